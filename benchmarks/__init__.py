@@ -1,0 +1,1 @@
+"""Checks, then times, each workload beside its baseline and the hardware ceiling."""

@@ -1,0 +1,48 @@
+"""python -m benchmarks [--device cpu|cuda] [ROW ...]"""
+
+from __future__ import annotations
+
+import argparse
+import re
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import gridwave as gw
+from gridwave._runtime import registry
+
+from .harness import HEADER, measure
+
+if TYPE_CHECKING:
+    from .cpu import CpuSuite
+    from .gpu import GpuSuite
+
+
+def make_suite(device: str) -> CpuSuite | GpuSuite:
+    """Each imports only its own baselines."""
+    if device == "cpu":
+        from .cpu import CpuSuite
+
+        return CpuSuite(device)
+    from .gpu import GpuSuite
+
+    return GpuSuite(device)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks")
+    parser.add_argument("--device", choices=["cpu", "cuda"], help="default: both, if there is a GPU")
+    parser.add_argument("rows", nargs="*", metavar="ROW", help="such as S1; default: all")
+    options = parser.parse_args()
+    processor = re.search(r"model name\s*: (.*)|$", Path("/proc/cpuinfo").read_text())
+    for name in [options.device] if options.device else gw.devices()[:2][::-1]:
+        device = registry.named(name)
+        suite = make_suite(device.name)
+        print(f"\n{device.description.name}, {processor and processor[1]}, {suite.conditions()}\n")
+        print(HEADER)
+        for row_name, make_rows in suite.rows.items():
+            if row_name in options.rows or not options.rows:
+                for row in make_rows():
+                    print(measure(row), flush=True)
+
+
+main()

@@ -1,0 +1,43 @@
+/* The screen sum as a careful user writes it: a thread for each pixel, and three components.
+ * sincospi spares it the slow argument reduction that sincos needs for phases this long. */
+extern "C" __global__ void plain_screen(const double3 *__restrict__ sources,
+                                        const double *__restrict__ path,
+                                        const double2 *__restrict__ field,
+                                        const double3 *__restrict__ pixels, double2 *out,
+                                        int source_count, int pixel_count, double wavelength) {
+    int t = blockIdx.x * blockDim.x + threadIdx.x;
+    if (t >= pixel_count)
+        return;
+    double3 pixel = pixels[t];
+    double2 sums[3] = {};
+    double half_turns = 2 / wavelength;
+    for (int s = 0; s < source_count; s++) {
+        double dx = pixel.x - sources[s].x, dy = pixel.y - sources[s].y;
+        double dz = pixel.z - sources[s].z;
+        double d = sqrt(dx * dx + dy * dy + dz * dz) + path[s];
+        double re, im, amplitude = 1 / d;
+        sincospi(half_turns * d, &im, &re);
+        re *= amplitude;
+        im *= amplitude;
+        for (int c = 0; c < 3; c++) {
+            double2 value = field[c * source_count + s];
+            sums[c].x += value.x * re - value.y * im;
+            sums[c].y += value.x * im + value.y * re;
+        }
+    }
+    for (int c = 0; c < 3; c++)
+        out[c * pixel_count + t] = sums[c];
+}
+
+/* 8 * steps independent fused multiply-adds in each thread. */
+extern "C" __global__ void multiply_adds(double *out, double factor, int steps) {
+    double values[8];
+    for (int i = 0; i < 8; i++)
+        values[i] = threadIdx.x + i;
+#pragma unroll 16
+    for (int step = 0; step < steps; step++)
+        for (int i = 0; i < 8; i++)
+            values[i] = values[i] * factor + 0.5;
+    for (int i = 0; i < 8; i++)
+        out[blockIdx.x * blockDim.x + threadIdx.x] += values[i];
+}

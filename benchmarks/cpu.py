@@ -1,0 +1,103 @@
+"""The CPU's rows. Every baseline gets as many threads as gridwave."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+import numba
+import numpy as np
+import scipy.fft
+from numpy.typing import NDArray
+
+import gridwave as gw
+from gridwave._demo import jobs
+
+from . import cases
+from .harness import Row, median_time
+
+
+def plain_screen(
+    sources: NDArray[Any], path: NDArray[Any], field: NDArray[Any], pixels: NDArray[Any], k: float
+) -> NDArray[Any]:
+    out = np.empty((3, len(pixels)), np.complex128)
+    for t in numba.prange(len(pixels)):
+        x, y, z = pixels[t]
+        first = second = third = 0j
+        for s in range(len(sources)):
+            square = (x - sources[s, 0]) ** 2 + (y - sources[s, 1]) ** 2 + (z - sources[s, 2]) ** 2
+            d = math.sqrt(square) + path[s]
+            wave = complex(math.cos(k * d), math.sin(k * d)) * (1 / d)
+            first += field[0, s] * wave
+            second += field[1, s] * wave
+            third += field[2, s] * wave
+        out[0, t], out[1, t], out[2, t] = first, second, third
+    return out
+
+
+class CpuSuite:
+    def __init__(self, device: str) -> None:
+        self.threads = gw.get_num_threads()
+        numba.set_num_threads(self.threads)
+        matrix = np.random.default_rng(0).random((2048, 2048))
+        self.fma_rate = len(matrix) ** 3 / median_time(lambda: matrix @ matrix)
+        source, target = np.ones((2, self.threads, 2**26 // self.threads))
+        with ThreadPoolExecutor(self.threads) as pool:
+            seconds = median_time(lambda: list(pool.map(np.copyto, target, source)))
+        self.memory_rate = 2 * source.nbytes / seconds
+        self.rows: dict[str, Callable[[], Iterator[Row]]] = {
+            "S1": self.screen,
+            "F1": self.flat_fft,
+            "F3": self.square_fft,
+        }
+
+    def conditions(self) -> str:
+        return (
+            f"{self.threads} threads, SciPy {scipy.__version__}, Numba {numba.__version__}. "
+            f"Ceilings: {self.fma_rate / 1e9:.0f}e9 float64 FMA/s in a matrix product, "
+            f"memory {self.memory_rate / 1e9:.0f} GB/s."
+        )
+
+    def screen(self) -> Iterator[Row]:
+        case, compiled = cases.ScreenCase(128, 128), numba.njit(parallel=True)(plain_screen)
+        arguments = (*case.plain_arguments(), math.tau / jobs.WAVELENGTH)
+        yield Row(
+            name="S1",
+            work=f"{case.label}, direct",
+            ours=lambda: case.accumulate(case.field, case.path, "direct", "cpu"),
+            baselines={"Numba loop": lambda: compiled(*arguments)},
+            error_of=case.error_of,
+            tolerance=cases.SCREEN_TOLERANCE,
+            baseline_tolerance=cases.PLAIN_SCREEN_TOLERANCE,
+            target=25,
+            ceiling=case.pairs * cases.INSTRUCTIONS_PER_PAIR / self.fma_rate,
+            amount=(case.pairs, "e9 pairs/s"),
+        )
+
+    def flat_fft(self) -> Iterator[Row]:
+        x, expected = cases.flat_case()
+        yield Row(
+            name="F1",
+            work="`rfft_flat` 916² → 1831²",
+            ours=lambda: gw.fft.rfft_flat(x, jobs.FLAT_SHAPE, device="cpu"),
+            baselines={"SciPy": lambda: scipy.fft.rfft(cases.pad_flat(np, x), workers=self.threads)},
+            error_of=cases.error_against(expected),
+            tolerance=cases.FFT_TOLERANCE,
+            target=2.5,
+            ceiling=(x.nbytes + expected.nbytes) / self.memory_rate,
+        )
+
+    def square_fft(self) -> Iterator[Row]:
+        (x, expected), s = cases.square_case(2048), (4096, 4096)
+        yield Row(
+            name="F3",
+            work="`rfft2` 2048² → 4096²",
+            ours=lambda: gw.fft.rfft2(x, s, device="cpu"),
+            baselines={"SciPy": lambda: scipy.fft.rfft2(x, s, workers=self.threads)},
+            error_of=cases.error_against(expected),
+            tolerance=cases.FFT_TOLERANCE,
+            target=1.2,
+            ceiling=(x.nbytes + expected.nbytes) / self.memory_rate,
+        )

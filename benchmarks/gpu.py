@@ -1,0 +1,218 @@
+"""The GPU's rows, beside CuPy, PyTorch and JAX."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import cupy as cp
+import cupyx
+import jax
+import numpy as np
+import torch
+
+import gridwave as gw
+from gridwave._demo import jobs
+
+from . import cases
+from .harness import Row, Work, median_time
+
+os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"  # or JAX takes most of the card
+jax.config.update("jax_enable_x64", True)
+
+KERNELS = cp.RawModule(code=Path(__file__).with_name("baselines.cu").read_text())
+
+
+def finished(work: Work) -> Work:
+    def run() -> Any:
+        result = work()
+        cp.cuda.runtime.deviceSynchronize()
+        return result
+
+    return run
+
+
+def plain_screen(sources: Any, path: Any, field: Any, pixels: Any) -> Any:
+    out, threads = cp.empty((3, len(pixels)), complex), 128
+    counts = np.int32(len(sources)), np.int32(len(pixels))
+    arguments = (sources, path, field, pixels, out, *counts, jobs.WAVELENGTH)
+    KERNELS.get_function("plain_screen")((-(-len(pixels) // threads),), (threads,), arguments)
+    return out
+
+
+def peers(x: Any, transform: Callable[[Any, Any], Any], with_torch: Work) -> dict[str, Work]:
+    """NumPy in and NumPy out. `transform` takes CuPy or jax.numpy, and the array."""
+    compiled = jax.jit(partial(transform, jax.numpy))
+    return {
+        "CuPy": lambda: transform(cp, cp.asarray(x)).get(),
+        "PyTorch": lambda: with_torch().cpu().numpy(),
+        "JAX": lambda: np.asarray(compiled(x)),
+    }
+
+
+class GpuSuite:
+    def __init__(self, device: str) -> None:
+        self.device = device
+        self.large = np.random.default_rng(0).random((8191, 8191))
+        self._pinned = cupyx.empty_pinned(self.large.shape)
+        self._pinned[...] = self.large
+        self._resident, copy = cp.asarray(self.large), cp.empty(self.large.shape)
+
+        def rate(amount: float, work: Work) -> float:
+            return amount / median_time(finished(work), 0.2)
+
+        nbytes, threads, steps = self.large.nbytes, 2**20, 2**14
+        self.up_rate = rate(nbytes, lambda: copy.set(self._pinned))
+        self.down_rate = rate(nbytes, self.pinned_download)
+        self.memory_rate = rate(2 * nbytes, lambda: cp.copyto(copy, self._resident))
+        spin = partial(KERNELS.get_function("multiply_adds"), (threads // 256,), (256,))
+        self.fma_rate = rate(8 * steps * threads, lambda: spin((copy, 0.99, np.int32(steps))))
+        self.rows: dict[str, Callable[[], Iterator[Row]]] = {
+            "T1": partial(self.upload, "T1", "8191²", self.large, 3.5),
+            "T2": partial(self.upload, "T2", "`a[1:-1, 5:4100]`", self.large[1:-1, 5:4100], 4),
+            "T3": self.download,
+            "S1": self.large_screen,
+            "S2": self.small_screen,
+            "F1": partial(self.flat_fft, resident=False),
+            "F2": partial(self.flat_fft, resident=True),
+            "F3": partial(self.square_fft, resident=False),
+            "F4": partial(self.square_fft, resident=True),
+        }
+
+    def conditions(self) -> str:
+        return (
+            f"{gw.get_num_threads()} threads, CuPy {cp.__version__}, PyTorch {torch.__version__}, "
+            f"JAX {jax.__version__}. Ceilings: {self.fma_rate / 1e12:.1f}e12 float64 FMA/s, "
+            f"memory {self.memory_rate / 1e12:.1f} TB/s, pinned copies "
+            f"{self.up_rate / 1e9:.0f} GB/s up and {self.down_rate / 1e9:.0f} GB/s down."
+        )
+
+    def pinned_download(self) -> Any:
+        return self._resident.get(out=self._pinned)
+
+    def upload(self, name: str, label: str, a: Any, target: float) -> Iterator[Row]:
+        yield Row(
+            name=name,
+            work=f"upload {label}",
+            ours=lambda: gw.to_device(a, device=self.device),
+            baselines={
+                "CuPy": finished(lambda: cp.asarray(a)),
+                "PyTorch": finished(lambda: torch.from_numpy(a).cuda()),
+                "JAX": lambda: jax.device_put(a).block_until_ready(),
+            },
+            error_of=cases.error_against(a),
+            tolerance=0,
+            target=target,
+            ceiling=a.nbytes / self.up_rate,
+            amount=(a.nbytes, " GB/s"),
+        )
+
+    def download(self) -> Iterator[Row]:
+        yield Row(
+            name="T3",
+            work="download 8191²",
+            ours=gw.to_device(self.large, device=self.device).to_numpy,
+            baselines={"pinned copy": self.pinned_download},
+            error_of=cases.error_against(self.large),
+            tolerance=0,
+            target=0.85,
+            ceiling=self.large.nbytes / self.down_rate,
+            amount=(self.large.nbytes, " GB/s"),
+        )
+
+    def large_screen(self) -> Iterator[Row]:
+        case = cases.ScreenCase(512, 512)
+        arguments = case.plain_arguments()
+
+        def plain() -> Any:
+            return plain_screen(*map(cp.asarray, arguments)).get()
+
+        for method in ("direct", "atomic"):
+            ours = partial(case.accumulate, case.field, case.path, method, self.device)
+            yield self._screen_row("S1", f"{method}, host", case, ours, plain, 2)
+
+    def small_screen(self) -> Iterator[Row]:
+        case = cases.ScreenCase(128, 64)
+        field, path = (gw.to_device(a, device=self.device) for a in (case.field, case.path))
+        plain = finished(partial(plain_screen, *map(cp.asarray, case.plain_arguments())))
+        ours = partial(case.accumulate, field, path, "direct", self.device)
+        yield self._screen_row("S2", "direct, resident", case, ours, plain, 20)
+        plan = gw.ScreenPlan(
+            case.source, case.screen, jobs.WAVELENGTH, kernel="spherical", path=path, method="direct"
+        )
+        yield self._screen_row("S2", "by a kept plan", case, partial(plan, field), plain, 20)
+
+    def _screen_row(
+        self, name: str, how: str, case: cases.ScreenCase, ours: Work, plain: Work, target: float
+    ) -> Row:
+        return Row(
+            name=name,
+            work=f"{case.label}, {how}",
+            ours=ours,
+            baselines={"plain kernel": plain},
+            error_of=case.error_of,
+            tolerance=cases.SCREEN_TOLERANCE,
+            baseline_tolerance=cases.PLAIN_SCREEN_TOLERANCE,
+            target=target,
+            ceiling=case.pairs * cases.INSTRUCTIONS_PER_PAIR / self.fma_rate,
+            amount=(case.pairs, "e9 pairs/s"),
+        )
+
+    def flat_fft(self, *, resident: bool) -> Iterator[Row]:
+        x, expected = cases.flat_case()
+        padding = (0, jobs.FLAT_SHAPE[1] - x.shape[1], 0, jobs.FLAT_SHAPE[0] - x.shape[0])
+
+        def with_torch() -> Any:
+            return torch.fft.rfft(torch.nn.functional.pad(torch.from_numpy(x).cuda(), padding).ravel())
+
+        yield self._fft_row(
+            ("F2", 2) if resident else ("F1", 3.5),
+            "`rfft_flat` 916² → 1831²",
+            (x, expected),
+            partial(gw.fft.rfft_flat, s=jobs.FLAT_SHAPE),
+            lambda xp, a: xp.fft.rfft(cases.pad_flat(xp, a)),
+            None if resident else with_torch,
+        )
+
+    def square_fft(self, *, resident: bool) -> Iterator[Row]:
+        (x, expected), s = cases.square_case(4096), (8192, 8192)
+        yield self._fft_row(
+            ("F4", 1.15) if resident else ("F3", 12),
+            "`rfft2` 4096² → 8192²",
+            (x, expected),
+            partial(gw.fft.rfft2, s=s),
+            lambda xp, a: xp.fft.rfft2(a, s),
+            None if resident else lambda: torch.fft.rfft2(torch.from_numpy(x).cuda(), s),
+        )
+
+    def _fft_row(
+        self,
+        name_and_target: tuple[str, float],
+        label: str,
+        input_and_expected: tuple[Any, Any],
+        ours: Callable[..., Any],
+        transform: Callable[[Any, Any], Any],
+        with_torch: Work | None,
+    ) -> Row:
+        """A row without PyTorch's version is resident, and compared with CuPy alone."""
+        (name, target), (x, expected) = name_and_target, input_and_expected
+        if with_torch is None:
+            baselines = {"CuPy": finished(partial(transform, cp, cp.asarray(x)))}
+            ceiling = (x.nbytes + expected.nbytes) / self.memory_rate
+            x, label = gw.to_device(x, device=self.device), f"{label}, resident"
+        else:
+            baselines, label = peers(x, transform, with_torch), f"{label}, host"
+            ceiling = x.nbytes / self.up_rate + expected.nbytes / self.down_rate
+        return Row(
+            name=name,
+            work=label,
+            ours=partial(ours, x, device=self.device),
+            baselines=baselines,
+            error_of=cases.error_against(expected),
+            tolerance=cases.FFT_TOLERANCE,
+            target=target,
+            ceiling=ceiling,
+        )

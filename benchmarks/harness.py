@@ -1,0 +1,72 @@
+"""Running one row, and printing it."""
+
+from __future__ import annotations
+
+import statistics
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+Work: TypeAlias = Callable[[], Any]  # has finished on the device when it returns
+
+HEADER = """\
+| Row | Work | gridwave | Rate | Baseline | Speed-up | Target | Ceiling | Share | Error |
+| --- | --- | --: | --: | --- | --: | --: | --: | --: | --: |"""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Row:
+    name: str
+    work: str
+    ours: Work
+    baselines: dict[str, Work]  # the fastest is the one shown
+    error_of: Callable[[Any], float]  # of our result or a baseline's, against a reference
+    tolerance: float
+    baseline_tolerance: float | None = None  # where the baseline is known to be less exact
+    target: float
+    ceiling: float  # seconds, at the hardware's measured limit
+    amount: tuple[float, str] | None = None  # what is done in one call, and the rate's unit
+
+
+def median_time(work: Work, seconds: float = 0.5) -> float:
+    """Warm: after one call that is not timed, at least 5 calls and at least `seconds`."""
+    work()
+    times: list[float] = []
+    while len(times) < 5 or sum(times) < seconds:
+        start = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - start)
+    return statistics.median(times)
+
+
+def _checked_error(row: Row, who: str, work: Work, tolerance: float) -> float:
+    error = row.error_of(work())
+    if not error <= tolerance:
+        raise SystemExit(f"{row.name}: {who} is wrong by {error:.1e}, above {tolerance:.0e}")
+    return error
+
+
+def _ms(seconds: float) -> str:
+    return f"{1e3 * seconds:.0f} ms" if seconds >= 0.1 else f"{1e3 * seconds:#.3g} ms"
+
+
+def measure(row: Row) -> str:
+    error = _checked_error(row, "gridwave", row.ours, row.tolerance)
+    for name, work in row.baselines.items():
+        _checked_error(row, name, work, row.baseline_tolerance or row.tolerance)
+    ours = median_time(row.ours)
+    theirs, best = min((median_time(work), name) for name, work in row.baselines.items())
+    cells = [
+        row.name,
+        row.work,
+        _ms(ours),
+        f"{row.amount[0] / ours / 1e9:.3g}{row.amount[1]}" if row.amount else "",
+        f"{best}: {_ms(theirs)}",
+        f"{theirs / ours:.2f}x",
+        f"{row.target:g}x",
+        _ms(row.ceiling),
+        f"{row.ceiling / ours:.0%}",
+        f"{error:.0e}" if error else "0",
+    ]
+    return f"| {' | '.join(cells)} |"

@@ -1,0 +1,77 @@
+/* Between ndarrays, Python's View and gw_view. The only file that uses the NumPy C API. */
+#include "binding.h"
+#include "loop.h"
+
+#define NPY_NO_DEPRECATED_API NPY_1_25_API_VERSION
+#define NPY_TARGET_VERSION NPY_1_25_API_VERSION
+#include <numpy/arrayobject.h>
+
+int gw_import_numpy(void) {
+    return PyArray_ImportNumPyAPI();
+}
+
+/* Returns how many were read, or -1. */
+static int read_integers(PyObject *tuple, int64_t *integers) {
+    Py_ssize_t count = PyTuple_Size(tuple);
+    if (count > GW_MAX_DIMS) {
+        PyErr_Format(PyExc_ValueError, "an array can have at most %d axes", GW_MAX_DIMS);
+        return -1;
+    }
+    for (Py_ssize_t i = 0; i < count && !PyErr_Occurred(); i++)
+        integers[i] = PyLong_AsLongLong(PyTuple_GetItem(tuple, i));
+    return PyErr_Occurred() ? -1 : (int)count;
+}
+
+/* A View is a named tuple. `dtype` is borrowed from it. */
+static bool read_view(PyObject *object, gw_view *view, PyArray_Descr **dtype) {
+    PyObject *shape, *strides, *device, *owner;
+    if (!PyArg_ParseTuple(object, "O&O!OOOO", gw_to_pointer, &view->data, &PyArrayDescr_Type, dtype,
+                          &shape, &strides, &device, &owner))
+        return false;
+    view->dtype = (gw_dtype){(*dtype)->kind, (int)PyDataType_ELSIZE(*dtype)};
+    view->ndim = read_integers(shape, view->shape);
+    return view->ndim >= 0 && read_integers(strides, view->strides) >= 0;
+}
+
+int gw_to_view(PyObject *view_or_none, void *view) {
+    PyArray_Descr *dtype;
+    *(gw_view *)view = (gw_view){0};
+    return view_or_none == Py_None || read_view(view_or_none, view, &dtype);
+}
+
+int gw_to_loop(PyObject *tuple_of_views, void *loop) {
+    gw_view views[GW_MAX_OPERANDS];
+    if (!PyArg_ParseTuple(tuple_of_views, "O&|O&O&O&", gw_to_view, &views[0], gw_to_view, &views[1],
+                          gw_to_view, &views[2], gw_to_view, &views[3]))
+        return 0;
+    if (gw_make_loop(loop, views, (int)PyTuple_Size(tuple_of_views)))
+        return 1;
+    PyErr_SetString(PyExc_ValueError, "the operands do not broadcast to the shape of the first");
+    return 0;
+}
+
+static PyObject *address_of(PyObject *self, PyObject *args) {
+    PyArrayObject *array;
+    GW_PARSE("O!", &PyArray_Type, &array);
+    return PyLong_FromVoidPtr(PyArray_DATA(array));
+}
+
+/* The array holds the View, which holds the memory. */
+static PyObject *as_ndarray(PyObject *self, PyObject *args) {
+    PyObject *object;
+    gw_view view;
+    PyArray_Descr *dtype;
+    GW_PARSE("O", &object);
+    if (!read_view(object, &view, &dtype))
+        return NULL;
+
+    Py_INCREF((PyObject *)dtype);
+    PyObject *array =
+        PyArray_NewFromDescr(&PyArray_Type, dtype, view.ndim, (const npy_intp *)view.shape,
+                             (const npy_intp *)view.strides, view.data, NPY_ARRAY_WRITEABLE, NULL);
+    if (array && PyArray_SetBaseObject((PyArrayObject *)array, Py_NewRef(object)) < 0)
+        Py_CLEAR(array);
+    return array;
+}
+
+PyMethodDef gw_array_methods[] = {GW_METHOD(address_of), GW_METHOD(as_ndarray), {0}};

@@ -1,0 +1,142 @@
+/* One function for each computing entry of the back-end table. */
+#include "binding.h"
+
+/* Most entries take a device and a tuple of views first, and have nothing to do if those are empty. */
+#define DEVICE_AND_LOOP gw_to_device, &device, gw_to_loop, &loop
+#define RUN_LOOP(call) GW_RUN(loop.size > 0 ? device.backend->call : gw_success())
+
+static PyObject *copy(PyObject *self, PyObject *args) {
+    gw_device device;
+    gw_loop loop;
+    GW_PARSE("O&O&", DEVICE_AND_LOOP);
+    RUN_LOOP(copy(device.index, &loop));
+    Py_RETURN_NONE;
+}
+
+static PyObject *multiply_add(PyObject *self, PyObject *args) {
+    gw_device device;
+    gw_loop loop;
+    double factor;
+    GW_PARSE("O&O&d", DEVICE_AND_LOOP, &factor);
+    RUN_LOOP(multiply_add(device.index, &loop, factor));
+    Py_RETURN_NONE;
+}
+
+static PyObject *add_parts(PyObject *self, PyObject *args) {
+    gw_device device;
+    gw_loop loop;
+    int64_t count, stride;
+    GW_PARSE("O&O&LL", DEVICE_AND_LOOP, &count, &stride);
+    RUN_LOOP(add_parts(device.index, &loop, count, stride));
+    Py_RETURN_NONE;
+}
+
+static PyObject *extrema(PyObject *self, PyObject *args) {
+    gw_device device;
+    gw_loop loop;
+    gw_range range = {0, 0};
+    GW_PARSE("O&O&", DEVICE_AND_LOOP);
+    RUN_LOOP(extrema(device.index, &loop, &range));
+    return Py_BuildValue("dd", range.low, range.high);
+}
+
+static PyObject *index_offsets(PyObject *self, PyObject *args) {
+    gw_device device;
+    gw_loop loop;
+    int64_t length, stride;
+    GW_PARSE("O&O&LL", DEVICE_AND_LOOP, &length, &stride);
+    RUN_LOOP(index_offsets(device.index, &loop, length, stride));
+    Py_RETURN_NONE;
+}
+
+static PyObject *scatter_add(PyObject *self, PyObject *args) {
+    gw_device device;
+    gw_loop loop;
+    GW_PARSE("O&O&", DEVICE_AND_LOOP);
+    RUN_LOOP(scatter_add(device.index, &loop));
+    Py_RETURN_NONE;
+}
+
+static int to_vector(PyObject *tuple, void *vector) {
+    double *v = vector;
+    return PyArg_ParseTuple(tuple, "ddd", &v[0], &v[1], &v[2]);
+}
+
+static PyObject *place_points(PyObject *self, PyObject *args) {
+    gw_device device;
+    gw_loop loop;
+    gw_placement p;
+    gw_point *points;
+    GW_PARSE("O&O&(O&(O&O&O&)O&O&ddd)O&", DEVICE_AND_LOOP, to_vector, p.centre, to_vector,
+             p.axes[0], to_vector, p.axes[1], to_vector, p.axes[2], to_vector, p.shift, to_vector,
+             p.lead, &p.remainder, &p.reference, &p.wavelength, gw_to_pointer, &points);
+    RUN_LOOP(place_points(device.index, &loop, &p, points));
+    Py_RETURN_NONE;
+}
+
+static PyObject *sum_pairs(PyObject *self, PyObject *args) {
+    gw_device device;
+    gw_pair_sum sum;
+    gw_view sums, field;
+    int near, atomic;
+    GW_PARSE("O&(pddd)O&O&O&O&Lp", gw_to_device, &device, &near, &sum.frame.reference,
+             &sum.frame.wavenumber, &sum.frame.contact, gw_to_view, &sums, gw_to_view, &field,
+             gw_to_pointer, &sum.sources, gw_to_pointer, &sum.targets, &sum.split_size, &atomic);
+    sum.frame.near = near;
+    sum.atomic = atomic;
+    sum.field = (const gw_complex *)field.data;
+    sum.components = (int)field.shape[0];
+    sum.source_count = field.shape[1];
+    sum.sums = (gw_complex *)sums.data;
+    sum.split_stride = sums.strides[0] / sums.dtype.size;
+    sum.component_stride = sums.strides[1] / sums.dtype.size;
+    sum.target_count = sums.shape[2];
+    GW_RUN(device.backend->sum_pairs(device.index, &sum));
+    Py_RETURN_NONE;
+}
+
+static PyObject *load_fft(PyObject *self, PyObject *args) {
+    gw_device device;
+    const char *library;
+    GW_PARSE("O&s", gw_to_device, &device, &library);
+    GW_RUN(device.backend->load_fft(library));
+    Py_RETURN_NONE;
+}
+
+static PyObject *plan_fft(PyObject *self, PyObject *args) {
+    gw_device device;
+    int kind, columns, plan;
+    int64_t length, batch, work_bytes;
+    GW_PARSE("O&(iLLp)", gw_to_device, &device, &kind, &length, &batch, &columns);
+    gw_fft_shape shape = {(gw_fft_kind)kind, length, batch, columns};
+    GW_RUN(device.backend->plan_fft(device.index, &shape, &plan, &work_bytes));
+    return Py_BuildValue("iL", plan, work_bytes);
+}
+
+static PyObject *run_fft(PyObject *self, PyObject *args) {
+    gw_device device;
+    int plan, kind;
+    void *in, *out, *work;
+    GW_PARSE("O&iiO&O&O&", gw_to_device, &device, &plan, &kind, gw_to_pointer, &in, gw_to_pointer,
+             &out, gw_to_pointer, &work);
+    GW_RUN(device.backend->run_fft(device.index, plan, (gw_fft_kind)kind, in, out, work));
+    Py_RETURN_NONE;
+}
+
+static PyObject *destroy_fft(PyObject *self, PyObject *args) {
+    gw_device device;
+    int plan;
+    GW_PARSE("O&i", gw_to_device, &device, &plan);
+    GW_RUN(device.backend->destroy_fft(device.index, plan));
+    Py_RETURN_NONE;
+}
+
+PyMethodDef gw_kernel_methods[] = {
+    GW_METHOD(copy),         GW_METHOD(multiply_add),
+    GW_METHOD(add_parts),    GW_METHOD(extrema),
+    GW_METHOD(index_offsets), GW_METHOD(scatter_add),
+    GW_METHOD(place_points), GW_METHOD(sum_pairs),
+    GW_METHOD(load_fft),     GW_METHOD(plan_fft),
+    GW_METHOD(run_fft),      GW_METHOD(destroy_fft),
+    {0},
+};

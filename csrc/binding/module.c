@@ -1,0 +1,74 @@
+#include "binding.h"
+#include "cpu/cpu.h"
+#include "cpu/threads.h"
+
+static PyObject *device_error;
+
+bool gw_succeeded(gw_status status) {
+    if (status.code != GW_OK)
+        PyErr_SetString(status.code == GW_NO_MEMORY ? PyExc_MemoryError : device_error,
+                        status.message);
+    return status.code == GW_OK;
+}
+
+int gw_to_device(PyObject *table_and_index, void *device) {
+    gw_device *out = device;
+    PyObject *table;
+    if (!PyArg_ParseTuple(table_and_index, "Oi", &table, &out->index))
+        return 0;
+    out->backend = PyCapsule_GetPointer(table, GW_BACKEND_CAPSULE);
+    return out->backend != NULL;
+}
+
+int gw_to_pointer(PyObject *address, void *pointer) {
+    *(void **)pointer = PyLong_AsVoidPtr(address);
+    return !PyErr_Occurred();
+}
+
+static bool add_constants(PyObject *module) {
+    const struct {
+        const char *name;
+        long value;
+    } constants[] = {
+        {"MAX_DIMS", GW_MAX_DIMS},
+        {"MAX_COMPONENTS", GW_MAX_COMPONENTS},
+        {"MAX_THREADS", GW_MAX_THREADS},
+        {"RING_SLOTS", GW_RING_SLOTS},
+        {"POINT_BYTES", sizeof(gw_point)},
+        {"FFT_REAL", GW_FFT_REAL},
+        {"FFT_REAL_INVERSE", GW_FFT_REAL_INVERSE},
+        {"FFT_COMPLEX", GW_FFT_COMPLEX},
+        {"FFT_COMPLEX_INVERSE", GW_FFT_COMPLEX_INVERSE},
+    };
+    for (size_t i = 0; i < sizeof constants / sizeof constants[0]; i++)
+        if (PyModule_AddIntConstant(module, constants[i].name, constants[i].value) < 0)
+            return false;
+    return true;
+}
+
+static bool fill_module(PyObject *module) {
+    device_error = PyErr_NewExceptionWithDoc(
+        "gridwave.DeviceError", "A GPU cannot be had, or has failed. The message gives the cause.",
+        PyExc_RuntimeError, NULL);
+    if (PyModule_AddObjectRef(module, "DeviceError", device_error) < 0)
+        return false;
+
+    PyObject *table = PyCapsule_New((void *)&gw_cpu_backend, GW_BACKEND_CAPSULE, NULL);
+    int added = PyModule_AddObjectRef(module, "CPU_TABLE", table);
+    Py_XDECREF(table);
+    return added == 0 && add_constants(module) &&
+           PyModule_AddFunctions(module, gw_array_methods) == 0 &&
+           PyModule_AddFunctions(module, gw_runtime_methods) == 0 &&
+           PyModule_AddFunctions(module, gw_kernel_methods) == 0;
+}
+
+static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "gridwave._core", .m_size = -1};
+
+PyMODINIT_FUNC PyInit__core(void) {
+    if (gw_import_numpy() < 0)
+        return NULL;
+    PyObject *module = PyModule_Create(&definition);
+    if (module && !fill_module(module))
+        Py_CLEAR(module);
+    return module;
+}

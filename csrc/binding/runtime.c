@@ -1,0 +1,156 @@
+/* Devices, threads, memory and transfers. */
+#include "binding.h"
+#include "cpu/cpu.h"
+#include "cpu/instruction_sets.h"
+#include "cpu/threads.h"
+#include "ring.h"
+
+static PyObject *count_devices(PyObject *self, PyObject *args) {
+    PyObject *table;
+    int count;
+    GW_PARSE("O", &table);
+    const gw_backend *backend = PyCapsule_GetPointer(table, GW_BACKEND_CAPSULE);
+    if (!backend)
+        return NULL;
+    GW_RUN(backend->count(&count));
+    return PyLong_FromLong(count);
+}
+
+static PyObject *describe(PyObject *self, PyObject *args) {
+    gw_device device;
+    gw_description found;
+    GW_PARSE("O&", gw_to_device, &device);
+    GW_RUN(device.backend->describe(device.index, &found));
+    return Py_BuildValue("sLLL", found.name, found.memory, found.pair_tile, found.pair_wave);
+}
+
+static PyObject *open_device(PyObject *self, PyObject *args) {
+    gw_device device;
+    GW_PARSE("O&", gw_to_device, &device);
+    GW_RUN(device.backend->open(device.index));
+    Py_RETURN_NONE;
+}
+
+static PyObject *synchronize(PyObject *self, PyObject *args) {
+    gw_device device;
+    GW_PARSE("O&", gw_to_device, &device);
+    GW_RUN(device.backend->synchronize(device.index));
+    Py_RETURN_NONE;
+}
+
+static PyObject *set_threads(PyObject *self, PyObject *args) {
+    int count;
+    GW_PARSE("i", &count);
+    gw_set_threads(count);
+    Py_RETURN_NONE;
+}
+
+static PyObject *instruction_sets(PyObject *self, PyObject *args) {
+    const gw_instruction_set *sets;
+    int count = gw_instruction_sets(&sets);
+    PyObject *names = PyList_New(count);
+    for (int i = 0; names && i < count; i++) {
+        PyObject *name = PyUnicode_FromString(sets[i].name);
+        if (!name || PyList_SetItem(names, i, name) < 0)
+            Py_CLEAR(names);
+    }
+    return names;
+}
+
+static PyObject *choose_instruction_set(PyObject *self, PyObject *args) {
+    const char *name;
+    GW_PARSE("s", &name);
+    if (!gw_choose_instruction_set(name))
+        return PyErr_Format(PyExc_ValueError, "this processor cannot run %s kernels", name);
+    Py_RETURN_NONE;
+}
+
+static PyObject *allocate(PyObject *self, PyObject *args) {
+    gw_device device;
+    int64_t bytes;
+    void *block;
+    GW_PARSE("O&L", gw_to_device, &device, &bytes);
+    GW_RUN(device.backend->allocate(device.index, bytes, &block));
+    return PyLong_FromVoidPtr(block);
+}
+
+typedef struct {
+    gw_device device;
+    void *block;
+    int64_t bytes;
+} block_call;
+
+static bool parse_block_call(PyObject *args, block_call *call) {
+    return PyArg_ParseTuple(args, "O&O&L", gw_to_device, &call->device, gw_to_pointer, &call->block,
+                            &call->bytes);
+}
+
+static PyObject *release(PyObject *self, PyObject *args) {
+    block_call call;
+    if (!parse_block_call(args, &call))
+        return NULL;
+    GW_RUN(call.device.backend->release(call.device.index, call.block, call.bytes));
+    Py_RETURN_NONE;
+}
+
+static gw_status touch_and_pin(const block_call *call) {
+    gw_touch_pages(call->block, call->bytes);
+    return call->device.backend->pin(call->device.index, call->block, call->bytes);
+}
+
+static PyObject *pin(PyObject *self, PyObject *args) {
+    block_call call;
+    if (!parse_block_call(args, &call))
+        return NULL;
+    GW_RUN(touch_and_pin(&call));
+    Py_RETURN_NONE;
+}
+
+static PyObject *unpin(PyObject *self, PyObject *args) {
+    block_call call;
+    if (!parse_block_call(args, &call))
+        return NULL;
+    GW_RUN(call.device.backend->unpin(call.device.index, call.block, call.bytes));
+    Py_RETURN_NONE;
+}
+
+static PyObject *move_rows(PyObject *self, PyObject *args) {
+    gw_device device;
+    gw_row_move move;
+    GW_PARSE("O&(O&L)(O&L)LL", gw_to_device, &device, gw_to_pointer, &move.to, &move.to_pitch,
+             gw_to_pointer, &move.from, &move.from_pitch, &move.width, &move.count);
+    GW_RUN(device.backend->move_rows(device.index, &move, GW_NO_SLOT));
+    Py_RETURN_NONE;
+}
+
+static PyObject *ring_transfer(PyObject *self, PyObject *args) {
+    gw_device device;
+    gw_ring ring;
+    gw_pitched rows;
+    gw_loop host;
+    int upload;
+    GW_PARSE("O&(O&Li)(O&LL)O&p", gw_to_device, &device, gw_to_pointer, &ring.slots,
+             &ring.slot_bytes, &ring.first_slot, gw_to_pointer, &rows.data, &rows.width,
+             &rows.pitch, gw_to_loop, &host, &upload);
+    ring.backend = device.backend;
+    ring.device = device.index;
+    GW_RUN(gw_ring_transfer(&ring, &rows, &host, upload));
+    Py_RETURN_NONE;
+}
+
+PyMethodDef gw_runtime_methods[] = {
+    GW_METHOD(count_devices),
+    GW_METHOD(describe),
+    GW_METHOD(open_device),
+    GW_METHOD(synchronize),
+    GW_METHOD(set_threads),
+    GW_METHOD(instruction_sets),
+    GW_METHOD(choose_instruction_set),
+    GW_METHOD(allocate),
+    GW_METHOD(release),
+    GW_METHOD(pin),
+    GW_METHOD(unpin),
+    GW_METHOD(move_rows),
+    GW_METHOD(ring_transfer),
+    {0},
+};

@@ -1,0 +1,62 @@
+/* The CPU's table. Its work is never queued, and all of its memory counts as pinned. */
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "cpu.h"
+#include "instruction_sets.h"
+
+static gw_status count(int *devices) {
+    *devices = 1;
+    return gw_success();
+}
+
+static gw_status describe(int device, gw_description *description) {
+    (void)snprintf(description->name, sizeof description->name, "%s kernels",
+                   gw_current_instruction_set()->name);
+    description->memory = (int64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+    description->pair_tile = GW_CPU_PAIR_TILE;
+    description->pair_wave = GW_CPU_PAIR_WAVE;
+    return gw_success();
+}
+
+static gw_status always_ready(int device) {
+    return gw_success();
+}
+
+static gw_status always_pinned(int device, void *host_block, int64_t bytes) {
+    return gw_success();
+}
+
+/* With these two, tests run the GPU's transfer routes on a machine that has no GPU. */
+static gw_status move_rows(int device, const gw_row_move *move, int slot) {
+    for (int64_t row = 0; row < move->count; row++)
+        memcpy(move->to + row * move->to_pitch, move->from + row * move->from_pitch,
+               (size_t)move->width);
+    return gw_success();
+}
+
+static gw_status wait_for_slot(int device, int slot) {
+    return gw_success();
+}
+
+const gw_backend gw_cpu_backend = {
+    .count = count,
+    .describe = describe,
+    .open = always_ready,
+    .synchronize = always_ready,
+    .allocate = gw_cpu_allocate,
+    .release = gw_cpu_release,
+    .pin = always_pinned,
+    .unpin = always_pinned,
+    .move_rows = move_rows,
+    .wait_for_slot = wait_for_slot,
+    .copy = gw_cpu_copy,
+    .multiply_add = gw_cpu_multiply_add,
+    .add_parts = gw_cpu_add_parts,
+    .extrema = gw_cpu_extrema,
+    .index_offsets = gw_cpu_index_offsets,
+    .scatter_add = gw_cpu_scatter_add,
+    .place_points = gw_cpu_place_points,
+    .sum_pairs = gw_cpu_sum_pairs,
+};

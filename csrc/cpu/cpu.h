@@ -1,0 +1,32 @@
+/* The CPU back end: its table, and the entries that fill it. */
+#ifndef GW_CPU_H
+#define GW_CPU_H
+
+#include "gridwave.h"
+#include "loop.h"
+
+extern const gw_backend gw_cpu_backend;
+
+/* memory.c */
+gw_status gw_cpu_allocate(int device, int64_t bytes, void **block);
+gw_status gw_cpu_release(int device, void *block, int64_t bytes);
+void gw_touch_pages(void *block, int64_t bytes);
+
+/* elementwise.c */
+void gw_parallel_rows(const gw_loop *loop, gw_row_function *visit, void *context);
+gw_status gw_cpu_copy(int device, const gw_loop *loop);
+gw_status gw_cpu_multiply_add(int device, const gw_loop *loop, double factor);
+gw_status gw_cpu_add_parts(int device, const gw_loop *loop, int64_t count, int64_t stride);
+gw_status gw_cpu_extrema(int device, const gw_loop *loop, gw_range *range);
+
+/* scatter.c */
+gw_status gw_cpu_index_offsets(int device, const gw_loop *loop, int64_t length, int64_t stride);
+gw_status gw_cpu_scatter_add(int device, const gw_loop *loop);
+
+/* pairs.c */
+enum { GW_CPU_PAIR_TILE = 128, GW_CPU_PAIR_WAVE = 256 };
+gw_status gw_cpu_place_points(int device, const gw_loop *loop, const gw_placement *placement,
+                              gw_point *points);
+gw_status gw_cpu_sum_pairs(int device, const gw_pair_sum *sum);
+
+#endif

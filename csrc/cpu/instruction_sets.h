@@ -1,0 +1,26 @@
+/* Kernels that are compiled once for each instruction set, and the choice among them. */
+#ifndef GW_INSTRUCTION_SETS_H
+#define GW_INSTRUCTION_SETS_H
+
+#include "gridwave.h"
+
+typedef void gw_pair_tile_function(const gw_pair_sum *sum, int64_t first_target, int64_t split);
+
+typedef struct {
+    const char *name;
+    gw_pair_tile_function *sum_pair_tile;
+} gw_instruction_set;
+
+/* setup.py compiles the files in vector/ with GW_SET defined as each name in turn. */
+#define GW_JOIN(name, set) name##_##set
+#define GW_NAME_FOR(name, set) GW_JOIN(name, set)
+gw_pair_tile_function gw_sum_pair_tile_portable, gw_sum_pair_tile_avx2, gw_sum_pair_tile_avx512;
+
+/* The sets that this processor runs, slowest first; returns how many. */
+int gw_instruction_sets(const gw_instruction_set **sets);
+
+/* The fastest, unless another was chosen. */
+const gw_instruction_set *gw_current_instruction_set(void);
+bool gw_choose_instruction_set(const char *name);
+
+#endif

@@ -1,0 +1,17 @@
+/* One pool of pthreads. OpenMP is avoided because libgomp hangs in a forked child. */
+#ifndef GW_THREADS_H
+#define GW_THREADS_H
+
+#include <stdint.h>
+
+enum { GW_MAX_THREADS = 1024 };
+
+/* No two tasks of a job run at once with the same `worker`, which is below `max_workers`. */
+typedef void gw_task(void *context, int64_t task, int worker);
+
+void gw_set_threads(int count);
+
+/* Returns when every task has run. The caller works too; jobs from several callers take turns. */
+void gw_parallel_for(int64_t tasks, int max_workers, gw_task *run, void *context);
+
+#endif

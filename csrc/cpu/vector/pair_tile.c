@@ -1,0 +1,159 @@
+/* One tile of targets against one split of sources. Lanes hold neighbouring targets.
+ *
+ * A pair is a chain of over a hundred cycles, longer than a core can overlap with the next. So a
+ * batch of sources goes through it in stages, each a short loop over buffers in the L1 cache. */
+#include <string.h>
+
+#include "cpu/cpu.h"
+#include "cpu/instruction_sets.h"
+#include "formula/spherical.h"
+
+#ifndef MODE
+#define MODE 2
+#endif
+#ifndef GROUP
+#define GROUP 4
+#endif
+#ifndef BATCH
+#define BATCH 32
+#endif
+enum { VECTORS = GW_CPU_PAIR_TILE / GW_LANES };
+
+typedef struct {
+    const gw_point *sources;
+    int count;
+    gw_complex weights[GW_MAX_COMPONENTS][BATCH];
+} source_batch;
+
+/* Lanes past the end repeat the last target, and are never stored. */
+static void load_targets(gw_target *targets, const gw_point *points, int count) {
+    for (int i = 0; i < GW_CPU_PAIR_TILE; i++) {
+        const gw_point *point = &points[GW_MIN(i, count - 1)];
+        gw_target *vector = &targets[i / GW_LANES];
+        vector->x[i % GW_LANES] = point->x;
+        vector->y[i % GW_LANES] = point->y;
+        vector->z[i % GW_LANES] = point->z;
+        vector->square[i % GW_LANES] = point->square;
+    }
+}
+
+static void load_batch(source_batch *batch, const gw_pair_sum *sum, int64_t first, int64_t end) {
+    batch->sources = sum->sources + first;
+    batch->count = (int)GW_MIN(BATCH, end - first);
+    for (int c = 0; c < sum->components; c++)
+        for (int s = 0; s < batch->count; s++)
+            batch->weights[c][s] =
+                gw_weight(sum->field[c * sum->source_count + first + s], batch->sources[s].gain);
+}
+
+GW_INLINE void make_waves(gw_phasor waves[BATCH][GROUP], const gw_pair_frame *shared, bool near,
+                          const gw_target *targets, const source_batch *batch) {
+    const gw_pair_frame frame = *shared;
+    gw_real excess[BATCH][GROUP];
+#if MODE == 0
+    for (int s = 0; s < batch->count; s++) {
+        GW_UNROLL
+        for (int g = 0; g < GROUP; g++)
+            excess[s][g] = gw_excess(
+                gw_square_excess(&frame, near, &targets[g], &batch->sources[s]), frame.reference);
+    }
+    for (int s = 0; s < batch->count; s++) {
+        GW_UNROLL
+        for (int g = 0; g < GROUP; g++)
+            waves[s][g] = gw_polar(gw_amplitude(excess[s][g], &batch->sources[s]), excess[s][g]);
+    }
+#elif MODE == 1
+    for (int s = 0; s < batch->count; s++) {
+        GW_UNROLL
+        for (int g = 0; g < GROUP; g++) {
+            gw_real e = gw_excess(
+                gw_square_excess(&frame, near, &targets[g], &batch->sources[s]), frame.reference);
+            waves[s][g] = gw_polar(gw_amplitude(e, &batch->sources[s]), e);
+        }
+    }
+#else
+    for (int s = 0; s < batch->count + MODE; s++) {
+        if (s >= MODE && s < batch->count) {
+        GW_UNROLL
+        for (int g = 0; g < GROUP; g++) {
+            excess[s][g] = gw_excess(
+                gw_square_excess(&frame, near, &targets[g], &batch->sources[s]), frame.reference);
+            waves[s-MODE][g] = gw_polar(gw_amplitude(excess[s-MODE][g], &batch->sources[s-MODE]), excess[s-MODE][g]);
+        }
+        } else if (s < batch->count) {
+        GW_UNROLL
+        for (int g = 0; g < GROUP; g++) 
+            excess[s][g] = gw_excess(
+                gw_square_excess(&frame, near, &targets[g], &batch->sources[s]), frame.reference);
+        } else if (s >= MODE) {
+        GW_UNROLL
+        for (int g = 0; g < GROUP; g++) 
+            waves[s-MODE][g] = gw_polar(gw_amplitude(excess[s-MODE][g], &batch->sources[s-MODE]), excess[s-MODE][g]);
+        }
+    }
+#endif
+}
+
+static void add_waves(gw_phasor *totals, gw_phasor waves[BATCH][GROUP], const gw_complex *weights,
+                      int count) {
+    gw_phasor sums[GROUP] = {0};
+    for (int s = 0; s < count; s++) {
+        GW_UNROLL
+        for (int g = 0; g < GROUP; g++)
+            gw_accumulate(&sums[g], waves[s][g], weights[s]);
+    }
+    for (int g = 0; g < GROUP; g++) {
+        totals[g].re += sums[g].re;
+        totals[g].im += sums[g].im;
+    }
+}
+
+static void add_atomically(double *cell, double value) {
+    double seen, wanted;
+    __atomic_load(cell, &seen, __ATOMIC_RELAXED);
+    do
+        wanted = seen + value;
+    while (!__atomic_compare_exchange(cell, &seen, &wanted, true, __ATOMIC_RELAXED,
+                                      __ATOMIC_RELAXED));
+}
+
+static void store_totals(gw_complex *cells, const gw_phasor *totals, int count, bool atomic) {
+    for (int i = 0; i < count; i++) {
+        gw_complex total = {totals[i / GW_LANES].re[i % GW_LANES],
+                            totals[i / GW_LANES].im[i % GW_LANES]};
+        if (atomic) {
+            add_atomically(&cells[i].re, total.re);
+            add_atomically(&cells[i].im, total.im);
+        } else {
+            cells[i] = total;
+        }
+    }
+}
+
+void GW_NAME_FOR(gw_sum_pair_tile, GW_SET)(const gw_pair_sum *sum, int64_t first_target,
+                                           int64_t split) {
+    int count = (int)GW_MIN(GW_CPU_PAIR_TILE, sum->target_count - first_target);
+    gw_target targets[VECTORS];
+    load_targets(targets, sum->targets + first_target, count);
+    gw_phasor totals[GW_MAX_COMPONENTS][VECTORS];
+    memset(totals, 0, (size_t)sum->components * sizeof totals[0]);
+
+    int64_t end = GW_MIN((split + 1) * sum->split_size, sum->source_count);
+    for (int64_t first = split * sum->split_size; first < end; first += BATCH) {
+        source_batch batch;
+        load_batch(&batch, sum, first, end);
+        for (int v = 0; v * GW_LANES < count; v += GROUP) {
+            gw_phasor waves[BATCH][GROUP];
+            if (sum->frame.near)
+                make_waves(waves, &sum->frame, true, &targets[v], &batch);
+            else
+                make_waves(waves, &sum->frame, false, &targets[v], &batch);
+            for (int c = 0; c < sum->components; c++)
+                add_waves(&totals[c][v], waves, batch.weights[c], batch.count);
+        }
+    }
+
+    gw_complex *cells = sum->sums + split * sum->split_stride + first_target;
+    for (int c = 0; c < sum->components; c++)
+        store_totals(cells + c * sum->component_stride, totals[c], count, sum->atomic);
+}

@@ -1,0 +1,63 @@
+/* What the elementwise primitives do to one element. gridwave.h lists their operands. */
+#ifndef GW_ELEMENTWISE_H
+#define GW_ELEMENTWISE_H
+
+#include <math.h>
+
+#include "element.h"
+
+static inline bool gw_copy_keeps_type(const gw_loop *loop) {
+    gw_dtype to = loop->operand[0].dtype, from = loop->operand[1].dtype;
+    return to.kind == from.kind && to.size == from.size;
+}
+
+GW_INLINE void gw_cast(gw_element element, gw_dtype to, gw_dtype from) {
+    if (gw_is_floating(to) || gw_is_floating(from))
+        gw_store(element.at[0], to, gw_load(element.at[1], from));
+    else /* a double would drop the low bits of large integers */
+        gw_store_integer(element.at[0], to, gw_load_integer(element.at[1], from));
+}
+
+GW_INLINE void gw_multiply_add(const gw_loop *loop, gw_element element, double factor) {
+    gw_complex value = gw_load(element.at[1], loop->operand[1].dtype);
+    value.re *= factor;
+    value.im *= factor;
+    if (element.at[2]) {
+        gw_complex addend = gw_load(element.at[2], loop->operand[2].dtype);
+        value.re += addend.re;
+        value.im += addend.im;
+    }
+    gw_store(element.at[0], loop->operand[0].dtype, value);
+}
+
+/* Always in the same order, so that the bits do not depend on who computed the parts. */
+GW_INLINE void gw_add_parts(gw_element element, int64_t count, int64_t stride) {
+    gw_complex total = {0, 0};
+    for (int64_t part = 0; part < count; part++) {
+        gw_complex value = *(const gw_complex *)(element.at[1] + part * stride);
+        total.re += value.re;
+        total.im += value.im;
+    }
+    *(gw_complex *)element.at[0] = total;
+}
+
+#define GW_EMPTY_RANGE                                                                             \
+    { INFINITY, -INFINITY }
+
+/* NaN counts as infinite both ways, so a finite range means finite elements. */
+GW_INLINE gw_range gw_widen(gw_range range, gw_complex value) {
+    bool is_nan = isnan(value.re);
+    range.low = is_nan ? -INFINITY : GW_MIN(range.low, value.re);
+    range.high = is_nan ? INFINITY : GW_MAX(range.high, value.re);
+    return range;
+}
+
+/* The index has been checked against the length; a negative one counts from the end. */
+GW_INLINE void gw_index_offset(const gw_loop *loop, gw_element element, int64_t length,
+                               int64_t stride) {
+    int64_t index = gw_load_integer(element.at[1], loop->operand[1].dtype);
+    int64_t earlier = element.at[2] ? *(const int64_t *)element.at[2] : 0;
+    *(int64_t *)element.at[0] = earlier + (index < 0 ? index + length : index) * stride;
+}
+
+#endif

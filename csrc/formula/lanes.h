@@ -1,0 +1,95 @@
+/* gw_real is what one instruction works on: a double on the GPU, a vector of them on the CPU.
+ * Formulas are written once over it, with ordinary operators and the few functions below. */
+#ifndef GW_LANES_H
+#define GW_LANES_H
+
+#include <math.h>
+
+#include "gridwave.h"
+
+#ifdef __CUDACC__
+
+#define GW_HAS_ESTIMATES 1
+typedef double gw_real;
+
+/* Estimates are good to about 20 bits. */
+GW_INLINE gw_real gw_rsqrt_estimate(gw_real x) {
+    asm("rsqrt.approx.ftz.f64 %0, %0;" : "+d"(x));
+    return x;
+}
+
+GW_INLINE gw_real gw_reciprocal_estimate(gw_real x) {
+    asm("rcp.approx.ftz.f64 %0, %0;" : "+d"(x));
+    return x;
+}
+
+/* Lowers the exponent in the integer unit, which is idle while the float64 unit is the limit. */
+GW_INLINE gw_real gw_half_of_estimate(gw_real x) {
+    return __hiloint2double(__double2hiint(x) - (1 << 20), 0);
+}
+
+GW_INLINE gw_real gw_reciprocal(gw_real x) {
+    gw_real estimate = gw_reciprocal_estimate(x);
+    gw_real error = 1 - x * estimate;
+    return estimate + estimate * (error + error * error);
+}
+
+GW_INLINE gw_real gw_nan_unless_above(gw_real x, double limit) {
+    return x > limit ? x : NAN;
+}
+
+#else
+
+#if defined(__AVX512F__)
+#define GW_LANES 8
+#elif defined(__AVX2__)
+#define GW_LANES 4
+#else
+#define GW_LANES 2
+#endif
+
+typedef double gw_real __attribute__((vector_size(8 * GW_LANES)));
+typedef uint64_t gw_bits __attribute__((vector_size(8 * GW_LANES)));
+
+#ifdef __AVX512F__
+#include <immintrin.h>
+
+/* At this width the divider has time for only one of the three roots and divisions in a pair. */
+#define GW_HAS_ESTIMATES 1
+
+/* The instruction gives 14 bits, and one Newton step 27. */
+GW_INLINE gw_real gw_rsqrt_estimate(gw_real x) {
+    gw_real rough = _mm512_rsqrt14_pd(x);
+    return rough * (1.5 - 0.5 * x * rough * rough);
+}
+
+GW_INLINE gw_real gw_reciprocal_estimate(gw_real x) {
+    return _mm512_rcp14_pd(x);
+}
+
+GW_INLINE gw_real gw_half_of_estimate(gw_real x) {
+    return 0.5 * x;
+}
+#else
+GW_INLINE gw_real gw_sqrt(gw_real x) {
+    for (int lane = 0; lane < GW_LANES; lane++)
+        x[lane] = sqrt(x[lane]);
+    return x;
+}
+#endif
+
+GW_INLINE gw_real gw_reciprocal(gw_real x) {
+    return 1 / x;
+}
+
+GW_INLINE gw_real gw_nan_unless_above(gw_real x, double limit) {
+    return (gw_real)((gw_bits)x | (gw_bits)(x <= limit)); /* all bits set is a NaN */
+}
+
+#endif
+
+typedef struct {
+    gw_real re, im;
+} gw_phasor;
+
+#endif

@@ -1,0 +1,90 @@
+/* The spherical kernel exp(ikd)/d, with d = r + path and r the distance from source to target.
+ *
+ * Lengths here are radians: multiplied by k. A phase of 1e6 rad keeps only ten decimals in a
+ * double, so r is never formed. The kernel works with the excess r - reference, where the reference
+ * is a whole number of wavelengths close to the distance between the two sets, and has no phase.
+ *
+ * Far apart, each set is placed about its own centre, and with D between the centres
+ *     r² - reference² = t.(t + 2D) + (D² - reference²) + s.(s - 2D) - 2 t.s
+ * costs four operations a pair. That sum cancels badly when points come close, so near sets share
+ * one frame in the user's units, subtract coordinates, and take a reference of zero. */
+#ifndef GW_SPHERICAL_H
+#define GW_SPHERICAL_H
+
+#include "element.h"
+#include "phasor.h"
+
+typedef struct {
+    gw_real x, y, z, square;
+} gw_target;
+
+GW_INLINE double gw_load_or_zero(const gw_loop *loop, gw_element element, int operand) {
+    return element.at[operand] ? gw_load(element.at[operand], loop->operand[operand].dtype).re : 0;
+}
+
+GW_INLINE gw_point gw_place_point(const gw_loop *loop, gw_element element,
+                                  const gw_placement *placement) {
+    double centred[3], position[3], square = placement->remainder;
+    GW_UNROLL
+    for (int axis = 0; axis < 3; axis++)
+        centred[axis] = gw_load_or_zero(loop, element, axis) - placement->centre[axis];
+    GW_UNROLL
+    for (int axis = 0; axis < 3; axis++) {
+        const double *row = placement->axes[axis];
+        position[axis] = row[0] * centred[0] + row[1] * centred[1] + row[2] * centred[2];
+        position[axis] += placement->shift[axis];
+        square += position[axis] * (position[axis] + 2 * placement->lead[axis]);
+    }
+
+    double k = GW_TURN / placement->wavelength;
+    double path = gw_load_or_zero(loop, element, 3);
+    double delay = k * remainder(path, placement->wavelength); /* the remainder is exact */
+    gw_point point = {position[0], position[1], position[2], square, placement->reference + k * path,
+                      0, {k * cos(delay), k * sin(delay)}};
+    return point;
+}
+
+/* A source's field with its delay, and with the k that makes 1/(kd) into 1/d. */
+GW_INLINE gw_complex gw_weight(gw_complex field, gw_complex gain) {
+    gw_complex weight = {field.re * gain.re - field.im * gain.im,
+                         field.re * gain.im + field.im * gain.re};
+    return weight;
+}
+
+/* r² - reference², or NaN where the points coincide. `near` repeats frame->near as a constant. */
+GW_INLINE gw_real gw_square_excess(const gw_pair_frame *frame, bool near, const gw_target *t,
+                                   const gw_point *s) {
+    if (!near)
+        return t->square + s->square + -2 * t->x * s->x + -2 * t->y * s->y + -2 * t->z * s->z;
+    gw_real dx = t->x - s->x, dy = t->y - s->y, dz = t->z - s->z;
+    gw_real square = gw_nan_unless_above(dx * dx + dy * dy + dz * dz, frame->contact * frame->contact);
+    return square * (frame->wavenumber * frame->wavenumber);
+}
+
+/* r - reference = (r² - reference²) / (r + reference), which does not cancel. */
+GW_INLINE gw_real gw_excess(gw_real square_excess, double reference) {
+    gw_real square = square_excess + reference * reference;
+#ifdef GW_HAS_ESTIMATES
+    /* Two Newton steps on excess (excess + 2 reference) = square_excess, whose slope is 2r. */
+    gw_real inverse = gw_rsqrt_estimate(square);
+    gw_real inverse_slope = gw_half_of_estimate(inverse);
+    gw_real excess = square_excess * gw_reciprocal_estimate(square * inverse + reference);
+    GW_UNROLL
+    for (int step = 0; step < 2; step++)
+        excess += (square_excess - excess * (excess + 2 * reference)) * inverse_slope;
+    return excess;
+#else
+    return square_excess / (gw_sqrt(square) + reference);
+#endif
+}
+
+GW_INLINE gw_real gw_amplitude(gw_real excess, const gw_point *source) {
+    return gw_reciprocal(excess + source->reach);
+}
+
+GW_INLINE void gw_accumulate(gw_phasor *sum, gw_phasor wave, gw_complex weight) {
+    sum->re = sum->re + wave.re * weight.re - wave.im * weight.im;
+    sum->im = sum->im + wave.re * weight.im + wave.im * weight.re;
+}
+
+#endif

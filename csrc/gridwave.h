@@ -1,0 +1,205 @@
+/* The contract between the binding and the back ends. No Python or CUDA type appears here. */
+#ifndef GRIDWAVE_H
+#define GRIDWAVE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __CUDACC__
+#define GW_INLINE static __device__ __forceinline__
+#define GW_UNROLL _Pragma("unroll")
+#else
+#define GW_INLINE static inline __attribute__((always_inline))
+#define GW_UNROLL _Pragma("GCC unroll 8")
+#endif
+
+#define GW_MIN(a, b) ((a) < (b) ? (a) : (b))
+#define GW_MAX(a, b) ((a) > (b) ? (a) : (b))
+#define GW_CEIL_DIV(a, b) (((a) + (b)-1) / (b))
+
+enum {
+    GW_MAX_DIMS = 32,
+    GW_MAX_OPERANDS = 4,
+    GW_MAX_COMPONENTS = 8, /* fields that share the phasors of one pair sum */
+    GW_RING_SLOTS = 16,    /* staging buffers between the host and one GPU */
+    GW_NO_SLOT = -1,
+};
+
+/* ---- Status ---- */
+
+typedef enum { GW_OK, GW_NO_MEMORY, GW_DEVICE_ERROR } gw_code;
+
+typedef struct {
+    gw_code code;
+    const char *message; /* static storage; NULL on success */
+} gw_status;
+
+static inline gw_status gw_failure(gw_code code, const char *message) {
+    gw_status status = {code, message};
+    return status;
+}
+
+static inline gw_status gw_success(void) {
+    return gw_failure(GW_OK, NULL);
+}
+
+#define GW_TRY(call)                                                                               \
+    do {                                                                                           \
+        gw_status tried = (call);                                                                  \
+        if (tried.code != GW_OK)                                                                   \
+            return tried;                                                                          \
+    } while (0)
+
+/* ---- Arrays ---- */
+
+typedef struct {
+    double re, im;
+} gw_complex;
+
+/* An element type as NumPy spells it: kind 'b', 'i', 'u', 'f' or 'c', and a size in bytes. */
+typedef struct {
+    char kind;
+    int size;
+} gw_dtype;
+
+/* Elements are aligned and in native byte order. Strides are bytes, of either sign or zero. */
+typedef struct {
+    char *data;
+    gw_dtype dtype;
+    int ndim;
+    int64_t shape[GW_MAX_DIMS];
+    int64_t strides[GW_MAX_DIMS];
+} gw_view;
+
+/* Views broadcast to one shape, with as many axes merged as their strides allow; see loop.h.
+ * Elements are numbered in C order. An operand that was left out has NULL data. */
+typedef struct {
+    int64_t size;
+    int ndim; /* at least 1 */
+    int64_t shape[GW_MAX_DIMS];
+    struct {
+        char *data;
+        gw_dtype dtype;
+        int64_t strides[GW_MAX_DIMS];
+    } operand[GW_MAX_OPERANDS];
+} gw_loop;
+
+/* `count` rows of `width` bytes, whose starts lie `pitch` bytes apart on each side. */
+typedef struct {
+    char *to;
+    int64_t to_pitch;
+    const char *from;
+    int64_t from_pitch;
+    int64_t width, count;
+} gw_row_move;
+
+typedef struct {
+    double low, high;
+} gw_range;
+
+/* ---- Pair sums; formula/spherical.h gives these their meaning ---- */
+
+typedef struct {
+    double x, y, z;
+    double square; /* this point's own share of r² - reference² */
+    double reach;  /* reference + k path */
+    double unused;
+    gw_complex gain; /* k exp(ik path) */
+} gw_point;
+
+/* position = axes (coordinates - centre) + shift */
+typedef struct {
+    double centre[3], axes[3][3], shift[3];
+    double lead[3];   /* from the other side's centre to this one's */
+    double remainder; /* |lead|² - reference², on one side only */
+    double reference;
+    double wavelength;
+} gw_placement;
+
+typedef struct {
+    bool near;
+    double reference;
+    double wavenumber;
+    double contact; /* points closer than this coincide; used when near */
+} gw_pair_frame;
+
+/* sums[split][component][target] = the sum over the sources of that split. */
+typedef struct {
+    gw_pair_frame frame;
+    const gw_point *sources, *targets;
+    int64_t source_count, target_count;
+    int64_t split_size; /* sources in each split but the last */
+    int components;
+    const gw_complex *field; /* [component][source], contiguous */
+    gw_complex *sums;
+    int64_t split_stride, component_stride; /* of sums, in elements */
+    bool atomic;                            /* add to sums atomically instead of storing */
+} gw_pair_sum;
+
+/* ---- FFTs ---- */
+
+typedef enum { GW_FFT_REAL, GW_FFT_REAL_INVERSE, GW_FFT_COMPLEX, GW_FFT_COMPLEX_INVERSE } gw_fft_kind;
+
+/* `batch` unscaled transforms, over the rows or the columns of a contiguous matrix. */
+typedef struct {
+    gw_fft_kind kind;
+    int64_t length, batch;
+    bool columns;
+} gw_fft_shape;
+
+/* ---- Back ends ---- */
+
+typedef struct {
+    char name[256];
+    int64_t memory;    /* bytes */
+    int64_t pair_tile; /* targets that one task of a pair sum covers */
+    int64_t pair_wave; /* tasks that run at once; a fixed number on the CPU */
+} gw_description;
+
+/* Work may be queued: it runs in order, and has finished after `synchronize`.
+ * Comments list each loop's operands. The binding never passes an empty loop. */
+typedef struct {
+    gw_status (*count)(int *devices);
+    gw_status (*describe)(int device, gw_description *description); /* fails if unusable */
+    gw_status (*open)(int device);
+    gw_status (*synchronize)(int device);
+
+    gw_status (*allocate)(int device, int64_t bytes, void **block);
+    gw_status (*release)(int device, void *block, int64_t bytes);
+    gw_status (*pin)(int device, void *host_block, int64_t bytes);
+    gw_status (*unpin)(int device, void *host_block, int64_t bytes);
+
+    /* Between device and pinned memory. `wait_for_slot` waits for the last move given that slot. */
+    gw_status (*move_rows)(int device, const gw_row_move *move, int slot);
+    gw_status (*wait_for_slot)(int device, int slot);
+
+    /* out, in */
+    gw_status (*copy)(int device, const gw_loop *loop);
+    /* out, in, optional addend */
+    gw_status (*multiply_add)(int device, const gw_loop *loop, double factor);
+    /* out, the first of `count` complex parts that lie `stride` bytes apart */
+    gw_status (*add_parts)(int device, const gw_loop *loop, int64_t count, int64_t stride);
+    /* in */
+    gw_status (*extrema)(int device, const gw_loop *loop, gw_range *range);
+
+    /* offsets, index into an axis of this length and stride, optional earlier offsets */
+    gw_status (*index_offsets)(int device, const gw_loop *loop, int64_t length, int64_t stride);
+    /* target (int64, float64 or complex128), offsets into it, values */
+    gw_status (*scatter_add)(int device, const gw_loop *loop);
+
+    /* three coordinates, the last one optional, and an optional path */
+    gw_status (*place_points)(int device, const gw_loop *loop, const gw_placement *placement,
+                              gw_point *points);
+    gw_status (*sum_pairs)(int device, const gw_pair_sum *sum);
+
+    /* NULL on the CPU, whose transforms are SciPy's. */
+    gw_status (*load_fft)(const char *library);
+    gw_status (*plan_fft)(int device, const gw_fft_shape *shape, int *plan, int64_t *work_bytes);
+    gw_status (*run_fft)(int device, int plan, gw_fft_kind kind, void *in, void *out, void *work);
+    gw_status (*destroy_fft)(int device, int plan);
+} gw_backend;
+
+#define GW_BACKEND_CAPSULE "gridwave.backend"
+
+#endif

@@ -1,0 +1,26 @@
+/* Moves ordinary host memory to or from a device through a ring of pinned buffers.
+ * Each thread owns two slots: it packs one while the other crosses the bus. */
+#ifndef GW_RING_H
+#define GW_RING_H
+
+#include "gridwave.h"
+
+typedef struct {
+    const gw_backend *backend;
+    int device;
+    char *slots; /* GW_RING_SLOTS pinned buffers, end to end */
+    int64_t slot_bytes;
+    int first_slot; /* callers vary it, so that a run of small uploads never waits */
+} gw_ring;
+
+/* The device side: rows of `width` contiguous bytes, as many bytes in all as the host side. */
+typedef struct {
+    char *data;
+    int64_t width, pitch;
+} gw_pitched;
+
+/* `host` has one operand. It has been read or written on return; an upload may still be in flight. */
+gw_status gw_ring_transfer(const gw_ring *ring, const gw_pitched *rows, const gw_loop *host,
+                           bool upload);
+
+#endif

@@ -1,0 +1,26 @@
+#include "backend.cuh"
+
+extern "C" const gw_backend gw_cuda_backend = {
+    .count = gw_cuda_count,
+    .describe = gw_cuda_describe,
+    .open = gw_cuda_open,
+    .synchronize = gw_cuda_synchronize,
+    .allocate = gw_cuda_allocate,
+    .release = gw_cuda_release,
+    .pin = gw_cuda_pin,
+    .unpin = gw_cuda_unpin,
+    .move_rows = gw_cuda_move_rows,
+    .wait_for_slot = gw_cuda_wait_for_slot,
+    .copy = gw_cuda_copy,
+    .multiply_add = gw_cuda_multiply_add,
+    .add_parts = gw_cuda_add_parts,
+    .extrema = gw_cuda_extrema,
+    .index_offsets = gw_cuda_index_offsets,
+    .scatter_add = gw_cuda_scatter_add,
+    .place_points = gw_cuda_place_points,
+    .sum_pairs = gw_cuda_sum_pairs,
+    .load_fft = gw_cuda_load_fft,
+    .plan_fft = gw_cuda_plan_fft,
+    .run_fft = gw_cuda_run_fft,
+    .destroy_fft = gw_cuda_destroy_fft,
+};

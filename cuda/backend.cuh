@@ -1,0 +1,82 @@
+/* What the CUDA files share: error handling, launch geometry, and the entries of the table. */
+#ifndef GW_BACKEND_CUH
+#define GW_BACKEND_CUH
+
+#include <cuda_runtime.h>
+
+#include "gridwave.h"
+
+/* Says what the error means to a user, and clears it. */
+gw_status gw_cuda_status(cudaError_t error);
+#define CUDA_TRY(call) GW_TRY(gw_cuda_status(call))
+
+/* Every entry starts here: makes the device current on this thread, and gives its stream. */
+gw_status gw_enter(int device, cudaStream_t *stream);
+
+enum { GW_MAX_DEVICES = 64, GW_LOOP_THREADS = 256, GW_LOOP_BLOCKS = 1 << 14 };
+
+/* A one-dimensional grid strides over the indices, so no size meets a limit of the grid. */
+#define FOR_EACH_INDEX(index, count)                                                               \
+    for (int64_t index = (int64_t)blockIdx.x * blockDim.x + threadIdx.x; index < (count);          \
+         index += (int64_t)gridDim.x * blockDim.x)
+
+/* Lets a kernel take a parameter's address without each thread copying it. */
+#define GW_PARAMETER const __grid_constant__
+
+template <typename... Parameters, typename... Arguments>
+gw_status gw_launch(int device, void (*kernel)(Parameters...), int64_t blocks, int threads,
+                    Arguments... arguments) {
+    cudaStream_t stream;
+    GW_TRY(gw_enter(device, &stream));
+    kernel<<<(unsigned)blocks, threads, 0, stream>>>(arguments...);
+    return gw_cuda_status(cudaGetLastError());
+}
+
+/* For kernels that take a loop first and walk it with FOR_EACH_INDEX. */
+template <typename... Parameters, typename... Arguments>
+gw_status gw_launch_loop(int device, void (*kernel)(Parameters...), const gw_loop *loop,
+                         Arguments... arguments) {
+    int64_t blocks = GW_MIN(GW_CEIL_DIV(loop->size, GW_LOOP_THREADS), (int64_t)GW_LOOP_BLOCKS);
+    return gw_launch(device, kernel, blocks, GW_LOOP_THREADS, *loop, arguments...);
+}
+
+/* runtime.cu */
+gw_status gw_cuda_count(int *devices);
+gw_status gw_cuda_describe(int device, gw_description *description);
+gw_status gw_cuda_open(int device);
+gw_status gw_cuda_synchronize(int device);
+
+/* memory.cu */
+gw_status gw_cuda_allocate(int device, int64_t bytes, void **block);
+gw_status gw_cuda_release(int device, void *block, int64_t bytes);
+gw_status gw_cuda_pin(int device, void *host_block, int64_t bytes);
+gw_status gw_cuda_unpin(int device, void *host_block, int64_t bytes);
+
+/* transfer.cu */
+gw_status gw_cuda_open_slots(int device);
+gw_status gw_cuda_move_rows(int device, const gw_row_move *move, int slot);
+gw_status gw_cuda_wait_for_slot(int device, int slot);
+
+/* elementwise.cu */
+gw_status gw_cuda_copy(int device, const gw_loop *loop);
+gw_status gw_cuda_multiply_add(int device, const gw_loop *loop, double factor);
+gw_status gw_cuda_add_parts(int device, const gw_loop *loop, int64_t count, int64_t stride);
+gw_status gw_cuda_extrema(int device, const gw_loop *loop, gw_range *range);
+
+/* scatter.cu */
+gw_status gw_cuda_index_offsets(int device, const gw_loop *loop, int64_t length, int64_t stride);
+gw_status gw_cuda_scatter_add(int device, const gw_loop *loop);
+
+/* pairs.cu */
+void gw_cuda_describe_pairs(const cudaDeviceProp *properties, gw_description *description);
+gw_status gw_cuda_place_points(int device, const gw_loop *loop, const gw_placement *placement,
+                               gw_point *points);
+gw_status gw_cuda_sum_pairs(int device, const gw_pair_sum *sum);
+
+/* fft.cu */
+gw_status gw_cuda_load_fft(const char *library);
+gw_status gw_cuda_plan_fft(int device, const gw_fft_shape *shape, int *plan, int64_t *work_bytes);
+gw_status gw_cuda_run_fft(int device, int plan, gw_fft_kind kind, void *in, void *out, void *work);
+gw_status gw_cuda_destroy_fft(int device, int plan);
+
+#endif

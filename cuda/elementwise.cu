@@ -1,0 +1,83 @@
+#include "backend.cuh"
+#include "formula/elementwise.h"
+
+template <typename Word> __global__ void copy_kernel(GW_PARAMETER gw_loop loop) {
+    FOR_EACH_INDEX (index, loop.size) {
+        gw_element element = gw_element_at(&loop, index);
+        *(Word *)element.at[0] = *(const Word *)element.at[1];
+    }
+}
+
+__global__ void cast_kernel(GW_PARAMETER gw_loop loop) {
+    FOR_EACH_INDEX (index, loop.size)
+        gw_cast(gw_element_at(&loop, index), loop.operand[0].dtype, loop.operand[1].dtype);
+}
+
+gw_status gw_cuda_copy(int device, const gw_loop *loop) {
+    int size = loop->operand[0].dtype.size;
+    void (*kernel)(gw_loop) = !gw_copy_keeps_type(loop) ? cast_kernel
+                              : size == 16              ? copy_kernel<uint4>
+                              : size == 8               ? copy_kernel<uint64_t>
+                              : size == 4               ? copy_kernel<uint32_t>
+                              : size == 2               ? copy_kernel<uint16_t>
+                                                        : copy_kernel<uint8_t>;
+    return gw_launch_loop(device, kernel, loop);
+}
+
+__global__ void multiply_add_kernel(GW_PARAMETER gw_loop loop, double factor) {
+    FOR_EACH_INDEX (index, loop.size)
+        gw_multiply_add(&loop, gw_element_at(&loop, index), factor);
+}
+
+gw_status gw_cuda_multiply_add(int device, const gw_loop *loop, double factor) {
+    return gw_launch_loop(device, multiply_add_kernel, loop, factor);
+}
+
+__global__ void add_parts_kernel(GW_PARAMETER gw_loop loop, int64_t count, int64_t stride) {
+    FOR_EACH_INDEX (index, loop.size)
+        gw_add_parts(gw_element_at(&loop, index), count, stride);
+}
+
+gw_status gw_cuda_add_parts(int device, const gw_loop *loop, int64_t count, int64_t stride) {
+    return gw_launch_loop(device, add_parts_kernel, loop, count, stride);
+}
+
+enum { EXTREMA_BLOCKS = 512 };
+static __device__ gw_range block_ranges[EXTREMA_BLOCKS];
+
+static __host__ __device__ gw_range merge(gw_range a, gw_range b) {
+    gw_range both = {GW_MIN(a.low, b.low), GW_MAX(a.high, b.high)};
+    return both;
+}
+
+__global__ void extrema_kernel(GW_PARAMETER gw_loop loop) {
+    __shared__ gw_range ranges[GW_LOOP_THREADS];
+    gw_range range = GW_EMPTY_RANGE;
+    FOR_EACH_INDEX (index, loop.size)
+        range = gw_widen(range, gw_load(gw_element_at(&loop, index).at[0], loop.operand[0].dtype));
+    ranges[threadIdx.x] = range;
+
+    for (unsigned half = GW_LOOP_THREADS / 2; half > 0; half /= 2) {
+        __syncthreads();
+        if (threadIdx.x < half)
+            ranges[threadIdx.x] = merge(ranges[threadIdx.x], ranges[threadIdx.x + half]);
+    }
+    if (threadIdx.x == 0)
+        block_ranges[blockIdx.x] = ranges[0];
+}
+
+gw_status gw_cuda_extrema(int device, const gw_loop *loop, gw_range *range) {
+    int64_t blocks = GW_MIN(GW_CEIL_DIV(loop->size, GW_LOOP_THREADS), (int64_t)EXTREMA_BLOCKS);
+    GW_TRY(gw_launch(device, extrema_kernel, blocks, GW_LOOP_THREADS, *loop));
+
+    cudaStream_t stream;
+    gw_range ranges[EXTREMA_BLOCKS];
+    GW_TRY(gw_enter(device, &stream));
+    CUDA_TRY(cudaMemcpyFromSymbolAsync(ranges, block_ranges, blocks * sizeof(gw_range), 0,
+                                       cudaMemcpyDeviceToHost, stream));
+    CUDA_TRY(cudaStreamSynchronize(stream));
+    *range = ranges[0];
+    for (int64_t block = 1; block < blocks; block++)
+        *range = merge(*range, ranges[block]);
+    return gw_success();
+}

@@ -1,0 +1,100 @@
+/* cuFFT, loaded on first use so that everything else works without it. */
+#include <cufft.h>
+#include <dlfcn.h>
+
+#include "backend.cuh"
+
+#define CUFFT_FUNCTIONS(X)                                                                         \
+    X(cufftGetProperty)                                                                            \
+    X(cufftCreate)                                                                                 \
+    X(cufftDestroy)                                                                                \
+    X(cufftSetAutoAllocation)                                                                      \
+    X(cufftMakePlanMany64)                                                                         \
+    X(cufftSetStream)                                                                              \
+    X(cufftSetWorkArea)                                                                            \
+    X(cufftExecD2Z)                                                                                \
+    X(cufftExecZ2D)                                                                                \
+    X(cufftExecZ2Z)
+
+#define DECLARE(name) decltype(&::name) name;
+static struct {
+    CUFFT_FUNCTIONS(DECLARE)
+} library;
+
+#define TEXT(value) #value
+#define TEXT_OF(macro) TEXT(macro)
+
+static gw_status cufft_status(cufftResult result) {
+    if (result == CUFFT_SUCCESS)
+        return gw_success();
+    CUDA_TRY(cudaDeviceSynchronize()); /* a ruined context is the better explanation */
+    switch (result) {
+    case CUFFT_ALLOC_FAILED:
+        return gw_failure(GW_NO_MEMORY, "cuFFT ran out of GPU memory");
+    case CUFFT_INTERNAL_ERROR:
+        return gw_failure(GW_NO_MEMORY, "cuFFT failed internally, as it does when memory is short");
+    case CUFFT_INVALID_SIZE:
+        return gw_failure(GW_NO_MEMORY, "this transform is too large for cuFFT");
+    default:
+        return gw_failure(GW_DEVICE_ERROR, "cuFFT could not do this transform");
+    }
+}
+#define CUFFT_TRY(call) GW_TRY(cufft_status(library.call))
+
+gw_status gw_cuda_load_fft(const char *path) {
+    void *handle = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    bool found = handle != NULL;
+#define LOAD(name) found = found && (library.name = (decltype(&::name))dlsym(handle, #name));
+    CUFFT_FUNCTIONS(LOAD)
+    int major = 0;
+    if (!found || library.cufftGetProperty(MAJOR_VERSION, &major) != CUFFT_SUCCESS ||
+        major != CUFFT_VER_MAJOR)
+        return gw_failure(GW_DEVICE_ERROR, "this build needs libcufft.so." TEXT_OF(CUFFT_VER_MAJOR));
+    return gw_success();
+}
+
+static gw_status make_plan(cufftHandle plan, const gw_fft_shape *shape, cudaStream_t stream,
+                           size_t *work_bytes) {
+    bool real = shape->kind == GW_FFT_REAL, real_inverse = shape->kind == GW_FFT_REAL_INVERSE;
+    long long length = shape->length;
+    long long in_length = real_inverse ? length / 2 + 1 : length;
+    long long out_length = real ? length / 2 + 1 : length;
+    long long stride = shape->columns ? shape->batch : 1;
+    CUFFT_TRY(cufftSetAutoAllocation(plan, 0));
+    CUFFT_TRY(cufftMakePlanMany64(plan, 1, &length, &in_length, stride,
+                                  shape->columns ? 1 : in_length, &out_length, stride,
+                                  shape->columns ? 1 : out_length,
+                                  real           ? CUFFT_D2Z
+                                  : real_inverse ? CUFFT_Z2D
+                                                 : CUFFT_Z2Z,
+                                  shape->batch, work_bytes));
+    return cufft_status(library.cufftSetStream(plan, stream));
+}
+
+gw_status gw_cuda_plan_fft(int device, const gw_fft_shape *shape, int *plan, int64_t *work_bytes) {
+    cudaStream_t stream;
+    GW_TRY(gw_enter(device, &stream));
+    CUFFT_TRY(cufftCreate(plan));
+    size_t bytes = 0;
+    gw_status status = make_plan(*plan, shape, stream, &bytes);
+    if (status.code != GW_OK)
+        library.cufftDestroy(*plan);
+    *work_bytes = (int64_t)bytes;
+    return status;
+}
+
+gw_status gw_cuda_run_fft(int device, int plan, gw_fft_kind kind, void *in, void *out, void *work) {
+    CUDA_TRY(cudaSetDevice(device));
+    CUFFT_TRY(cufftSetWorkArea(plan, work));
+    if (kind == GW_FFT_REAL)
+        return cufft_status(library.cufftExecD2Z(plan, (double *)in, (double2 *)out));
+    if (kind == GW_FFT_REAL_INVERSE)
+        return cufft_status(library.cufftExecZ2D(plan, (double2 *)in, (double *)out));
+    int direction = kind == GW_FFT_COMPLEX ? CUFFT_FORWARD : CUFFT_INVERSE;
+    return cufft_status(library.cufftExecZ2Z(plan, (double2 *)in, (double2 *)out, direction));
+}
+
+gw_status gw_cuda_destroy_fft(int device, int plan) {
+    GW_TRY(gw_cuda_synchronize(device));
+    return cufft_status(library.cufftDestroy(plan));
+}

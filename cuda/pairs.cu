@@ -1,0 +1,120 @@
+/* A block sums one split of the sources onto one tile of targets. Each thread keeps its targets in
+ * registers while the sources pass through shared memory.
+ *
+ * The float64 unit is the limit. A far pair takes 31 of its instructions, and 4 more a component:
+ * geometry 4, excess 9, amplitude 4, phase reduction 3, polynomials 7, table step 4. */
+#include "backend.cuh"
+#include "formula/spherical.h"
+
+#ifndef TUNE_T
+#define TUNE_T 128
+#define TUNE_P 4
+#define TUNE_B 3
+#define TUNE_U 1
+#endif
+enum { THREADS = TUNE_T, TARGETS_PER_THREAD = TUNE_P, TILE = THREADS * TARGETS_PER_THREAD, BATCH = 64 };
+enum { BLOCKS_PER_SM = TUNE_B, UNROLL = TUNE_U };
+
+void gw_cuda_describe_pairs(const cudaDeviceProp *properties, gw_description *description) {
+    description->pair_tile = TILE;
+    description->pair_wave = properties->multiProcessorCount * BLOCKS_PER_SM;
+}
+
+__global__ void place_kernel(GW_PARAMETER gw_loop loop, GW_PARAMETER gw_placement placement,
+                             gw_point *points) {
+    FOR_EACH_INDEX (index, loop.size)
+        points[index] = gw_place_point(&loop, gw_element_at(&loop, index), &placement);
+}
+
+gw_status gw_cuda_place_points(int device, const gw_loop *loop, const gw_placement *placement,
+                               gw_point *points) {
+    return gw_launch_loop(device, place_kernel, loop, *placement, points);
+}
+
+template <int COMPONENTS> struct __align__(16) staged_source {
+    gw_point point;
+    gw_complex weights[COMPONENTS];
+};
+
+template <int COMPONENTS>
+GW_INLINE void stage_source(staged_source<COMPONENTS> *staged, const gw_pair_sum *sum,
+                            int64_t source) {
+    gw_point point = sum->sources[source];
+    staged->point = point;
+    GW_UNROLL
+    for (int c = 0; c < COMPONENTS; c++)
+        staged->weights[c] = gw_weight(sum->field[c * sum->source_count + source], point.gain);
+}
+
+GW_INLINE void store_total(gw_complex *cell, gw_phasor total, bool atomic) {
+    if (atomic) {
+        atomicAdd(&cell->re, total.re);
+        atomicAdd(&cell->im, total.im);
+    } else {
+        *(double2 *)cell = make_double2(total.re, total.im);
+    }
+}
+
+/* More than four components need so many registers that fewer blocks fit. */
+template <int COMPONENTS, bool NEAR>
+__global__ void __launch_bounds__(THREADS, COMPONENTS <= 4 ? BLOCKS_PER_SM : 1)
+    pairs_kernel(GW_PARAMETER gw_pair_sum sum, unsigned tiles) {
+    __shared__ staged_source<COMPONENTS> batch[BATCH];
+    gw_fill_step_table();
+
+    int64_t split = blockIdx.x / tiles;
+    int64_t first_target = (int64_t)(blockIdx.x % tiles) * TILE + threadIdx.x;
+    gw_target targets[TARGETS_PER_THREAD];
+    gw_phasor totals[TARGETS_PER_THREAD][COMPONENTS] = {};
+    GW_UNROLL
+    for (int t = 0; t < TARGETS_PER_THREAD; t++) {
+        /* Threads past the end repeat the last target, and store nothing. */
+        const gw_point *point = &sum.targets[GW_MIN(first_target + t * THREADS, sum.target_count - 1)];
+        targets[t] = gw_target{point->x, point->y, point->z, point->square};
+    }
+
+    int64_t end = GW_MIN((split + 1) * sum.split_size, sum.source_count);
+    for (int64_t first = split * sum.split_size; first < end; first += BATCH) {
+        int count = (int)GW_MIN((int64_t)BATCH, end - first);
+        __syncthreads();
+        if (threadIdx.x < count)
+            stage_source(&batch[threadIdx.x], &sum, first + threadIdx.x);
+        __syncthreads();
+
+#pragma unroll UNROLL
+        for (int s = 0; s < count; s++) {
+            const gw_point *source = &batch[s].point;
+            GW_UNROLL
+            for (int t = 0; t < TARGETS_PER_THREAD; t++) {
+                gw_real excess = gw_excess(gw_square_excess(&sum.frame, NEAR, &targets[t], source),
+                                           sum.frame.reference);
+                gw_phasor wave = gw_polar(gw_amplitude(excess, source), excess);
+                GW_UNROLL
+                for (int c = 0; c < COMPONENTS; c++)
+                    gw_accumulate(&totals[t][c], wave, batch[s].weights[c]);
+            }
+        }
+    }
+
+    GW_UNROLL
+    for (int t = 0; t < TARGETS_PER_THREAD; t++) {
+        int64_t target = first_target + t * THREADS;
+        GW_UNROLL
+        for (int c = 0; c < COMPONENTS && target < sum.target_count; c++)
+            store_total(&sum.sums[split * sum.split_stride + c * sum.component_stride + target],
+                        totals[t][c], sum.atomic);
+    }
+}
+
+#define KERNELS(components)                                                                        \
+    { pairs_kernel<components, false>, pairs_kernel<components, true> }
+
+gw_status gw_cuda_sum_pairs(int device, const gw_pair_sum *sum) {
+    static void (*const kernels[GW_MAX_COMPONENTS][2])(gw_pair_sum, unsigned) = {
+        KERNELS(1), KERNELS(2), KERNELS(3), KERNELS(4),
+        KERNELS(5), KERNELS(6), KERNELS(7), KERNELS(8)};
+    int64_t tiles = GW_CEIL_DIV(sum->target_count, TILE);
+    int64_t splits = GW_CEIL_DIV(sum->source_count, sum->split_size);
+    return gw_launch(device, kernels[sum->components - 1][sum->frame.near], tiles * splits, THREADS,
+                     *sum, (unsigned)tiles);
+}

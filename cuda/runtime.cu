@@ -1,0 +1,84 @@
+/* Finding devices, their streams, and what errors mean. */
+#include <stdio.h>
+
+#include "backend.cuh"
+
+static cudaStream_t streams[GW_MAX_DEVICES];
+
+/* After these, every call in the process fails with the same error. */
+static bool is_sticky(cudaError_t error) {
+    return error == cudaErrorIllegalAddress || error == cudaErrorMisalignedAddress ||
+           error == cudaErrorInvalidAddressSpace || error == cudaErrorIllegalInstruction ||
+           error == cudaErrorInvalidPc || error == cudaErrorHardwareStackError ||
+           error == cudaErrorLaunchFailure || error == cudaErrorLaunchTimeout ||
+           error == cudaErrorAssert || error == cudaErrorECCUncorrectable;
+}
+
+gw_status gw_cuda_status(cudaError_t error) {
+    if (error == cudaSuccess)
+        return gw_success();
+    cudaGetLastError(); /* or the next launch would report this error as its own */
+    if (error == cudaErrorMemoryAllocation)
+        return gw_failure(GW_NO_MEMORY, "out of GPU memory");
+    if (is_sticky(error))
+        return gw_failure(GW_DEVICE_ERROR, "a GPU kernel in this process failed beyond recovery; "
+                                           "restart Python to use the GPU again");
+    return gw_failure(GW_DEVICE_ERROR, cudaGetErrorString(error));
+}
+
+gw_status gw_cuda_count(int *devices) {
+    int driver = 0;
+    if (cudaDriverGetVersion(&driver) != cudaSuccess || driver == 0)
+        return gw_failure(GW_DEVICE_ERROR, "no NVIDIA driver is installed");
+    cudaError_t error = cudaGetDeviceCount(devices);
+    if (error == cudaErrorInsufficientDriver)
+        return gw_failure(GW_DEVICE_ERROR, "the NVIDIA driver is older than the CUDA toolkit that "
+                                           "built gridwave; update it or build with an older nvcc");
+    if (error == cudaErrorInitializationError)
+        return gw_failure(GW_DEVICE_ERROR, "CUDA could not start; if this process was forked from "
+                                           "one that used CUDA, start it with 'spawn' instead");
+    CUDA_TRY(error);
+    *devices = GW_MIN(*devices, GW_MAX_DEVICES);
+    return gw_success();
+}
+
+/* Machine code serves later chips of its own major version; the newest build also has PTX. */
+static bool has_kernels_for(const cudaDeviceProp *properties) {
+    const int built[] = {__CUDA_ARCH_LIST__};
+    const int count = sizeof built / sizeof built[0];
+    int chip = 100 * properties->major + 10 * properties->minor;
+    for (int i = 0; i < count; i++)
+        if (built[i] <= chip && (built[i] / 100 == properties->major || i == count - 1))
+            return true;
+    return false;
+}
+
+/* Creates no context, which would take memory on a GPU that is only being listed. */
+gw_status gw_cuda_describe(int device, gw_description *description) {
+    cudaDeviceProp properties;
+    CUDA_TRY(cudaGetDeviceProperties(&properties, device));
+    if (!has_kernels_for(&properties))
+        return gw_failure(GW_DEVICE_ERROR, "gridwave was built without kernels for this GPU; "
+                                           "rebuild with it in GRIDWAVE_CUDA_ARCHS");
+    snprintf(description->name, sizeof description->name, "%s", properties.name);
+    description->memory = (int64_t)properties.totalGlobalMem;
+    gw_cuda_describe_pairs(&properties, description);
+    return gw_success();
+}
+
+gw_status gw_cuda_open(int device) {
+    CUDA_TRY(cudaSetDevice(device));
+    CUDA_TRY(cudaStreamCreateWithFlags(&streams[device], cudaStreamNonBlocking));
+    return gw_cuda_open_slots(device);
+}
+
+gw_status gw_enter(int device, cudaStream_t *stream) {
+    *stream = streams[device];
+    return gw_cuda_status(cudaSetDevice(device));
+}
+
+gw_status gw_cuda_synchronize(int device) {
+    cudaStream_t stream;
+    GW_TRY(gw_enter(device, &stream));
+    return gw_cuda_status(cudaStreamSynchronize(stream));
+}

@@ -1,0 +1,37 @@
+"""Pitched transfers, diffraction sums and padded real FFTs, on a GPU or the CPU."""
+
+from . import fft, matlab
+from ._array import DeviceArray
+from ._compare.check import assert_matches, compare
+from ._compare.report import Report
+from ._core import DeviceError
+from ._creation import full, to_device, zeros
+from ._scatter import scatter_add
+from ._screens.geometry import Plane, lens_path
+from ._screens.plan import ScreenPlan, accumulate_screen
+from ._settings import devices, free_memory, get_num_threads, memory_info, set_num_threads
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "DeviceArray",
+    "DeviceError",
+    "Plane",
+    "Report",
+    "ScreenPlan",
+    "accumulate_screen",
+    "assert_matches",
+    "compare",
+    "devices",
+    "fft",
+    "free_memory",
+    "full",
+    "get_num_threads",
+    "lens_path",
+    "matlab",
+    "memory_info",
+    "scatter_add",
+    "set_num_threads",
+    "to_device",
+    "zeros",
+]

@@ -1,0 +1,117 @@
+"""Checks of users' arguments. Every error names the argument and what was expected."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _core
+from ._runtime.view import COMPLEX128, FLOAT64, DType, Shape, is_vector
+
+_WIDEST = {"f": FLOAT64, "c": COMPLEX128}
+_ODD_PRECISIONS = "egG"  # half and long double
+
+
+def storable_dtype(dtype: DType, name: str) -> DType:
+    """The native form of a type that a DeviceArray can hold."""
+    if dtype.kind not in "biufc" or dtype.char in _ODD_PRECISIONS:
+        raise TypeError(
+            f"{name} must be bool, an integer type, float32, float64, complex64 or complex128, "
+            f"not {dtype}"
+        )
+    return dtype.newbyteorder("=")
+
+
+def numeric_array(value: object, name: str) -> NDArray[Any]:
+    try:
+        array = np.asarray(value)
+    except ValueError as error:
+        raise ValueError(f"{name} must be a rectangular array of numbers: {error}") from None
+    except TypeError as error:
+        raise TypeError(f"{name} must be an array of numbers: {error}") from None
+    if array.dtype.kind not in "biufc":
+        found = array.dtype if isinstance(value, np.ndarray) else type(value).__name__
+        raise TypeError(f"{name} must be numeric, not {found}")
+    return array
+
+
+def native_array(value: object, name: str) -> NDArray[Any]:
+    """An array that the kernels can read: in place, unless its type or alignment is unusual."""
+    array = numeric_array(value, name)
+    if array.ndim > _core.MAX_DIMS:
+        raise ValueError(f"{name} can have at most {_core.MAX_DIMS} axes, not {array.ndim}")
+    if array.dtype.char in _ODD_PRECISIONS:
+        return array.astype(_WIDEST[array.dtype.kind])
+    if not array.dtype.isnative or not array.flags.aligned:
+        return array.astype(array.dtype.newbyteorder("="))
+    return array
+
+
+def require_real(dtype: DType, name: str) -> None:
+    if dtype.kind == "c":
+        raise TypeError(f"{name} must be real, not {dtype}")
+
+
+def require_room(target: DType, values: DType, name: str) -> None:
+    """Refuses to put complex numbers into a real array, or fractions into an integer one."""
+    rank = {"b": 0, "i": 1, "u": 1, "f": 2, "c": 3}
+    if rank[values.kind] > rank[target.kind]:
+        raise TypeError(f"{name} is {target}, which cannot hold {values} values")
+
+
+def finite_array(value: object, name: str) -> NDArray[np.float64]:
+    array = numeric_array(value, name)
+    require_real(array.dtype, name)
+    array = array.astype(np.float64)
+    if not np.isfinite(array).all():
+        raise ValueError(f"{name} must be finite, but holds {array[~np.isfinite(array)][0]}")
+    return array
+
+
+def vector(value: object, name: str) -> NDArray[np.float64]:
+    """A new, finite, one-dimensional array."""
+    array = finite_array(value, name)
+    if not is_vector(array.shape):
+        raise ValueError(f"{name} must be a vector, not an array of shape {array.shape}")
+    return array.reshape(-1)
+
+
+def number(value: object, name: str) -> float:
+    array = finite_array(value, name)
+    if array.size != 1:
+        raise ValueError(f"{name} must be one number, not an array of shape {array.shape}")
+    return float(array.item())
+
+
+def whole_numbers(value: object, name: str) -> tuple[int, ...]:
+    """One or several. Whole floats count, because MATLAB files hold nothing else."""
+    items = value if isinstance(value, tuple | list) else [value]
+    if all(type(item) is int for item in items):
+        return tuple(items)
+    numbers = vector(value, name)
+    if np.any(numbers != np.rint(numbers)):
+        raise ValueError(f"{name} must be whole, not {value!r}")
+    return tuple(map(int, numbers))
+
+
+def whole_number(value: object, name: str) -> int:
+    numbers = whole_numbers(value, name)
+    if len(numbers) != 1:
+        raise ValueError(f"{name} must be one whole number, not {value!r}")
+    return numbers[0]
+
+
+def array_shape(value: object) -> Shape:
+    lengths = whole_numbers(value, "shape")
+    if any(length < 0 for length in lengths):
+        raise ValueError(f"shape cannot have a negative length: {lengths}")
+    return lengths
+
+
+def choice(value: object, name: str, options: Collection[str]) -> str:
+    if not isinstance(value, str) or value not in options:
+        raise ValueError(f"{name} must be one of {', '.join(map(repr, options))}, not {value!r}")
+    return value

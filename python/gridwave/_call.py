@@ -1,0 +1,38 @@
+"""What every public function does around its work: pick the device, and hand results back."""
+
+from __future__ import annotations
+
+from . import _core
+from ._array import DeviceArray, Result, wrap
+from ._runtime import primitives, registry
+from ._runtime.device import Device, hold
+from ._runtime.view import View
+
+
+class Call:
+    """Holds every device that the arguments involve; their work has finished when it ends."""
+
+    def __init__(self, device: str | Device | None, *arguments: object) -> None:
+        homes = {value._view.device for value in arguments if isinstance(value, DeviceArray)}
+        if isinstance(device, Device):
+            self.device = device
+        elif device is not None:
+            self.device = registry.named(device)
+        elif len(homes) > 1:
+            names = " and ".join(sorted(home.name for home in homes))
+            raise ValueError(f"the inputs are on {names}; choose one with device=")
+        else:
+            self.device = next(iter(homes), None) or registry.default()
+        self._resident = bool(homes)
+        self._devices = homes | {self.device}
+
+    def __enter__(self) -> Call:
+        self._held = hold(*self._devices)
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._held.close()
+
+    def result(self, view: View) -> Result:
+        """A DeviceArray if an argument was one, else a NumPy array."""
+        return wrap(view) if self._resident else _core.as_ndarray(primitives.on_host(view))

@@ -1,0 +1,1 @@
+"""Checking a result against an export."""

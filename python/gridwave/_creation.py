@@ -1,0 +1,39 @@
+"""Making pitched arrays."""
+
+from __future__ import annotations
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
+
+from . import _arguments
+from ._array import DeviceArray, Operand, as_view, wrap
+from ._call import Call
+from ._runtime import primitives
+
+
+def to_device(a: Operand, *, device: str | None = None) -> DeviceArray:
+    """A pitched copy of `a` on a device, with the same dtype."""
+    array = a if isinstance(a, DeviceArray) else _arguments.numeric_array(a, "a")
+    dtype = _arguments.storable_dtype(array.dtype, "a")
+    with Call(device, a) as call:
+        result = call.device.empty(array.shape, dtype, pitched=True)
+        primitives.copy(result, as_view(array, "a"))
+        return wrap(result)
+
+
+def full(
+    shape: ArrayLike, value: Operand, dtype: DTypeLike | None = None, *, device: str | None = None
+) -> DeviceArray:
+    """A pitched array filled with `value`, whose dtype it takes unless one is given."""
+    lengths = _arguments.array_shape(shape)
+    wanted = as_view(value, "value").dtype if dtype is None else np.dtype(dtype)
+    stored = _arguments.storable_dtype(wanted, "dtype")
+    with Call(device, value) as call:
+        result = wrap(call.device.empty(lengths, stored, pitched=True))
+        result[...] = value
+        return result
+
+
+def zeros(shape: ArrayLike, dtype: DTypeLike = float, *, device: str | None = None) -> DeviceArray:
+    """A pitched array of zeros."""
+    return full(shape, 0, np.dtype(dtype), device=device)

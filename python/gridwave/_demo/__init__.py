@@ -1,0 +1,1 @@
+"""`gridwave demo`: the main job, checked against exports that exports/make_exports.m wrote."""

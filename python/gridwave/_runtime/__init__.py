@@ -1,0 +1,1 @@
+"""Devices, their memory, and the primitives that every subject is composed from."""

@@ -1,0 +1,114 @@
+"""The seam between the subjects and the back ends. Nothing above it asks which device it has."""
+
+from __future__ import annotations
+
+import math
+from abc import ABC, abstractmethod
+from contextlib import ExitStack
+from functools import partial
+from typing import NamedTuple, TypeAlias
+
+from .. import _core
+from .pool import Pool
+from .view import DType, Shape, View, row_major_strides
+
+Handle: TypeAlias = tuple[object, int]  # a back-end table and a device index
+
+# Narrower rows are packed: padding would multiply their size, and pitched copies of them crawl.
+NARROWEST_PITCHED_ROW = 512
+_PITCH_ALIGNMENT = 128
+_LARGEST_ARRAY = 2**62
+
+
+class Description(NamedTuple):
+    """gw_description in csrc/gridwave.h."""
+
+    name: str
+    memory: int
+    pair_tile: int
+    pair_wave: int
+
+
+def describe(handle: Handle) -> Description:
+    return Description(*_core.describe(handle))
+
+
+def pitch_for(row_bytes: int) -> int:
+    if row_bytes < NARROWEST_PITCHED_ROW:
+        return row_bytes
+    return -(-row_bytes // _PITCH_ALIGNMENT) * _PITCH_ALIGNMENT
+
+
+class Device(ABC):
+    """Work runs inside `with device:`, and has finished when that block ends."""
+
+    pairs_per_slab: int  # how much of a pair sum runs between two chances for Ctrl-C
+    largest_cache: int
+
+    def __init__(self, name: str, handle: Handle) -> None:
+        self.name = name
+        self.handle = handle
+        self.description = describe(handle)
+        _core.open_device(handle)
+        self.memory = Pool(
+            f"{name} memory",
+            partial(_core.allocate, handle),
+            partial(_core.release, handle),
+            capacity=self.description.memory,
+            cache_cap=min(self.description.memory // 4, self.largest_cache),
+        )
+
+    def empty(self, shape: Shape, dtype: DType, *, pitched: bool = False) -> View:
+        if len(shape) > _core.MAX_DIMS:
+            raise ValueError(f"an array can have at most {_core.MAX_DIMS} axes, not {len(shape)}")
+        if math.prod(filter(None, shape)) * dtype.itemsize > _LARGEST_ARRAY:
+            raise MemoryError(f"an array of shape {shape} cannot fit in any memory")
+        pitch = pitch_for(shape[-1] * dtype.itemsize) if pitched and shape else None
+        strides = row_major_strides(shape, dtype.itemsize, pitch)
+        block = self.memory.take(shape[0] * strides[0] if shape and all(shape) else dtype.itemsize)
+        return View(block.ptr, dtype, shape, strides, self, block)
+
+    def synchronize(self) -> None:
+        _core.synchronize(self.handle)
+
+    @abstractmethod
+    def __enter__(self) -> None: ...
+
+    @abstractmethod
+    def __exit__(self, *exception: object) -> None: ...
+
+    @abstractmethod
+    def upload(self, to: View, host: View) -> None:
+        """Copies from the host, broadcasting and casting."""
+
+    @abstractmethod
+    def download(self, host: View, source: View) -> None:
+        """Copies to the host, broadcasting and casting."""
+
+    @abstractmethod
+    def host_empty(self, shape: Shape, dtype: DType) -> View:
+        """The host memory that this device fills fastest."""
+
+    @abstractmethod
+    def fft(self, kind: int, data: View, axis: int, length: int) -> View:
+        """An unscaled transform along one axis of contiguous data, which is already padded.
+
+        All kinds but FFT_REAL may overwrite `data`. The result is contiguous.
+        """
+
+    @abstractmethod
+    def memory_usage(self) -> dict[str, int]: ...
+
+    @abstractmethod
+    def free_memory(self) -> None: ...
+
+    @abstractmethod
+    def after_fork(self) -> None: ...
+
+
+def hold(*devices: Device) -> ExitStack:
+    """Enters the devices, always in the same order so that two threads cannot deadlock."""
+    with ExitStack() as entered:
+        for device in sorted(set(devices), key=lambda device: device.name):
+            entered.enter_context(device)
+        return entered.pop_all()

@@ -1,0 +1,71 @@
+"""cuFFT's plans on one GPU."""
+
+from __future__ import annotations
+
+from collections import OrderedDict
+from typing import NamedTuple
+
+from .. import _core
+from .device import Device, Handle
+from .view import View
+
+MOST_PLANS = 32
+
+
+class FftShape(NamedTuple):
+    """gw_fft_shape in csrc/gridwave.h."""
+
+    kind: int
+    length: int
+    batch: int
+    columns: bool
+
+
+def load_cufft(handle: Handle) -> str:
+    """Finds cuFFT in wheels, conda or a toolkit, and returns its path."""
+    from cuda.pathfinder import DynamicLibNotFoundError, load_nvidia_dynamic_lib
+
+    try:
+        path = str(load_nvidia_dynamic_lib("cufft").abs_path)
+    except DynamicLibNotFoundError as error:
+        raise _core.DeviceError(
+            "cuFFT was not found: install the CUDA toolkit or NVIDIA's cuFFT wheel"
+        ) from error
+    try:
+        _core.load_fft(handle, path)
+    except _core.DeviceError as error:
+        raise _core.DeviceError(f"cannot use the cuFFT at {path}: {error}") from None
+    return path
+
+
+class FftPlans:
+    """Keeps the most recently used plans. Their work areas come from the pool, call by call."""
+
+    def __init__(self, device: Device) -> None:
+        self._device = device
+        self._plans: OrderedDict[FftShape, tuple[int, int]] = OrderedDict()
+        self._library: str | None = None
+
+    def run(self, shape: FftShape, data: View, out: View) -> None:
+        # The plan leaves the cache while in use, so a shortage of memory cannot destroy it.
+        plan, work_bytes = self._plans.pop(shape, None) or self._make(shape)
+        try:
+            work = self._device.memory.take(work_bytes)
+            _core.run_fft(self._device.handle, plan, shape.kind, data.ptr, out.ptr, work.ptr)
+        finally:
+            self._plans[shape] = plan, work_bytes
+
+    def clear(self, keep: int = 0) -> None:
+        while len(self._plans) > keep:
+            _, (plan, _) = self._plans.popitem(last=False)
+            _core.destroy_fft(self._device.handle, plan)
+
+    def _make(self, shape: FftShape) -> tuple[int, int]:
+        self._library = self._library or load_cufft(self._device.handle)
+        self.clear(keep=MOST_PLANS - 1)
+        try:
+            return _core.plan_fft(self._device.handle, shape)
+        except MemoryError:
+            self.clear()
+            self._device.memory.clear()
+            return _core.plan_fft(self._device.handle, shape)

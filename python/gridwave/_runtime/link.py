@@ -1,0 +1,137 @@
+"""The bus between the host and one GPU: pinned memory, and the choice of route across it."""
+
+from __future__ import annotations
+
+import math
+from contextlib import suppress
+from typing import NamedTuple
+
+from .. import _core
+from .cpu import HOST
+from .device import NARROWEST_PITCHED_ROW, Device
+from .pool import Block, Pool
+from .view import DType, Shape, View, row_major_strides
+
+_SLOT_BYTES = 2 << 20
+_SMALLEST_PINNED_RESULT = 256 << 10  # below this, pinning costs more than staging does
+_MOST_PINNED_BYTES = 4 << 30
+_LARGEST_PITCH = 2**31 - 1  # cudaMemcpy2D's
+
+
+class Rows(NamedTuple):
+    """gw_pitched in csrc/ring.h."""
+
+    ptr: int
+    width: int
+    pitch: int
+
+
+def as_rows(view: View) -> Rows | None:
+    """The view as rows that a pitched copy moves at full rate, if it is that."""
+    match view.merged_axes():
+        case [] | [(_, view.dtype.itemsize)]:
+            return Rows(view.ptr, view.nbytes, view.nbytes)
+        case [(_, pitch), (length, view.dtype.itemsize)]:
+            width = length * view.dtype.itemsize
+            if NARROWEST_PITCHED_ROW <= width <= pitch <= _LARGEST_PITCH:
+                return Rows(view.ptr, width, pitch)
+    return None
+
+
+def _memory_order(view: View) -> list[int]:
+    return sorted(range(view.ndim), key=lambda axis: -abs(view.strides[axis]))
+
+
+def _without_repeats(view: View) -> View:
+    pairs = zip(view.shape, view.strides, strict=True)
+    return view.corner(tuple(length if stride else 1 for length, stride in pairs))
+
+
+class Link:
+    """Elements cross once each, in the host's own order and type.
+
+    Where that is not the layout wanted on the GPU, a kernel transposes, casts or broadcasts there,
+    which is far quicker than doing so on the host.
+    """
+
+    def __init__(self, device: Device) -> None:
+        self._device = device
+        cap = min(HOST.description.memory // 4, _MOST_PINNED_BYTES)
+        self.results = Pool("page-locked memory", self._allocate, self._release, cap, cap)
+        ring_bytes = _core.RING_SLOTS * _SLOT_BYTES
+        self.ring = Pool("staging memory", self._allocate, self._release, ring_bytes, ring_bytes)
+        self._slots: Block | None = None
+        self._transfers = 0
+
+    def host_empty(self, shape: Shape, dtype: DType) -> View:
+        nbytes = math.prod(shape) * dtype.itemsize
+        if nbytes >= _SMALLEST_PINNED_RESULT:
+            with suppress(MemoryError, _core.DeviceError):  # past the cap, or the system refuses
+                block = self.results.take(nbytes)
+                strides = row_major_strides(shape, dtype.itemsize)
+                return View(block.ptr, dtype, shape, strides, HOST, block)
+        return HOST.empty(shape, dtype)
+
+    def upload(self, to: View, host: View) -> None:
+        if to.size == 0:
+            return
+        host = _without_repeats(host)
+        landing = to if self._matches(to, host) else self._empty_like(host)
+        self._cross(landing, host, upload=True)
+        if landing is not to:
+            _core.copy(self._device.handle, (to, landing))
+
+    def download(self, host: View, source: View) -> None:
+        if host.size == 0:
+            return
+        leaving = source if self._matches(source, host) else self._empty_like(host)
+        if leaving is not source:
+            _core.copy(self._device.handle, (leaving, source))
+        self._cross(leaving, host, upload=False)
+
+    def free_memory(self) -> None:
+        self._slots = None
+        self.ring.clear()
+        self.results.clear()
+
+    @staticmethod
+    def _matches(remote: View, host: View) -> bool:
+        if remote.shape != host.shape or remote.dtype != host.dtype:
+            return False
+        return as_rows(remote.transposed(_memory_order(host))) is not None
+
+    def _empty_like(self, host: View) -> View:
+        order = _memory_order(host)
+        packed = self._device.empty(host.transposed(order).shape, host.dtype)
+        return packed.transposed([order.index(axis) for axis in range(host.ndim)])
+
+    def _cross(self, remote: View, host: View, *, upload: bool) -> None:
+        order = _memory_order(host)
+        rows, host = as_rows(remote.transposed(order)), host.transposed(order)
+        assert rows is not None
+        handle = self._device.handle
+        is_pinned = isinstance(host.owner, Block) and host.owner.pool is self.results
+        if is_pinned and host.is_contiguous and not upload:
+            count = host.nbytes // rows.width
+            _core.move_rows(
+                handle, (host.ptr, rows.width), (rows.ptr, rows.pitch), rows.width, count
+            )
+            self._device.synchronize()
+            return
+        self._slots = self._slots or self.ring.take(self.ring.capacity)
+        self._transfers += 1
+        ring = (self._slots.ptr, _SLOT_BYTES, self._transfers % _core.RING_SLOTS)
+        _core.ring_transfer(handle, ring, rows, (host,), upload)
+
+    def _allocate(self, size: int) -> int:
+        ptr = _core.allocate(HOST.handle, size)
+        try:
+            _core.pin(self._device.handle, ptr, size)
+        except (MemoryError, _core.DeviceError):
+            _core.release(HOST.handle, ptr, size)
+            raise
+        return ptr
+
+    def _release(self, ptr: int, size: int) -> None:
+        _core.unpin(self._device.handle, ptr, size)
+        _core.release(HOST.handle, ptr, size)

@@ -1,0 +1,137 @@
+"""Reuse of memory blocks: getting fresh ones costs more than most calls do."""
+
+from __future__ import annotations
+
+import threading
+from collections import deque
+from collections.abc import Callable
+from contextlib import suppress
+
+from .._core import DeviceError
+
+_MOST_CACHED_BLOCKS = 256
+
+
+def block_size(nbytes: int) -> int:
+    """Rounds up, by an eighth or 16 MiB at most, so that similar requests share blocks."""
+    step = 1 << min(max(nbytes.bit_length() - 4, 8), 24)
+    return max(-(-nbytes // step), 1) * step
+
+
+def in_gib(nbytes: int) -> str:
+    return f"{nbytes / 2**30:.3g} GiB"
+
+
+class Block:
+    """Goes back to its pool when the last view of it dies."""
+
+    __slots__ = ("pool", "ptr", "size")
+
+    def __init__(self, pool: Pool, ptr: int, size: int) -> None:
+        self.pool, self.ptr, self.size = pool, ptr, size
+
+    def __del__(self) -> None:
+        self.pool.take_back(self.ptr, self.size)
+
+
+class Pool:
+    """Hands out at most `capacity` bytes, and keeps up to `cache_cap` of returned ones."""
+
+    def __init__(
+        self,
+        name: str,
+        allocate: Callable[[int], int],
+        release: Callable[[int, int], None],
+        capacity: int,
+        cache_cap: int,
+    ) -> None:
+        self.name = name
+        self.capacity = capacity
+        self.cache_cap = cache_cap
+        self.give_way: list[Callable[[], None]] = []  # empty other caches when memory is short
+        self._allocate = allocate
+        self._release = release
+        self._lock = threading.Lock()
+        self._returned: deque[tuple[int, int]] = deque()
+        self._cached: dict[int, int] = {}  # size by address, oldest first
+        self._cached_bytes = 0
+        self._used_bytes = 0
+
+    def take(self, nbytes: int) -> Block:
+        size = block_size(nbytes)
+        with self._lock:
+            self._settle()
+            if self._used_bytes + size > self.capacity:
+                raise self._shortage(size)
+            ptr = next((ptr for ptr, held in reversed(self._cached.items()) if held == size), None)
+            if ptr is None:
+                self._evict(self.capacity - self._used_bytes - size)
+                ptr = self._allocate_fresh(size)
+            else:
+                self._cached_bytes -= self._cached.pop(ptr)
+            self._used_bytes += size
+            return Block(self, ptr, size)
+
+    def take_back(self, ptr: int, size: int) -> None:
+        """A finaliser can run anywhere, even inside `take`, so this never waits for the lock."""
+        self._returned.append((ptr, size))
+        if self._lock.acquire(blocking=False):
+            try:
+                self._settle()
+            finally:
+                self._lock.release()
+
+    def usage(self) -> tuple[int, int]:
+        """Bytes in use, and bytes cached."""
+        with self._lock:
+            self._settle()
+            return self._used_bytes, self._cached_bytes
+
+    def clear(self) -> None:
+        with self._lock:
+            self._settle()
+            self._evict(0)
+
+    def after_fork(self, *, may_release: bool) -> None:
+        """Another thread may have held the lock, and CUDA's blocks stay the parent's to free."""
+        self._lock = threading.Lock()
+        if not may_release:
+            self._release = lambda ptr, size: None
+
+    def _allocate_fresh(self, size: int) -> int:
+        with suppress(MemoryError):
+            return self._allocate(size)
+        self._evict(0)
+        for empty_cache in self.give_way:
+            empty_cache()
+        with suppress(MemoryError):
+            return self._allocate(size)
+        raise self._shortage(size)
+
+    def _shortage(self, size: int) -> MemoryError:
+        return MemoryError(
+            f"cannot allocate {in_gib(size)} of {self.name}: it has {in_gib(self.capacity)} in "
+            f"all, of which gridwave is using {in_gib(self._used_bytes)}"
+        )
+
+    def _settle(self) -> None:
+        while self._returned:
+            ptr, size = self._returned.popleft()
+            self._used_bytes -= size
+            if size > self.cache_cap:
+                self._release_quietly(ptr, size)
+            else:
+                self._cached[ptr] = size
+                self._cached_bytes += size
+                self._evict(self.cache_cap)
+
+    def _evict(self, keep_bytes: int) -> None:
+        while self._cached_bytes > keep_bytes or len(self._cached) > _MOST_CACHED_BLOCKS:
+            oldest = next(iter(self._cached))
+            size = self._cached.pop(oldest)
+            self._cached_bytes -= size
+            self._release_quietly(oldest, size)
+
+    def _release_quietly(self, ptr: int, size: int) -> None:
+        with suppress(DeviceError):  # a failed GPU reports itself at the next call
+            self._release(ptr, size)

@@ -1,0 +1,71 @@
+"""Elementwise work on views. Operands broadcast to the first, and share its device unless noted."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from .. import _core
+from .cpu import HOST
+from .device import Device
+from .view import DType, View
+
+
+def copy(to: View, source: View) -> None:
+    """Casts, between any two devices. The views must not overlap."""
+    if to.device is source.device:
+        _core.copy(to.device.handle, (to, source))
+    elif to.device is HOST:
+        source.device.download(to, source)
+    else:
+        to.device.upload(to, on_host(source))
+
+
+def assign(to: View, source: View) -> None:
+    """`copy`, for views that may overlap."""
+    copy(to, copy_of(source, source.device) if to.may_overlap(source) else source)
+
+
+def copy_of(view: View, device: Device, dtype: DType | None = None) -> View:
+    """A new contiguous array."""
+    allocate = view.device.host_empty if device is HOST else device.empty
+    result = allocate(view.shape, view.dtype if dtype is None else dtype)
+    copy(result, view)
+    return result
+
+
+def bring(view: View, device: Device) -> View:
+    """The view itself if it is on the device already, else a copy there."""
+    return view if view.device is device else copy_of(view, device)
+
+
+def on_host(view: View) -> View:
+    return bring(view, HOST)
+
+
+def packed(view: View, device: Device, dtype: DType) -> View:
+    """Contiguous, of that type and on that device, with a copy only if one is needed."""
+    if view.device is device and view.dtype == dtype and view.is_contiguous:
+        return view
+    return copy_of(view, device, dtype)
+
+
+def fill_zero(view: View) -> None:
+    if view.size:
+        copy(view, HOST.borrow(np.zeros((), view.dtype)))
+
+
+def multiply_add(out: View, view: View, factor: float, addend: View | None = None) -> None:
+    """out = view * factor + addend. `out` may be either of the others."""
+    _core.multiply_add(out.device.handle, (out, view, addend), factor)
+
+
+def extrema(view: View) -> tuple[float, float]:
+    """Of the real parts; (-inf, inf) if one is NaN, and (0, 0) if there are none."""
+    return _core.extrema(view.device.handle, (view,))
+
+
+def all_finite(view: View) -> bool:
+    parts = (view.real, view.imag) if view.dtype.kind == "c" else (view,)
+    return all(math.isfinite(bound) for part in parts for bound in extrema(part))

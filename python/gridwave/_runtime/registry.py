@@ -1,0 +1,112 @@
+"""Which devices exist, and which one a name means. CUDA is not touched until a GPU is wanted."""
+
+from __future__ import annotations
+
+import importlib
+import os
+import re
+import threading
+from contextlib import suppress
+
+from .. import _core
+from .._core import DeviceError
+from .cpu import HOST
+from .device import Description, Device, Handle, describe
+from .gpu import FORKED, Gpu
+
+opened: dict[str, Device] = {HOST.name: HOST}
+_lock = threading.Lock()
+_gpus: list[Handle] | str | None = None  # the GPUs, or why there are none; None before looking
+
+
+def _find_gpus() -> list[Handle] | str:
+    try:
+        table = importlib.import_module("gridwave._cuda").TABLE
+    except ModuleNotFoundError:
+        return "gridwave was built without nvcc; install the CUDA toolkit and reinstall gridwave"
+    try:
+        return [(table, index) for index in range(_core.count_devices(table))]
+    except DeviceError as error:
+        return str(error)
+
+
+def gpu_handles() -> list[Handle]:
+    global _gpus
+    if _gpus is None:
+        _gpus = _find_gpus()
+    if isinstance(_gpus, str):
+        raise DeviceError(_gpus)
+    return _gpus
+
+
+def survey_gpus() -> dict[str, Description | DeviceError]:
+    """Each GPU's description or the reason it is unusable; under "cuda" if there is none."""
+    try:
+        handles = gpu_handles()
+    except DeviceError as error:
+        return {"cuda": error}
+    found: dict[str, Description | DeviceError] = {}
+    for index, handle in enumerate(handles):
+        try:
+            found[f"cuda:{index}"] = describe(handle)
+        except DeviceError as error:
+            found[f"cuda:{index}"] = error
+    return found
+
+
+def _open_gpu(index: int) -> Device:
+    handles, name = gpu_handles(), f"cuda:{index}"
+    if index >= len(handles):
+        raise DeviceError(f"CUDA sees only {len(handles)} GPU(s), numbered from 0")
+    with _lock:
+        if name not in opened:
+            try:
+                opened[name] = Gpu(name, handles[index])
+            except MemoryError:
+                raise DeviceError("other programs have filled the GPU's memory") from None
+        return opened[name]
+
+
+def _first_usable_gpu() -> Device:
+    problems = []
+    for index in range(len(gpu_handles())):
+        try:
+            return _open_gpu(index)
+        except DeviceError as error:
+            problems.append(f"cuda:{index}: {error}")
+    raise DeviceError("; ".join(problems))
+
+
+def named(name: object, argument: str = "device") -> Device:
+    expected = f"{argument} must be 'cpu', 'cuda' or 'cuda:N', not {name!r}"
+    if not isinstance(name, str):
+        raise TypeError(expected)
+    if name in opened:
+        return opened[name]
+    match = re.fullmatch(r"cuda(?::(\d+))?", name)
+    if not match:
+        raise ValueError(expected)
+    try:
+        return _open_gpu(int(match[1])) if match[1] else _first_usable_gpu()
+    except DeviceError as error:
+        raise DeviceError(f"cannot use {name!r}: {error}") from None
+
+
+def default() -> Device:
+    if name := os.environ.get("GRIDWAVE_DEVICE"):
+        return named(name, "GRIDWAVE_DEVICE")
+    with suppress(DeviceError):
+        return _first_usable_gpu()
+    return HOST
+
+
+def _after_fork() -> None:
+    global _gpus, _lock
+    _lock = threading.Lock()
+    if isinstance(_gpus, list):
+        _gpus = FORKED
+    for device in opened.values():
+        device.after_fork()
+
+
+os.register_at_fork(after_in_child=_after_fork)

@@ -1,0 +1,173 @@
+"""The one description of an array, wherever it lives. Nothing here touches an element."""
+
+from __future__ import annotations
+
+import math
+import operator
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+
+import numpy as np
+
+if TYPE_CHECKING:
+    from .device import Device
+
+Shape: TypeAlias = tuple[int, ...]
+DType: TypeAlias = np.dtype[Any]
+
+INT64: DType = np.dtype(np.int64)
+FLOAT64: DType = np.dtype(np.float64)
+COMPLEX128: DType = np.dtype(np.complex128)
+
+
+def row_major_strides(shape: Shape, itemsize: int, pitch: int | None = None) -> Shape:
+    """C-order strides, with rows `pitch` bytes apart if that is given."""
+    strides: list[int] = []
+    step = itemsize
+    for length in reversed(shape):
+        strides.append(step)
+        step = pitch if pitch and len(strides) == 1 else step * max(length, 1)
+    return tuple(reversed(strides))
+
+
+def broadcasts_to(shape: Shape, target: Shape) -> bool:
+    return len(shape) <= len(target) and all(
+        length in (1, wanted) for length, wanted in zip(shape[::-1], target[::-1], strict=False)
+    )
+
+
+def is_vector(shape: Shape) -> bool:
+    """Whether the shape is () or (n,), or (1, n) or (n, 1) as in a MATLAB file."""
+    return len(shape) < 2 or (len(shape) == 2 and 1 in shape)
+
+
+def same_vector(a: Shape, b: Shape) -> bool:
+    return is_vector(a) and is_vector(b) and math.prod(a) == math.prod(b)
+
+
+def expand_ellipsis(key: Sequence[object], ndim: int, axes_used: int) -> list[object]:
+    """The index with its `...`, written or implied at the end, spelled out as slices."""
+    if axes_used > ndim:
+        raise IndexError(f"too many indices: {axes_used} for an array of {ndim} axes")
+    places = [place for place, item in enumerate(key) if item is Ellipsis] or [len(key)]
+    if len(places) > 1:
+        raise IndexError("an index can have only one ellipsis")
+    return [*key[: places[0]], *[slice(None)] * (ndim - axes_used), *key[places[0] + 1 :]]
+
+
+def _position(item: Any, axis: int, length: int) -> int:
+    if isinstance(item, bool) or not hasattr(item, "__index__") or np.ndim(item) > 0:
+        raise TypeError(
+            "a DeviceArray takes only integers, slices, None and ... as indices, "
+            f"not {type(item).__name__}; use to_numpy() for others"
+        )
+    position = operator.index(item)
+    if not -length <= position < length:
+        raise IndexError(f"index {position} is out of range for axis {axis} of length {length}")
+    return position % length
+
+
+class View(NamedTuple):
+    """Aligned elements in native byte order. csrc/binding/arrays.c reads the fields by position."""
+
+    ptr: int
+    dtype: DType
+    shape: Shape
+    strides: Shape  # bytes
+    device: Device
+    owner: object  # keeps the memory alive
+
+    @property
+    def ndim(self) -> int:
+        return len(self.shape)
+
+    @property
+    def size(self) -> int:
+        return math.prod(self.shape)
+
+    @property
+    def nbytes(self) -> int:
+        return self.size * self.dtype.itemsize
+
+    @property
+    def is_contiguous(self) -> bool:
+        return self.merged_axes() in ([], [(self.size, self.dtype.itemsize)])
+
+    @property
+    def real(self) -> View:
+        return self._replace(dtype=np.finfo(self.dtype).dtype) if self.dtype.kind == "c" else self
+
+    @property
+    def imag(self) -> View:
+        return self.real._replace(ptr=self.ptr + self.dtype.itemsize // 2)
+
+    def merged_axes(self) -> list[tuple[int, int]]:
+        """The fewest (length, stride) axes that visit the same elements in the same order."""
+        merged: list[tuple[int, int]] = []
+        for length, stride in zip(self.shape, self.strides, strict=True):
+            if length == 1:
+                continue
+            outer = merged.pop()[0] if merged and merged[-1][1] == length * stride else 1
+            merged.append((outer * length, stride))
+        return merged
+
+    def laid_out(self, shape: Sequence[int], strides: Sequence[int], offset: int = 0) -> View:
+        return View(
+            self.ptr + offset, self.dtype, tuple(shape), tuple(strides), self.device, self.owner
+        )
+
+    def reshaped(self, shape: Shape) -> View:
+        """For contiguous views, and vectors of any stride."""
+        (_, stride), *others = self.merged_axes() or [(1, self.dtype.itemsize)]
+        assert math.prod(shape) == self.size
+        assert not others or self.size == 0
+        return self.laid_out(shape, row_major_strides(shape, stride))
+
+    def transposed(self, axes: Sequence[int]) -> View:
+        return self.laid_out([self.shape[a] for a in axes], [self.strides[a] for a in axes])
+
+    def swapped(self, first: int, second: int) -> View:
+        axes = list(range(self.ndim))
+        axes[first], axes[second] = axes[second], axes[first]
+        return self.transposed(axes)
+
+    def along(self, axis: int, part: slice) -> View:
+        kept = range(self.shape[axis])[part]
+        shape, strides = list(self.shape), list(self.strides)
+        offset = kept.start * strides[axis] if kept else 0
+        shape[axis] = len(kept)
+        strides[axis] *= kept.step if len(kept) > 1 else 1
+        return self.laid_out(shape, strides, offset)
+
+    def corner(self, shape: Shape) -> View:
+        """The first `shape` elements along each axis, or as many as there are."""
+        return self.laid_out(list(map(min, self.shape, shape)), self.strides)
+
+    def select(self, *key: object) -> View:
+        """NumPy's basic indexing."""
+        axes_used = sum(item is not None and item is not Ellipsis for item in key)
+        view, axis = self, 0
+        kept: list[tuple[int, int]] = []
+        for item in expand_ellipsis(key, self.ndim, axes_used):
+            if item is None:
+                kept.append((1, 0))
+                continue
+            if isinstance(item, slice):
+                view = view.along(axis, item)
+                kept.append((view.shape[axis], view.strides[axis]))
+            else:
+                position = _position(item, axis, self.shape[axis])
+                view = view.along(axis, slice(position, position + 1))
+            axis += 1
+        return view.laid_out([length for length, _ in kept], [stride for _, stride in kept])
+
+    def may_overlap(self, other: View) -> bool:
+        if self.device is not other.device or self.size == 0 or other.size == 0:
+            return False
+        (start, stop), (other_start, other_stop) = self._extent(), other._extent()
+        return start < other_stop and other_start < stop
+
+    def _extent(self) -> tuple[int, int]:
+        spans = [(length - 1) * stride for length, stride in self.merged_axes()]
+        start = self.ptr + sum(span for span in spans if span < 0)
+        return start, start + sum(map(abs, spans)) + self.dtype.itemsize

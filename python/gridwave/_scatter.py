@@ -1,0 +1,144 @@
+"""scatter_add: NumPy's indexing, turned into byte offsets for one kernel."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from . import _core
+from ._array import Operand, Output, Result, as_view
+from ._call import Call
+from ._runtime import primitives
+from ._runtime.device import Device
+from ._runtime.view import (
+    COMPLEX128,
+    FLOAT64,
+    INT64,
+    Shape,
+    View,
+    broadcasts_to,
+    expand_ellipsis,
+    same_vector,
+)
+
+_ACCUMULATORS = {"f": FLOAT64, "c": COMPLEX128}  # the types that have atomic adds, with INT64
+
+
+class IndexRangeError(IndexError, ValueError):
+    """An IndexError as in NumPy, and a ValueError as for every other bad argument."""
+
+
+class _Index(NamedTuple):
+    basic: list[object]  # the index with a whole slice in place of each array
+    arrays: dict[int, View]  # by axis of target[basic]
+    place: int  # where the arrays' common shape goes among the other axes, by NumPy's rule
+
+
+def _as_index_array(item: object) -> View:
+    view = as_view(item, "index")
+    if view.size == 0 and view.dtype.kind == "f":  # what NumPy makes of []
+        return view._replace(dtype=INT64)
+    if view.dtype.kind in "fc" or (view.dtype.kind == "b" and view.ndim == 0):
+        raise TypeError(f"index must hold integers, counted from 0, or be a mask, not {view.dtype}")
+    return view
+
+
+def _parse(index: tuple[object, ...], shape: Shape) -> _Index:
+    items = [
+        item if item is None or item is Ellipsis or isinstance(item, slice) else _as_index_array(item)
+        for item in index
+    ]
+    places = [place for place, item in enumerate(items) if isinstance(item, View)]
+    masks = [item for item in items if isinstance(item, View) and item.dtype.kind == "b"]
+    axes_used = sum(item is not None and item is not Ellipsis for item in items)
+    axes_used += sum(mask.ndim - 1 for mask in masks)
+
+    basic: list[object] = []
+    arrays: dict[int, View] = {}
+    for item in expand_ellipsis(items, len(shape), axes_used):
+        if not isinstance(item, View):
+            basic.append(item)
+            continue
+        axis = sum(entry is not None for entry in basic)
+        for array in _mask_positions(item, shape[axis:]) if item.dtype.kind == "b" else [item]:
+            arrays[len(basic)] = array
+            basic.append(slice(None))
+    adjacent = bool(places) and places[-1] - places[0] == len(places) - 1
+    return _Index(basic, arrays, min(arrays) if adjacent else 0)
+
+
+def _mask_positions(mask: View, remaining: Shape) -> list[View]:
+    if mask.shape != remaining[: mask.ndim]:
+        raise IndexError(
+            f"a mask of shape {mask.shape} for axes of shape {remaining[: mask.ndim]}"
+        )
+    positions = np.nonzero(_core.as_ndarray(primitives.on_host(mask)))
+    return [as_view(position, "index") for position in positions]
+
+
+def _offsets(arrays: dict[int, View], target: View, device: Device) -> View:
+    """Checks the index arrays, and gives the byte offset of each element that they pick."""
+    shapes = [array.shape for array in arrays.values()]
+    try:
+        offsets = device.empty(np.broadcast_shapes(*shapes), INT64)
+    except ValueError:
+        raise ValueError(f"index has arrays that do not broadcast together: {shapes}") from None
+    if not arrays:
+        primitives.fill_zero(offsets)
+    earlier = None
+    for axis, array in arrays.items():
+        positions, length = primitives.bring(array, device), target.shape[axis]
+        for bound in primitives.extrema(positions) if offsets.size else ():
+            if not -length <= bound < length:
+                raise IndexRangeError(
+                    f"index {bound:.0f} is out of range for an axis of length {length}"
+                )
+        loop = (offsets, positions, earlier)
+        _core.index_offsets(device.handle, loop, length, target.strides[axis])
+        earlier = offsets
+    return offsets
+
+
+def _scatter(target: View, index: _Index, values: View) -> None:
+    device = target.device
+    target = target.select(*index.basic)
+    offsets = _offsets(index.arrays, target, device)
+
+    others = [axis for axis in range(target.ndim) if axis not in index.arrays]
+    before, after = target.transposed(others[: index.place]), target.transposed(others[index.place :])
+    shape = before.shape + offsets.shape + after.shape
+    if same_vector(shape, values.shape):
+        values = values.reshaped(shape)
+    if not broadcasts_to(values.shape, shape):
+        raise ValueError(f"values has shape {values.shape}, but the index picks shape {shape}")
+
+    cells = target.laid_out(shape, before.strides + (0,) * offsets.ndim + after.strides)
+    offsets = offsets.select(..., *[None] * after.ndim)
+    _core.scatter_add(device.handle, (cells, offsets, primitives.bring(values, device)))
+
+
+def scatter_add(
+    target: Result, index: object, values: Operand, *, device: str | None = None
+) -> None:
+    """Adds `values` to `target[index]` in place, as `np.add.at` does: repeated indices add up.
+
+    On a GPU the order of the additions, and so the last bits of a float, can vary between calls.
+    """
+    addends = as_view(values, "values")
+    output = Output(target, "target", addends.dtype)
+    items = index if isinstance(index, tuple) else (index,)
+    with Call(device, target, values, *items) as call:
+        try:
+            parsed = _parse(items, output.view.shape)
+        except IndexError as error:
+            raise IndexRangeError(f"index does not fit target: {error}") from None
+        dtype = _ACCUMULATORS.get(output.view.dtype.kind, INT64)
+        in_place = output.view.device is call.device and output.view.dtype == dtype
+        if in_place and not output.view.may_overlap(addends):
+            _scatter(output.view, parsed, addends)
+            output.finish()
+        else:
+            sums = primitives.copy_of(output.view, call.device, dtype)
+            _scatter(sums, parsed, addends)
+            output.assign(sums)

@@ -1,0 +1,1 @@
+"""Diffraction sums. geometry describes the points, placement prepares them, direct sums them."""

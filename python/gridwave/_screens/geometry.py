@@ -1,0 +1,103 @@
+"""Planes and lenses."""
+
+from __future__ import annotations
+
+import math
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from .. import _arguments
+
+Vector: TypeAlias = tuple[float, float, float]
+Matrix: TypeAlias = tuple[Vector, Vector, Vector]
+
+
+def rotation(tilt_x: float, tilt_y: float) -> Matrix:
+    """Rx(tilt_x) Ry(tilt_y), right-handed."""
+    cos_x, sin_x = math.cos(tilt_x), math.sin(tilt_x)
+    cos_y, sin_y = math.cos(tilt_y), math.sin(tilt_y)
+    return (
+        (cos_y, 0.0, sin_y),
+        (sin_x * sin_y, cos_x, -sin_x * cos_y),
+        (-cos_x * sin_y, sin_x, cos_x * cos_y),
+    )
+
+
+class Plane:
+    """A grid of samples on a plane in space. It cannot be changed once made.
+
+    Sample `[j, i]` lies at `origin + Rx(tilt_x) Ry(tilt_y) (x[i], y[j], 0)`. `x` and `y` are
+    measured along the plane and need not be evenly spaced. Tilts are right-handed, in radians:
+    positive `tilt_y` moves the +x edge toward -z, and positive `tilt_x` the +y edge toward +z.
+    """
+
+    def __init__(
+        self,
+        x: ArrayLike,
+        y: ArrayLike,
+        *,
+        origin: ArrayLike = (0, 0, 0),
+        tilt_x: float = 0.0,
+        tilt_y: float = 0.0,
+    ) -> None:
+        self._x, self._y = _arguments.vector(x, "x"), _arguments.vector(y, "y")
+        self._x.flags.writeable = self._y.flags.writeable = False
+        position = _arguments.vector(origin, "origin").tolist()
+        if len(position) != 3:
+            raise ValueError(f"origin must have 3 coordinates, not {len(position)}")
+        self._origin: Vector = (position[0], position[1], position[2])
+        self._tilt_x = _arguments.number(tilt_x, "tilt_x")
+        self._tilt_y = _arguments.number(tilt_y, "tilt_y")
+
+    @property
+    def x(self) -> NDArray[np.float64]:
+        return self._x
+
+    @property
+    def y(self) -> NDArray[np.float64]:
+        return self._y
+
+    @property
+    def origin(self) -> Vector:
+        return self._origin
+
+    @property
+    def tilt_x(self) -> float:
+        return self._tilt_x
+
+    @property
+    def tilt_y(self) -> float:
+        return self._tilt_y
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        """(len(y), len(x)), the shape of a field on this plane."""
+        return len(self._y), len(self._x)
+
+    def points(self) -> NDArray[np.float64]:
+        """The position of every sample, with shape (len(y), len(x), 3)."""
+        along_x, along_y, _ = np.transpose(rotation(self._tilt_x, self._tilt_y))
+        local = self._x[:, None] * along_x + self._y[:, None, None] * along_y
+        return np.asarray(local + self._origin)
+
+    def __repr__(self) -> str:
+        return (
+            f"Plane(shape={self.shape}, origin={self._origin}, "
+            f"tilt_x={self._tilt_x}, tilt_y={self._tilt_y})"
+        )
+
+
+def lens_path(plane: Plane, focal_length: float) -> NDArray[np.float64]:
+    """The path that a thin lens on `plane` adds: f - sign(f) sqrt(f² + x² + y²).
+
+    A positive focal length converges.
+    """
+    if not isinstance(plane, Plane):
+        raise TypeError(f"plane must be a Plane, not {type(plane).__name__}")
+    f = _arguments.number(focal_length, "focal_length")
+    if f == 0:
+        raise ValueError("focal_length cannot be zero")
+    square = plane.x**2 + plane.y[:, None] ** 2
+    return np.asarray(-square / (f + np.copysign(np.sqrt(f * f + square), f)))  # no cancellation

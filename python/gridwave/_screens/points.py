@@ -1,0 +1,88 @@
+"""A source or screen in one form, whether it was given as a Plane or as free points."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from .. import _arguments, _core
+from .._array import as_view
+from .._runtime import primitives
+from .._runtime.cpu import HOST
+from .._runtime.device import Device
+from .._runtime.view import Shape, View
+from .geometry import Matrix, Plane, Vector, rotation
+
+
+def vector_of(values: Iterable[float]) -> Vector:
+    x, y, z = values
+    return x, y, z
+
+
+def times(matrix: Iterable[Iterable[float]], vector: Vector) -> Vector:
+    return vector_of(a * vector[0] + b * vector[1] + c * vector[2] for a, b, c in matrix)
+
+
+class PointSet(NamedTuple):
+    """Points at `origin + rotation @ coordinates`, whose coordinates lie in a known box."""
+
+    shape: Shape
+    data: View  # free points, or a plane's x followed by its y
+    is_plane: bool
+    origin: Vector
+    rotation: Matrix
+    middle: Vector
+    half_widths: Vector
+
+    @property
+    def size(self) -> int:
+        return math.prod(self.shape)
+
+    def coordinates(self, device: Device) -> tuple[View, View, View | None]:
+        """Each has the set's shape. A plane's axes are repeated by strides, not in memory."""
+        data = primitives.bring(self.data, device)
+        if not self.is_plane:
+            return data.select(..., 0), data.select(..., 1), data.select(..., 2)
+        (step,), columns = data.strides, self.shape[1]
+        x = data.laid_out(self.shape, (0, step))
+        return x, data.laid_out(self.shape, (step, 0), columns * step), None
+
+
+def _box(ranges: list[tuple[float, float]]) -> tuple[Vector, Vector]:
+    middle = vector_of(low / 2 + high / 2 for low, high in ranges)
+    return middle, vector_of(high / 2 - low / 2 for low, high in ranges)
+
+
+def point_set(value: object, name: str) -> PointSet:
+    if isinstance(value, Plane):
+        ranges = [primitives.extrema(HOST.borrow(axis)) for axis in (value.x, value.y)]
+        axes = HOST.borrow(np.concatenate([value.x, value.y]))
+        turn = rotation(value.tilt_x, value.tilt_y)
+        return PointSet(value.shape, axes, True, value.origin, turn, *_box([*ranges, (0, 0)]))
+
+    points = as_view(value, f"{name}, if not a Plane,")
+    _arguments.require_real(points.dtype, name)
+    if points.shape[-1:] != (3,):
+        hint = "; np.moveaxis(points, 0, -1) gives that" if points.shape[:1] == (3,) else ""
+        raise ValueError(
+            f"{name} must be a Plane or points of shape (..., 3), not {points.shape}{hint}"
+        )
+    require_finite(points, name)
+    ranges = [primitives.extrema(points.select(..., axis)) for axis in range(3)]
+    return PointSet(points.shape[:-1], points, False, (0, 0, 0), rotation(0, 0), *_box(ranges))
+
+
+def first_non_finite(view: View) -> tuple[int, ...]:
+    finite = np.isfinite(_core.as_ndarray(primitives.on_host(view)))
+    return tuple(map(int, np.unravel_index(np.argmin(finite), view.shape)))
+
+
+def require_finite(view: View, name: str) -> tuple[float, float]:
+    """Returns the extrema."""
+    low, high = primitives.extrema(view)
+    if not math.isfinite(low) or not math.isfinite(high):
+        raise ValueError(f"{name} must be finite, but is not at {list(first_non_finite(view))}")
+    return low, high

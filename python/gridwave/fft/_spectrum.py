@@ -1,0 +1,51 @@
+"""The whole spectrum of a real signal, from its half."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Sequence
+from typing import Any
+
+from .._array import Operand, as_view
+from .._call import Call
+from .._runtime import primitives
+from .._runtime.view import COMPLEX128
+from . import _sizes
+
+# Negating a frequency leaves bin 0 in place and reverses the rest: (to, from) for each part.
+_NEGATED = ((slice(1), slice(1)), (slice(1, None), slice(None, 0, -1)))
+
+
+def full_spectrum(
+    X: Operand, s: int | Sequence[int], axes: int | Sequence[int] | None = None
+) -> Any:
+    """The whole spectrum, as MATLAB's `fft` and `fft2` give it, from the half that `X` holds.
+
+    `s` is the transform's length or shape; after `rfft_flat` it is prod(s). `axes` are the last
+    `len(s)` unless given. It runs where `X` is, since it only rearranges values.
+    """
+    half, sizes = as_view(X, "X"), _sizes.read_lengths(s, "s")
+    if axes is None and len(sizes) == 1 and half.shape == (sizes[0] // 2 + 1, 1) != (1, 1):
+        axes = 0  # a MATLAB column
+    if axes is None:
+        lengths = _sizes.by_axis(_sizes.last_axes(len(sizes), half.ndim), sizes)
+    else:
+        lengths = _sizes.by_axis(_sizes.read_axes(axes, "axes", half.ndim), sizes)
+    expected = _sizes.half_shape(half.shape, lengths)
+    if half.shape != expected:
+        raise ValueError(f"X must have shape {expected} for s={sizes}, not {half.shape}")
+
+    *others, real_axis = lengths
+    bins = half.shape[real_axis]
+    with Call(half.device, X) as call:
+        whole = call.device.empty(_sizes.resized(half.shape, lengths), COMPLEX128)
+        primitives.copy(whole.corner(half.shape), half)
+        missing = whole.along(real_axis, slice(bins, None))
+        mirrored = half.along(real_axis, slice(lengths[real_axis] - bins, 0, -1))
+        for parts in itertools.product(_NEGATED, repeat=len(others)):
+            to, source = missing, mirrored
+            for axis, (to_part, source_part) in zip(others, parts, strict=True):
+                to, source = to.along(axis, to_part), source.along(axis, source_part)
+            primitives.copy(to, source)
+        primitives.multiply_add(missing.imag, missing.imag, -1.0)
+        return call.result(whole)

@@ -1,0 +1,135 @@
+"""Builds gridwave._core with the C compiler, and gridwave._cuda if nvcc is there."""
+
+import os
+import platform
+import re
+import shutil
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+from setuptools import Extension, setup
+from setuptools.command.build_ext import build_ext
+from setuptools.errors import OptionError
+
+STRICT = os.environ.get("GRIDWAVE_WERROR") == "1"
+WARNINGS = ["-Wall", "-Wextra", "-Wshadow", "-Wno-unused-parameter", *["-Werror"] * STRICT]
+
+# Never -ffast-math: it undoes the phase reduction. sqrt vectorises only without errno, and
+# -std=c11 would turn fused multiply-adds off.
+C_FLAGS = ["-std=c11", "-O3", "-fno-math-errno", "-ffp-contract=fast", "-fvisibility=hidden"]
+C_FLAGS += ["-D_GNU_SOURCE=1", "-pthread", "-Wstrict-prototypes", *WARNINGS]
+
+INSTRUCTION_SETS: dict[str, list[str]] = {"portable": []}
+if platform.machine() == "x86_64":
+    INSTRUCTION_SETS |= {"avx2": ["-mavx2", "-mfma"], "avx512": ["-mavx512f", "-mfma"]}
+
+CUDA_ARCHS = [75, 80, 86, 89, 90, 100, 120]
+
+
+def files(*patterns: str) -> list[str]:
+    return sorted(str(path) for pattern in patterns for path in Path().glob(pattern))
+
+
+def find_nvcc() -> str | None:
+    mode = os.environ.get("GRIDWAVE_CUDA", "auto")
+    if mode not in ("auto", "1", "0"):
+        raise OptionError(f"GRIDWAVE_CUDA must be auto, 1 or 0, not {mode!r}")
+    toolkit = Path(os.environ.get("CUDA_HOME", "/usr/local/cuda"), "bin")
+    nvcc = None if mode == "0" else shutil.which("nvcc") or shutil.which("nvcc", path=toolkit)
+    if mode == "1" and nvcc is None:
+        raise OptionError(f"GRIDWAVE_CUDA=1, but nvcc is neither on PATH nor in {toolkit}")
+    return nvcc
+
+
+def ask(*command: str) -> str:
+    return subprocess.check_output(command, text=True, stderr=subprocess.STDOUT)
+
+
+def arch_flags(nvcc: str) -> list[str]:
+    """Machine code for each architecture, and PTX of the newest for GPUs yet to come."""
+    archs = sorted(map(int, re.findall(r"\d+", os.environ.get("GRIDWAVE_CUDA_ARCHS", ""))))
+    if not archs:
+        offered = ask(nvcc, "--list-gpu-code").split()
+        archs = [arch for arch in CUDA_ARCHS if f"sm_{arch}" in offered]
+    targets = [(arch, f"sm_{arch}") for arch in archs] + [(archs[-1], f"compute_{archs[-1]}")]
+    return [f"-gencode=arch=compute_{arch},code={code}" for arch, code in targets]
+
+
+def cuda_library_dirs(nvcc: str) -> list[str]:
+    """Where nvcc itself would look, which holds for toolkits, conda and wheels alike."""
+    listed = re.findall(r'"-L([^"]+)"', ask(nvcc, "--dryrun", "any.o"))
+    folders = [Path(folder) for folder in listed if not folder.endswith("stubs")]
+    return [str(path) for folder in folders for path in (folder, folder.with_name("lib"))]
+
+
+class BuildExtensions(build_ext):
+    def run(self) -> None:
+        self.force = True  # flags and architectures change without any file changing
+        if NVCC is None:  # or an earlier build's module would end up in a CPU-only wheel
+            for folder in (self.build_lib, *["python"] * bool(self.inplace)):
+                for stale in Path(folder).glob("gridwave/_cuda*.so"):
+                    stale.unlink()
+        super().run()
+
+    def build_extension(self, ext: Extension) -> None:
+        if ext.name == "gridwave._core":
+            ext.extra_objects = self.compile_vector_kernels()
+        elif NVCC is not None:
+            ext.extra_objects = self.compile_cuda(NVCC)
+            ext.library_dirs = cuda_library_dirs(NVCC)
+        super().build_extension(ext)
+
+    def compile_vector_kernels(self) -> list[str]:
+        return [
+            built
+            for name, flags in INSTRUCTION_SETS.items()
+            for built in self.compiler.compile(
+                files("csrc/cpu/vector/*.c"),
+                output_dir=str(Path(self.build_temp, name)),
+                include_dirs=["csrc"],
+                extra_postargs=[*C_FLAGS, *flags, f"-DGW_SET={name}"],
+            )
+        ]
+
+    def compile_cuda(self, nvcc: str) -> list[str]:
+        host_flags = ",".join(["-fPIC", "-fvisibility=hidden", "-fno-exceptions", *WARNINGS])
+        command = [nvcc, "-std=c++17", "-O3", "-Icsrc", "--threads=0", f"-Xcompiler={host_flags}"]
+        command += [*arch_flags(nvcc), *["-Werror=all-warnings"] * STRICT]
+        Path(self.build_temp).mkdir(parents=True, exist_ok=True)
+
+        def compile_file(source: str) -> str:
+            built = str(Path(self.build_temp, f"{Path(source).name}.o"))
+            subprocess.run([*command, "-c", source, "-o", built], check=True)
+            return built
+
+        with ThreadPoolExecutor(os.cpu_count()) as pool:
+            return list(pool.map(compile_file, files("cuda/*.cu")))
+
+
+def extension(name: str, sources: list[str], libraries: list[str]) -> Extension:
+    return Extension(
+        f"gridwave.{name}",
+        sources,
+        include_dirs=["csrc"],
+        define_macros=[("Py_LIMITED_API", "0x030B0000")],
+        libraries=libraries,
+        extra_compile_args=[*C_FLAGS, "-isystem", np.get_include()],
+        extra_link_args=["-pthread", "-Wl,--exclude-libs,ALL"],
+        py_limited_api=True,
+    )
+
+
+NVCC = find_nvcc()
+CUDA_MODULE = str(Path("csrc/binding/cuda_module.c"))
+core_sources = [f for f in files("csrc/*.c", "csrc/cpu/*.c", "csrc/binding/*.c") if f != CUDA_MODULE]
+extensions = [extension("_core", core_sources, ["m"])]
+if NVCC is not None:
+    extensions.append(extension("_cuda", [CUDA_MODULE], ["cudart_static", "stdc++", "dl", "rt"]))
+
+setup(
+    ext_modules=extensions,
+    cmdclass={"build_ext": BuildExtensions},
+    options={"bdist_wheel": {"py_limited_api": "cp311"}},
+)

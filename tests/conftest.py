@@ -1,0 +1,73 @@
+import os
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import gridwave as gw
+from gridwave import _core
+from gridwave._runtime import registry
+
+from .mock_gpu import MockGpu
+
+registry.opened["mock"] = MockGpu()
+
+
+def usable(name):
+    """Skips for a missing GPU, unless GRIDWAVE_DEVICE asks for one."""
+    asked = os.environ.get("GRIDWAVE_DEVICE", "")
+    if name == "cuda" and asked.startswith("cuda"):
+        return registry.named(asked).name
+    try:
+        return registry.named(name).name
+    except gw.DeviceError as error:
+        pytest.skip(str(error))
+
+
+@pytest.fixture(params=["cpu", "mock", "cuda"])
+def device(request):
+    return usable(request.param)
+
+
+@pytest.fixture(params=["mock", "cuda"])
+def gpu(request):
+    return usable(request.param)
+
+
+@pytest.fixture(params=["cpu", "cuda"])
+def real_device(request):
+    """For large jobs, and other processes."""
+    return usable(request.param)
+
+
+@pytest.fixture(params=["portable", "avx2", "avx512", "cuda"])
+def kernels(request):
+    """A device name, once for each build of the vector kernels."""
+    if request.param == "cuda":
+        yield usable("cuda")
+        return
+    if request.param not in _core.instruction_sets():
+        pytest.skip(f"this processor cannot run {request.param}")
+    _core.choose_instruction_set(request.param)
+    yield "cpu"
+    _core.choose_instruction_set(_core.instruction_sets()[-1])
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(1831)
+
+
+@pytest.fixture(autouse=True)
+def _restore_threads():
+    before = gw.get_num_threads()
+    yield
+    gw.set_num_threads(before)
+
+
+@pytest.fixture
+def matlab_files():
+    folder = os.environ.get("GRIDWAVE_MATLAB_FILES")
+    if not folder:
+        pytest.skip("GRIDWAVE_MATLAB_FILES does not name a folder of files that MATLAB wrote")
+    return Path(folder)

@@ -1,0 +1,53 @@
+"""Slow, plain sums in extended precision, which share no code with gridwave."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+import gridwave as gw
+
+PI = 4 * np.arctan(np.longdouble(1))
+
+
+def positions(points: gw.Plane | NDArray[Any]) -> NDArray[np.longdouble]:
+    """Takes the float64 arguments as exact."""
+    assert np.finfo(np.longdouble).eps < 2e-19, "the reference needs an extended long double"
+    if not isinstance(points, gw.Plane):
+        return np.asarray(points, np.longdouble)
+    x, y = np.meshgrid(points.x.astype(np.longdouble), points.y.astype(np.longdouble))
+    about_x, about_y = np.longdouble(points.tilt_x), np.longdouble(points.tilt_y)
+    x, z = x * np.cos(about_y), -x * np.sin(about_y)
+    y, z = y * np.cos(about_x) - z * np.sin(about_x), y * np.sin(about_x) + z * np.cos(about_x)
+    return np.stack([x, y, z], axis=-1) + np.array(points.origin, np.longdouble)
+
+
+def screen_sum(
+    field: NDArray[Any],
+    source: gw.Plane | NDArray[Any],
+    screen: gw.Plane | NDArray[Any],
+    wavelength: float,
+    path: ArrayLike = 0.0,
+) -> NDArray[np.complex128]:
+    sources, targets = positions(source), positions(screen)
+    batch = field.shape[: field.ndim - sources.ndim + 1]
+    fields = field.reshape(*batch, sources.size // 3).astype(np.clongdouble)
+    delays = np.broadcast_to(path, sources.shape[:-1]).ravel()
+    result = np.empty((*batch, *targets.shape[:-1]), np.complex128)
+    for index in np.ndindex(targets.shape[:-1]):
+        d = np.sqrt(((targets[index] - sources.reshape(-1, 3)) ** 2).sum(axis=1)) + delays
+        turns = d / wavelength
+        result[..., *index] = (fields * (np.exp(2j * PI * (turns - np.rint(turns))) / d)).sum(-1)
+    return result
+
+
+def relative_error(actual: ArrayLike, expected: NDArray[Any]) -> float:
+    """In the L2 norm."""
+    assert np.shape(actual) == expected.shape, f"{np.shape(actual)} is not {expected.shape}"
+    return float(np.linalg.norm(np.ravel(np.asarray(actual) - expected)) / np.linalg.norm(expected))
+
+
+def complex_noise(rng: np.random.Generator, *shape: int) -> NDArray[np.complex128]:
+    return np.asarray(rng.standard_normal(shape) + 1j * rng.standard_normal(shape))

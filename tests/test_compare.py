@@ -1,0 +1,114 @@
+import numpy as np
+import pytest
+import scipy.io
+
+import gridwave as gw
+
+A = np.array([[1.0, -2, 3], [4, 5, 100]])
+
+
+def test_the_bound_is_relative_to_the_largest_value():
+    changed = A.copy()
+    changed[0, 1] += 9e-8
+    assert gw.compare(changed, A)
+    changed[0, 1] += 2e-8
+    report = gw.compare(changed, A)
+    assert not report.ok
+    assert report.index == (0, 1)
+    assert report.error == pytest.approx(1.1e-9)
+    assert "1 of 6 elements differ, most at [0, 1]" in str(report)
+    assert gw.compare(changed, A, rtol=2e-9)
+    assert gw.compare(changed, A, rtol=0, atol=2e-7)
+
+
+def test_single_precision_loosens_the_default_only_when_expected():
+    exact = A / 3
+    assert gw.compare(exact, exact.astype("f4"))
+    assert not gw.compare(exact.astype("f4"), exact)
+
+
+@pytest.mark.parametrize(
+    ("actual", "expected", "ok"),
+    [
+        ([np.inf, np.nan, 1], [np.inf, np.nan, 1], True),
+        ([np.inf, 999, -5], [np.inf, 1, 2], False),
+        ([np.inf], [-np.inf], False),
+        ([np.nan], [1.0], False),
+        ([complex(np.nan, 1)], [complex(np.nan, 2)], False),
+        ([1e308], [-1e308], False),
+        ([1e-300], [0.0], False),
+        ([0.0], [0.0], True),
+        ([2**60], [2**60 + 1], False),
+        (np.array([0], "u1"), np.array([255], "u1"), False),
+        ([True], [1], True),
+        ([1, 2], [[1], [2]], True),
+        (3.0, [[3]], True),
+        (A, A.T, False),
+        (np.ones((2, 2)), np.ones(2), False),
+        (np.ones((0, 2)), np.ones((0, 2)), True),
+    ],
+)
+def test_special_values_integers_and_shapes(actual, expected, ok):
+    assert gw.compare(actual, expected).ok is ok
+
+
+def test_names(tmp_path):
+    path = tmp_path / "a.mat"
+    scipy.io.savemat(path, {"Ephi": A, "Erho": 2 * A, "Ez": 3 * A, "note": "text"})
+    report = gw.compare({"Ephi": A, "Erho": A}, path)
+    assert not report
+    assert {name: part.ok for name, part in report.variables.items()} == {"Ephi": True, "Erho": False}
+    assert "not checked: Ez, note" in str(report)
+    with pytest.raises(ValueError, match="no numeric variable 'Ex'"):
+        gw.compare({"Ex": A}, path)
+    with pytest.raises(ValueError, match=r"several variables, \['Ephi', 'Erho', 'Ez'\]"):
+        gw.compare(A, path)
+    with pytest.raises(ValueError, match="nothing to compare"):
+        gw.compare({}, path)
+
+
+def test_numpy_files_and_device_arrays(tmp_path, device):
+    np.save(tmp_path / "a.npy", A)
+    np.savez(tmp_path / "a.npz", a=A)
+    assert gw.compare(gw.to_device(A, device=device), str(tmp_path / "a.npz"))
+    assert gw.compare(tmp_path / "a.npy", A)
+    assert not gw.compare(-A, tmp_path / "a.npy")
+
+
+@pytest.mark.parametrize(
+    ("text", "near", "too_far"),
+    [
+        ("1,2,3", [1.00004, 2, 3], [1.0001, 2, 3]),
+        ("0.78552,123.4,0", [0.785524, 123.404, 0], [0.785526, 123.4, 0]),
+        ("0.78552,123.4,0", [0.78552, 123.4, 1e-8], [0.78552, 123.4, 1e-6]),
+        ("1.2345678e-02,1.0000000e+00", [0.012345678, 1 + 4e-8], [0.01234568, 1]),
+        ("0.001,120.500", [0.0014, 120.5], [0.001, 120.5006]),
+    ],
+)
+def test_text_adds_its_own_rounding(tmp_path, text, near, too_far):
+    (tmp_path / "a.csv").write_text(text)
+    assert gw.compare(near, tmp_path / "a.csv")
+    assert not gw.compare(too_far, tmp_path / "a.csv")
+
+
+def test_a_pair_of_text_files(tmp_path):
+    values, paths = (A + 1j * A[::-1]) / 7, (tmp_path / "re.txt", tmp_path / "im.txt")
+    for path, part in zip(paths, (values.real, values.imag), strict=True):
+        np.savetxt(path, part, "%.6g", ",\t", header="Ez", comments="")
+    assert gw.compare(values, paths)
+    assert not gw.compare(values * (1 + 2e-5), paths)
+    assert not gw.compare(values, paths[::-1])
+
+
+def test_matlabs_csvwrite(matlab_files):
+    sine = 0.49 * np.sin(2 * np.pi * 99 * np.arange(1000) / 1000) + 0.5
+    assert gw.compare(sine, matlab_files / "csvwrite_sine.csv")
+    assert not gw.compare(sine + 1e-5, matlab_files / "csvwrite_sine.csv")
+
+
+def test_assert_matches():
+    gw.assert_matches(A, A)
+    with pytest.raises(AssertionError, match=r"MISMATCH: actual has shape \(3, 2\)"):
+        gw.assert_matches(A.T, A)
+    with pytest.raises(ValueError, match="rtol cannot be negative"):
+        gw.assert_matches(A, A, rtol=-1)
