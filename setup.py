@@ -82,6 +82,9 @@ class BuildExtensions(build_ext):
         super().build_extension(ext)
 
     def compile_vector_kernels(self) -> list[str]:
+        # On x86, GCC interleaves independent chains only when asked to; Clang always does.
+        is_gcc = "Free Software" in ask(*self.compiler.compiler_so, "--version")
+        tuning = ["-fschedule-insns", "-fsched-pressure"] * is_gcc
         return [
             built
             for name, flags in INSTRUCTION_SETS.items()
@@ -89,7 +92,7 @@ class BuildExtensions(build_ext):
                 files("csrc/cpu/vector/*.c"),
                 output_dir=str(Path(self.build_temp, name)),
                 include_dirs=["csrc"],
-                extra_postargs=[*C_FLAGS, *flags, f"-DGW_SET={name}"],
+                extra_postargs=[*C_FLAGS, *tuning, *flags, f"-DGW_SET={name}"],
             )
         ]
 

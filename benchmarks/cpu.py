@@ -20,7 +20,7 @@ from .harness import Row, median_time
 
 
 def plain_screen(
-    sources: NDArray[Any], path: NDArray[Any], field: NDArray[Any], pixels: NDArray[Any], k: float
+    sources: NDArray[Any], field: NDArray[Any], pixels: NDArray[Any], k: float
 ) -> NDArray[Any]:
     out = np.empty((3, len(pixels)), np.complex128)
     for t in numba.prange(len(pixels)):
@@ -28,7 +28,7 @@ def plain_screen(
         first = second = third = 0j
         for s in range(len(sources)):
             square = (x - sources[s, 0]) ** 2 + (y - sources[s, 1]) ** 2 + (z - sources[s, 2]) ** 2
-            d = math.sqrt(square) + path[s]
+            d = math.sqrt(square) + sources[s, 3]
             wave = complex(math.cos(k * d), math.sin(k * d)) * (1 / d)
             first += field[0, s] * wave
             second += field[1, s] * wave

@@ -35,10 +35,10 @@ def finished(work: Work) -> Work:
     return run
 
 
-def plain_screen(sources: Any, path: Any, field: Any, pixels: Any) -> Any:
+def plain_screen(sources: Any, field: Any, pixels: Any) -> Any:
     out, threads = cp.empty((3, len(pixels)), complex), 128
     counts = np.int32(len(sources)), np.int32(len(pixels))
-    arguments = (sources, path, field, pixels, out, *counts, jobs.WAVELENGTH)
+    arguments = (sources, field, pixels, out, *counts, jobs.WAVELENGTH)
     KERNELS.get_function("plain_screen")((-(-len(pixels) // threads),), (threads,), arguments)
     return out
 
@@ -124,15 +124,15 @@ class GpuSuite:
         )
 
     def large_screen(self) -> Iterator[Row]:
-        case = cases.ScreenCase(512, 512)
-        arguments = case.plain_arguments()
-
-        def plain() -> Any:
+        def plain(arguments: list[Any]) -> Any:
             return plain_screen(*map(cp.asarray, arguments)).get()
 
-        for method in ("direct", "atomic"):
+        # At 45° the sum is no longer paraxial, and takes the general kernel.
+        for tilt, method in [(10, "direct"), (10, "atomic"), (45, "direct")]:
+            case = cases.ScreenCase(512, 512, tilt)
             ours = partial(case.accumulate, case.field, case.path, method, self.device)
-            yield self._screen_row("S1", f"{method}, host", case, ours, plain, 2)
+            baseline = partial(plain, case.plain_arguments())
+            yield self._screen_row("S1", f"{method}, host", case, ours, baseline, 2)
 
     def small_screen(self) -> Iterator[Row]:
         case = cases.ScreenCase(128, 64)

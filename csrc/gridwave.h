@@ -117,11 +117,15 @@ typedef struct {
     double wavelength;
 } gw_placement;
 
+typedef enum { GW_NEAR, GW_FAR, GW_PARAXIAL, GW_REGIMES } gw_regime;
+enum { GW_SERIES_TERMS = 7 };
+
 typedef struct {
-    bool near;
+    gw_regime regime;
     double reference;
     double wavenumber;
-    double contact; /* points closer than this coincide; used when near */
+    double contact;                 /* when near: points closer than this coincide */
+    double series[GW_SERIES_TERMS]; /* when paraxial: see gw_excess; highest power first */
 } gw_pair_frame;
 
 /* sums[split][component][target] = the sum over the sources of that split. */

@@ -1,19 +1,19 @@
 /* A block sums one split of the sources onto one tile of targets. Each thread keeps its targets in
  * registers while the sources pass through shared memory.
  *
- * The float64 unit is the limit. A far pair takes 31 of its instructions, and 4 more a component:
- * geometry 4, excess 9, amplitude 4, phase reduction 3, polynomials 7, table step 4. */
+ * The float64 unit is the limit. A paraxial pair takes 29 of its instructions, and 4 more for each
+ * component: geometry 4, excess 7 (9 when far), amplitude 4, phase reduction 3, polynomials 7,
+ * table step 4. */
 #include "backend.cuh"
 #include "formula/spherical.h"
 
-#ifndef TUNE_T
-#define TUNE_T 128
-#define TUNE_P 4
-#define TUNE_B 3
-#define TUNE_U 1
-#endif
-enum { THREADS = TUNE_T, TARGETS_PER_THREAD = TUNE_P, TILE = THREADS * TARGETS_PER_THREAD, BATCH = 64 };
-enum { BLOCKS_PER_SM = TUNE_B, UNROLL = TUNE_U };
+enum {
+    THREADS = 128,
+    TARGETS_PER_THREAD = 4,
+    TILE = THREADS * TARGETS_PER_THREAD,
+    BATCH = 64, /* sources in shared memory */
+    BLOCKS_PER_SM = 3,
+};
 
 void gw_cuda_describe_pairs(const cudaDeviceProp *properties, gw_description *description) {
     description->pair_tile = TILE;
@@ -56,7 +56,7 @@ GW_INLINE void store_total(gw_complex *cell, gw_phasor total, bool atomic) {
 }
 
 /* More than four components need so many registers that fewer blocks fit. */
-template <int COMPONENTS, bool NEAR>
+template <int COMPONENTS, gw_regime REGIME>
 __global__ void __launch_bounds__(THREADS, COMPONENTS <= 4 ? BLOCKS_PER_SM : 1)
     pairs_kernel(GW_PARAMETER gw_pair_sum sum, unsigned tiles) {
     __shared__ staged_source<COMPONENTS> batch[BATCH];
@@ -81,13 +81,12 @@ __global__ void __launch_bounds__(THREADS, COMPONENTS <= 4 ? BLOCKS_PER_SM : 1)
             stage_source(&batch[threadIdx.x], &sum, first + threadIdx.x);
         __syncthreads();
 
-#pragma unroll UNROLL
+#pragma unroll 1
         for (int s = 0; s < count; s++) {
             const gw_point *source = &batch[s].point;
             GW_UNROLL
             for (int t = 0; t < TARGETS_PER_THREAD; t++) {
-                gw_real excess = gw_excess(gw_square_excess(&sum.frame, NEAR, &targets[t], source),
-                                           sum.frame.reference);
+                gw_real excess = gw_excess(&sum.frame, REGIME, &targets[t], source);
                 gw_phasor wave = gw_polar(gw_amplitude(excess, source), excess);
                 GW_UNROLL
                 for (int c = 0; c < COMPONENTS; c++)
@@ -107,14 +106,14 @@ __global__ void __launch_bounds__(THREADS, COMPONENTS <= 4 ? BLOCKS_PER_SM : 1)
 }
 
 #define KERNELS(components)                                                                        \
-    { pairs_kernel<components, false>, pairs_kernel<components, true> }
+    { pairs_kernel<components, GW_NEAR>, pairs_kernel<components, GW_FAR>, pairs_kernel<components, GW_PARAXIAL> }
 
 gw_status gw_cuda_sum_pairs(int device, const gw_pair_sum *sum) {
-    static void (*const kernels[GW_MAX_COMPONENTS][2])(gw_pair_sum, unsigned) = {
+    static void (*const kernels[GW_MAX_COMPONENTS][GW_REGIMES])(gw_pair_sum, unsigned) = {
         KERNELS(1), KERNELS(2), KERNELS(3), KERNELS(4),
         KERNELS(5), KERNELS(6), KERNELS(7), KERNELS(8)};
     int64_t tiles = GW_CEIL_DIV(sum->target_count, TILE);
     int64_t splits = GW_CEIL_DIV(sum->source_count, sum->split_size);
-    return gw_launch(device, kernels[sum->components - 1][sum->frame.near], tiles * splits, THREADS,
+    return gw_launch(device, kernels[sum->components - 1][sum->frame.regime], tiles * splits, THREADS,
                      *sum, (unsigned)tiles);
 }

@@ -6,11 +6,26 @@ import pytest
 
 import gridwave as gw
 from gridwave import _core
-from gridwave._runtime import registry
+from gridwave._runtime import pool, registry
+from gridwave._runtime.gpu import Gpu
 
 from .mock_gpu import MockGpu
 
 registry.opened["mock"] = MockGpu()
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--exact-memory",
+        action="store_true",
+        help="neither round up nor reuse device blocks, which would hide faults from a sanitizer",
+    )
+
+
+def pytest_configure(config):
+    if config.getoption("--exact-memory"):
+        pool.block_size = lambda nbytes: max(nbytes, 1)
+        Gpu.largest_cache = 0
 
 
 def usable(name):

@@ -82,7 +82,7 @@ def test_sizes_that_fit_no_tile(kernels, rng, sources, targets, method):
     assert relative_error(result, screen_sum(field, source, screen, WAVELENGTH, path)) < TOLERANCE
 
 
-@pytest.mark.parametrize("distance", [3.0, 400.0], ids=["near", "far"])
+@pytest.mark.parametrize("distance", [3.0, 400.0, 4e4], ids=["near", "far", "paraxial"])
 def test_any_number_of_components(kernels, rng, distance):
     source, screen = rng.uniform(-9, 9, (150, 3)), rng.uniform(-9, 9, (21, 3)) + distance
     field = complex_noise(rng, 19, 150)
@@ -131,6 +131,14 @@ def test_distances_beyond_long_double(kernels, rng, wavelengths_apart):
             expected[j, i] += field[n, m] * complex(mpmath.expjpi(2 * d / WAVELENGTH) / d)
     result = gw.accumulate_screen(field, source, screen, WAVELENGTH, path=0.7, device=kernels)
     assert relative_error(result, expected) < 1e-12
+
+
+@pytest.mark.parametrize("angle", [0.05, 0.0995, 0.1005, 0.2, 1.5])
+def test_both_sides_of_the_paraxial_limit(kernels, angle):
+    screen = gw.Plane(np.linspace(-1, 1, 301) * 2000 * angle, [0], origin=(0, 0, 2000.3))
+    result = gw.accumulate_screen([1], [[0, 0, 0]], screen, 1, device=kernels)
+    expected = screen_sum(np.ones(1), np.zeros((1, 3)), screen, 1)
+    assert np.abs(result / expected - 1).max() < 5e-15 * max(1000 * angle**2, 10)
 
 
 def test_the_phasor_all_round_the_circle(kernels):

@@ -57,9 +57,24 @@ static PyObject *scatter_add(PyObject *self, PyObject *args) {
     Py_RETURN_NONE;
 }
 
+static int read_doubles(PyObject *tuple, double *values, int count) {
+    for (int i = 0; i < count && !PyErr_Occurred(); i++) {
+        PyObject *item = PyTuple_GetItem(tuple, i);
+        values[i] = item ? PyFloat_AsDouble(item) : 0;
+    }
+    return !PyErr_Occurred();
+}
+
 static int to_vector(PyObject *tuple, void *vector) {
-    double *v = vector;
-    return PyArg_ParseTuple(tuple, "ddd", &v[0], &v[1], &v[2]);
+    return read_doubles(tuple, vector, 3);
+}
+
+static int to_frame(PyObject *tuple, void *frame) {
+    gw_pair_frame *out = frame;
+    PyObject *series;
+    return PyArg_ParseTuple(tuple, "idddO", &out->regime, &out->reference, &out->wavenumber,
+                            &out->contact, &series) &&
+           (out->regime != GW_PARAXIAL || read_doubles(series, out->series, GW_SERIES_TERMS));
 }
 
 static PyObject *place_points(PyObject *self, PyObject *args) {
@@ -76,13 +91,12 @@ static PyObject *place_points(PyObject *self, PyObject *args) {
 
 static PyObject *sum_pairs(PyObject *self, PyObject *args) {
     gw_device device;
-    gw_pair_sum sum;
+    gw_pair_sum sum = {0};
     gw_view sums, field;
-    int near, atomic;
-    GW_PARSE("O&(pddd)O&O&O&O&Lp", gw_to_device, &device, &near, &sum.frame.reference,
-             &sum.frame.wavenumber, &sum.frame.contact, gw_to_view, &sums, gw_to_view, &field,
-             gw_to_pointer, &sum.sources, gw_to_pointer, &sum.targets, &sum.split_size, &atomic);
-    sum.frame.near = near;
+    int atomic;
+    GW_PARSE("O&O&O&O&O&O&Lp", gw_to_device, &device, to_frame, &sum.frame, gw_to_view, &sums,
+             gw_to_view, &field, gw_to_pointer, &sum.sources, gw_to_pointer, &sum.targets,
+             &sum.split_size, &atomic);
     sum.atomic = atomic;
     sum.field = (const gw_complex *)field.data;
     sum.components = (int)field.shape[0];

@@ -92,4 +92,13 @@ typedef struct {
     gw_real re, im;
 } gw_phasor;
 
+/* Highest power first. */
+GW_INLINE gw_real gw_polynomial(gw_real x, const double *coefficients, int terms) {
+    gw_real value = coefficients[0] * x + coefficients[1];
+    GW_UNROLL
+    for (int term = 2; term < terms; term++)
+        value = value * x + coefficients[term];
+    return value;
+}
+
 #endif

@@ -20,8 +20,10 @@
 enum { GW_STEPS = 256, GW_STEP_COPIES = 8 };
 static __shared__ double2 gw_step_table[GW_STEPS][GW_STEP_COPIES];
 
-#define GW_SINE_TAIL 0.008333303452790463, -0.16666666666610416
-#define GW_COSINE_TAIL 0.04166645750297595, -0.49999999999606254
+/* In constant memory: literals would be built again in registers for every source. */
+static __constant__ double gw_sine_tail[] = {0.008333303452790463, -0.16666666666610416};
+static __constant__ double gw_cosine_tail[] = {0.04166645750297595, -0.49999999999606254};
+static __constant__ double gw_steps_per_radian = GW_STEPS / GW_TURN, gw_step = GW_TURN / GW_STEPS;
 
 /* The block must synchronise between this and its first phasor. */
 GW_INLINE void gw_fill_step_table(void) {
@@ -34,8 +36,10 @@ GW_INLINE void gw_fill_step_table(void) {
 }
 
 GW_INLINE gw_phasor gw_turn_by_steps(gw_phasor value, gw_real rounded) {
-    unsigned step = (unsigned)__double2loint(rounded) % GW_STEPS;
-    double2 unit = gw_step_table[step][threadIdx.x % GW_STEP_COPIES];
+    /* In bytes, because a shift and one logic instruction then find the entry. */
+    unsigned row = __double2loint(rounded) * sizeof gw_step_table[0] % sizeof gw_step_table;
+    unsigned copy = threadIdx.x % GW_STEP_COPIES * sizeof(double2);
+    double2 unit = *(const double2 *)((const char *)gw_step_table + (row | copy));
     gw_phasor turned = {value.re * unit.x - value.im * unit.y,
                         value.re * unit.y + value.im * unit.x};
     return turned;
@@ -45,12 +49,13 @@ GW_INLINE gw_phasor gw_turn_by_steps(gw_phasor value, gw_real rounded) {
 
 enum { GW_STEPS = 2 };
 
-#define GW_SINE_TAIL                                                                               \
-    -7.40805488954261e-13, 1.6050972244135636e-10, -2.505197292154555e-08, 2.7557318055685783e-06, \
-        -0.00019841269836469024, 0.008333333333325933, -0.1666666666666665
-#define GW_COSINE_TAIL                                                                             \
-    -1.106499051779341e-11, 2.0863068045993953e-09, -2.7557089550661797e-07,                       \
-        2.4801585321095498e-05, -0.0013888888880751317, 0.04166666666654123, -0.49999999999999684
+static const double gw_sine_tail[] = {
+    -7.40805488954261e-13, 1.6050972244135636e-10, -2.505197292154555e-08, 2.7557318055685783e-06,
+    -0.00019841269836469024, 0.008333333333325933, -0.1666666666666665};
+static const double gw_cosine_tail[] = {
+    -1.106499051779341e-11, 2.0863068045993953e-09, -2.7557089550661797e-07,
+    2.4801585321095498e-05, -0.0013888888880751317, 0.04166666666654123, -0.49999999999999684};
+static const double gw_steps_per_radian = GW_STEPS / GW_TURN, gw_step = GW_TURN / GW_STEPS;
 
 GW_INLINE gw_phasor gw_turn_by_steps(gw_phasor value, gw_real rounded) {
     gw_bits sign = (gw_bits)rounded << 63;
@@ -60,26 +65,15 @@ GW_INLINE gw_phasor gw_turn_by_steps(gw_phasor value, gw_real rounded) {
 
 #endif
 
-/* Highest power first. */
-GW_INLINE gw_real gw_polynomial(gw_real x, const double *coefficients, int terms) {
-    gw_real value = coefficients[0] * x + coefficients[1];
-    GW_UNROLL
-    for (int term = 2; term < terms; term++)
-        value = value * x + coefficients[term];
-    return value;
-}
-
 /* |phase| must stay under 2^51 steps. */
 GW_INLINE gw_phasor gw_polar(gw_real amplitude, gw_real phase) {
-    const double sine_tail[] = {GW_SINE_TAIL}, cosine_tail[] = {GW_COSINE_TAIL};
-    const int terms = sizeof sine_tail / sizeof sine_tail[0];
-
-    gw_real rounded = phase * (GW_STEPS / GW_TURN) + GW_ROUNDER;
-    gw_real angle = phase - (rounded - GW_ROUNDER) * (GW_TURN / GW_STEPS);
+    const int terms = sizeof gw_sine_tail / sizeof gw_sine_tail[0];
+    gw_real rounded = phase * gw_steps_per_radian + GW_ROUNDER;
+    gw_real angle = phase - (rounded - GW_ROUNDER) * gw_step;
     gw_real square = angle * angle;
     gw_real scaled = amplitude * square;
-    gw_phasor rest = {amplitude + scaled * gw_polynomial(square, cosine_tail, terms),
-                      angle * (amplitude + scaled * gw_polynomial(square, sine_tail, terms))};
+    gw_phasor rest = {amplitude + scaled * gw_polynomial(square, gw_cosine_tail, terms),
+                      angle * (amplitude + scaled * gw_polynomial(square, gw_sine_tail, terms))};
     return gw_turn_by_steps(rest, rounded);
 }
 

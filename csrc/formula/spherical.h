@@ -4,10 +4,12 @@
  * double, so r is never formed. The kernel works with the excess r - reference, where the reference
  * is a whole number of wavelengths close to the distance between the two sets, and has no phase.
  *
- * Far apart, each set is placed about its own centre, and with D between the centres
+ * GW_FAR: each set is placed about its own centre, and with D between the centres
  *     r² - reference² = t.(t + 2D) + (D² - reference²) + s.(s - 2D) - 2 t.s
- * costs four operations a pair. That sum cancels badly when points come close, so near sets share
- * one frame in the user's units, subtract coordinates, and take a reference of zero. */
+ * costs four operations a pair.
+ * GW_PARAXIAL: the same, but so small beside reference² that a short series is its exact root.
+ * GW_NEAR: that sum would cancel badly, so the sets share one frame in the user's units, subtract
+ * coordinates, and take a reference of zero. */
 #ifndef GW_SPHERICAL_H
 #define GW_SPHERICAL_H
 
@@ -51,18 +53,25 @@ GW_INLINE gw_complex gw_weight(gw_complex field, gw_complex gain) {
     return weight;
 }
 
-/* r² - reference², or NaN where the points coincide. `near` repeats frame->near as a constant. */
-GW_INLINE gw_real gw_square_excess(const gw_pair_frame *frame, bool near, const gw_target *t,
+/* r² - reference², or NaN where the points coincide. */
+GW_INLINE gw_real gw_square_excess(const gw_pair_frame *frame, gw_regime regime, const gw_target *t,
                                    const gw_point *s) {
-    if (!near)
+    if (regime != GW_NEAR)
         return t->square + s->square + -2 * t->x * s->x + -2 * t->y * s->y + -2 * t->z * s->z;
     gw_real dx = t->x - s->x, dy = t->y - s->y, dz = t->z - s->z;
     gw_real square = gw_nan_unless_above(dx * dx + dy * dy + dz * dz, frame->contact * frame->contact);
     return square * (frame->wavenumber * frame->wavenumber);
 }
 
-/* r - reference = (r² - reference²) / (r + reference), which does not cancel. */
-GW_INLINE gw_real gw_excess(gw_real square_excess, double reference) {
+/* r - reference = (r² - reference²) / (r + reference), which does not cancel.
+ * `regime` repeats the frame's as a constant, so that each gets its own loop. */
+GW_INLINE gw_real gw_excess(const gw_pair_frame *frame, gw_regime regime, const gw_target *target,
+                            const gw_point *source) {
+    gw_real square_excess = gw_square_excess(frame, regime, target, source);
+    if (regime == GW_PARAXIAL) /* the series is that of 1 / (r + reference) */
+        return square_excess * gw_polynomial(square_excess, frame->series, GW_SERIES_TERMS);
+
+    double reference = frame->reference;
     gw_real square = square_excess + reference * reference;
 #ifdef GW_HAS_ESTIMATES
     /* Two Newton steps on excess (excess + 2 reference) = square_excess, whose slope is 2r. */

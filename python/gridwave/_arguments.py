@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Collection
 from typing import Any
 
@@ -80,6 +81,8 @@ def vector(value: object, name: str) -> NDArray[np.float64]:
 
 
 def number(value: object, name: str) -> float:
+    if isinstance(value, float) and math.isfinite(value):
+        return float(value)
     array = finite_array(value, name)
     if array.size != 1:
         raise ValueError(f"{name} must be one number, not an array of shape {array.shape}")

@@ -28,10 +28,11 @@ class Call:
 
     def __enter__(self) -> Call:
         self._held = hold(*self._devices)
+        self._held.__enter__()
         return self
 
     def __exit__(self, *exception: object) -> None:
-        self._held.close()
+        self._held.__exit__(None, None, None)
 
     def result(self, view: View) -> Result:
         """A DeviceArray if an argument was one, else a NumPy array."""

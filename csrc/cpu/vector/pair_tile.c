@@ -8,16 +8,11 @@
 #include "cpu/instruction_sets.h"
 #include "formula/spherical.h"
 
-#ifndef MODE
-#define MODE 2
-#endif
-#ifndef GROUP
-#define GROUP 4
-#endif
-#ifndef BATCH
-#define BATCH 32
-#endif
-enum { VECTORS = GW_CPU_PAIR_TILE / GW_LANES };
+enum {
+    VECTORS = GW_CPU_PAIR_TILE / GW_LANES,
+    GROUP = 4,  /* vectors of targets in flight, to hide the latency of each */
+    BATCH = 32, /* sources */
+};
 
 typedef struct {
     const gw_point *sources;
@@ -46,52 +41,20 @@ static void load_batch(source_batch *batch, const gw_pair_sum *sum, int64_t firs
                 gw_weight(sum->field[c * sum->source_count + first + s], batch->sources[s].gain);
 }
 
-GW_INLINE void make_waves(gw_phasor waves[BATCH][GROUP], const gw_pair_frame *shared, bool near,
+GW_INLINE void make_waves(gw_phasor waves[BATCH][GROUP], const gw_pair_frame *shared, gw_regime regime,
                           const gw_target *targets, const source_batch *batch) {
-    const gw_pair_frame frame = *shared;
+    const gw_pair_frame frame = *shared; /* stores cannot alias a local */
     gw_real excess[BATCH][GROUP];
-#if MODE == 0
     for (int s = 0; s < batch->count; s++) {
         GW_UNROLL
         for (int g = 0; g < GROUP; g++)
-            excess[s][g] = gw_excess(
-                gw_square_excess(&frame, near, &targets[g], &batch->sources[s]), frame.reference);
+            excess[s][g] = gw_excess(&frame, regime, &targets[g], &batch->sources[s]);
     }
     for (int s = 0; s < batch->count; s++) {
         GW_UNROLL
         for (int g = 0; g < GROUP; g++)
             waves[s][g] = gw_polar(gw_amplitude(excess[s][g], &batch->sources[s]), excess[s][g]);
     }
-#elif MODE == 1
-    for (int s = 0; s < batch->count; s++) {
-        GW_UNROLL
-        for (int g = 0; g < GROUP; g++) {
-            gw_real e = gw_excess(
-                gw_square_excess(&frame, near, &targets[g], &batch->sources[s]), frame.reference);
-            waves[s][g] = gw_polar(gw_amplitude(e, &batch->sources[s]), e);
-        }
-    }
-#else
-    for (int s = 0; s < batch->count + MODE; s++) {
-        if (s >= MODE && s < batch->count) {
-        GW_UNROLL
-        for (int g = 0; g < GROUP; g++) {
-            excess[s][g] = gw_excess(
-                gw_square_excess(&frame, near, &targets[g], &batch->sources[s]), frame.reference);
-            waves[s-MODE][g] = gw_polar(gw_amplitude(excess[s-MODE][g], &batch->sources[s-MODE]), excess[s-MODE][g]);
-        }
-        } else if (s < batch->count) {
-        GW_UNROLL
-        for (int g = 0; g < GROUP; g++) 
-            excess[s][g] = gw_excess(
-                gw_square_excess(&frame, near, &targets[g], &batch->sources[s]), frame.reference);
-        } else if (s >= MODE) {
-        GW_UNROLL
-        for (int g = 0; g < GROUP; g++) 
-            waves[s-MODE][g] = gw_polar(gw_amplitude(excess[s-MODE][g], &batch->sources[s-MODE]), excess[s-MODE][g]);
-        }
-    }
-#endif
 }
 
 static void add_waves(gw_phasor *totals, gw_phasor waves[BATCH][GROUP], const gw_complex *weights,
@@ -144,10 +107,12 @@ void GW_NAME_FOR(gw_sum_pair_tile, GW_SET)(const gw_pair_sum *sum, int64_t first
         load_batch(&batch, sum, first, end);
         for (int v = 0; v * GW_LANES < count; v += GROUP) {
             gw_phasor waves[BATCH][GROUP];
-            if (sum->frame.near)
-                make_waves(waves, &sum->frame, true, &targets[v], &batch);
+            if (sum->frame.regime == GW_PARAXIAL)
+                make_waves(waves, &sum->frame, GW_PARAXIAL, &targets[v], &batch);
+            else if (sum->frame.regime == GW_FAR)
+                make_waves(waves, &sum->frame, GW_FAR, &targets[v], &batch);
             else
-                make_waves(waves, &sum->frame, false, &targets[v], &batch);
+                make_waves(waves, &sum->frame, GW_NEAR, &targets[v], &batch);
             for (int c = 0; c < sum->components; c++)
                 add_waves(&totals[c][v], waves, batch.weights[c], batch.count);
         }

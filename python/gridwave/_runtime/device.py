@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from abc import ABC, abstractmethod
-from contextlib import ExitStack
+from contextlib import AbstractContextManager, ExitStack
 from functools import partial
 from typing import NamedTuple, TypeAlias
 
@@ -106,9 +106,11 @@ class Device(ABC):
     def after_fork(self) -> None: ...
 
 
-def hold(*devices: Device) -> ExitStack:
+def hold(*devices: Device) -> AbstractContextManager[object]:
     """Enters the devices, always in the same order so that two threads cannot deadlock."""
+    if len(devices) == 1:
+        return devices[0]
     with ExitStack() as entered:
-        for device in sorted(set(devices), key=lambda device: device.name):
+        for device in sorted(devices, key=lambda device: device.name):
             entered.enter_context(device)
         return entered.pop_all()

@@ -20,6 +20,13 @@ class FftShape(NamedTuple):
     batch: int
     columns: bool
 
+    def mixes_signals(self) -> bool:
+        """Whether cuFFT may pack two real signals of the batch into one complex transform.
+
+        Each would then get the other's rounding error, which swamps a weak signal, and its NaNs.
+        """
+        return self.batch > 1 and self.length % 2 == 1
+
 
 def load_cufft(handle: Handle) -> str:
     """Finds cuFFT in wheels, conda or a toolkit, and returns its path."""

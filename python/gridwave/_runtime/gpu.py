@@ -6,6 +6,7 @@ import math
 import threading
 
 from .. import _core
+from . import primitives
 from .cpu import HOST
 from .device import Device, Handle
 from .fft_plans import FftPlans, FftShape
@@ -16,6 +17,10 @@ FORKED = (
     "CUDA cannot be used in a process forked from one that had started it; "
     "use multiprocessing's 'spawn' start method, or device='cpu'"
 )
+
+
+def _with_length(shape: Shape, axis: int, length: int) -> Shape:
+    return (*shape[:axis], length, *shape[axis + 1 :])
 
 
 class Gpu(Device):
@@ -34,16 +39,20 @@ class Gpu(Device):
         self.memory.give_way.append(self.plans.clear)
         HOST.memory.give_way.append(self.link.results.clear)
         self._lock = threading.RLock()
+        self._depth = 0  # only the outermost `with` waits for the stream
         self._forked = False
 
     def __enter__(self) -> None:
         if self._forked:
             raise _core.DeviceError(FORKED)
         self._lock.acquire()
+        self._depth += 1
 
     def __exit__(self, *exception: object) -> None:
         try:
-            self.synchronize()
+            self._depth -= 1
+            if self._depth == 0:
+                self.synchronize()
         finally:
             self._lock.release()
 
@@ -61,16 +70,35 @@ class Gpu(Device):
         if before > 1 and after > 1:  # a plan has one batch stride, and this needs two
             rows = self.fft(kind, self._packed(data.swapped(axis, -1)), data.ndim - 1, length)
             return self._packed(rows.swapped(axis, -1))
+        shape = FftShape(kind, length, before * after, columns=after > 1)
+        if kind in (_core.FFT_COMPLEX, _core.FFT_COMPLEX_INVERSE):
+            self.plans.run(shape, data, data)
+            return data
 
-        out = data
-        if kind in (_core.FFT_REAL, _core.FFT_REAL_INVERSE):
-            forward = kind == _core.FFT_REAL
-            out_length, dtype = (length // 2 + 1, COMPLEX128) if forward else (length, FLOAT64)
-            out = self.empty((*data.shape[:axis], out_length, *data.shape[axis + 1 :]), dtype)
-        if data.ptr % COMPLEX128.itemsize:  # cuFFT reads real input as pairs
-            data = self._packed(data)
-        self.plans.run(FftShape(kind, length, before * after, columns=after > 1), data, out)
+        forward = kind == _core.FFT_REAL
+        out_length, dtype = (length // 2 + 1, COMPLEX128) if forward else (length, FLOAT64)
+        out = self.empty(_with_length(data.shape, axis, out_length), dtype)
+        if shape.mixes_signals():
+            self._real_by_complex(forward, data, out, axis)
+        else:
+            aligned = data.ptr % COMPLEX128.itemsize == 0  # cuFFT reads real input in pairs
+            self.plans.run(shape, data if aligned else self._packed(data), out)
         return out
+
+    def _real_by_complex(self, forward: bool, data: View, out: View, axis: int) -> None:
+        whole = self.empty((data if forward else out).shape, COMPLEX128)
+        length = whole.shape[axis]
+        if forward:
+            primitives.copy(whole, data)
+            self.fft(_core.FFT_COMPLEX, whole, axis, length)
+            primitives.copy(out, whole.corner(out.shape))
+            return
+        # A bin and its missing mirror image add up to twice the bin's real part.
+        primitives.copy(whole.corner(data.shape), data)
+        primitives.fill_zero(whole.along(axis, slice(data.shape[axis], None)))
+        mirrored = whole.along(axis, slice(1, (length + 1) // 2))
+        primitives.multiply_add(mirrored, mirrored, 2.0)
+        primitives.copy(out, self.fft(_core.FFT_COMPLEX_INVERSE, whole, axis, length).real)
 
     def memory_usage(self) -> dict[str, int]:
         in_use, cached = self.memory.usage()
@@ -96,6 +124,4 @@ class Gpu(Device):
             pool.after_fork(may_release=False)
 
     def _packed(self, view: View) -> View:
-        packed = self.empty(view.shape, view.dtype)
-        _core.copy(self.handle, (packed, view))
-        return packed
+        return primitives.copy_of(view, self)

@@ -43,6 +43,8 @@ def _memory_order(view: View) -> list[int]:
 
 
 def _without_repeats(view: View) -> View:
+    if all(view.strides):
+        return view
     pairs = zip(view.shape, view.strides, strict=True)
     return view.corner(tuple(length if stride else 1 for length, stride in pairs))
 
@@ -76,52 +78,53 @@ class Link:
         if to.size == 0:
             return
         host = _without_repeats(host)
-        landing = to if self._matches(to, host) else self._empty_like(host)
-        self._cross(landing, host, upload=True)
-        if landing is not to:
+        if not self._cross(to, host, upload=True):
+            landing = self._empty_like(host)
+            self._cross(landing, host, upload=True)
             _core.copy(self._device.handle, (to, landing))
 
     def download(self, host: View, source: View) -> None:
-        if host.size == 0:
-            return
-        leaving = source if self._matches(source, host) else self._empty_like(host)
-        if leaving is not source:
+        if host.size > 0 and not self._cross(source, host, upload=False):
+            leaving = self._empty_like(host)
             _core.copy(self._device.handle, (leaving, source))
-        self._cross(leaving, host, upload=False)
+            self._cross(leaving, host, upload=False)
 
     def free_memory(self) -> None:
         self._slots = None
         self.ring.clear()
         self.results.clear()
 
-    @staticmethod
-    def _matches(remote: View, host: View) -> bool:
-        if remote.shape != host.shape or remote.dtype != host.dtype:
-            return False
-        return as_rows(remote.transposed(_memory_order(host))) is not None
-
     def _empty_like(self, host: View) -> View:
+        """Always crosses."""
         order = _memory_order(host)
         packed = self._device.empty(host.transposed(order).shape, host.dtype)
         return packed.transposed([order.index(axis) for axis in range(host.ndim)])
 
-    def _cross(self, remote: View, host: View, *, upload: bool) -> None:
-        order = _memory_order(host)
-        rows, host = as_rows(remote.transposed(order)), host.transposed(order)
-        assert rows is not None
+    def _cross(self, remote: View, host: View, *, upload: bool) -> bool:
+        """False, with nothing done, unless `remote` is rows in the host's order and type."""
+        if remote.shape != host.shape or remote.dtype != host.dtype:
+            return False
+        if host.ndim > 1:
+            order = _memory_order(host)
+            remote, host = remote.transposed(order), host.transposed(order)
+        rows = as_rows(remote)
+        if rows is None:
+            return False
+
         handle = self._device.handle
-        is_pinned = isinstance(host.owner, Block) and host.owner.pool is self.results
-        if is_pinned and host.is_contiguous and not upload:
+        if not upload and self._is_pinned(host) and host.is_contiguous:
             count = host.nbytes // rows.width
-            _core.move_rows(
-                handle, (host.ptr, rows.width), (rows.ptr, rows.pitch), rows.width, count
-            )
+            _core.move_rows(handle, (host.ptr, rows.width), (rows.ptr, rows.pitch), rows.width, count)
             self._device.synchronize()
-            return
-        self._slots = self._slots or self.ring.take(self.ring.capacity)
-        self._transfers += 1
-        ring = (self._slots.ptr, _SLOT_BYTES, self._transfers % _core.RING_SLOTS)
-        _core.ring_transfer(handle, ring, rows, (host,), upload)
+        else:
+            self._slots = self._slots or self.ring.take(self.ring.capacity)
+            self._transfers += 1
+            ring = (self._slots.ptr, _SLOT_BYTES, self._transfers % _core.RING_SLOTS)
+            _core.ring_transfer(handle, ring, rows, (host,), upload)
+        return True
+
+    def _is_pinned(self, host: View) -> bool:
+        return isinstance(host.owner, Block) and host.owner.pool is self.results
 
     def _allocate(self, size: int) -> int:
         ptr = _core.allocate(HOST.handle, size)

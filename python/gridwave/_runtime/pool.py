@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import threading
 from collections import deque
 from collections.abc import Callable
@@ -12,6 +13,7 @@ from .._core import DeviceError
 _MOST_CACHED_BLOCKS = 256
 
 
+@functools.lru_cache(maxsize=256)
 def block_size(nbytes: int) -> int:
     """Rounds up, by an eighth or 16 MiB at most, so that similar requests share blocks."""
     step = 1 << min(max(nbytes.bit_length() - 4, 8), 24)
@@ -63,12 +65,13 @@ class Pool:
             self._settle()
             if self._used_bytes + size > self.capacity:
                 raise self._shortage(size)
-            ptr = next((ptr for ptr, held in reversed(self._cached.items()) if held == size), None)
-            if ptr is None:
+            for ptr, held in reversed(self._cached.items()):
+                if held == size:
+                    self._cached_bytes -= self._cached.pop(ptr)
+                    break
+            else:
                 self._evict(self.capacity - self._used_bytes - size)
                 ptr = self._allocate_fresh(size)
-            else:
-                self._cached_bytes -= self._cached.pop(ptr)
             self._used_bytes += size
             return Block(self, ptr, size)
 

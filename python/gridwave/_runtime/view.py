@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 import operator
 from collections.abc import Sequence
@@ -20,6 +21,7 @@ FLOAT64: DType = np.dtype(np.float64)
 COMPLEX128: DType = np.dtype(np.complex128)
 
 
+@functools.lru_cache(maxsize=256)
 def row_major_strides(shape: Shape, itemsize: int, pitch: int | None = None) -> Shape:
     """C-order strides, with rows `pitch` bytes apart if that is given."""
     strides: list[int] = []
@@ -91,6 +93,8 @@ class View(NamedTuple):
 
     @property
     def is_contiguous(self) -> bool:
+        if self.strides == row_major_strides(self.shape, self.dtype.itemsize):
+            return True
         return self.merged_axes() in ([], [(self.size, self.dtype.itemsize)])
 
     @property
@@ -133,6 +137,8 @@ class View(NamedTuple):
 
     def along(self, axis: int, part: slice) -> View:
         kept = range(self.shape[axis])[part]
+        if len(kept) == self.shape[axis] and kept.step == 1:
+            return self
         shape, strides = list(self.shape), list(self.strides)
         offset = kept.start * strides[axis] if kept else 0
         shape[axis] = len(kept)

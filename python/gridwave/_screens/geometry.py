@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from typing import TypeAlias
+from collections.abc import Iterable
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -14,7 +15,29 @@ Vector: TypeAlias = tuple[float, float, float]
 Matrix: TypeAlias = tuple[Vector, Vector, Vector]
 
 
-def rotation(tilt_x: float, tilt_y: float) -> Matrix:
+def vector_of(values: Iterable[float]) -> Vector:
+    x, y, z = values
+    return x, y, z
+
+
+class Box(NamedTuple):
+    """Holds a set of points, which lie at `origin + rotation @ coordinates`."""
+
+    origin: Vector
+    rotation: Matrix
+    middle: Vector  # of the coordinates
+    half_widths: Vector
+
+
+def box_around(
+    ranges: list[tuple[float, float]], origin: Vector = (0, 0, 0), tilts: tuple[float, float] = (0, 0)
+) -> Box:
+    middle = vector_of(low / 2 + high / 2 for low, high in ranges)
+    half_widths = vector_of(high / 2 - low / 2 for low, high in ranges)
+    return Box(origin, _rotation(*tilts), middle, half_widths)
+
+
+def _rotation(tilt_x: float, tilt_y: float) -> Matrix:
     """Rx(tilt_x) Ry(tilt_y), right-handed."""
     cos_x, sin_x = math.cos(tilt_x), math.sin(tilt_x)
     cos_y, sin_y = math.cos(tilt_y), math.sin(tilt_y)
@@ -42,50 +65,52 @@ class Plane:
         tilt_x: float = 0.0,
         tilt_y: float = 0.0,
     ) -> None:
-        self._x, self._y = _arguments.vector(x, "x"), _arguments.vector(y, "y")
-        self._x.flags.writeable = self._y.flags.writeable = False
+        axes = _arguments.vector(x, "x"), _arguments.vector(y, "y")
         position = _arguments.vector(origin, "origin").tolist()
         if len(position) != 3:
             raise ValueError(f"origin must have 3 coordinates, not {len(position)}")
-        self._origin: Vector = (position[0], position[1], position[2])
-        self._tilt_x = _arguments.number(tilt_x, "tilt_x")
-        self._tilt_y = _arguments.number(tilt_y, "tilt_y")
+        self._tilts = _arguments.number(tilt_x, "tilt_x"), _arguments.number(tilt_y, "tilt_y")
+        self._shape = len(axes[1]), len(axes[0])
+        self._x_then_y = np.concatenate(axes)  # one array, so that it takes one transfer
+        self._x_then_y.flags.writeable = False
+        ranges = [(float(a.min()), float(a.max())) if a.size else (0.0, 0.0) for a in axes]
+        self._box = box_around([*ranges, (0.0, 0.0)], vector_of(position), self._tilts)
 
     @property
     def x(self) -> NDArray[np.float64]:
-        return self._x
+        return self._x_then_y[: self._shape[1]]
 
     @property
     def y(self) -> NDArray[np.float64]:
-        return self._y
+        return self._x_then_y[self._shape[1] :]
 
     @property
     def origin(self) -> Vector:
-        return self._origin
+        return self._box.origin
 
     @property
     def tilt_x(self) -> float:
-        return self._tilt_x
+        return self._tilts[0]
 
     @property
     def tilt_y(self) -> float:
-        return self._tilt_y
+        return self._tilts[1]
 
     @property
     def shape(self) -> tuple[int, int]:
         """(len(y), len(x)), the shape of a field on this plane."""
-        return len(self._y), len(self._x)
+        return self._shape
 
     def points(self) -> NDArray[np.float64]:
         """The position of every sample, with shape (len(y), len(x), 3)."""
-        along_x, along_y, _ = np.transpose(rotation(self._tilt_x, self._tilt_y))
-        local = self._x[:, None] * along_x + self._y[:, None, None] * along_y
-        return np.asarray(local + self._origin)
+        along_x, along_y, _ = np.transpose(self._box.rotation)
+        local = self.x[:, None] * along_x + self.y[:, None, None] * along_y
+        return np.asarray(local + self.origin)
 
     def __repr__(self) -> str:
         return (
-            f"Plane(shape={self.shape}, origin={self._origin}, "
-            f"tilt_x={self._tilt_x}, tilt_y={self._tilt_y})"
+            f"Plane(shape={self.shape}, origin={self.origin}, "
+            f"tilt_x={self.tilt_x}, tilt_y={self.tilt_y})"
         )
 
 

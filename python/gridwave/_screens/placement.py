@@ -3,19 +3,26 @@
 from __future__ import annotations
 
 import decimal
+import functools
 import math
+import operator
 import sys
+from collections.abc import Iterable
 from decimal import Decimal
 from typing import NamedTuple
 
-from .geometry import Matrix, Vector
-from .points import PointSet, times, vector_of
+from .. import _core
+from .geometry import Box, Matrix, Vector, vector_of
 
 # In wavelengths. A wider set would overflow the phase reduction, and a longer distance could no
 # longer be counted in whole wavelengths.
 WIDEST_SET = 1e11
 LONGEST_DISTANCE = 1e15
 _SHORTEST_REFERENCE = 16
+
+# (sqrt(1 + u) - 1) / u as a series in u = r²/reference² - 1; good to 3e-16 for |u| up to the limit.
+_SERIES = [math.comb(2 * n, n) / (2 * n + 2) * (-0.25) ** n for n in range(_core.SERIES_TERMS)]
+_PARAXIAL = 0.01
 
 _NOWHERE: Vector = (0.0, 0.0, 0.0)
 _EXTENDED = decimal.Context(prec=60)
@@ -36,10 +43,11 @@ class Placement(NamedTuple):
 class PairFrame(NamedTuple):
     """gw_pair_frame in csrc/gridwave.h."""
 
-    near: bool
+    regime: int
     reference: float
     wavenumber: float
-    contact: float
+    contact: float = 0.0
+    series: tuple[float, ...] = ()
 
 
 class Layout(NamedTuple):
@@ -49,20 +57,25 @@ class Layout(NamedTuple):
     clearance: float  # no source is closer than this to a screen point
 
 
+def _times(matrix: Iterable[Iterable[float]], vector: Vector) -> Vector:
+    return vector_of(a * vector[0] + b * vector[1] + c * vector[2] for a, b, c in matrix)
+
+
 def _scaled(vector: Vector, factor: float) -> Vector:
     return vector_of(factor * value for value in vector)
 
 
-def _centre(points: PointSet) -> list[Decimal]:
-    offset = times(points.rotation, points.middle)
-    return [Decimal(a) + Decimal(b) for a, b in zip(points.origin, offset, strict=True)]
+def _centre(box: Box) -> list[Decimal]:
+    offset = _times(box.rotation, box.middle)
+    return [Decimal(a) + Decimal(b) for a, b in zip(box.origin, offset, strict=True)]
 
 
-def _half_widths_in_space(points: PointSet) -> Vector:
-    return times((map(abs, row) for row in points.rotation), points.half_widths)
+def _half_widths_in_space(box: Box) -> Vector:
+    return _times((map(abs, row) for row in box.rotation), box.half_widths)
 
 
-def choose_layout(source: PointSet, screen: PointSet, wavelength: float) -> Layout:
+@functools.lru_cache(maxsize=32)  # takes as long as a small sum does on a GPU
+def choose_layout(source: Box, screen: Box, wavelength: float) -> Layout:
     radii = math.hypot(*source.half_widths) + math.hypot(*screen.half_widths)
     with decimal.localcontext(_EXTENDED):
         exact_lead = [b - a for a, b in zip(_centre(source), _centre(screen), strict=True)]
@@ -72,43 +85,50 @@ def choose_layout(source: PointSet, screen: PointSet, wavelength: float) -> Layo
         turns = round(distance / wavelength)
         remainder = float(sum((x / Decimal(wavelength)) ** 2 for x in exact_lead) - turns**2)
 
-    boxes = zip(lead, _half_widths_in_space(source), _half_widths_in_space(screen), strict=True)
-    between_boxes = math.hypot(*(max(abs(apart) - a - b, 0) for apart, a, b in boxes))
+    widths = [*map(operator.add, _half_widths_in_space(source), _half_widths_in_space(screen))]
+    between_boxes = math.hypot(*(max(abs(a) - w, 0) for a, w in zip(lead, widths, strict=True)))
     clearance = max(between_boxes, distance - radii)
     if clearance < radii / 2 or turns < _SHORTEST_REFERENCE:
         return _near_layout(source, screen, wavelength)
 
     k, reference = math.tau / wavelength, math.tau * turns
+    depth = sum(abs(apart) * width for apart, width in zip(lead, widths, strict=True))
+    if (radii**2 + 2 * depth) / wavelength**2 + abs(remainder) <= _PARAXIAL * turns**2:
+        series = [c / reference ** (2 * power + 1) for power, c in enumerate(_SERIES)]
+        frame = PairFrame(_core.PARAXIAL, reference, k, series=tuple(reversed(series)))
+    else:
+        frame = PairFrame(_core.FAR, reference, k)
 
-    def about_own_centre(points: PointSet, direction: int, remainder: float) -> Placement:
-        a, b, c = (_scaled(row, k) for row in points.rotation)
+    def about_own_centre(box: Box, direction: int, remainder: float) -> Placement:
+        a, b, c = (_scaled(row, k) for row in box.rotation)
         own_lead = _scaled(lead, direction * k)
         return Placement(
-            points.middle, (a, b, c), _NOWHERE, own_lead, remainder, reference, wavelength
+            box.middle, (a, b, c), _NOWHERE, own_lead, remainder, reference, wavelength
         )
 
     return Layout(
-        PairFrame(False, reference, k, contact=0.0),
+        frame,
         about_own_centre(source, -1, 0.0),
         about_own_centre(screen, +1, math.tau**2 * remainder),
         clearance,
     )
 
 
-def _near_layout(source: PointSet, screen: PointSet, wavelength: float) -> Layout:
-    # From a plane's own origin its samples keep their digits. Free points are exact as they are.
-    anchor = source.origin if source.is_plane else screen.origin
+def _near_layout(source: Box, screen: Box, wavelength: float) -> Layout:
+    # Measured from a plane's own origin, its samples keep their digits. Free points have theirs at
+    # zero, and are exact as they are.
+    anchor = source.origin if any(source.origin) else screen.origin
 
-    def from_anchor(points: PointSet) -> Placement:
-        shift = vector_of(a - b for a, b in zip(points.origin, anchor, strict=True))
-        return Placement(_NOWHERE, points.rotation, shift, _NOWHERE, 0.0, 0.0, wavelength)
+    def from_anchor(box: Box) -> Placement:
+        shift = vector_of(a - b for a, b in zip(box.origin, anchor, strict=True))
+        return Placement(_NOWHERE, box.rotation, shift, _NOWHERE, 0.0, 0.0, wavelength)
 
     farthest = max(
-        math.hypot(*points.origin) + math.hypot(*points.middle) + math.hypot(*points.half_widths)
-        for points in (source, screen)
+        math.hypot(*box.origin) + math.hypot(*box.middle) + math.hypot(*box.half_widths)
+        for box in (source, screen)
     )
     contact = 4 * sys.float_info.epsilon * farthest  # rounding in the coordinates
-    frame = PairFrame(True, 0.0, math.tau / wavelength, contact)
+    frame = PairFrame(_core.NEAR, 0.0, math.tau / wavelength, contact)
     return Layout(frame, from_anchor(source), from_anchor(screen), clearance=0.0)
 
 

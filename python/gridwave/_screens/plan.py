@@ -77,7 +77,7 @@ class ScreenPlan:
         with Call(device, source, screen, path) as call:
             sources, targets = point_set(source, "source"), point_set(screen, "screen")
             delays, least_delay = _read_path(path, sources.shape, wavelength)
-            layout = choose_layout(sources, targets, wavelength)
+            layout = choose_layout(sources.box, targets.box, wavelength)
             atomic = self._method == "atomic"
             self._sum = DirectSum(call.device, sources, targets, delays, layout, atomic=atomic)
         self._device = call.device

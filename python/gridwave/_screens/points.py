@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -14,28 +13,14 @@ from .._runtime import primitives
 from .._runtime.cpu import HOST
 from .._runtime.device import Device
 from .._runtime.view import Shape, View
-from .geometry import Matrix, Plane, Vector, rotation
-
-
-def vector_of(values: Iterable[float]) -> Vector:
-    x, y, z = values
-    return x, y, z
-
-
-def times(matrix: Iterable[Iterable[float]], vector: Vector) -> Vector:
-    return vector_of(a * vector[0] + b * vector[1] + c * vector[2] for a, b, c in matrix)
+from .geometry import Box, Plane, box_around
 
 
 class PointSet(NamedTuple):
-    """Points at `origin + rotation @ coordinates`, whose coordinates lie in a known box."""
-
     shape: Shape
     data: View  # free points, or a plane's x followed by its y
     is_plane: bool
-    origin: Vector
-    rotation: Matrix
-    middle: Vector
-    half_widths: Vector
+    box: Box
 
     @property
     def size(self) -> int:
@@ -51,17 +36,9 @@ class PointSet(NamedTuple):
         return x, data.laid_out(self.shape, (step, 0), columns * step), None
 
 
-def _box(ranges: list[tuple[float, float]]) -> tuple[Vector, Vector]:
-    middle = vector_of(low / 2 + high / 2 for low, high in ranges)
-    return middle, vector_of(high / 2 - low / 2 for low, high in ranges)
-
-
 def point_set(value: object, name: str) -> PointSet:
     if isinstance(value, Plane):
-        ranges = [primitives.extrema(HOST.borrow(axis)) for axis in (value.x, value.y)]
-        axes = HOST.borrow(np.concatenate([value.x, value.y]))
-        turn = rotation(value.tilt_x, value.tilt_y)
-        return PointSet(value.shape, axes, True, value.origin, turn, *_box([*ranges, (0, 0)]))
+        return PointSet(value.shape, HOST.borrow(value._x_then_y), True, value._box)
 
     points = as_view(value, f"{name}, if not a Plane,")
     _arguments.require_real(points.dtype, name)
@@ -72,7 +49,7 @@ def point_set(value: object, name: str) -> PointSet:
         )
     require_finite(points, name)
     ranges = [primitives.extrema(points.select(..., axis)) for axis in range(3)]
-    return PointSet(points.shape[:-1], points, False, (0, 0, 0), rotation(0, 0), *_box(ranges))
+    return PointSet(points.shape[:-1], points, False, box_around(ranges))
 
 
 def first_non_finite(view: View) -> tuple[int, ...]:
