@@ -126,7 +126,9 @@ def extension(name: str, sources: list[str], libraries: list[str]) -> Extension:
 
 NVCC = find_nvcc()
 CUDA_MODULE = str(Path("csrc/binding/cuda_module.c"))
-core_sources = [f for f in files("csrc/*.c", "csrc/cpu/*.c", "csrc/binding/*.c") if f != CUDA_MODULE]
+core_sources = [
+    f for f in files("csrc/*.c", "csrc/cpu/*.c", "csrc/binding/*.c") if f != CUDA_MODULE
+]
 extensions = [extension("_core", core_sources, ["m"])]
 if NVCC is not None:
     extensions.append(extension("_cuda", [CUDA_MODULE], ["cudart_static", "stdc++", "dl", "rt"]))

@@ -30,7 +30,9 @@ def make_suite(device: str) -> CpuSuite | GpuSuite:
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks")
-    parser.add_argument("--device", choices=["cpu", "cuda"], help="default: both, if there is a GPU")
+    parser.add_argument(
+        "--device", choices=["cpu", "cuda"], help="default: both, if there is a GPU"
+    )
     parser.add_argument("rows", nargs="*", metavar="ROW", help="such as S1; default: all")
     options = parser.parse_args()
     processor = re.search(r"model name\s*: (.*)|$", Path("/proc/cpuinfo").read_text())

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 import scipy.fft
 from numpy.typing import NDArray
+from tests.reference import complex_noise, positions, relative_error, screen_sum
 
 import gridwave as gw
 from gridwave._demo import jobs
-from tests.reference import complex_noise, positions, relative_error, screen_sum
 
-INSTRUCTIONS_PER_PAIR = 41  # float64, with three components; cuda/pairs.cu counts them
+INSTRUCTIONS_PER_PAIR = 40  # float64, with three components; cuda/pairs.cu counts them
 SCREEN_TOLERANCE = 1e-11
 PLAIN_SCREEN_TOLERANCE = 1e-8  # the formula as typed loses digits in its long phase
 FFT_TOLERANCE = 1e-13
@@ -34,7 +34,13 @@ class ScreenCase:
 
     def accumulate(self, field: Any, path: Any, method: str, device: str) -> Any:
         return gw.accumulate_screen(
-            field, self.source, self.screen, jobs.WAVELENGTH, path=path, method=method, device=device
+            field,
+            self.source,
+            self.screen,
+            jobs.WAVELENGTH,
+            path=path,
+            method=method,
+            device=device,
         )
 
     def plain_arguments(self) -> list[NDArray[Any]]:

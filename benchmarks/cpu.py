@@ -82,7 +82,9 @@ class CpuSuite:
             name="F1",
             work="`rfft_flat` 916² → 1831²",
             ours=lambda: gw.fft.rfft_flat(x, jobs.FLAT_SHAPE, device="cpu"),
-            baselines={"SciPy": lambda: scipy.fft.rfft(cases.pad_flat(np, x), workers=self.threads)},
+            baselines={
+                "SciPy": lambda: scipy.fft.rfft(cases.pad_flat(np, x), workers=self.threads)
+            },
             error_of=cases.error_against(expected),
             tolerance=cases.FFT_TOLERANCE,
             target=2.5,

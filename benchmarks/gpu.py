@@ -141,7 +141,12 @@ class GpuSuite:
         ours = partial(case.accumulate, field, path, "direct", self.device)
         yield self._screen_row("S2", "direct, resident", case, ours, plain, 20)
         plan = gw.ScreenPlan(
-            case.source, case.screen, jobs.WAVELENGTH, kernel="spherical", path=path, method="direct"
+            case.source,
+            case.screen,
+            jobs.WAVELENGTH,
+            kernel="spherical",
+            path=path,
+            method="direct",
         )
         yield self._screen_row("S2", "by a kept plan", case, partial(plan, field), plain, 20)
 
@@ -166,7 +171,9 @@ class GpuSuite:
         padding = (0, jobs.FLAT_SHAPE[1] - x.shape[1], 0, jobs.FLAT_SHAPE[0] - x.shape[0])
 
         def with_torch() -> Any:
-            return torch.fft.rfft(torch.nn.functional.pad(torch.from_numpy(x).cuda(), padding).ravel())
+            return torch.fft.rfft(
+                torch.nn.functional.pad(torch.from_numpy(x).cuda(), padding).ravel()
+            )
 
         yield self._fft_row(
             ("F2", 2) if resident else ("F1", 3.5),

@@ -118,7 +118,7 @@ typedef struct {
 } gw_placement;
 
 typedef enum { GW_NEAR, GW_FAR, GW_PARAXIAL, GW_REGIMES } gw_regime;
-enum { GW_SERIES_TERMS = 7 };
+enum { GW_SERIES_TERMS = 6 };
 
 typedef struct {
     gw_regime regime;
@@ -143,7 +143,12 @@ typedef struct {
 
 /* ---- FFTs ---- */
 
-typedef enum { GW_FFT_REAL, GW_FFT_REAL_INVERSE, GW_FFT_COMPLEX, GW_FFT_COMPLEX_INVERSE } gw_fft_kind;
+typedef enum {
+    GW_FFT_REAL,
+    GW_FFT_REAL_INVERSE,
+    GW_FFT_COMPLEX,
+    GW_FFT_COMPLEX_INVERSE
+} gw_fft_kind;
 
 /* `batch` unscaled transforms, over the rows or the columns of a contiguous matrix. */
 typedef struct {

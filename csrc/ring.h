@@ -19,7 +19,8 @@ typedef struct {
     int64_t width, pitch;
 } gw_pitched;
 
-/* `host` has one operand. It has been read or written on return; an upload may still be in flight. */
+/* `host` has one operand. It has been read or written on return; an upload may still be in flight.
+ */
 gw_status gw_ring_transfer(const gw_ring *ring, const gw_pitched *rows, const gw_loop *host,
                            bool upload);
 

@@ -17,9 +17,7 @@
     X(cufftExecZ2Z)
 
 #define DECLARE(name) decltype(&::name) name;
-static struct {
-    CUFFT_FUNCTIONS(DECLARE)
-} library;
+static struct { CUFFT_FUNCTIONS(DECLARE) } library;
 
 #define TEXT(value) #value
 #define TEXT_OF(macro) TEXT(macro)
@@ -49,7 +47,8 @@ gw_status gw_cuda_load_fft(const char *path) {
     int major = 0;
     if (!found || library.cufftGetProperty(MAJOR_VERSION, &major) != CUFFT_SUCCESS ||
         major != CUFFT_VER_MAJOR)
-        return gw_failure(GW_DEVICE_ERROR, "this build needs libcufft.so." TEXT_OF(CUFFT_VER_MAJOR));
+        return gw_failure(GW_DEVICE_ERROR,
+                          "this build needs libcufft.so." TEXT_OF(CUFFT_VER_MAJOR));
     return gw_success();
 }
 

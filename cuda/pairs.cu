@@ -1,8 +1,8 @@
 /* A block sums one split of the sources onto one tile of targets. Each thread keeps its targets in
  * registers while the sources pass through shared memory.
  *
- * The float64 unit is the limit. A paraxial pair takes 29 of its instructions, and 4 more for each
- * component: geometry 4, excess 7 (9 when far), amplitude 4, phase reduction 3, polynomials 7,
+ * The float64 unit is the limit. A paraxial pair takes 28 of its instructions, and 4 more for each
+ * component: geometry 4, excess 6 (9 when far), amplitude 4, phase reduction 3, polynomials 7,
  * table step 4. */
 #include "backend.cuh"
 #include "formula/spherical.h"
@@ -69,7 +69,8 @@ __global__ void __launch_bounds__(THREADS, COMPONENTS <= 4 ? BLOCKS_PER_SM : 1)
     GW_UNROLL
     for (int t = 0; t < TARGETS_PER_THREAD; t++) {
         /* Threads past the end repeat the last target, and store nothing. */
-        const gw_point *point = &sum.targets[GW_MIN(first_target + t * THREADS, sum.target_count - 1)];
+        const gw_point *point =
+            &sum.targets[GW_MIN(first_target + t * THREADS, sum.target_count - 1)];
         targets[t] = gw_target{point->x, point->y, point->z, point->square};
     }
 
@@ -87,7 +88,7 @@ __global__ void __launch_bounds__(THREADS, COMPONENTS <= 4 ? BLOCKS_PER_SM : 1)
             GW_UNROLL
             for (int t = 0; t < TARGETS_PER_THREAD; t++) {
                 gw_real excess = gw_excess(&sum.frame, REGIME, &targets[t], source);
-                gw_phasor wave = gw_polar(gw_amplitude(excess, source), excess);
+                gw_phasor wave = gw_polar(gw_reciprocal(gw_distance(excess, source)), excess);
                 GW_UNROLL
                 for (int c = 0; c < COMPONENTS; c++)
                     gw_accumulate(&totals[t][c], wave, batch[s].weights[c]);
@@ -106,7 +107,10 @@ __global__ void __launch_bounds__(THREADS, COMPONENTS <= 4 ? BLOCKS_PER_SM : 1)
 }
 
 #define KERNELS(components)                                                                        \
-    { pairs_kernel<components, GW_NEAR>, pairs_kernel<components, GW_FAR>, pairs_kernel<components, GW_PARAXIAL> }
+    {                                                                                              \
+        pairs_kernel<components, GW_NEAR>, pairs_kernel<components, GW_FAR>,                       \
+            pairs_kernel<components, GW_PARAXIAL>                                                  \
+    }
 
 gw_status gw_cuda_sum_pairs(int device, const gw_pair_sum *sum) {
     static void (*const kernels[GW_MAX_COMPONENTS][GW_REGIMES])(gw_pair_sum, unsigned) = {
@@ -114,6 +118,6 @@ gw_status gw_cuda_sum_pairs(int device, const gw_pair_sum *sum) {
         KERNELS(5), KERNELS(6), KERNELS(7), KERNELS(8)};
     int64_t tiles = GW_CEIL_DIV(sum->target_count, TILE);
     int64_t splits = GW_CEIL_DIV(sum->source_count, sum->split_size);
-    return gw_launch(device, kernels[sum->components - 1][sum->frame.regime], tiles * splits, THREADS,
-                     *sum, (unsigned)tiles);
+    return gw_launch(device, kernels[sum->components - 1][sum->frame.regime], tiles * splits,
+                     THREADS, *sum, (unsigned)tiles);
 }

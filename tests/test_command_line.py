@@ -1,6 +1,7 @@
 import shutil
 
 import matplotlib.image
+import pytest
 
 import gridwave as gw
 from gridwave._cli import main
@@ -14,6 +15,7 @@ def test_info_covers_the_cpu_and_cuda(capsys):
     assert len(gw.devices()) > 1 or "unavailable: " in output
 
 
+@pytest.mark.large
 def test_demo(real_device, monkeypatch, tmp_path, capsys):
     monkeypatch.setenv("GRIDWAVE_DEVICE", real_device)
     assert main(["demo", "--out", str(tmp_path / "new")]) == 0

@@ -57,7 +57,10 @@ def test_names(tmp_path):
     scipy.io.savemat(path, {"Ephi": A, "Erho": 2 * A, "Ez": 3 * A, "note": "text"})
     report = gw.compare({"Ephi": A, "Erho": A}, path)
     assert not report
-    assert {name: part.ok for name, part in report.variables.items()} == {"Ephi": True, "Erho": False}
+    assert {name: part.ok for name, part in report.variables.items()} == {
+        "Ephi": True,
+        "Erho": False,
+    }
     assert "not checked: Ez, note" in str(report)
     with pytest.raises(ValueError, match="no numeric variable 'Ex'"):
         gw.compare({"Ex": A}, path)

@@ -25,15 +25,24 @@ def test_one_axis(device, rng, n):
     for shape, axis in [((20,), -1), ((3, 20), 1), ((20, 3), 0), ((2, 20, 3), -2)]:
         x, spectrum = rng.standard_normal(shape), complex_noise(rng, *shape)
         assert_close(gw.fft.rfft(x, n, axis, device=device), np.fft.rfft(x, n, axis))
-        assert_close(gw.fft.irfft(spectrum, n, axis, device=device), np.fft.irfft(spectrum, n, axis))
+        assert_close(
+            gw.fft.irfft(spectrum, n, axis, device=device), np.fft.irfft(spectrum, n, axis)
+        )
 
 
 @pytest.mark.parametrize("s", [None, (1, 1), (16, 16), (13, 5), (4, 31), (7, 1)])
 def test_two_axes(device, rng, s):
-    for shape, axes in [((6, 9), (0, 1)), ((6, 9), (1, 0)), ((3, 6, 9), (1, 2)), ((6, 3, 9), (0, 2))]:
+    for shape, axes in [
+        ((6, 9), (0, 1)),
+        ((6, 9), (1, 0)),
+        ((3, 6, 9), (1, 2)),
+        ((6, 3, 9), (0, 2)),
+    ]:
         x, spectrum = rng.standard_normal(shape), complex_noise(rng, *shape)
         assert_close(gw.fft.rfft2(x, s, axes, device=device), np.fft.rfft2(x, s, axes))
-        assert_close(gw.fft.irfft2(spectrum, s, axes, device=device), np.fft.irfft2(spectrum, s, axes))
+        assert_close(
+            gw.fft.irfft2(spectrum, s, axes, device=device), np.fft.irfft2(spectrum, s, axes)
+        )
 
 
 @pytest.mark.parametrize("norm", [None, "backward", "ortho", "forward"])
@@ -73,7 +82,7 @@ def test_out(device, rng):
         assert_close(out, np.fft.rfft(x, 16))
 
 
-@pytest.mark.parametrize("n", [9, 64, 255, 1831, 6561])
+@pytest.mark.parametrize("n", [9, 39, 64, 255, 1831, 2 * 1831, 6561])
 def test_the_signals_of_a_batch_do_not_leak_into_each_other(device, rng, n):
     x = rng.standard_normal((6, n))
     x[0] *= 1e15
@@ -89,7 +98,9 @@ def test_empty_input(device):
     assert_same(gw.fft.rfft(np.ones((0, 8)), device=device), np.zeros((0, 5), complex))
     assert_same(gw.fft.rfft2(np.ones((0, 3)), (2, 4), device=device), np.zeros((2, 3), complex))
     assert_same(gw.fft.irfft(np.ones((0, 5)), device=device), np.zeros((0, 8)))
-    assert_same(gw.fft.rfft_flat(np.ones((0, 2, 2)), (3, 3), device=device), np.zeros((0, 5), complex))
+    assert_same(
+        gw.fft.rfft_flat(np.ones((0, 2, 2)), (3, 3), device=device), np.zeros((0, 5), complex)
+    )
 
 
 def test_the_inverse_of_a_spectrum_that_is_not_hermitian(device):

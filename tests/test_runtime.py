@@ -20,7 +20,11 @@ from .reference import relative_error
 
 
 def run_python(script, **environment):
-    command = [sys.executable, "-c", "import numpy as np, gridwave as gw\n" + textwrap.dedent(script)]
+    command = [
+        sys.executable,
+        "-c",
+        "import numpy as np, gridwave as gw\n" + textwrap.dedent(script),
+    ]
     done = subprocess.run(
         command, env=os.environ | environment, capture_output=True, text=True, timeout=120
     )

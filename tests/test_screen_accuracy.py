@@ -37,6 +37,7 @@ def test_focus_workload(kernels, case, method):
     assert relative_error(result[:, kept][:, :, kept], expected) < TOLERANCE
 
 
+@pytest.mark.large
 @pytest.mark.parametrize("size", [512, 1024])
 def test_large_workload_on_a_sample_of_the_screen(real_device, size):
     field, source, screen, path, kept, expected = focus_case(size, size, 10)
@@ -57,7 +58,7 @@ def test_the_formula_as_a_matlab_user_types_it(device, rng):
     assert relative_error(result, typed) < 1e-8
 
 
-@pytest.mark.parametrize("size", [33, 1024])
+@pytest.mark.parametrize("size", [33, pytest.param(1024, marks=pytest.mark.large)])
 def test_an_untilted_lens_brings_every_source_into_phase(kernels, size):
     """Equal terms are also the worst case for rounding in a long sum."""
     source, screen, path = jobs.focus(size, 3, 0)
@@ -103,14 +104,19 @@ def test_random_geometry_stays_within_the_stated_floor(kernels, rng):
     for _ in range(120):
         wavelength = 10 ** rng.uniform(-7, 1)
         width, distance = wavelength * 10 ** rng.uniform([0, 0], [3, 4])
-        origin, direction = rng.normal(size=3) * width, rng.normal(size=3) * rng.choice([1, 1e-3], 3)
+        origin, direction = (
+            rng.normal(size=3) * width,
+            rng.normal(size=3) * rng.choice([1, 1e-3], 3),
+        )
         source = random_plane(rng, width, origin)
         apart = distance * direction / np.linalg.norm(direction)
         screen = random_plane(rng, width * rng.uniform(0.1, 8), origin + apart)
         field, path = complex_noise(rng, *source.shape), rng.uniform(0, width, source.shape)
 
         result = gw.accumulate_screen(field, source, screen, wavelength, path=path, device=kernels)
-        r = np.linalg.norm(screen.points().reshape(-1, 1, 3) - source.points().reshape(-1, 3), axis=2)
+        r = np.linalg.norm(
+            screen.points().reshape(-1, 1, 3) - source.points().reshape(-1, 3), axis=2
+        )
         floor = 5e-15 * max(np.ptp(r) / wavelength, 20)
         assert relative_error(result, screen_sum(field, source, screen, wavelength, path)) < floor
 
@@ -133,7 +139,7 @@ def test_distances_beyond_long_double(kernels, rng, wavelengths_apart):
     assert relative_error(result, expected) < 1e-12
 
 
-@pytest.mark.parametrize("angle", [0.05, 0.0995, 0.1005, 0.2, 1.5])
+@pytest.mark.parametrize("angle", [0.05, 0.081, 0.084, 0.2, 1.5])
 def test_both_sides_of_the_paraxial_limit(kernels, angle):
     screen = gw.Plane(np.linspace(-1, 1, 301) * 2000 * angle, [0], origin=(0, 0, 2000.3))
     result = gw.accumulate_screen([1], [[0, 0, 0]], screen, 1, device=kernels)

@@ -1,7 +1,8 @@
 /* One function for each computing entry of the back-end table. */
 #include "binding.h"
 
-/* Most entries take a device and a tuple of views first, and have nothing to do if those are empty. */
+/* Most entries take a device and a tuple of views first, and have nothing to do if those are empty.
+ */
 #define DEVICE_AND_LOOP gw_to_device, &device, gw_to_loop, &loop
 #define RUN_LOOP(call) GW_RUN(loop.size > 0 ? device.backend->call : gw_success())
 
@@ -146,11 +147,17 @@ static PyObject *destroy_fft(PyObject *self, PyObject *args) {
 }
 
 PyMethodDef gw_kernel_methods[] = {
-    GW_METHOD(copy),         GW_METHOD(multiply_add),
-    GW_METHOD(add_parts),    GW_METHOD(extrema),
-    GW_METHOD(index_offsets), GW_METHOD(scatter_add),
-    GW_METHOD(place_points), GW_METHOD(sum_pairs),
-    GW_METHOD(load_fft),     GW_METHOD(plan_fft),
-    GW_METHOD(run_fft),      GW_METHOD(destroy_fft),
+    GW_METHOD(copy),
+    GW_METHOD(multiply_add),
+    GW_METHOD(add_parts),
+    GW_METHOD(extrema),
+    GW_METHOD(index_offsets),
+    GW_METHOD(scatter_add),
+    GW_METHOD(place_points),
+    GW_METHOD(sum_pairs),
+    GW_METHOD(load_fft),
+    GW_METHOD(plan_fft),
+    GW_METHOD(run_fft),
+    GW_METHOD(destroy_fft),
     {0},
 };

@@ -35,7 +35,6 @@ static bool add_constants(PyObject *module) {
         {"MAX_THREADS", GW_MAX_THREADS},
         {"RING_SLOTS", GW_RING_SLOTS},
         {"POINT_BYTES", sizeof(gw_point)},
-        {"SERIES_TERMS", GW_SERIES_TERMS},
         {"NEAR", GW_NEAR},
         {"FAR", GW_FAR},
         {"PARAXIAL", GW_PARAXIAL},

@@ -24,7 +24,7 @@ gw_status gw_cpu_index_offsets(int device, const gw_loop *loop, int64_t length, 
 gw_status gw_cpu_scatter_add(int device, const gw_loop *loop);
 
 /* pairs.c */
-enum { GW_CPU_PAIR_TILE = 128, GW_CPU_PAIR_WAVE = 256 };
+enum { GW_CPU_PAIR_TILE = 256, GW_CPU_PAIR_WAVE = 256 };
 gw_status gw_cpu_place_points(int device, const gw_loop *loop, const gw_placement *placement,
                               gw_point *points);
 gw_status gw_cpu_sum_pairs(int device, const gw_pair_sum *sum);

@@ -20,8 +20,8 @@ static size_t whole(int64_t bytes, int64_t unit) {
 
 /* Maps a huge page too many, then trims both ends so that the block starts on one. */
 static void *map_aligned(size_t bytes) {
-    char *mapping = mmap(NULL, bytes + HUGE_PAGE, PROT_READ | PROT_WRITE,
-                         MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    char *mapping =
+        mmap(NULL, bytes + HUGE_PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (mapping == MAP_FAILED) // NOLINT(performance-no-int-to-ptr)
         return NULL;
     size_t head = -(uintptr_t)mapping % HUGE_PAGE;

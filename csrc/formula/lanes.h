@@ -10,6 +10,8 @@
 #ifdef __CUDACC__
 
 #define GW_HAS_ESTIMATES 1
+#define GW_CONSTANT static __constant__ /* a literal would be rebuilt in registers in every pass   \
+                                         */
 typedef double gw_real;
 
 /* Estimates are good to about 20 bits. */
@@ -48,13 +50,14 @@ GW_INLINE gw_real gw_nan_unless_above(gw_real x, double limit) {
 #define GW_LANES 2
 #endif
 
+#define GW_CONSTANT static const
 typedef double gw_real __attribute__((vector_size(8 * GW_LANES)));
 typedef uint64_t gw_bits __attribute__((vector_size(8 * GW_LANES)));
 
 #ifdef __AVX512F__
 #include <immintrin.h>
 
-/* At this width the divider has time for only one of the three roots and divisions in a pair. */
+/* At this width a division or root takes longer than 30 other instructions. */
 #define GW_HAS_ESTIMATES 1
 
 /* The instruction gives 14 bits, and one Newton step 27. */
@@ -78,8 +81,16 @@ GW_INLINE gw_real gw_sqrt(gw_real x) {
 }
 #endif
 
-GW_INLINE gw_real gw_reciprocal(gw_real x) {
-    return 1 / x;
+/* `together` lets two numbers share a division where that is quicker; a NaN then spoils both. */
+GW_INLINE void gw_reciprocals(gw_real *a, gw_real *b, bool together) {
+    if (together && GW_LANES == 8) {
+        gw_real of_both = 1 / (*a * *b), first = *a;
+        *a = of_both * *b;
+        *b = of_both * first;
+    } else {
+        *a = 1 / *a;
+        *b = 1 / *b;
+    }
 }
 
 GW_INLINE gw_real gw_nan_unless_above(gw_real x, double limit) {

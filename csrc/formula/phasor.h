@@ -1,8 +1,8 @@
 /* amplitude * exp(i phase): a whole number of steps round the circle, then a short polynomial.
  *
- * The GPU takes 256 steps a turn from a table. Vector units look up tables slowly, so the CPU takes
- * half turns, which only change the sign. tools/fit_phasor.py makes the coefficients; the
- * polynomials are good to 6e-16 on the GPU and 8e-15 on the CPU. */
+ * The more steps a target can look up quickly, the shorter its polynomials: 256 from shared memory
+ * on the GPU, 16 from registers with AVX-512, and otherwise 2, which only change the sign.
+ * tools/fit_polynomials.py makes the coefficients, which are good to 8e-15 or better. */
 #ifndef GW_PHASOR_H
 #define GW_PHASOR_H
 
@@ -13,6 +13,11 @@
 /* Adding this rounds to a whole number and leaves that number in the low bits. */
 #define GW_ROUNDER 0x1.8p52
 
+GW_INLINE gw_phasor gw_rotate(gw_phasor value, gw_real cosine, gw_real sine) {
+    gw_phasor turned = {value.re * cosine - value.im * sine, value.re * sine + value.im * cosine};
+    return turned;
+}
+
 #ifdef __CUDACC__
 
 /* Each step is stored once for each of the 8 threads that read shared memory together, so that
@@ -20,10 +25,8 @@
 enum { GW_STEPS = 256, GW_STEP_COPIES = 8 };
 static __shared__ double2 gw_step_table[GW_STEPS][GW_STEP_COPIES];
 
-/* In constant memory: literals would be built again in registers for every source. */
-static __constant__ double gw_sine_tail[] = {0.008333303452790463, -0.16666666666610416};
-static __constant__ double gw_cosine_tail[] = {0.04166645750297595, -0.49999999999606254};
-static __constant__ double gw_steps_per_radian = GW_STEPS / GW_TURN, gw_step = GW_TURN / GW_STEPS;
+GW_CONSTANT double gw_sine_tail[] = {0.008333303452790463, -0.16666666666610416};
+GW_CONSTANT double gw_cosine_tail[] = {0.04166645750297595, -0.49999999999606254};
 
 /* The block must synchronise between this and its first phasor. */
 GW_INLINE void gw_fill_step_table(void) {
@@ -40,22 +43,35 @@ GW_INLINE gw_phasor gw_turn_by_steps(gw_phasor value, gw_real rounded) {
     unsigned row = __double2loint(rounded) * sizeof gw_step_table[0] % sizeof gw_step_table;
     unsigned copy = threadIdx.x % GW_STEP_COPIES * sizeof(double2);
     double2 unit = *(const double2 *)((const char *)gw_step_table + (row | copy));
-    gw_phasor turned = {value.re * unit.x - value.im * unit.y,
-                        value.re * unit.y + value.im * unit.x};
-    return turned;
+    return gw_rotate(value, unit.x, unit.y);
+}
+
+#elif defined(__AVX512F__)
+
+enum { GW_STEPS = 16 };
+
+GW_CONSTANT double gw_sine_tail[] = {2.7538009036677057e-06, -0.0001984126518883108,
+                                     0.008333333332974617, -0.16666666666666624};
+GW_CONSTANT double gw_cosine_tail[] = {2.478034740778822e-05, -0.0013888883771620158,
+                                       0.041666666662721126, -0.4999999999999952};
+
+GW_INLINE gw_phasor gw_turn_by_steps(gw_phasor value, gw_real rounded) {
+    const double a = 0.9238795325112867, b = 0.7071067811865476, c = 0.3826834323650898;
+    const gw_real cosines = {1, a, b, c, 0, -c, -b, -a}, sines = {0, c, b, a, 1, a, b, c};
+    return gw_rotate(value, _mm512_permutex2var_pd(cosines, (__m512i)rounded, -cosines),
+                     _mm512_permutex2var_pd(sines, (__m512i)rounded, -sines));
 }
 
 #else
 
 enum { GW_STEPS = 2 };
 
-static const double gw_sine_tail[] = {
-    -7.40805488954261e-13, 1.6050972244135636e-10, -2.505197292154555e-08, 2.7557318055685783e-06,
-    -0.00019841269836469024, 0.008333333333325933, -0.1666666666666665};
-static const double gw_cosine_tail[] = {
-    -1.106499051779341e-11, 2.0863068045993953e-09, -2.7557089550661797e-07,
-    2.4801585321095498e-05, -0.0013888888880751317, 0.04166666666654123, -0.49999999999999684};
-static const double gw_steps_per_radian = GW_STEPS / GW_TURN, gw_step = GW_TURN / GW_STEPS;
+GW_CONSTANT double gw_sine_tail[] = {
+    -7.40805488954261e-13,   1.6050972244135636e-10, -2.505197292154555e-08, 2.7557318055685783e-06,
+    -0.00019841269836469024, 0.008333333333325933,   -0.1666666666666665};
+GW_CONSTANT double gw_cosine_tail[] = {
+    -1.106499051779341e-11, 2.0863068045993953e-09, -2.7557089550661797e-07, 2.4801585321095498e-05,
+    -0.0013888888880751317, 0.04166666666654123,    -0.49999999999999684};
 
 GW_INLINE gw_phasor gw_turn_by_steps(gw_phasor value, gw_real rounded) {
     gw_bits sign = (gw_bits)rounded << 63;
@@ -64,6 +80,8 @@ GW_INLINE gw_phasor gw_turn_by_steps(gw_phasor value, gw_real rounded) {
 }
 
 #endif
+
+GW_CONSTANT double gw_steps_per_radian = GW_STEPS / GW_TURN, gw_step = GW_TURN / GW_STEPS;
 
 /* |phase| must stay under 2^51 steps. */
 GW_INLINE gw_phasor gw_polar(gw_real amplitude, gw_real phase) {

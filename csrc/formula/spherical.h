@@ -7,7 +7,7 @@
  * GW_FAR: each set is placed about its own centre, and with D between the centres
  *     r² - reference² = t.(t + 2D) + (D² - reference²) + s.(s - 2D) - 2 t.s
  * costs four operations a pair.
- * GW_PARAXIAL: the same, but so small beside reference² that a short series is its exact root.
+ * GW_PARAXIAL: the same, but so small beside reference² that a short polynomial gives the root.
  * GW_NEAR: that sum would cancel badly, so the sets share one frame in the user's units, subtract
  * coordinates, and take a reference of zero. */
 #ifndef GW_SPHERICAL_H
@@ -41,8 +41,13 @@ GW_INLINE gw_point gw_place_point(const gw_loop *loop, gw_element element,
     double k = GW_TURN / placement->wavelength;
     double path = gw_load_or_zero(loop, element, 3);
     double delay = k * remainder(path, placement->wavelength); /* the remainder is exact */
-    gw_point point = {position[0], position[1], position[2], square, placement->reference + k * path,
-                      0, {k * cos(delay), k * sin(delay)}};
+    gw_point point = {position[0],
+                      position[1],
+                      position[2],
+                      square,
+                      placement->reference + k * path,
+                      0,
+                      {k * cos(delay), k * sin(delay)}};
     return point;
 }
 
@@ -59,7 +64,8 @@ GW_INLINE gw_real gw_square_excess(const gw_pair_frame *frame, gw_regime regime,
     if (regime != GW_NEAR)
         return t->square + s->square + -2 * t->x * s->x + -2 * t->y * s->y + -2 * t->z * s->z;
     gw_real dx = t->x - s->x, dy = t->y - s->y, dz = t->z - s->z;
-    gw_real square = gw_nan_unless_above(dx * dx + dy * dy + dz * dz, frame->contact * frame->contact);
+    gw_real square =
+        gw_nan_unless_above(dx * dx + dy * dy + dz * dz, frame->contact * frame->contact);
     return square * (frame->wavenumber * frame->wavenumber);
 }
 
@@ -87,8 +93,9 @@ GW_INLINE gw_real gw_excess(const gw_pair_frame *frame, gw_regime regime, const 
 #endif
 }
 
-GW_INLINE gw_real gw_amplitude(gw_real excess, const gw_point *source) {
-    return gw_reciprocal(excess + source->reach);
+/* kd */
+GW_INLINE gw_real gw_distance(gw_real excess, const gw_point *source) {
+    return excess + source->reach;
 }
 
 GW_INLINE void gw_accumulate(gw_phasor *sum, gw_phasor wave, gw_complex weight) {

@@ -91,7 +91,7 @@ def number(value: object, name: str) -> float:
 
 def whole_numbers(value: object, name: str) -> tuple[int, ...]:
     """One or several. Whole floats count, because MATLAB files hold nothing else."""
-    items = value if isinstance(value, tuple | list) else [value]
+    items: Collection[Any] = value if isinstance(value, tuple | list) else [value]
     if all(type(item) is int for item in items):
         return tuple(items)
     numbers = vector(value, name)

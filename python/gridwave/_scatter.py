@@ -46,7 +46,9 @@ def _as_index_array(item: object) -> View:
 
 def _parse(index: tuple[object, ...], shape: Shape) -> _Index:
     items = [
-        item if item is None or item is Ellipsis or isinstance(item, slice) else _as_index_array(item)
+        item
+        if item is None or item is Ellipsis or isinstance(item, slice)
+        else _as_index_array(item)
         for item in index
     ]
     places = [place for place, item in enumerate(items) if isinstance(item, View)]
@@ -70,9 +72,7 @@ def _parse(index: tuple[object, ...], shape: Shape) -> _Index:
 
 def _mask_positions(mask: View, remaining: Shape) -> list[View]:
     if mask.shape != remaining[: mask.ndim]:
-        raise IndexError(
-            f"a mask of shape {mask.shape} for axes of shape {remaining[: mask.ndim]}"
-        )
+        raise IndexError(f"a mask of shape {mask.shape} for axes of shape {remaining[: mask.ndim]}")
     positions = np.nonzero(_core.as_ndarray(primitives.on_host(mask)))
     return [as_view(position, "index") for position in positions]
 
@@ -106,7 +106,10 @@ def _scatter(target: View, index: _Index, values: View) -> None:
     offsets = _offsets(index.arrays, target, device)
 
     others = [axis for axis in range(target.ndim) if axis not in index.arrays]
-    before, after = target.transposed(others[: index.place]), target.transposed(others[index.place :])
+    before, after = (
+        target.transposed(others[: index.place]),
+        target.transposed(others[index.place :]),
+    )
     shape = before.shape + offsets.shape + after.shape
     if same_vector(shape, values.shape):
         values = values.reshaped(shape)

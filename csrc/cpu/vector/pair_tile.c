@@ -41,8 +41,8 @@ static void load_batch(source_batch *batch, const gw_pair_sum *sum, int64_t firs
                 gw_weight(sum->field[c * sum->source_count + first + s], batch->sources[s].gain);
 }
 
-GW_INLINE void make_waves(gw_phasor waves[BATCH][GROUP], const gw_pair_frame *shared, gw_regime regime,
-                          const gw_target *targets, const source_batch *batch) {
+GW_INLINE void make_waves(gw_phasor waves[BATCH][GROUP], const gw_pair_frame *shared,
+                          gw_regime regime, const gw_target *targets, const source_batch *batch) {
     const gw_pair_frame frame = *shared; /* stores cannot alias a local */
     gw_real excess[BATCH][GROUP];
     for (int s = 0; s < batch->count; s++) {
@@ -52,8 +52,13 @@ GW_INLINE void make_waves(gw_phasor waves[BATCH][GROUP], const gw_pair_frame *sh
     }
     for (int s = 0; s < batch->count; s++) {
         GW_UNROLL
-        for (int g = 0; g < GROUP; g++)
-            waves[s][g] = gw_polar(gw_amplitude(excess[s][g], &batch->sources[s]), excess[s][g]);
+        for (int g = 0; g < GROUP; g += 2) {
+            gw_real first = gw_distance(excess[s][g], &batch->sources[s]);
+            gw_real second = gw_distance(excess[s][g + 1], &batch->sources[s]);
+            gw_reciprocals(&first, &second, regime != GW_NEAR); /* a NaN marks one near target */
+            waves[s][g] = gw_polar(first, excess[s][g]);
+            waves[s][g + 1] = gw_polar(second, excess[s][g + 1]);
+        }
     }
 }
 
@@ -76,8 +81,8 @@ static void add_atomically(double *cell, double value) {
     __atomic_load(cell, &seen, __ATOMIC_RELAXED);
     do
         wanted = seen + value;
-    while (!__atomic_compare_exchange(cell, &seen, &wanted, true, __ATOMIC_RELAXED,
-                                      __ATOMIC_RELAXED));
+    while (
+        !__atomic_compare_exchange(cell, &seen, &wanted, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED));
 }
 
 static void store_totals(gw_complex *cells, const gw_phasor *totals, int count, bool atomic) {

@@ -50,7 +50,9 @@ def _compare_one(actual: Variable, expected: Variable, rtol: float | None, atol:
     else:
         if rtol is None:
             rtol = _SINGLE_RTOL if wanted.real.dtype.char == "f" else _RTOL
-        roundings = [side.rounding.ravel() for side in (actual, expected) if side.rounding is not None]
+        roundings = [
+            side.rounding.ravel() for side in (actual, expected) if side.rounding is not None
+        ]
         failing = differences > atol + rtol * scale + sum(roundings)
         rule = f"rtol {rtol:g}" + f", atol {atol:g}" * bool(atol)
         rule += ", plus the text's rounding" * bool(roundings)
@@ -63,7 +65,8 @@ def _compare_one(actual: Variable, expected: Variable, rtol: float | None, atol:
         worst = int(np.argmax(np.where(failing, differences, -1)))
         text = (
             f"MISMATCH: error {error:.2g} ({rule}); {failing.sum()} of {got.size} elements differ, "
-            f"most at {list(_position(worst, shape))}: actual {got[worst]}, expected {wanted[worst]}"
+            f"most at {list(_position(worst, shape))}: "
+            f"actual {got[worst]}, expected {wanted[worst]}"
         )
     return Report(ok=not failing.any(), error=error, index=_position(largest, shape), _text=text)
 
@@ -115,7 +118,7 @@ def compare(
         str(name): _compare_one(variable, wanted.variables[name], rtol, atol)
         for name, variable in got.variables.items()
     }
-    every_name = {**wanted.variables, **wanted.unreadable, **got.unreadable}
+    every_name = dict.fromkeys([*wanted.variables, *wanted.unreadable, *got.unreadable])
     return combine(reports, [str(name) for name in every_name if name not in got.variables])
 
 

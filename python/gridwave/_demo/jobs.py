@@ -45,8 +45,8 @@ def beam(source: Plane) -> dict[str, NDArray[np.complex128]]:
 def payoff_on_log_grid() -> NDArray[np.float64]:
     """A put on the lesser of two assets, interpolated from a 128² sinh grid to 916² log nodes."""
     strike, width = 100, 40
-    ends = np.arcsinh(np.array([-strike, 4 * strike]) / width)
-    prices = strike + width * np.sinh(np.linspace(*ends, 128))
+    first, last = math.asinh(-strike / width), math.asinh(4 * strike / width)
+    prices = strike + width * np.sinh(np.linspace(first, last, 128))
     prices[[0, -1]] = 0, 5 * strike
     values = np.maximum(strike - np.minimum.outer(prices, prices), 0)
     nodes = np.exp((np.arange(916) - 457) * 2 * np.log(5 * strike) / 916)

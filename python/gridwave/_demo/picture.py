@@ -13,7 +13,8 @@ _BINS_SHOWN = 8000
 
 def draw(focused: dict[str, NDArray[Any]], screen: Plane, spectrum: NDArray[Any]) -> Figure:
     figure = Figure(figsize=(11, 6), layout="constrained")
-    top, bottom = figure.subfigures(2, 1, height_ratios=(3, 2))
+    rows = figure.add_gridspec(2, height_ratios=(3, 2))
+    top, bottom = figure.add_subfigure(rows[0]), figure.add_subfigure(rows[1])
     for axes, (name, field) in zip(top.subplots(1, len(focused)), focused.items(), strict=True):
         image = axes.pcolormesh(1e3 * screen.x, 1e3 * screen.y, abs(field) ** 2, cmap="inferno")
         axes.set(title=f"|{name}|² in the focal plane", xlabel="x (mm)", ylabel="y (mm)", aspect=1)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import OrderedDict
 from typing import NamedTuple
 
 from .. import _core
@@ -50,12 +49,12 @@ class FftPlans:
 
     def __init__(self, device: Device) -> None:
         self._device = device
-        self._plans: OrderedDict[FftShape, tuple[int, int]] = OrderedDict()
+        self._plans: dict[FftShape, tuple[int, int]] = {}  # oldest first
         self._library: str | None = None
 
     def run(self, shape: FftShape, data: View, out: View) -> None:
         # The plan leaves the cache while in use, so a shortage of memory cannot destroy it.
-        plan, work_bytes = self._plans.pop(shape, None) or self._make(shape)
+        plan, work_bytes = self._plans.pop(shape) if shape in self._plans else self._make(shape)
         try:
             work = self._device.memory.take(work_bytes)
             _core.run_fft(self._device.handle, plan, shape.kind, data.ptr, out.ptr, work.ptr)
@@ -64,7 +63,7 @@ class FftPlans:
 
     def clear(self, keep: int = 0) -> None:
         while len(self._plans) > keep:
-            _, (plan, _) = self._plans.popitem(last=False)
+            plan, _ = self._plans.pop(next(iter(self._plans)))
             _core.destroy_fft(self._device.handle, plan)
 
     def _make(self, shape: FftShape) -> tuple[int, int]:

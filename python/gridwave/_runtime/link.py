@@ -114,7 +114,9 @@ class Link:
         handle = self._device.handle
         if not upload and self._is_pinned(host) and host.is_contiguous:
             count = host.nbytes // rows.width
-            _core.move_rows(handle, (host.ptr, rows.width), (rows.ptr, rows.pitch), rows.width, count)
+            _core.move_rows(
+                handle, (host.ptr, rows.width), (rows.ptr, rows.pitch), rows.width, count
+            )
             self._device.synchronize()
         else:
             self._slots = self._slots or self.ring.take(self.ring.capacity)

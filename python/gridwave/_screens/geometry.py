@@ -30,7 +30,9 @@ class Box(NamedTuple):
 
 
 def box_around(
-    ranges: list[tuple[float, float]], origin: Vector = (0, 0, 0), tilts: tuple[float, float] = (0, 0)
+    ranges: list[tuple[float, float]],
+    origin: Vector = (0, 0, 0),
+    tilts: tuple[float, float] = (0, 0),
 ) -> Box:
     middle = vector_of(low / 2 + high / 2 for low, high in ranges)
     half_widths = vector_of(high / 2 - low / 2 for low, high in ranges)

@@ -20,9 +20,17 @@ WIDEST_SET = 1e11
 LONGEST_DISTANCE = 1e15
 _SHORTEST_REFERENCE = 16
 
-# (sqrt(1 + u) - 1) / u as a series in u = r²/reference² - 1; good to 3e-16 for |u| up to the limit.
-_SERIES = [math.comb(2 * n, n) / (2 * n + 2) * (-0.25) ** n for n in range(_core.SERIES_TERMS)]
-_PARAXIAL = 0.01
+# 1 / (sqrt(1 + u) + 1) in powers of u = r²/reference² - 1, lowest first, from
+# tools/fit_polynomials.py. It is as exact as a double while |u| is within the limit.
+_SERIES = (
+    0.5000000000000001,
+    -0.12500000000000006,
+    0.062499999978236964,
+    -0.03906249998231749,
+    0.027344934370377542,
+    -0.020508774802589506,
+)
+_PARAXIAL_LIMIT = 0.007
 
 _NOWHERE: Vector = (0.0, 0.0, 0.0)
 _EXTENDED = decimal.Context(prec=60)
@@ -93,7 +101,7 @@ def choose_layout(source: Box, screen: Box, wavelength: float) -> Layout:
 
     k, reference = math.tau / wavelength, math.tau * turns
     depth = sum(abs(apart) * width for apart, width in zip(lead, widths, strict=True))
-    if (radii**2 + 2 * depth) / wavelength**2 + abs(remainder) <= _PARAXIAL * turns**2:
+    if (radii**2 + 2 * depth) / wavelength**2 + abs(remainder) <= _PARAXIAL_LIMIT * turns**2:
         series = [c / reference ** (2 * power + 1) for power, c in enumerate(_SERIES)]
         frame = PairFrame(_core.PARAXIAL, reference, k, series=tuple(reversed(series)))
     else:

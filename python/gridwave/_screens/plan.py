@@ -69,7 +69,9 @@ class ScreenPlan:
         device: str | None = None,
     ) -> None:
         _arguments.choice(kernel, "kernel", _KERNELS)
-        self._method = "direct" if _arguments.choice(method, "method", _METHODS) == "auto" else method
+        self._method = (
+            "direct" if _arguments.choice(method, "method", _METHODS) == "auto" else method
+        )
         if not 0 < _arguments.number(tol, "tol") < 1:
             raise ValueError(f"tol must be between 0 and 1, not {tol}")
         wavelength = _read_wavelength(wavelength)

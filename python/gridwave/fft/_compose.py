@@ -42,12 +42,12 @@ def forward(x: View, lengths: dict[int, int], device: Device) -> View:
     return data
 
 
-def inverse(spectrum: View, lengths: dict[int, int], device: Device) -> View:
+def inverse(x: View, lengths: dict[int, int], device: Device) -> View:
     """Unscaled."""
-    shape = half_shape(spectrum.shape, lengths)
+    shape = half_shape(x.shape, lengths)
     if 0 in shape:
         return device.empty(resized(shape, lengths), FLOAT64)
-    data = padded_copy(spectrum, shape, COMPLEX128, device)  # the transforms overwrite it
+    data = padded_copy(x, shape, COMPLEX128, device)  # the transforms overwrite it
     *others, (real_axis, real_length) = lengths.items()
     for axis, length in others:
         data = device.fft(_core.FFT_COMPLEX_INVERSE, data, axis, length)

@@ -27,13 +27,11 @@ class _Contents(NamedTuple):
 def _open_classic(path: Path) -> Iterator[_Contents]:
     import scipy.io
 
-    with path.open("rb") as file:
+    def read(name: str) -> NDArray[Any]:
+        return np.asarray(scipy.io.loadmat(str(path), variable_names=[name])[name])
 
-        def read(name: str) -> NDArray[Any]:
-            return np.asarray(scipy.io.loadmat(file, variable_names=[name])[name])
-
-        listed = scipy.io.whosmat(file)
-        yield _Contents({name: kind for name, _, kind in listed if name[:2] != "__"}, read)
+    listed = scipy.io.whosmat(str(path))
+    yield _Contents({name: kind for name, _, kind in listed if name[:2] != "__"}, read)
 
 
 @contextmanager
@@ -68,7 +66,9 @@ def _open_hdf5(path: Path) -> Iterator[_Contents]:
 def _as_class(values: NDArray[Any], matlab_class: str) -> NDArray[Any]:
     """MATLAB stores whole-numbered doubles in the smallest integer type that holds them."""
     if values.dtype.kind == "c":
-        return values.astype(np.complex64 if matlab_class == "single" else np.complex128, copy=False)
+        return values.astype(
+            np.complex64 if matlab_class == "single" else np.complex128, copy=False
+        )
     return values.astype(_DTYPES[matlab_class], copy=False)
 
 
@@ -99,9 +99,7 @@ def read_variables(
         ) from error
 
 
-def load(
-    path: str | os.PathLike[str], names: str | Iterable[str] | None = None
-) -> dict[str, Any]:
+def load(path: str | os.PathLike[str], names: str | Iterable[str] | None = None) -> dict[str, Any]:
     """The numeric and logical arrays in a .mat file, with MATLAB's shapes and classes.
 
     Variables of other classes are left out with a warning, or raise if they are in `names`.
@@ -113,7 +111,9 @@ def load(
     unread = [name for name in (classes if wanted is None else wanted) if name not in variables]
     if unread:
         listed = ", ".join(f"{name} ({classes[name]})" for name in unread)
-        message = f"{path}: only numeric and logical arrays can be loaded, which leaves out {listed}"
+        message = (
+            f"{path}: only numeric and logical arrays can be loaded, which leaves out {listed}"
+        )
         if wanted is not None:
             raise ValueError(message)
         warnings.warn(message, stacklevel=2)

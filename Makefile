@@ -1,0 +1,47 @@
+# Each target makes the environment that it needs, in .venv.
+PYTHON ?= python3
+BIN := .venv/bin
+C_FILES := $(shell find csrc -name '*.[ch]')
+CUDA_FILES := $(wildcard cuda/*.cu cuda/*.cuh)
+
+.PHONY: demo test benchmark sanitize lint format exports clean
+
+demo: .venv/built
+	$(BIN)/gridwave demo --out demo
+
+test: .venv/built
+	$(BIN)/pytest
+
+benchmark: .venv/built .venv/extra-benchmark
+	$(BIN)/python -m benchmarks
+
+sanitize: .venv/built
+	tools/sanitize.sh $(BIN)/python
+
+lint: .venv/built .venv/extra-lint
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	clang-format --dry-run --Werror $(C_FILES) $(CUDA_FILES) benchmarks/*.cu
+	tools/tidy.sh $(BIN)/python
+
+format: .venv/extra-lint
+	$(BIN)/ruff format
+	clang-format -i $(C_FILES) $(CUDA_FILES) benchmarks/*.cu
+
+exports:
+	cd python/gridwave/_demo/exports && octave --no-gui --quiet make_exports.m
+
+clean:
+	rm -rf .venv build demo dist python/*.egg-info python/gridwave/*.so
+
+$(BIN)/pip:
+	$(PYTHON) -m venv .venv
+
+.venv/built: pyproject.toml setup.py $(C_FILES) $(CUDA_FILES) | $(BIN)/pip
+	$(BIN)/pip install --quiet --editable '.[test]'
+	touch $@
+
+.venv/extra-%: pyproject.toml | .venv/built
+	$(BIN)/pip install --quiet 'gridwave[$*]'
+	touch $@

@@ -1,0 +1,14 @@
+#!/bin/sh
+# Runs clang-tidy on the C core, and on the vector kernels once for each instruction set.
+# Usage: tools/tidy.sh PYTHON
+set -eu
+includes=$("$1" -c 'import numpy, sysconfig
+print("-isystem", numpy.get_include(), "-isystem", sysconfig.get_path("include"))')
+flags="-std=c11 -D_GNU_SOURCE=1 -Icsrc $includes"
+
+clang-tidy --quiet csrc/*.c csrc/cpu/*.c csrc/binding/*.c -- $flags
+clang-tidy --quiet csrc/cpu/vector/*.c -- $flags -DGW_SET=portable
+if [ "$(uname -m)" = x86_64 ]; then
+    clang-tidy --quiet csrc/cpu/vector/*.c -- $flags -DGW_SET=avx2 -mavx2
+    clang-tidy --quiet csrc/cpu/vector/*.c -- $flags -DGW_SET=avx512 -mavx512f
+fi
