@@ -10,8 +10,7 @@
 #ifdef __CUDACC__
 
 #define GW_HAS_ESTIMATES 1
-#define GW_CONSTANT static __constant__ /* a literal would be rebuilt in registers in every pass   \
-                                         */
+#define GW_CONSTANT static __constant__ /* literals would be rebuilt in every pass */
 typedef double gw_real;
 
 /* Estimates are good to about 20 bits. */
