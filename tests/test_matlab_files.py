@@ -32,6 +32,7 @@ def read(tmp_path):
         "{0}{sep}\n{1}{sep}\n",
         "Ez, real part\n{0}\n{1}\n",
         "% Run 3 of 5, in µm\n\nx{sep}y{sep}z\n{0}\n{1}\n",
+        "Screen{sep}{sep}\n{sep}{sep}\n{0}\n{1}\n{sep}{sep}\n",
         "512x512 screen\n{0}\n{1}\n",
     ],
 )
@@ -46,7 +47,8 @@ def test_text_is_exact_and_always_two_dimensional(read, rng):
     assert_same(read("7"), [[7.0]])
 
 
-def test_complex_and_special_values(read):
+def test_quoted_complex_and_special_values(read):
+    assert_same(read('"x","y z"\n"1.5","-2"'), [[1.5, -2]])
     assert_same(read("1+2i,3\n-1e-3-4j,5i"), [[1 + 2j, 3], [-1e-3 - 4j, 5j]])
     assert_same(read("NaN,inf\n-Inf,1"), [[np.nan, np.inf], [-np.inf, 1]])
 
@@ -62,7 +64,8 @@ def test_complex_and_special_values(read):
         ("1.O5\n2", "line 1, column 1"),
         ("#N/A\n2", "line 1, column 1"),
         ("1,2\nEphi\n3,4", "line 2"),
-        ("1\n2\n,\n3,", "line 3"),
+        ("1,5;2\n3;4", "line 1, column 1: '1,5' is not a number; numbers need a decimal point"),
+        ('"6,000",1\n"7,000",2', "line 1, column 1"),
         ("Only a title", "'Only' is not a number"),
         ("\n", "holds no numbers"),
     ],

@@ -11,6 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 _SEPARATORS = ";,\t"  # by precedence; without any, values are separated by spaces
+_BLANK = re.compile(r"[\s,;]*")  # a spreadsheet saves an empty row as its separators
+_QUOTED_WORD = re.compile(r'"([^"\s,;]+)"')
 _IMAGINARY_UNIT = re.compile(r"[ij]\b")
 _WORDS = re.compile(r"^\W*[^\W\d]|[^\W\d]{3}")  # unlike a mistyped number such as 1.O5
 _MISSING_VALUE = re.compile(r"#?(n/?a|null|none|\w+!|div/0!)", re.IGNORECASE)
@@ -70,6 +72,8 @@ def _explain(path: Path, rows: dict[int, str], separator: str | None) -> str:
         except ValueError:
             column, field = next((c, f) for c, f in enumerate(fields, 1) if not _is_number(f))
             problem = f"{field.strip()[:40]!r} is not a number" if field.strip() else "no value"
+            if "," in field:
+                problem += "; numbers need a decimal point and no other punctuation"
             return f"{path}, line {line}, column {column}: {problem}"
         if len(fields) != columns:
             return f"{path}, line {line}: {len(fields)} values, but line {first_line} has {columns}"
@@ -80,7 +84,8 @@ def read_text(path: Path) -> TextMatrix:
     text = path.read_text(encoding="utf-8-sig", errors="replace")  # only headings can be non-ASCII
     if "\0" in text:
         raise ValueError(f"{path} is binary or UTF-16; save it as UTF-8 text")
-    rows = {line: row for line, row in enumerate(text.split("\n"), 1) if row.strip()}
+    lines = _QUOTED_WORD.sub(r"\1", text).split("\n")
+    rows = {line: row for line, row in enumerate(lines, 1) if not _BLANK.fullmatch(row)}
     if not rows:
         raise ValueError(f"{path} holds no numbers")
 
@@ -92,8 +97,6 @@ def read_text(path: Path) -> TextMatrix:
         if not _is_heading(rows[line], separator, columns):
             break
         del rows[line]
-    if empty := [line for line, row in rows.items() if not row.strip()]:
-        raise ValueError(f"{path}, line {empty[0]}: a separator without values")
     try:
         return TextMatrix(_parse(list(rows.values()), separator), list(rows.values()))
     except ValueError:
