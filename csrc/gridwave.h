@@ -124,7 +124,7 @@ typedef struct {
     gw_regime regime;
     double reference;
     double wavenumber;
-    double contact;                 /* when near: points closer than this coincide */
+    double contact;                 /* when near: a shorter r or d counts as zero */
     double series[GW_SERIES_TERMS]; /* when paraxial: see gw_excess; highest power first */
 } gw_pair_frame;
 

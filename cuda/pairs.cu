@@ -88,7 +88,8 @@ __global__ void __launch_bounds__(THREADS, COMPONENTS <= 4 ? BLOCKS_PER_SM : 1)
             GW_UNROLL
             for (int t = 0; t < TARGETS_PER_THREAD; t++) {
                 gw_real excess = gw_excess(&sum.frame, REGIME, &targets[t], source);
-                gw_phasor wave = gw_polar(gw_reciprocal(gw_distance(excess, source)), excess);
+                gw_real distance = gw_distance(&sum.frame, REGIME, excess, source);
+                gw_phasor wave = gw_polar(gw_reciprocal(distance), excess);
                 GW_UNROLL
                 for (int c = 0; c < COMPONENTS; c++)
                     gw_accumulate(&totals[t][c], wave, batch[s].weights[c]);

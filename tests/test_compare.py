@@ -78,6 +78,18 @@ def test_numpy_files_and_device_arrays(tmp_path, device):
     assert not gw.compare(-A, tmp_path / "a.npy")
 
 
+def test_labels_and_damage_in_numpy_files(tmp_path):
+    path = tmp_path / "a.npz"
+    np.savez(path, a=A, label="run 3")
+    assert "not checked: label" in str(gw.compare({"a": A}, path))
+    with pytest.raises(TypeError, match=r"actual\['label'\] must be numeric"):
+        gw.compare({"a": A, "label": "run 3"}, path)
+    for content in (path.read_bytes()[:99], b""):
+        path.write_bytes(content)
+        with pytest.raises(ValueError, match=r"a\.npz is damaged"):
+            gw.compare(A, path)
+
+
 @pytest.mark.parametrize(
     ("text", "near", "too_far"),
     [

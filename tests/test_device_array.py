@@ -145,6 +145,9 @@ def test_bad_assignment_changes_nothing(device):
         d[...] = 1j
     with pytest.raises(TypeError, match="numeric"):
         d[...] = "1"
+    if np.lib.NumpyVersion(np.__version__) >= "2.0.0":  # NumPy 1 wraps
+        with pytest.raises(ValueError, match="does not fit"):
+            d[...] = 300
     assert_same(d, np.zeros((3, 4), "u1"))
 
 

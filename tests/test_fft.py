@@ -181,6 +181,7 @@ def test_full_spectrum(device, rng, s, axes):
 def test_matlab_columns_and_numbers(device, rng):
     x, n = rng.standard_normal(6), np.array([[10.0]])
     half = gw.fft.rfft(x, n, device=device)
+    assert_close(gw.fft.rfft_flat(x[:, None], n, device=device), half)
     assert_close(gw.fft.full_spectrum(half[:, None], n), np.fft.fft(x, 10)[:, None])
     assert_close(gw.fft.irfft_flat(half[:, None], [[2, 5]], device=device).ravel()[:6], x)
 

@@ -4,6 +4,7 @@ import h5py
 import numpy as np
 import pytest
 import scipy.io
+import scipy.sparse
 
 import gridwave as gw
 
@@ -33,6 +34,7 @@ def read(tmp_path):
         "Ez, real part\n{0}\n{1}\n",
         "% Run 3 of 5, in µm\n\nx{sep}y{sep}z\n{0}\n{1}\n",
         "Screen{sep}{sep}\n{sep}{sep}\n{0}\n{1}\n{sep}{sep}\n",
+        "# rows: 2\n{0}\n{1}\n",
         "512x512 screen\n{0}\n{1}\n",
     ],
 )
@@ -62,6 +64,12 @@ def test_quoted_complex_and_special_values(read):
         ("1\t\t3\n4\t\t6", "line 1, column 2: no value"),
         ("abc,2,3\n4,5,6", "line 1, column 1"),
         ("1.O5\n2", "line 1, column 1"),
+        ("-1.#IND\n2", "line 1, column 1"),
+        ("nan(ind)\n2", "line 1, column 1"),
+        ("<missing>\n2", "line 1, column 1"),
+        ("O.5\n2", "line 1, column 1"),
+        ("NaN NaN\n1,2", "line 1, column 1"),
+        ("1,2\n3,4\n% end", "line 3"),
         ("#N/A\n2", "line 1, column 1"),
         ("1,2\nEphi\n3,4", "line 2"),
         ("1,5;2\n3;4", "line 1, column 1: '1,5' is not a number; numbers need a decimal point"),
@@ -105,6 +113,13 @@ def test_load_by_name(tmp_path):
         gw.matlab.load(path, "s")
     with pytest.raises(ValueError, match=r"no variable 'b'; it has \['a', 'z', 'm', 's'\]"):
         gw.matlab.load(path, "b")
+
+
+def test_a_sparse_logical_does_not_stop_the_rest(tmp_path):
+    mask = scipy.sparse.csc_matrix(np.eye(3, dtype=bool))
+    scipy.io.savemat(tmp_path / "a.mat", {"m": mask, "a": MATRIX})
+    with pytest.warns(UserWarning, match=r"m \(sparse\)"):
+        assert_same(gw.matlab.load(tmp_path / "a.mat")["a"], MATRIX)
 
 
 def test_v73_objects_and_links_are_not_numbers(tmp_path):

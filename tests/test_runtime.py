@@ -155,6 +155,12 @@ def test_a_refusal_by_the_system_is_a_memory_error(device):
     assert_same(gw.full(2, 1.0, device=device), [1.0, 1.0])
 
 
+def test_scipys_memory_counts_before_a_cpu_fft_starts(monkeypatch):
+    monkeypatch.setattr(HOST.memory, "capacity", HOST.memory.usage()[0] + 10 * 2**20)
+    with pytest.raises(MemoryError, match="cannot allocate"):
+        gw.fft.rfft([1.0], 2**20, device="cpu")  # the padded input alone would fit
+
+
 class CountedHeap:
     def __init__(self, limit):
         self.limit, self.blocks, self.last = limit, {}, 0
@@ -177,7 +183,7 @@ def test_pool_evicts_the_oldest_blocks_past_its_cap():
         pool.take(size)
     assert sorted(heap.blocks.values()) == [1536, 2048]
     assert pool.usage() == (0, 3584)
-    assert pool.take(2000).ptr == 2
+    assert pool.take(2048).ptr == 2
 
 
 def test_caches_give_way_before_an_allocation_fails():

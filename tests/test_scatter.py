@@ -109,6 +109,8 @@ def test_bad_input_changes_nothing(device, index, values, error, message):
 
 
 def test_bad_target():
+    with pytest.raises(TypeError, match="target cannot be long double"):
+        gw.scatter_add(np.ones(3, np.longdouble), [0], 1)
     with pytest.raises(ValueError, match="target is read-only"):
         gw.scatter_add(np.broadcast_to(0.0, 3), [0], 1)
     with pytest.raises(TypeError, match="target must be a NumPy array"):

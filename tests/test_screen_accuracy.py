@@ -93,6 +93,14 @@ def test_any_number_of_components(kernels, rng, distance):
         assert relative_error(result, expected[:count]) < 1e-13
 
 
+def stated_floor(source, screen, wavelength):
+    """The bound in docs/accuracy.md."""
+    sources, targets = (positions(points).reshape(-1, 3) for points in (source, screen))
+    apart = targets[:, None] - sources
+    z = abs(apart[..., 2].min() + apart[..., 2].max()) / 2
+    return max(5e-15 * np.abs(np.linalg.norm(apart, axis=2) - z).max() / wavelength, 1e-13)
+
+
 def random_plane(rng, width, origin):
     x, y = (np.sort(rng.uniform(-width, width, rng.integers(2, 14))) for _ in range(2))
     tilt_x, tilt_y = rng.uniform(-1.1, 1.1, 2) * rng.integers(2, size=2)
@@ -114,11 +122,19 @@ def test_random_geometry_stays_within_the_stated_floor(kernels, rng):
         field, path = complex_noise(rng, *source.shape), rng.uniform(0, width, source.shape)
 
         result = gw.accumulate_screen(field, source, screen, wavelength, path=path, device=kernels)
-        r = np.linalg.norm(
-            screen.points().reshape(-1, 1, 3) - source.points().reshape(-1, 3), axis=2
-        )
-        floor = 5e-15 * max(np.ptp(r) / wavelength, 20)
-        assert relative_error(result, screen_sum(field, source, screen, wavelength, path)) < floor
+        expected = screen_sum(field, source, screen, wavelength, path)
+        assert relative_error(result, expected) < stated_floor(source, screen, wavelength)
+
+
+@pytest.mark.parametrize("z", [0.2, 0.02, 1e-5])
+def test_a_ring_whose_points_are_all_equally_far(kernels, rng, z):
+    angles = np.linspace(0, 2 * np.pi, 64, endpoint=False)
+    ring = 0.05 * np.column_stack([np.cos(angles), np.sin(angles), 0 * angles])
+    screen = gw.Plane(*np.tile(np.linspace(-1e-6, 1e-6, 5), (2, 1)), origin=(0, 0, z))
+    field = complex_noise(rng, 4, 64)
+    result = gw.accumulate_screen(field, ring, screen, WAVELENGTH, device=kernels)
+    expected = screen_sum(field, ring, screen, WAVELENGTH)
+    assert relative_error(result, expected) < stated_floor(ring, screen, WAVELENGTH)
 
 
 @pytest.mark.parametrize("wavelengths_apart", [1e7, 1e10, 9e14])

@@ -84,6 +84,9 @@ def test_matlab_columns_and_numbers(run):
     for shape in [(-1, 1), (1, -1)]:
         result = run(field[:, None], points, SCREEN, np.array([[0.8]]), path=path.reshape(shape))
         assert_close(result, EXPECTED[0, 0])
+    assert_close(run(screen=SCREEN.points()[4, 5, :, None]), EXPECTED[..., 4, 5])
+    column = run(FIELD[0, 0], screen=SCREEN.points()[4], add_to=np.zeros((31, 1), ">c16"))
+    assert_close(column[:, 0], EXPECTED[0, 0, 4])
     assert_same(run(path=np.array([[2.5]])), run(path=np.full(SOURCE.shape, 2.5)))
 
 
@@ -152,6 +155,17 @@ def test_a_screen_point_on_a_source_point(kernels):
     for source, screen, path in cases:
         with pytest.raises(ValueError, match="lies on a source point"):
             gw.accumulate_screen(np.zeros((9, 9)), source, screen, 0.01, path=path, device=kernels)
+
+
+@pytest.mark.parametrize("z", [0.2, 0.25, 0.1234, 3e-6])
+def test_a_path_that_cancels_the_distance(kernels, z):
+    x = np.arange(16) * 6e-6
+    geometry = np.ones((16, 16)), gw.Plane(x, x), gw.Plane(x + x[5], x, origin=(0, 0, z)), 8e-7
+    with pytest.raises(ValueError, match=r"screen point \[0, 0\] .* path cancels"):
+        gw.accumulate_screen(*geometry, path=-z, device=kernels)
+    for path in (-0.9 * z, -50 * z):
+        result = gw.accumulate_screen(*geometry, path=path, device=kernels)
+        assert relative_error(result, screen_sum(*geometry, path)) < 5e-15 * max(z, x[-1]) / 8e-7
 
 
 def with_value(array, value):

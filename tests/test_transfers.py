@@ -60,7 +60,7 @@ def test_the_input_may_change_once_the_call_returns(device):
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_download_into_any_layout_and_a_wider_type(device, rng, layout):
     a = random_array(rng, (4, 5, 130), "f4")
-    for dtype in ("f4", "f8", "c16", "g"):
+    for dtype in ("f4", "f8", "c16"):
         out = LAYOUTS[layout](np.zeros(a.shape, dtype))
         gw.to_device(a, device=device).to_numpy(out=out)
         assert np.array_equal(out, a)

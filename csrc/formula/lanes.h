@@ -35,8 +35,8 @@ GW_INLINE gw_real gw_reciprocal(gw_real x) {
     return estimate + estimate * (error + error * error);
 }
 
-GW_INLINE gw_real gw_nan_unless_above(gw_real x, double limit) {
-    return x > limit ? x : NAN;
+GW_INLINE gw_real gw_nan_if_small(gw_real x, gw_real size, double limit) {
+    return size > limit ? x : NAN;
 }
 
 #else
@@ -92,8 +92,8 @@ GW_INLINE void gw_reciprocals(gw_real *a, gw_real *b, bool together) {
     }
 }
 
-GW_INLINE gw_real gw_nan_unless_above(gw_real x, double limit) {
-    return (gw_real)((gw_bits)x | (gw_bits)(x <= limit)); /* all bits set is a NaN */
+GW_INLINE gw_real gw_nan_if_small(gw_real x, gw_real size, double limit) {
+    return (gw_real)((gw_bits)x | (gw_bits)(size <= limit)); /* all bits set is a NaN */
 }
 
 #endif

@@ -64,8 +64,8 @@ GW_INLINE gw_real gw_square_excess(const gw_pair_frame *frame, gw_regime regime,
     if (regime != GW_NEAR)
         return t->square + s->square + -2 * t->x * s->x + -2 * t->y * s->y + -2 * t->z * s->z;
     gw_real dx = t->x - s->x, dy = t->y - s->y, dz = t->z - s->z;
-    gw_real square =
-        gw_nan_unless_above(dx * dx + dy * dy + dz * dz, frame->contact * frame->contact);
+    gw_real square = dx * dx + dy * dy + dz * dz;
+    square = gw_nan_if_small(square, square, frame->contact * frame->contact);
     return square * (frame->wavenumber * frame->wavenumber);
 }
 
@@ -93,9 +93,13 @@ GW_INLINE gw_real gw_excess(const gw_pair_frame *frame, gw_regime regime, const 
 #endif
 }
 
-/* kd */
-GW_INLINE gw_real gw_distance(gw_real excess, const gw_point *source) {
-    return excess + source->reach;
+/* kd, or NaN where the path cancels r. Only near sums are given a path that could. */
+GW_INLINE gw_real gw_distance(const gw_pair_frame *frame, gw_regime regime, gw_real excess,
+                              const gw_point *source) {
+    gw_real distance = excess + source->reach;
+    double least = frame->contact * frame->wavenumber;
+    return regime == GW_NEAR ? gw_nan_if_small(distance, distance * distance, least * least)
+                             : distance;
 }
 
 GW_INLINE void gw_accumulate(gw_phasor *sum, gw_phasor wave, gw_complex weight) {

@@ -11,11 +11,18 @@ from . import _arguments, _core
 from ._runtime import primitives
 from ._runtime.cpu import HOST
 from ._runtime.device import hold
-from ._runtime.view import DType, Shape, View, broadcasts_to
+from ._runtime.view import DType, Shape, View, broadcasts_to, same_vector
 
 
 def _no_arithmetic(*operands: object, **options: object) -> NoReturn:
     raise TypeError("a DeviceArray does no arithmetic or comparison; call to_numpy() first")
+
+
+def _cast_by_numpy(value: object, dtype: DType) -> NDArray[Any]:
+    try:
+        return np.asarray(value, dtype)
+    except OverflowError as error:
+        raise ValueError(f"the value does not fit: {error}") from None
 
 
 class DeviceArray:
@@ -103,7 +110,7 @@ class DeviceArray:
         if source.dtype.kind == "c":
             _arguments.require_room(self.dtype, source.dtype, "the DeviceArray")
         if not isinstance(value, DeviceArray) and not np.can_cast(source.dtype, self.dtype):
-            source = as_view(np.asarray(value, self.dtype), "the value")  # by NumPy's rules
+            source = as_view(_cast_by_numpy(value, self.dtype), "the value")
         while source.ndim > target.ndim and source.shape[0] == 1:
             source = source.select(0)
         if not broadcasts_to(source.shape, target.shape):
@@ -152,11 +159,15 @@ class Output:
             raise TypeError(f"{name} must be a NumPy array or a DeviceArray, not {kind}")
         if isinstance(array, np.ndarray) and not array.flags.writeable:
             raise ValueError(f"{name} is read-only")
+        if array.dtype.char in "gG":
+            raise TypeError(f"{name} cannot be long double, since its last digits would be lost")
         self.array: Result = array
         self.view = as_view(array, name)
         _arguments.require_room(self.view.dtype, values, name)
         if shape is not None and self.view.shape != shape:
-            raise ValueError(f"{name} must have shape {shape}, not {self.view.shape}")
+            if not same_vector(self.view.shape, shape):
+                raise ValueError(f"{name} must have shape {shape}, not {self.view.shape}")
+            self.view = self.view.reshaped(shape)
 
     def assign(self, source: View) -> None:
         primitives.assign(self.view, source)
@@ -170,4 +181,4 @@ class Output:
     def finish(self) -> None:
         """An array that kernels cannot read, such as a big-endian one, was worked on as a copy."""
         if isinstance(self.array, np.ndarray) and self.view.ptr != _core.address_of(self.array):
-            self.array[...] = _core.as_ndarray(self.view)
+            self.array[...] = _core.as_ndarray(self.view).reshape(self.array.shape)

@@ -53,8 +53,8 @@ GW_INLINE void make_waves(gw_phasor waves[BATCH][GROUP], const gw_pair_frame *sh
     for (int s = 0; s < batch->count; s++) {
         GW_UNROLL
         for (int g = 0; g < GROUP; g += 2) {
-            gw_real first = gw_distance(excess[s][g], &batch->sources[s]);
-            gw_real second = gw_distance(excess[s][g + 1], &batch->sources[s]);
+            gw_real first = gw_distance(&frame, regime, excess[s][g], &batch->sources[s]);
+            gw_real second = gw_distance(&frame, regime, excess[s][g + 1], &batch->sources[s]);
             gw_reciprocals(&first, &second, regime != GW_NEAR); /* a NaN marks one near target */
             waves[s][g] = gw_polar(first, excess[s][g]);
             waves[s][g + 1] = gw_polar(second, excess[s][g + 1]);

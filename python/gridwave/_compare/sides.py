@@ -6,6 +6,7 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
+from zipfile import BadZipFile
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,7 +23,7 @@ class Variable(NamedTuple):
 
 class Side(NamedTuple):
     variables: dict[str | None, Variable]  # a bare array is under None
-    unreadable: dict[str, str]  # the MATLAB class of each variable that is not numeric
+    unreadable: dict[str, str]  # the class of each variable that is not numeric
 
 
 def _is_path(value: object) -> bool:
@@ -32,8 +33,15 @@ def _is_path(value: object) -> bool:
 def _from_arrays(value: object, label: str) -> Side:
     if not isinstance(value, Mapping):
         return Side({None: Variable(_arguments.numeric_array(value, label))}, {})
-    arrays = {k: _arguments.numeric_array(v, f"{label}[{k!r}]") for k, v in value.items()}
-    return Side({name: Variable(array) for name, array in arrays.items()}, {})
+    side = Side({}, {})
+    for name, item in value.items():
+        try:
+            side.variables[name] = Variable(_arguments.numeric_array(item, f"{label}[{name!r}]"))
+        except TypeError:
+            if label == "actual":  # it was named in order to be checked
+                raise
+            side.unreadable[name] = type(item).__name__
+    return side
 
 
 def _from_file(path: Path) -> Side:
@@ -42,11 +50,12 @@ def _from_file(path: Path) -> Side:
             arrays, classes = read_variables(path)
             unreadable = {name: kind for name, kind in classes.items() if name not in arrays}
             return _from_arrays(arrays, str(path))._replace(unreadable=unreadable)
-        case ".npy":
-            return _from_arrays(np.load(path), str(path))
-        case ".npz":
-            with np.load(path) as archive:
-                return _from_arrays(archive, str(path))
+        case ".npy" | ".npz":
+            try:
+                with path.open("rb") as file:
+                    return _from_arrays(np.load(file), str(path))
+            except (BadZipFile, EOFError, ValueError) as error:
+                raise ValueError(f"{path} is damaged or is not a NumPy file: {error}") from error
     text = read_text(path)
     return Side({None: Variable(text.values, text.rounding())}, {})
 

@@ -11,6 +11,8 @@ from .. import _core
 from .device import Device
 from .view import DType, Shape, View
 
+_FFT_WORK_PER_SAMPLE = 64  # bytes of twiddles and scratch in SciPy, roughly
+
 
 def _default_threads() -> int:
     setting = os.environ.get("GRIDWAVE_NUM_THREADS", "").strip()
@@ -65,6 +67,8 @@ class Cpu(Device):
             _core.FFT_COMPLEX_INVERSE: (scipy.fft.ifft, "forward"),
         }
         transform, unscaled = transforms[kind]
+        # The system would grant these one by one, and then kill the process for using them.
+        self.memory.require_room(data.nbytes + _FFT_WORK_PER_SAMPLE * length)
         array, overwrite = _core.as_ndarray(data), kind != _core.FFT_REAL
         with scipy.fft.set_backend("scipy", only=True):
             return self.borrow(transform(array, length, axis, unscaled, overwrite, self.threads))

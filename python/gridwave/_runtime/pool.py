@@ -75,6 +75,11 @@ class Pool:
             self._used_bytes += size
             return Block(self, ptr, size)
 
+    def require_room(self, nbytes: int) -> None:
+        """For memory that another library is about to allocate."""
+        if self.usage()[0] + nbytes > self.capacity:
+            raise self._shortage(nbytes)
+
     def take_back(self, ptr: int, size: int) -> None:
         """A finaliser can run anywhere, even inside `take`, so this never waits for the lock."""
         self._returned.append((ptr, size))

@@ -62,7 +62,6 @@ class Layout(NamedTuple):
     frame: PairFrame
     source: Placement
     screen: Placement
-    clearance: float  # no source is closer than this to a screen point
 
 
 def _times(matrix: Iterable[Iterable[float]], vector: Vector) -> Vector:
@@ -83,7 +82,7 @@ def _half_widths_in_space(box: Box) -> Vector:
 
 
 @functools.lru_cache(maxsize=32)  # takes as long as a small sum does on a GPU
-def choose_layout(source: Box, screen: Box, wavelength: float) -> Layout:
+def choose_layout(source: Box, screen: Box, wavelength: float, least_path: float) -> Layout:
     radii = math.hypot(*source.half_widths) + math.hypot(*screen.half_widths)
     with decimal.localcontext(_EXTENDED):
         exact_lead = [b - a for a, b in zip(_centre(source), _centre(screen), strict=True)]
@@ -95,8 +94,8 @@ def choose_layout(source: Box, screen: Box, wavelength: float) -> Layout:
 
     widths = [*map(operator.add, _half_widths_in_space(source), _half_widths_in_space(screen))]
     between_boxes = math.hypot(*(max(abs(a) - w, 0) for a, w in zip(lead, widths, strict=True)))
-    clearance = max(between_boxes, distance - radii)
-    if clearance < radii / 2 or turns < _SHORTEST_REFERENCE:
+    clearance = max(between_boxes, distance - radii)  # no pair is closer
+    if clearance < max(radii / 2, -2 * least_path) or turns < _SHORTEST_REFERENCE:
         return _near_layout(source, screen, wavelength)
 
     k, reference = math.tau / wavelength, math.tau * turns
@@ -118,7 +117,6 @@ def choose_layout(source: Box, screen: Box, wavelength: float) -> Layout:
         frame,
         about_own_centre(source, -1, 0.0),
         about_own_centre(screen, +1, math.tau**2 * remainder),
-        clearance,
     )
 
 
@@ -135,9 +133,9 @@ def _near_layout(source: Box, screen: Box, wavelength: float) -> Layout:
         math.hypot(*box.origin) + math.hypot(*box.middle) + math.hypot(*box.half_widths)
         for box in (source, screen)
     )
-    contact = 4 * sys.float_info.epsilon * farthest  # rounding in the coordinates
+    contact = 8 * sys.float_info.epsilon * farthest  # rounding in the coordinates
     frame = PairFrame(_core.NEAR, 0.0, math.tau / wavelength, contact)
-    return Layout(frame, from_anchor(source), from_anchor(screen), clearance=0.0)
+    return Layout(frame, from_anchor(source), from_anchor(screen))
 
 
 def _check_limits(radii: float, distance: float) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any, TypeAlias
 
-from .. import _arguments
+from .. import _arguments, _core
 from .._array import Operand, Result, as_view
 from .._call import Call
 from .._runtime import primitives
@@ -79,13 +79,13 @@ class ScreenPlan:
         with Call(device, source, screen, path) as call:
             sources, targets = point_set(source, "source"), point_set(screen, "screen")
             delays, least_delay = _read_path(path, sources.shape, wavelength)
-            layout = choose_layout(sources.box, targets.box, wavelength)
+            layout = choose_layout(sources.box, targets.box, wavelength, least_delay)
             atomic = self._method == "atomic"
             self._sum = DirectSum(call.device, sources, targets, delays, layout, atomic=atomic)
         self._device = call.device
         self._source_shape, self._screen_shape = sources.shape, targets.shape
         self._source_size = sources.size
-        self._may_be_singular = 0.99 * layout.clearance + min(least_delay, 0) <= 0
+        self._may_be_singular = layout.frame.regime == _core.NEAR
 
     @property
     def method(self) -> str:
@@ -131,7 +131,7 @@ class ScreenPlan:
                 index = first_non_finite(sums.select(row).reshaped(self._screen_shape))
                 raise ValueError(
                     f"screen point {list(index)} lies on a source point, or path cancels its "
-                    "distance from one, so the sum there is infinite"
+                    "distance from one, or the field is too large: the sum there is infinite"
                 )
 
 

@@ -42,6 +42,8 @@ def point_set(value: object, name: str) -> PointSet:
 
     points = as_view(value, f"{name}, if not a Plane,")
     _arguments.require_real(points.dtype, name)
+    if points.shape == (3, 1):
+        points = points.reshaped((3,))
     if points.shape[-1:] != (3,):
         hint = "; np.moveaxis(points, 0, -1) gives that" if points.shape[:1] == (3,) else ""
         raise ValueError(

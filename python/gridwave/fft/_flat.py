@@ -33,6 +33,8 @@ def rfft_flat(
     """
     data, lengths = as_view(x, "x"), _sizes.read_lengths(s, "s")
     _arguments.require_real(data.dtype, "x")
+    if len(lengths) == 1 and data.ndim == 2 and data.shape[1] == 1 < data.shape[0]:
+        data = data.reshaped(data.shape[:1])  # a MATLAB column
     batch = data.shape[: _sizes.last_axes(len(lengths), data.ndim)[0]]
     if _is_column_major(order):
         data, lengths = _reverse_last(data, len(lengths)), lengths[::-1]

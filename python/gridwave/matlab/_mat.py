@@ -27,11 +27,14 @@ class _Contents(NamedTuple):
 def _open_classic(path: Path) -> Iterator[_Contents]:
     import scipy.io
 
-    def read(name: str) -> NDArray[Any]:
-        return np.asarray(scipy.io.loadmat(str(path), variable_names=[name])[name])
+    def read(name: str) -> Any:
+        return scipy.io.loadmat(str(path), variable_names=[name])[name]
 
-    listed = scipy.io.whosmat(str(path))
-    yield _Contents({name: kind for name, _, kind in listed if name[:2] != "__"}, read)
+    classes = {name: str(kind) for name, _, kind in scipy.io.whosmat(str(path)) if name[:2] != "__"}
+    for name, kind in classes.items():
+        if kind == "logical" and not isinstance(read(name), np.ndarray):
+            classes[name] = "sparse"  # SciPy lists a sparse logical only as logical
+    yield _Contents(classes, read)
 
 
 @contextmanager

@@ -15,7 +15,11 @@ _BLANK = re.compile(r"[\s,;]*")  # a spreadsheet saves an empty row as its separ
 _QUOTED_WORD = re.compile(r'"([^"\s,;]+)"')
 _IMAGINARY_UNIT = re.compile(r"[ij]\b")
 _WORDS = re.compile(r"^\W*[^\W\d]|[^\W\d]{3}")  # unlike a mistyped number such as 1.O5
-_MISSING_VALUE = re.compile(r"#?(n/?a|null|none|\w+!|div/0!)", re.IGNORECASE)
+_COMMENT = re.compile(r"\s*(%|#\s)")
+_DAMAGED_VALUE = re.compile(
+    r"[#<]?(n/?a|null|none|missing|\w+!|div/0!)>?|[-+]?(nan|inf)\b.*|\S*(\d\.|\.\d)\S*",
+    re.IGNORECASE,
+)
 _NUMBER = re.compile(r"(?=\.?\d)(\d*)\.?(\d*)([eE][-+]?\d+)?")
 _FEWEST_DIGITS = 5  # csvwrite's; a file that shows fewer has only dropped trailing zeros
 
@@ -54,9 +58,11 @@ def _is_number(field: str) -> bool:
 
 def _is_heading(row: str, separator: str | None, columns: int) -> bool:
     """A row that might be damaged data is not one, so that it is reported and not dropped."""
+    if _COMMENT.match(row):
+        return True
     fields = row.split(separator)
     numbers = sum(map(_is_number, fields))
-    if not _WORDS.search(row) or all(_MISSING_VALUE.fullmatch(field.strip()) for field in fields):
+    if not _WORDS.search(row) or all(_DAMAGED_VALUE.fullmatch(field.strip()) for field in fields):
         return False
     return numbers == 0 or (len(fields) != columns and 2 * numbers <= len(fields))
 
@@ -89,10 +95,10 @@ def read_text(path: Path) -> TextMatrix:
     if not rows:
         raise ValueError(f"{path} holds no numbers")
 
-    last = rows[max(rows)].rstrip()
-    separator = next((mark for mark in _SEPARATORS if mark in last), None)
+    last = next((row for row in reversed(rows.values()) if not _WORDS.match(row)), rows[max(rows)])
+    separator = next((mark for mark in _SEPARATORS if mark in last.rstrip()), None)
     rows = {line: row.rstrip().removesuffix(separator or "") for line, row in rows.items()}
-    columns = len(rows[max(rows)].split(separator))
+    columns = len(last.rstrip().removesuffix(separator or "").split(separator))
     for line in list(rows)[:-1]:
         if not _is_heading(rows[line], separator, columns):
             break
