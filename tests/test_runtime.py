@@ -108,6 +108,7 @@ def test_calls_from_several_threads(device):
             assert_same(result, work(seed))
 
 
+@pytest.mark.large
 def test_a_forked_child_and_a_clean_exit(real_device):
     script = """
         import os, sys
