@@ -198,6 +198,7 @@ def with_value(array, value):
         ({"path": PATH[0]}, ValueError, "path has shape"),
         ({"path": np.stack([PATH, PATH])}, ValueError, "path must be one number or"),
         ({"path": 1e300}, ValueError, "path can be at most"),
+        ({"screen": [0, 0, 1e14], "path": -0.9e14}, ValueError, "path cannot cancel"),
         ({"path": 1j}, TypeError, "path must be real"),
         ({"method": "fast"}, ValueError, "method must be one of"),
         ({"tol": 0}, ValueError, "tol must be between"),
