@@ -3,6 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 C_FILES := $(shell find csrc -name '*.[ch]')
 CUDA_FILES := $(wildcard cuda/*.cu cuda/*.cuh)
+BENCHMARK_FILES := $(wildcard benchmarks/*.c benchmarks/*.cu)
 
 .PHONY: demo test benchmark sanitize lint format exports clean
 
@@ -22,12 +23,12 @@ lint: .venv/built .venv/extra-lint
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
-	clang-format --dry-run --Werror $(C_FILES) $(CUDA_FILES) benchmarks/*.cu
+	clang-format --dry-run --Werror $(C_FILES) $(CUDA_FILES) $(BENCHMARK_FILES)
 	tools/tidy.sh $(BIN)/python
 
 format: .venv/extra-lint
 	$(BIN)/ruff format
-	clang-format -i $(C_FILES) $(CUDA_FILES) benchmarks/*.cu
+	clang-format -i $(C_FILES) $(CUDA_FILES) $(BENCHMARK_FILES)
 
 exports:
 	cd python/gridwave/_demo/exports && octave --no-gui --quiet make_exports.m

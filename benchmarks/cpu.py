@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
+import ctypes
 import math
+import subprocess
+import tempfile
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from typing import Any
 
 import numba
@@ -37,16 +41,28 @@ def plain_screen(
     return out
 
 
+def compile_multiply_adds() -> Callable[[float], float]:
+    here = Path(__file__).parent
+    with tempfile.TemporaryDirectory() as folder:
+        library = f"{folder}/ceiling.so"
+        flags = ["-O3", "-march=native", "-shared", "-fPIC", f"-I{here.parent / 'csrc'}"]
+        subprocess.run(["cc", *flags, here / "ceiling.c", "-o", library], check=True)
+        function = ctypes.CDLL(library).multiply_adds
+    function.restype = ctypes.c_double
+    return lambda factor: float(function(ctypes.c_double(factor), (ctypes.c_double * 1)()))
+
+
 class CpuSuite:
     def __init__(self, device: str) -> None:
         self.threads = gw.get_num_threads()
         numba.set_num_threads(self.threads)
-        matrix = np.random.default_rng(0).random((2048, 2048))
-        self.fma_rate = len(matrix) ** 3 / median_time(lambda: matrix @ matrix)
+        multiply_adds = compile_multiply_adds()
         source, target = np.ones((2, self.threads, 2**26 // self.threads))
         with ThreadPoolExecutor(self.threads) as pool:
+            seconds = median_time(lambda: list(pool.map(multiply_adds, [0.99] * self.threads)))
+            self.fma_rate = self.threads * multiply_adds(0.99) / seconds
             seconds = median_time(lambda: list(pool.map(np.copyto, target, source)))
-        self.memory_rate = 2 * source.nbytes / seconds
+            self.memory_rate = 2 * source.nbytes / seconds
         self.rows: dict[str, Callable[[], Iterator[Row]]] = {
             "S1": self.screen,
             "F1": self.flat_fft,
@@ -56,7 +72,7 @@ class CpuSuite:
     def conditions(self) -> str:
         return (
             f"{self.threads} threads, SciPy {scipy.__version__}, Numba {numba.__version__}. "
-            f"Ceilings: {self.fma_rate / 1e9:.0f}e9 float64 FMA/s in a matrix product, "
+            f"Ceilings: {self.fma_rate / 1e9:.0f}e9 float64 FMA/s, "
             f"memory {self.memory_rate / 1e9:.0f} GB/s."
         )
 

@@ -28,7 +28,7 @@ def _open_classic(path: Path) -> Iterator[_Contents]:
     import scipy.io
 
     def read(name: str) -> Any:
-        return scipy.io.loadmat(str(path), variable_names=[name])[name]
+        return scipy.io.loadmat(str(path), variable_names=[name], spmatrix=False)[name]
 
     classes = {name: str(kind) for name, _, kind in scipy.io.whosmat(str(path)) if name[:2] != "__"}
     for name, kind in classes.items():
