@@ -11,13 +11,15 @@
 enum {
     VECTORS = GW_CPU_PAIR_TILE / GW_LANES,
     GROUP = 4,  /* vectors of targets in flight, to hide the latency of each */
-    BATCH = 32, /* sources */
+    BATCH = 64, /* sources */
+    TRIO_VECTORS = GW_LANES == 8 ? 2 : 1, /* as many as leave nine sums each in registers */
 };
 
 typedef struct {
     const gw_point *sources;
     int count;
     gw_complex weights[GW_MAX_COMPONENTS][BATCH];
+    double weight_sums[GW_MAX_COMPONENTS][BATCH]; /* re + im */
 } source_batch;
 
 /* Lanes past the end repeat the last target, and are never stored. */
@@ -36,9 +38,12 @@ static void load_batch(source_batch *batch, const gw_pair_sum *sum, int64_t firs
     batch->sources = sum->sources + first;
     batch->count = (int)GW_MIN(BATCH, end - first);
     for (int c = 0; c < sum->components; c++)
-        for (int s = 0; s < batch->count; s++)
-            batch->weights[c][s] =
+        for (int s = 0; s < batch->count; s++) {
+            gw_complex weight =
                 gw_weight(sum->field[c * sum->source_count + first + s], batch->sources[s].gain);
+            batch->weights[c][s] = weight;
+            batch->weight_sums[c][s] = weight.re + weight.im;
+        }
 }
 
 GW_INLINE void make_waves(gw_phasor waves[BATCH][GROUP], const gw_pair_frame *shared,
@@ -73,6 +78,31 @@ static void add_waves(gw_phasor *totals, gw_phasor waves[BATCH][GROUP], const gw
     for (int g = 0; g < GROUP; g++) {
         totals[g].re += sums[g].re;
         totals[g].im += sums[g].im;
+    }
+}
+
+/* add_waves for components c to c + 2, by Gauss's three products in place of four. */
+static void add_waves_to_trio(gw_phasor totals[][VECTORS], int v, gw_phasor waves[BATCH][GROUP],
+                              const source_batch *batch, int c) {
+    for (int first = 0; first < GROUP; first += TRIO_VECTORS) {
+        struct {
+            gw_real reals, imaginaries, sums;
+        } products[3 * TRIO_VECTORS] = {0};
+        for (int s = 0; s < batch->count; s++) {
+            GW_UNROLL
+            for (int i = 0; i < 3 * TRIO_VECTORS; i++) {
+                gw_phasor wave = waves[s][first + i / 3];
+                products[i].reals += wave.re * batch->weights[c + i % 3][s].re;
+                products[i].imaginaries += wave.im * batch->weights[c + i % 3][s].im;
+                products[i].sums += (wave.re + wave.im) * batch->weight_sums[c + i % 3][s];
+            }
+        }
+        GW_UNROLL
+        for (int i = 0; i < 3 * TRIO_VECTORS; i++) {
+            gw_phasor *total = &totals[c + i % 3][v + first + i / 3];
+            total->re += products[i].reals - products[i].imaginaries;
+            total->im += products[i].sums - products[i].reals - products[i].imaginaries;
+        }
     }
 }
 
@@ -118,7 +148,10 @@ void GW_NAME_FOR(gw_sum_pair_tile, GW_SET)(const gw_pair_sum *sum, int64_t first
                 make_waves(waves, &sum->frame, GW_FAR, &targets[v], &batch);
             else
                 make_waves(waves, &sum->frame, GW_NEAR, &targets[v], &batch);
-            for (int c = 0; c < sum->components; c++)
+            int c = 0;
+            for (; c + 3 <= sum->components; c += 3)
+                add_waves_to_trio(totals, v, waves, &batch, c);
+            for (; c < sum->components; c++)
                 add_waves(&totals[c][v], waves, batch.weights[c], batch.count);
         }
     }
