@@ -44,7 +44,7 @@ def main() -> None:
         for row_name, make_rows in suite.rows.items():
             if row_name in options.rows or not options.rows:
                 for row in make_rows():
-                    print(measure(row), flush=True)
+                    print(measure(row, suite.seconds), flush=True)
 
 
 main()

@@ -53,6 +53,8 @@ def compile_multiply_adds() -> Callable[[float], float]:
 
 
 class CpuSuite:
+    seconds = 5.0  # a shared core's speed drifts from one second to the next
+
     def __init__(self, device: str) -> None:
         self.threads = gw.get_num_threads()
         numba.set_num_threads(self.threads)

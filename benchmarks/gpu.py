@@ -54,6 +54,8 @@ def peers(x: Any, transform: Callable[[Any, Any], Any], with_torch: Work) -> dic
 
 
 class GpuSuite:
+    seconds = 0.5
+
     def __init__(self, device: str) -> None:
         self.device = device
         self.large = np.random.default_rng(0).random((8191, 8191))

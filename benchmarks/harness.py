@@ -51,12 +51,12 @@ def _ms(seconds: float) -> str:
     return f"{1e3 * seconds:.0f} ms" if seconds >= 0.1 else f"{1e3 * seconds:#.3g} ms"
 
 
-def measure(row: Row) -> str:
+def measure(row: Row, seconds: float) -> str:
     error = _checked_error(row, "gridwave", row.ours, row.tolerance)
     for name, work in row.baselines.items():
         _checked_error(row, name, work, row.baseline_tolerance or row.tolerance)
-    ours = median_time(row.ours)
-    theirs, best = min((median_time(work), name) for name, work in row.baselines.items())
+    ours = median_time(row.ours, seconds)
+    theirs, best = min((median_time(work, seconds), name) for name, work in row.baselines.items())
     cells = [
         row.name,
         row.work,
