@@ -8,12 +8,15 @@
 
 #ifdef __CUDACC__
 #define GW_INLINE static __device__ __forceinline__
+#define GW_SHARED static __host__ __device__ inline /* by a kernel and its launcher */
 #define GW_UNROLL _Pragma("unroll")
 #else
 #define GW_INLINE static inline __attribute__((always_inline))
+#define GW_SHARED static inline
 #define GW_UNROLL _Pragma("GCC unroll 8")
 #endif
 
+#define GW_TURN 6.283185307179586
 #define GW_MIN(a, b) ((a) < (b) ? (a) : (b))
 #define GW_MAX(a, b) ((a) > (b) ? (a) : (b))
 #define GW_CEIL_DIV(a, b) (((a) + (b)-1) / (b))
@@ -21,6 +24,7 @@
 enum {
     GW_MAX_DIMS = 32,
     GW_MAX_OPERANDS = 4,
+    GW_MAX_FFT_AXES = 3,
     GW_MAX_COMPONENTS = 8, /* fields that share the phasors of one pair sum */
     GW_RING_SLOTS = 16,    /* staging buffers between the host and one GPU */
     GW_NO_SLOT = -1,
@@ -150,12 +154,28 @@ typedef enum {
     GW_FFT_COMPLEX_INVERSE
 } gw_fft_kind;
 
-/* `batch` unscaled transforms, over the rows or the columns of a contiguous matrix. */
+/* Unscaled transforms over a contiguous array: [batch][lengths...], or with `columns`,
+ * [lengths...][batch]. The last of the lengths is the one that a real transform halves. */
 typedef struct {
     gw_fft_kind kind;
-    int64_t length, batch;
+    int axes;
+    int64_t lengths[GW_MAX_FFT_AXES], batch;
     bool columns;
 } gw_fft_shape;
+
+typedef enum { GW_FLAT_TWIDDLE, GW_FLAT_BINS } gw_flat_stage;
+
+/* A step of a real FFT of length m n that is split in two; see formula/flat.h. `other` is
+ *   to twiddle: [m][batch][pairs], the transforms of neighbouring columns two by two;
+ *   for bins:   [batch][m n / 2 + 1], the half spectrum. */
+typedef struct {
+    gw_flat_stage stage;
+    bool inverse;
+    int64_t batch, m, n;
+    int64_t pairs;    /* further columns are zero; an inverse has them all */
+    gw_complex *rows; /* [batch][m / 2 + 1][n] */
+    gw_complex *other;
+} gw_flat_step;
 
 /* ---- Back ends ---- */
 
@@ -171,8 +191,9 @@ typedef struct {
 typedef struct {
     gw_status (*count)(int *devices);
     gw_status (*describe)(int device, gw_description *description); /* fails if unusable */
-    gw_status (*open)(int device);
+    gw_status (*open)(int device, void **stream); /* other libraries can make the stream wait */
     gw_status (*synchronize)(int device);
+    gw_status (*wait_for_others)(int device); /* for every library's work on the device */
 
     gw_status (*allocate)(int device, int64_t bytes, void **block);
     gw_status (*release)(int device, void *block, int64_t bytes);
@@ -183,7 +204,7 @@ typedef struct {
     gw_status (*move_rows)(int device, const gw_row_move *move, int slot);
     gw_status (*wait_for_slot)(int device, int slot);
 
-    /* out, in */
+    /* out, in; zeros if that is left out */
     gw_status (*copy)(int device, const gw_loop *loop);
     /* out, in, optional addend */
     gw_status (*multiply_add)(int device, const gw_loop *loop, double factor);
@@ -202,7 +223,8 @@ typedef struct {
                               gw_point *points);
     gw_status (*sum_pairs)(int device, const gw_pair_sum *sum);
 
-    /* NULL on the CPU, whose transforms are SciPy's. */
+    gw_status (*flat_step)(int device, const gw_flat_step *step);
+    /* The rest are NULL on the CPU, whose transforms are SciPy's. */
     gw_status (*load_fft)(const char *library);
     gw_status (*plan_fft)(int device, const gw_fft_shape *shape, int *plan, int64_t *work_bytes);
     gw_status (*run_fft)(int device, int plan, gw_fft_kind kind, void *in, void *out, void *work);

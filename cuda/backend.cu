@@ -1,26 +1,36 @@
 #include "backend.cuh"
 
+/* An entry makes its GPU the thread's current one, which every CUDA library shares. */
+template <auto entry, typename... Arguments> static gw_status as_guest(Arguments... arguments) {
+    void *callers = gw_current_context();
+    gw_status status = entry(arguments...);
+    gw_restore_context(callers);
+    return status;
+}
+
 extern "C" const gw_backend gw_cuda_backend = {
     .count = gw_cuda_count,
     .describe = gw_cuda_describe,
-    .open = gw_cuda_open,
-    .synchronize = gw_cuda_synchronize,
-    .allocate = gw_cuda_allocate,
-    .release = gw_cuda_release,
-    .pin = gw_cuda_pin,
-    .unpin = gw_cuda_unpin,
-    .move_rows = gw_cuda_move_rows,
-    .wait_for_slot = gw_cuda_wait_for_slot,
-    .copy = gw_cuda_copy,
-    .multiply_add = gw_cuda_multiply_add,
-    .add_parts = gw_cuda_add_parts,
-    .extrema = gw_cuda_extrema,
-    .index_offsets = gw_cuda_index_offsets,
-    .scatter_add = gw_cuda_scatter_add,
-    .place_points = gw_cuda_place_points,
-    .sum_pairs = gw_cuda_sum_pairs,
+    .open = as_guest<gw_cuda_open>,
+    .synchronize = as_guest<gw_cuda_synchronize>,
+    .wait_for_others = as_guest<gw_cuda_wait_for_others>,
+    .allocate = as_guest<gw_cuda_allocate>,
+    .release = as_guest<gw_cuda_release>,
+    .pin = as_guest<gw_cuda_pin>,
+    .unpin = as_guest<gw_cuda_unpin>,
+    .move_rows = as_guest<gw_cuda_move_rows>,
+    .wait_for_slot = as_guest<gw_cuda_wait_for_slot>,
+    .copy = as_guest<gw_cuda_copy>,
+    .multiply_add = as_guest<gw_cuda_multiply_add>,
+    .add_parts = as_guest<gw_cuda_add_parts>,
+    .extrema = as_guest<gw_cuda_extrema>,
+    .index_offsets = as_guest<gw_cuda_index_offsets>,
+    .scatter_add = as_guest<gw_cuda_scatter_add>,
+    .place_points = as_guest<gw_cuda_place_points>,
+    .sum_pairs = as_guest<gw_cuda_sum_pairs>,
+    .flat_step = as_guest<gw_cuda_flat_step>,
     .load_fft = gw_cuda_load_fft,
-    .plan_fft = gw_cuda_plan_fft,
-    .run_fft = gw_cuda_run_fft,
-    .destroy_fft = gw_cuda_destroy_fft,
+    .plan_fft = as_guest<gw_cuda_plan_fft>,
+    .run_fft = as_guest<gw_cuda_run_fft>,
+    .destroy_fft = as_guest<gw_cuda_destroy_fft>,
 };

@@ -43,8 +43,11 @@ gw_status gw_launch_loop(int device, void (*kernel)(Parameters...), const gw_loo
 /* runtime.cu */
 gw_status gw_cuda_count(int *devices);
 gw_status gw_cuda_describe(int device, gw_description *description);
-gw_status gw_cuda_open(int device);
+gw_status gw_cuda_open(int device, void **stream);
 gw_status gw_cuda_synchronize(int device);
+gw_status gw_cuda_wait_for_others(int device);
+void *gw_current_context(void);
+void gw_restore_context(void *context);
 
 /* memory.cu */
 gw_status gw_cuda_allocate(int device, int64_t bytes, void **block);
@@ -72,6 +75,9 @@ void gw_cuda_describe_pairs(const cudaDeviceProp *properties, gw_description *de
 gw_status gw_cuda_place_points(int device, const gw_loop *loop, const gw_placement *placement,
                                gw_point *points);
 gw_status gw_cuda_sum_pairs(int device, const gw_pair_sum *sum);
+
+/* flat.cu */
+gw_status gw_cuda_flat_step(int device, const gw_flat_step *step);
 
 /* fft.cu */
 gw_status gw_cuda_load_fft(const char *library);

@@ -4,7 +4,7 @@
 template <typename Word> __global__ void copy_kernel(GW_PARAMETER gw_loop loop) {
     FOR_EACH_INDEX (index, loop.size) {
         gw_element element = gw_element_at(&loop, index);
-        *(Word *)element.at[0] = *(const Word *)element.at[1];
+        *(Word *)element.at[0] = element.at[1] ? *(const Word *)element.at[1] : Word{};
     }
 }
 
@@ -26,7 +26,8 @@ gw_status gw_cuda_copy(int device, const gw_loop *loop) {
 
 __global__ void multiply_add_kernel(GW_PARAMETER gw_loop loop, double factor) {
     FOR_EACH_INDEX (index, loop.size)
-        gw_multiply_add(&loop, gw_element_at(&loop, index), factor);
+        gw_multiply_add(gw_element_at(&loop, index), loop.operand[0].dtype, loop.operand[1].dtype,
+                        loop.operand[2].dtype, factor);
 }
 
 gw_status gw_cuda_multiply_add(int device, const gw_loop *loop, double factor) {

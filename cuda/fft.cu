@@ -55,18 +55,19 @@ gw_status gw_cuda_load_fft(const char *path) {
 static gw_status make_plan(cufftHandle plan, const gw_fft_shape *shape, cudaStream_t stream,
                            size_t *work_bytes) {
     bool real = shape->kind == GW_FFT_REAL, real_inverse = shape->kind == GW_FFT_REAL_INVERSE;
-    long long length = shape->length;
-    long long in_length = real_inverse ? length / 2 + 1 : length;
-    long long out_length = real ? length / 2 + 1 : length;
-    long long stride = shape->columns ? shape->batch : 1;
+    long long lengths[GW_MAX_FFT_AXES], in[GW_MAX_FFT_AXES], out[GW_MAX_FFT_AXES];
+    long long in_size = 1, out_size = 1, stride = shape->columns ? shape->batch : 1;
+    for (int axis = 0; axis < shape->axes; axis++) {
+        long long length = lengths[axis] = shape->lengths[axis];
+        long long bins = axis == shape->axes - 1 ? length / 2 + 1 : length;
+        in_size *= in[axis] = real_inverse ? bins : length;
+        out_size *= out[axis] = real ? bins : length;
+    }
+    cufftType type = real ? CUFFT_D2Z : real_inverse ? CUFFT_Z2D : CUFFT_Z2Z;
     CUFFT_TRY(cufftSetAutoAllocation(plan, 0));
-    CUFFT_TRY(cufftMakePlanMany64(plan, 1, &length, &in_length, stride,
-                                  shape->columns ? 1 : in_length, &out_length, stride,
-                                  shape->columns ? 1 : out_length,
-                                  real           ? CUFFT_D2Z
-                                  : real_inverse ? CUFFT_Z2D
-                                                 : CUFFT_Z2Z,
-                                  shape->batch, work_bytes));
+    CUFFT_TRY(cufftMakePlanMany64(plan, shape->axes, lengths, in, stride,
+                                  shape->columns ? 1 : in_size, out, stride,
+                                  shape->columns ? 1 : out_size, type, shape->batch, work_bytes));
     return cufft_status(library.cufftSetStream(plan, stream));
 }
 

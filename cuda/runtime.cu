@@ -1,9 +1,30 @@
 /* Finding devices, their streams, and what errors mean. */
+#include <dlfcn.h>
 #include <stdio.h>
 
 #include "backend.cuh"
 
 static cudaStream_t streams[GW_MAX_DEVICES];
+
+/* The driver's own, because going back by cudaSetDevice would create a context where none was. */
+static int (*get_context)(void **context), (*set_context)(void *context);
+
+static bool find_driver(void) {
+    void *driver = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
+    return driver && (get_context = (int (*)(void **))dlsym(driver, "cuCtxGetCurrent")) &&
+           (set_context = (int (*)(void *))dlsym(driver, "cuCtxSetCurrent"));
+}
+
+void *gw_current_context(void) {
+    void *context = NULL;
+    get_context(&context);
+    return context;
+}
+
+void gw_restore_context(void *context) {
+    if (context != gw_current_context())
+        set_context(context);
+}
 
 /* After these, every call in the process fails with the same error. */
 static bool is_sticky(cudaError_t error) {
@@ -28,7 +49,7 @@ gw_status gw_cuda_status(cudaError_t error) {
 
 gw_status gw_cuda_count(int *devices) {
     int driver = 0;
-    if (cudaDriverGetVersion(&driver) != cudaSuccess || driver == 0)
+    if (cudaDriverGetVersion(&driver) != cudaSuccess || driver == 0 || !find_driver())
         return gw_failure(GW_DEVICE_ERROR, "no NVIDIA driver is installed");
     cudaError_t error = cudaGetDeviceCount(devices);
     if (error == cudaErrorInsufficientDriver)
@@ -66,9 +87,10 @@ gw_status gw_cuda_describe(int device, gw_description *description) {
     return gw_success();
 }
 
-gw_status gw_cuda_open(int device) {
+gw_status gw_cuda_open(int device, void **stream) {
     CUDA_TRY(cudaSetDevice(device));
     CUDA_TRY(cudaStreamCreateWithFlags(&streams[device], cudaStreamNonBlocking));
+    *stream = streams[device];
     return gw_cuda_open_slots(device);
 }
 
@@ -81,4 +103,9 @@ gw_status gw_cuda_synchronize(int device) {
     cudaStream_t stream;
     GW_TRY(gw_enter(device, &stream));
     return gw_cuda_status(cudaStreamSynchronize(stream));
+}
+
+gw_status gw_cuda_wait_for_others(int device) {
+    CUDA_TRY(cudaSetDevice(device));
+    return gw_cuda_status(cudaDeviceSynchronize());
 }

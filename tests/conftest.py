@@ -18,7 +18,7 @@ def pytest_addoption(parser):
     parser.addoption(
         "--exact-memory",
         action="store_true",
-        help="neither round up nor reuse device blocks, which would hide faults from a sanitizer",
+        help="neither round up nor reuse blocks, which would hide faults from a sanitizer",
     )
 
 
@@ -26,6 +26,8 @@ def pytest_configure(config):
     if config.getoption("--exact-memory"):
         pool.block_size = lambda nbytes: max(nbytes, 1)
         Gpu.largest_cache = 0
+        for device in registry.opened.values():
+            device.memory.cache_cap = 0
 
 
 def usable(name):

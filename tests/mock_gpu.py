@@ -4,14 +4,14 @@ import numpy as np
 
 from gridwave import _core
 from gridwave._runtime.cpu import HOST
-from gridwave._runtime.fft_plans import FftPlans
+from gridwave._runtime.fft.plans import FftPlans
 from gridwave._runtime.gpu import Gpu
 
 TRANSFORMS = {
-    _core.FFT_REAL: (np.fft.rfft, "backward"),
-    _core.FFT_COMPLEX: (np.fft.fft, "backward"),
-    _core.FFT_REAL_INVERSE: (np.fft.irfft, "forward"),
-    _core.FFT_COMPLEX_INVERSE: (np.fft.ifft, "forward"),
+    _core.FFT_REAL: (np.fft.rfftn, "backward"),
+    _core.FFT_COMPLEX: (np.fft.fftn, "backward"),
+    _core.FFT_REAL_INVERSE: (np.fft.irfftn, "forward"),
+    _core.FFT_COMPLEX_INVERSE: (np.fft.ifftn, "forward"),
 }
 
 
@@ -19,12 +19,22 @@ class NumpyPlans(FftPlans):
     def run(self, shape, data, out):
         """Makes cuFFT's demands, and destroys the input where cuFFT may."""
         assert data.is_contiguous
+        assert out.is_contiguous
         assert data.ptr % 16 == out.ptr % 16 == 0
-        matrix = (-1, shape.batch) if shape.columns else (shape.batch, -1)
-        source, result = (_core.as_ndarray(view).reshape(matrix) for view in (data, out))
+        assert data.ptr == out.ptr or not data.may_overlap(out)
+        assert not shape.mixes_signals()
+
+        def batch_first(view):
+            array, sides = _core.as_ndarray(view), (*shape.lengths[:-1], -1)
+            if shape.columns:
+                return np.moveaxis(array.reshape(*sides, shape.batch), -1, 0)
+            return array.reshape(shape.batch, *sides)
+
+        source, axes = batch_first(data), range(1, len(shape.lengths) + 1)
         transform, unscaled = TRANSFORMS[shape.kind]
-        result[...] = transform(source, shape.length, 0 if shape.columns else 1, unscaled)
+        batch_first(out)[...] = transform(source, shape.lengths, axes, unscaled)
         if shape.kind == _core.FFT_REAL_INVERSE:
+            assert not source[:, [0, 0 if shape.lengths[0] % 2 else -1]].imag.any()
             source[...] = np.nan
 
 

@@ -51,3 +51,10 @@ def relative_error(actual: ArrayLike, expected: NDArray[Any]) -> float:
 
 def complex_noise(rng: np.random.Generator, *shape: int) -> NDArray[np.complex128]:
     return np.asarray(rng.standard_normal(shape) + 1j * rng.standard_normal(shape))
+
+
+def assert_close(actual, expected):
+    """To the accuracy of an FFT."""
+    actual = np.asarray(actual)
+    assert (actual.shape, actual.dtype) == (expected.shape, expected.dtype)
+    assert np.linalg.norm(actual - expected) <= 1e-13 * np.linalg.norm(expected)

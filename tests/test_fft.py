@@ -2,22 +2,133 @@ import numpy as np
 import pytest
 
 import gridwave as gw
-from gridwave._demo import jobs
+from gridwave._runtime import registry
+from gridwave._runtime.fft import cpu as cpu_fft
+from gridwave._runtime.fft import gpu as gpu_fft
 
 from .arrays import LAYOUTS, assert_same
-from .reference import complex_noise, relative_error
+from .reference import assert_close, complex_noise
+
+ONE_AXIS = ["fft", "ifft", "rfft", "irfft"]
+NAMES = [name + suffix for suffix in ("", "2", "n") for name in ONE_AXIS]
 
 
-def assert_close(actual, expected):
-    assert np.asarray(actual).dtype == expected.dtype
-    assert relative_error(actual, expected) < 1e-13
+def input_for(name, rng, shape):
+    return rng.standard_normal(shape) if name.startswith("r") else complex_noise(rng, *shape)
 
 
-def padded_flat(x, s, order):
-    buffer = np.zeros(s)
-    kept = tuple(slice(min(a, b)) for a, b in zip(x.shape, s, strict=True))
-    buffer[kept] = x[kept]
-    return buffer.ravel(order), buffer
+def check(name, x, *arguments, device, **options):
+    result = getattr(gw.fft, name)(x, *arguments, **options, device=device)
+    double = np.asarray(x).astype(np.result_type(x.dtype, float))
+    assert_close(result, getattr(np.fft, name)(double, *arguments, **options))
+    return result
+
+
+@pytest.fixture(params=["whole", "in parts"])
+def route(request, monkeypatch):
+    """Small arrays also take the routes of large ones."""
+    if request.param == "in parts":
+        gw.set_num_threads(1)
+        monkeypatch.setattr(cpu_fft, "SLAB_BYTES_PER_THREAD", 1)
+        monkeypatch.setattr(gpu_fft, "SMALLEST_PART", 1)
+
+
+@pytest.mark.large
+def test_every_length_to_255(device, rng):
+    for n in range(1, 256):
+        for name in ONE_AXIS:
+            check(name, input_for(name, rng, (n,)), n, device=device)
+            batch = input_for(name, rng, (4, n))
+            batch[1] = np.nan  # must not reach its neighbours
+            result = getattr(gw.fft, name)(batch, n, device=device)
+            assert_close(result[[0, 2, 3]], getattr(np.fft, name)(batch[[0, 2, 3]], n))
+
+
+@pytest.mark.large
+@pytest.mark.parametrize("prime", [1831, 8191, 65537, 1_000_003])
+def test_large_primes(device, rng, prime):
+    for name in ONE_AXIS:
+        check(name, input_for(name, rng, (prime,)), prime, device=device)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_shapes_axes_padding_cropping_and_layouts(device, route, seed):
+    rng = np.random.default_rng(seed)
+    for name in 8 * ONE_AXIS:
+        shape = tuple(rng.choice([1, 2, 3, 4, 6, 7, 9, 12], rng.integers(1, 6)))
+        axes = rng.permutation(len(shape))[: rng.integers(len(shape)) + 1]
+        axes = np.sort(axes) if rng.random() < 0.5 else axes - len(shape)
+        resize = rng.choice([0, 0.3, 1])
+        s = [rng.integers(1, 17) if rng.random() < resize else shape[axis] for axis in axes]
+        x = input_for(rng.choice([name, "real"]), rng, shape)
+        x = x.astype(rng.choice(["c8", "c16"] if x.dtype.kind == "c" else ["i1", "f4", "f8", "f8"]))
+        awkward = LAYOUTS[rng.choice(list(LAYOUTS))](x)
+        given = rng.choice(["host", "pitched", "contiguous", "transposed"])
+        if given != "host":
+            awkward = gw.to_device(x.T if given == "transposed" else x, device=device)
+            awkward = {"contiguous": awkward.copy(), "transposed": awkward.T}.get(given, awkward)
+        norm = rng.choice(["backward", "ortho", "forward"])
+        result = check(f"{name}n", awkward, s, list(axes), norm, device=device)
+        assert result.strides == np.empty(result.shape, result.dtype).strides or 1 in result.shape
+        assert np.array_equal(awkward, x)
+
+
+@pytest.mark.parametrize("name", ONE_AXIS)
+@pytest.mark.parametrize(
+    ("shape", "s", "axes"),
+    [
+        ((1100, 700), (2100, 1024), (0, 1)),
+        ((3, 1500, 1500), (1500, 1500), (1, 2)),
+        ((70_000, 6), (12,), (1,)),
+        ((6, 70_000), (9,), (0,)),
+        ((60, 70, 80), (60, 70, 80), (0, 1, 2)),
+    ],
+)
+@pytest.mark.large
+def test_large_arrays(real_device, rng, name, shape, s, axes):
+    x = input_for(name, rng, shape)
+    resident = gw.to_device(x, device=real_device).copy()
+    assert_close(
+        check(f"{name}n", resident, s, axes, device=real_device),
+        getattr(gw.fft, f"{name}n")(np.asfortranarray(x), s, axes, device=real_device),
+    )
+    assert_same(resident, x)
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_defaults_are_numpys(device, rng, name):
+    check(name, input_for(name, rng, (3, 4, 5)), device=device)
+
+
+def test_s_alone_names_the_last_axes_and_minus_one_keeps_a_length(device, rng):
+    x = rng.standard_normal((3, 4, 5))
+    assert_close(gw.fft.fftn(x, (-1, 8), device=device), np.fft.fftn(x, (4, 8), (1, 2)))
+
+
+def test_no_axes_is_a_copy(device):
+    assert_same(gw.fft.fftn([1, 2], axes=(), device=device), [1 + 0j, 2])
+    assert_same(gw.fft.ifftn(3.0, device=device), 3 + 0j)
+
+
+def test_rows_of_padding_are_not_transformed(gpu, monkeypatch):
+    plans, shapes = registry.named(gpu).plans, []
+    run = plans.run
+    monkeypatch.setattr(
+        plans, "run", lambda shape, *rest: shapes.append(shape) or run(shape, *rest)
+    )
+    check("rfft2", np.ones((3, 5)), (20, 16), device=gpu)
+    assert [(shape.lengths, shape.batch) for shape in shapes] == [((16,), 3), ((20,), 9)]
+
+
+def test_the_same_call_gives_the_same_bits(device, rng):
+    x = rng.standard_normal((300, 301))
+    first = gw.fft.rfft2(x, (600, 601), device=device)
+    gw.free_memory()
+    assert_same(gw.fft.rfft2(x, (600, 601), device=device), first)
+
+
+def test_the_zero_frequency_of_a_real_signal_is_real(device, rng):
+    assert not gw.fft.rfft(rng.standard_normal((4, 1831)), device=device)[:, 0].imag.any()
 
 
 @pytest.mark.parametrize("n", [None, 1, 2, 3, 7, 16, 30, 127, 1831])
@@ -47,10 +158,9 @@ def test_two_axes(device, rng, s):
 
 @pytest.mark.parametrize("norm", [None, "backward", "ortho", "forward"])
 def test_norm(device, rng, norm):
-    x = rng.standard_normal((6, 9))
-    for name, size in [("rfft", 12), ("irfft", 12), ("rfft2", (8, 12)), ("irfft2", (8, 12))]:
-        ours, numpys = getattr(gw.fft, name), getattr(np.fft, name)
-        assert_close(ours(x, size, norm=norm, device=device), numpys(x, size, norm=norm))
+    for name in NAMES:
+        size = (12,) if name in ONE_AXIS else ((8, 12), (0, 1))
+        check(name, input_for(name, rng, (6, 9)), *size, norm=norm, device=device)
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
@@ -75,11 +185,29 @@ def test_device_arrays_stay_on_the_device_and_unchanged(device, rng):
     assert_close(back, x)
 
 
-def test_out(device, rng):
-    x = rng.standard_normal((4, 10))
-    for out in (np.zeros((4, 9), complex, order="F"), gw.zeros((4, 9), complex, device=device)):
-        assert gw.fft.rfft(x, 16, out=out, device=device) is out
-        assert_close(out, np.fft.rfft(x, 16))
+@pytest.mark.parametrize("name", NAMES)
+def test_out(device, route, rng, name):
+    x = input_for(name, rng, (4, 10))
+    expected = getattr(np.fft, name)(x)
+    flat = gw.zeros(expected.size + 1, expected.dtype, device=device)
+    for out in [
+        *(layout(0 * expected) for layout in LAYOUTS.values()),
+        np.zeros(expected.shape, complex),
+        gw.to_device(0 * expected, device=device),
+        gw.to_device(0 * expected.T, device=device).T,
+    ]:
+        assert getattr(gw.fft, name)(x, out=out, device=device) is out
+        assert_close(np.asarray(out, complex), expected + 0j)
+    if name in ONE_AXIS:  # off alignment, if it is real
+        out = flat[1 : 1 + expected.shape[1]]
+        assert_close(getattr(gw.fft, name)(x[0], out=out), expected[0])
+
+
+def test_out_may_overlap_the_input(device, route, rng):
+    x = complex_noise(rng, 9, 8)
+    for a in (x.copy(), gw.to_device(x, device=device)):
+        assert_close(gw.fft.fft2(a[:8], out=a[1:], device=device), np.fft.fft2(x[:8]))
+        assert_close(gw.fft.ifft2(a[1:], out=a[1:], device=device), x[:8])
 
 
 @pytest.mark.parametrize("n", [9, 39, 64, 255, 1831, 2 * 1831, 6561])
@@ -122,70 +250,6 @@ def test_fortran_order(device):
     assert_close(gw.fft.rfft2(x, device=device), np.array([[36, -4 + 4j, -4], [-16, 0, 0]]))
 
 
-@pytest.mark.parametrize("order", ["C", "F"])
-@pytest.mark.parametrize(
-    ("shape", "s"),
-    [
-        ((5,), (8,)),
-        ((3, 4), (3, 4)),
-        ((4, 6), (7, 11)),
-        ((9, 4), (6, 10)),
-        ((2, 3, 4), (3, 5, 4)),
-        ((70, 90), (139, 181)),
-        ((70, 90), (140, 181)),
-        ((150, 90), (139, 180)),
-        ((20, 30, 7), (38, 60, 13)),
-    ],
-)
-def test_flat(device, rng, shape, s, order):
-    frames = rng.standard_normal((2, *shape))
-    flats, buffers = zip(*(padded_flat(frame, s, order) for frame in frames), strict=True)
-    spectrum = gw.fft.rfft_flat(frames, s, order=order, device=device)
-    assert_close(spectrum, np.fft.rfft(flats))
-    assert_close(gw.fft.rfft_flat(frames[0], s, order=order, device=device), np.fft.rfft(flats[0]))
-    back = gw.fft.irfft_flat(spectrum, s, order=order, device=device)
-    assert_close(back, np.array(buffers))
-    assert spectrum.flags.c_contiguous
-    assert back.flags.c_contiguous
-
-
-def test_the_jump_integrals_spectrum(real_device):
-    payoff = jobs.payoff_on_log_grid()
-    spectrum = gw.fft.rfft_flat(payoff, jobs.FLAT_SHAPE, device=real_device)
-    assert spectrum.shape == (1831**2 // 2 + 1,)
-    assert spectrum[0] == pytest.approx(79667482.70840332, rel=1e-13)
-    assert spectrum[1] == pytest.approx(3644929.8706022 - 51708160.39679351j, rel=1e-13)
-    back = gw.fft.irfft_flat(spectrum, jobs.FLAT_SHAPE, device=real_device)
-    assert_close(back, padded_flat(payoff, jobs.FLAT_SHAPE, "C")[1])
-
-
-@pytest.mark.parametrize(
-    ("s", "axes"),
-    [
-        ((1,), (2,)),
-        ((2,), (0,)),
-        ((8,), (2,)),
-        ((9,), (1,)),
-        ((4, 7), (1, 2)),
-        ((5, 6), (2, 0)),
-        ((3, 1, 5), (0, 1, 2)),
-    ],
-)
-def test_full_spectrum(device, rng, s, axes):
-    x = rng.standard_normal((3, 4, 5))
-    half, whole = np.fft.rfftn(x, s, axes), np.fft.fftn(x, s, axes)
-    assert_close(gw.fft.full_spectrum(gw.to_device(half, device=device), s, axes).to_numpy(), whole)
-    assert_close(gw.fft.full_spectrum(half, s, None if axes[-1] == 2 else axes), whole)
-
-
-def test_matlab_columns_and_numbers(device, rng):
-    x, n = rng.standard_normal(6), np.array([[10.0]])
-    half = gw.fft.rfft(x, n, device=device)
-    assert_close(gw.fft.rfft_flat(x[:, None], n, device=device), half)
-    assert_close(gw.fft.full_spectrum(half[:, None], n), np.fft.fft(x, 10)[:, None])
-    assert_close(gw.fft.irfft_flat(half[:, None], [[2, 5]], device=device).ravel()[:6], x)
-
-
 def test_matlabs_short_time_transform(device, matlab_files):
     x = gw.matlab.readmatrix(matlab_files / "stft_x.txt").ravel()
     frames = np.lib.stride_tricks.sliding_window_view(x, 400)[::160].T * np.hanning(400)[:, None]
@@ -217,6 +281,12 @@ ONES = np.ones((4, 6))
         ("rfft2", (ONES, (4,)), {}, ValueError, "s has 1 lengths, but axes names 2"),
         ("rfft2", (ONES, None, (1, -1)), {}, ValueError, "repeats an axis"),
         ("rfft2", (ONES, (10**20, 10**20)), {}, MemoryError, "cannot fit"),
+        ("fft2", (ONES[0],), {}, ValueError, "the input has 1 axes"),
+        ("fft", (ONES[:, :0],), {}, ValueError, "taken from the input's shape"),
+        ("fft", (ONES,), {"out": ONES}, TypeError, "cannot hold complex128"),
+        ("fft", (ONES,), {"out": [0j]}, TypeError, "out must be a NumPy array"),
+        ("fftn", (ONES, (4, -2)), {}, ValueError, "s must be at least 1"),
+        ("rfftn", (ONES, None, ()), {}, ValueError, "needs an axis"),
         ("rfft_flat", (ONES, (4, 4, 4)), {}, ValueError, "only 2 axes"),
         ("rfft_flat", (ONES, (4, 6)), {"order": "K"}, ValueError, "order must be one of"),
         ("rfft_flat", (ONES, (10**7, 10**7)), {}, MemoryError, "cannot allocate"),
@@ -227,8 +297,3 @@ def test_bad_input_then_a_good_call(device, name, arguments, options, error, mes
     with pytest.raises(error, match=message):
         getattr(gw.fft, name)(*arguments, **options, device=device)
     assert_close(gw.fft.rfft2(ONES, device=device), np.fft.rfft2(ONES))
-
-
-def test_full_spectrum_refuses_a_half_of_another_length():
-    with pytest.raises(ValueError, match=r"X must have shape \(4, 9\)"):
-        gw.fft.full_spectrum(ONES, 16)

@@ -10,11 +10,10 @@ int gw_import_numpy(void) {
     return PyArray_ImportNumPyAPI();
 }
 
-/* Returns how many were read, or -1. */
-static int read_integers(PyObject *tuple, int64_t *integers) {
+int gw_read_integers(PyObject *tuple, int64_t *integers, int most) {
     Py_ssize_t count = PyTuple_Size(tuple);
-    if (count > GW_MAX_DIMS) {
-        PyErr_Format(PyExc_ValueError, "an array can have at most %d axes", GW_MAX_DIMS);
+    if (count > most) {
+        PyErr_Format(PyExc_ValueError, "an array can have at most %d axes", most);
         return -1;
     }
     for (Py_ssize_t i = 0; i < count && !PyErr_Occurred(); i++)
@@ -29,8 +28,8 @@ static bool read_view(PyObject *object, gw_view *view, PyArray_Descr **dtype) {
                           &shape, &strides, &device, &owner))
         return false;
     view->dtype = (gw_dtype){(*dtype)->kind, (int)PyDataType_ELSIZE(*dtype)};
-    view->ndim = read_integers(shape, view->shape);
-    return view->ndim >= 0 && read_integers(strides, view->strides) >= 0;
+    view->ndim = gw_read_integers(shape, view->shape, GW_MAX_DIMS);
+    return view->ndim >= 0 && gw_read_integers(strides, view->strides, GW_MAX_DIMS) >= 0;
 }
 
 int gw_to_view(PyObject *view_or_none, void *view) {

@@ -19,6 +19,9 @@ int gw_to_pointer(PyObject *address, void *pointer);
 int gw_to_view(PyObject *view_or_none, void *view);
 int gw_to_loop(PyObject *tuple_of_views, void *loop);
 
+/* Reads at most `most`; returns how many, or -1. */
+int gw_read_integers(PyObject *tuple, int64_t *integers, int most);
+
 int gw_import_numpy(void);
 
 /* Sets the exception that a failure stands for. */
@@ -43,6 +46,7 @@ bool gw_succeeded(gw_status status);
 #define GW_METHOD(name)                                                                            \
     { #name, name, METH_VARARGS, NULL }
 
-extern PyMethodDef gw_array_methods[], gw_runtime_methods[], gw_kernel_methods[];
+extern PyMethodDef gw_array_methods[], gw_dlpack_methods[], gw_runtime_methods[],
+    gw_kernel_methods[];
 
 #endif

@@ -110,6 +110,17 @@ static PyObject *sum_pairs(PyObject *self, PyObject *args) {
     Py_RETURN_NONE;
 }
 
+static PyObject *flat_step(PyObject *self, PyObject *args) {
+    gw_device device;
+    gw_flat_step step;
+    int inverse;
+    GW_PARSE("O&i(pLLLL)O&O&", gw_to_device, &device, &step.stage, &inverse, &step.batch, &step.m,
+             &step.n, &step.pairs, gw_to_pointer, &step.rows, gw_to_pointer, &step.other);
+    step.inverse = inverse;
+    GW_RUN(device.backend->flat_step(device.index, &step));
+    Py_RETURN_NONE;
+}
+
 static PyObject *load_fft(PyObject *self, PyObject *args) {
     gw_device device;
     const char *library;
@@ -120,10 +131,15 @@ static PyObject *load_fft(PyObject *self, PyObject *args) {
 
 static PyObject *plan_fft(PyObject *self, PyObject *args) {
     gw_device device;
-    int kind, columns, plan;
-    int64_t length, batch, work_bytes;
-    GW_PARSE("O&(iLLp)", gw_to_device, &device, &kind, &length, &batch, &columns);
-    gw_fft_shape shape = {(gw_fft_kind)kind, length, batch, columns};
+    gw_fft_shape shape;
+    PyObject *lengths;
+    int columns, plan;
+    int64_t work_bytes;
+    GW_PARSE("O&(iOLp)", gw_to_device, &device, &shape.kind, &lengths, &shape.batch, &columns);
+    shape.columns = columns;
+    shape.axes = gw_read_integers(lengths, shape.lengths, GW_MAX_FFT_AXES);
+    if (shape.axes < 0)
+        return NULL;
     GW_RUN(device.backend->plan_fft(device.index, &shape, &plan, &work_bytes));
     return Py_BuildValue("iL", plan, work_bytes);
 }
@@ -147,17 +163,11 @@ static PyObject *destroy_fft(PyObject *self, PyObject *args) {
 }
 
 PyMethodDef gw_kernel_methods[] = {
-    GW_METHOD(copy),
-    GW_METHOD(multiply_add),
-    GW_METHOD(add_parts),
-    GW_METHOD(extrema),
-    GW_METHOD(index_offsets),
-    GW_METHOD(scatter_add),
-    GW_METHOD(place_points),
-    GW_METHOD(sum_pairs),
-    GW_METHOD(load_fft),
-    GW_METHOD(plan_fft),
-    GW_METHOD(run_fft),
-    GW_METHOD(destroy_fft),
-    {0},
+    GW_METHOD(copy),          GW_METHOD(multiply_add),
+    GW_METHOD(add_parts),     GW_METHOD(extrema),
+    GW_METHOD(index_offsets), GW_METHOD(scatter_add),
+    GW_METHOD(place_points),  GW_METHOD(sum_pairs),
+    GW_METHOD(flat_step),     GW_METHOD(load_fft),
+    GW_METHOD(plan_fft),      GW_METHOD(run_fft),
+    GW_METHOD(destroy_fft),   {0},
 };

@@ -31,6 +31,7 @@ static bool add_constants(PyObject *module) {
         long value;
     } constants[] = {
         {"MAX_DIMS", GW_MAX_DIMS},
+        {"MAX_FFT_AXES", GW_MAX_FFT_AXES},
         {"MAX_COMPONENTS", GW_MAX_COMPONENTS},
         {"MAX_THREADS", GW_MAX_THREADS},
         {"RING_SLOTS", GW_RING_SLOTS},
@@ -42,6 +43,8 @@ static bool add_constants(PyObject *module) {
         {"FFT_REAL_INVERSE", GW_FFT_REAL_INVERSE},
         {"FFT_COMPLEX", GW_FFT_COMPLEX},
         {"FFT_COMPLEX_INVERSE", GW_FFT_COMPLEX_INVERSE},
+        {"FLAT_TWIDDLE", GW_FLAT_TWIDDLE},
+        {"FLAT_BINS", GW_FLAT_BINS},
     };
     for (size_t i = 0; i < sizeof constants / sizeof constants[0]; i++)
         if (PyModule_AddIntConstant(module, constants[i].name, constants[i].value) < 0)
@@ -61,6 +64,7 @@ static bool fill_module(PyObject *module) {
     Py_XDECREF(table);
     return added == 0 && add_constants(module) &&
            PyModule_AddFunctions(module, gw_array_methods) == 0 &&
+           PyModule_AddFunctions(module, gw_dlpack_methods) == 0 &&
            PyModule_AddFunctions(module, gw_runtime_methods) == 0 &&
            PyModule_AddFunctions(module, gw_kernel_methods) == 0;
 }

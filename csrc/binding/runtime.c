@@ -26,15 +26,23 @@ static PyObject *describe(PyObject *self, PyObject *args) {
 
 static PyObject *open_device(PyObject *self, PyObject *args) {
     gw_device device;
+    void *stream;
     GW_PARSE("O&", gw_to_device, &device);
-    GW_RUN(device.backend->open(device.index));
-    Py_RETURN_NONE;
+    GW_RUN(device.backend->open(device.index, &stream));
+    return PyLong_FromVoidPtr(stream);
 }
 
 static PyObject *synchronize(PyObject *self, PyObject *args) {
     gw_device device;
     GW_PARSE("O&", gw_to_device, &device);
     GW_RUN(device.backend->synchronize(device.index));
+    Py_RETURN_NONE;
+}
+
+static PyObject *wait_for_others(PyObject *self, PyObject *args) {
+    gw_device device;
+    GW_PARSE("O&", gw_to_device, &device);
+    GW_RUN(device.backend->wait_for_others(device.index));
     Py_RETURN_NONE;
 }
 
@@ -143,6 +151,7 @@ PyMethodDef gw_runtime_methods[] = {
     GW_METHOD(describe),
     GW_METHOD(open_device),
     GW_METHOD(synchronize),
+    GW_METHOD(wait_for_others),
     GW_METHOD(set_threads),
     GW_METHOD(instruction_sets),
     GW_METHOD(choose_instruction_set),

@@ -20,6 +20,11 @@ static gw_status describe(int device, gw_description *description) {
     return gw_success();
 }
 
+static gw_status open_without_stream(int device, void **stream) {
+    *stream = NULL;
+    return gw_success();
+}
+
 static gw_status always_ready(int device) {
     return gw_success();
 }
@@ -43,8 +48,9 @@ static gw_status wait_for_slot(int device, int slot) {
 const gw_backend gw_cpu_backend = {
     .count = count,
     .describe = describe,
-    .open = always_ready,
+    .open = open_without_stream,
     .synchronize = always_ready,
+    .wait_for_others = always_ready,
     .allocate = gw_cpu_allocate,
     .release = gw_cpu_release,
     .pin = always_pinned,
@@ -59,4 +65,5 @@ const gw_backend gw_cpu_backend = {
     .scatter_add = gw_cpu_scatter_add,
     .place_points = gw_cpu_place_points,
     .sum_pairs = gw_cpu_sum_pairs,
+    .flat_step = gw_cpu_flat_step,
 };

@@ -29,4 +29,7 @@ gw_status gw_cpu_place_points(int device, const gw_loop *loop, const gw_placemen
                               gw_point *points);
 gw_status gw_cpu_sum_pairs(int device, const gw_pair_sum *sum);
 
+/* flat.c */
+gw_status gw_cpu_flat_step(int device, const gw_flat_step *step);
+
 #endif

@@ -1,9 +1,13 @@
 #include "formula/elementwise.h"
 
+#include <stdlib.h>
+#include <string.h>
+
 #include "cpu.h"
 #include "threads.h"
 
-enum { ELEMENTS_PER_TASK = 1 << 15 };
+enum { ELEMENTS_PER_TASK = 1 << 15, BAND_ROWS = 64, TILE_WIDTH = 64, CACHE_LINE = 64 };
+static const gw_dtype REAL = {'f', 8}, COMPLEX = {'c', 16};
 
 typedef struct {
     const gw_loop *loop;
@@ -18,9 +22,46 @@ static void run_rows(void *context, int64_t task, int worker) {
     gw_for_each_row(job->loop, begin, end, job->visit, job->context);
 }
 
+/* Whether a large operand lies across the rows, as one in MATLAB's order does. */
+static bool transposes(const gw_loop *loop) {
+    int last = loop->ndim - 1;
+    if (last == 0 || loop->size < ELEMENTS_PER_TASK || loop->shape[last] <= TILE_WIDTH)
+        return false;
+    for (int k = 0; k < GW_MAX_OPERANDS; k++) {
+        const int64_t *strides = loop->operand[k].strides;
+        if (llabs(strides[last]) >= CACHE_LINE && llabs(strides[last - 1]) < CACHE_LINE)
+            return true;
+    }
+    return false;
+}
+
+/* Tile by tile, so that each cache line of such an operand is fetched once. */
+static void run_band(void *context, int64_t band, int worker) {
+    const row_job *job = context;
+    int64_t width = job->loop->shape[job->loop->ndim - 1];
+    int64_t begin = band * BAND_ROWS * width;
+    int64_t end = GW_MIN(begin + BAND_ROWS * width, job->loop->size);
+    for (int64_t left = 0; left < width; left += TILE_WIDTH)
+        for (int64_t row = begin; row < end; row += width)
+            gw_for_each_row(job->loop, row + left, row + GW_MIN(left + TILE_WIDTH, width),
+                            job->visit, job->context);
+}
+
 void gw_parallel_rows(const gw_loop *loop, gw_row_function *visit, void *context) {
     row_job job = {loop, visit, context};
-    gw_parallel_for(GW_CEIL_DIV(loop->size, ELEMENTS_PER_TASK), GW_MAX_THREADS, run_rows, &job);
+    bool tiled = transposes(loop);
+    int64_t per_task = tiled ? BAND_ROWS * loop->shape[loop->ndim - 1] : ELEMENTS_PER_TASK;
+    gw_parallel_for(GW_CEIL_DIV(loop->size, per_task), GW_MAX_THREADS, tiled ? run_band : run_rows,
+                    &job);
+}
+
+static void zero_row(const gw_row *row, void *context) {
+    static const gw_complex zero;
+    int size = row->loop->operand[0].dtype.size;
+    if (row->step[0] == size)
+        memset(row->start.at[0], 0, (size_t)(row->count * size));
+    else
+        gw_copy_strided(row->start.at[0], row->step[0], (const char *)&zero, 0, row->count, size);
 }
 
 static void copy_row(const gw_row *row, void *context) {
@@ -28,22 +69,41 @@ static void copy_row(const gw_row *row, void *context) {
                     row->loop->operand[0].dtype.size);
 }
 
+/* Rows come by value, because stores cannot alias a local; constant types fold the switches. */
+GW_INLINE void cast_as(gw_row row, gw_dtype to, gw_dtype from) {
+    for (int64_t i = 0; i < row.count; i++)
+        gw_cast(gw_row_element(&row, i), to, from);
+}
+
 static void cast_row(const gw_row *row, void *context) {
-    const gw_row own = *row; /* stores cannot alias a local, so it stays in registers */
     gw_dtype to = row->loop->operand[0].dtype, from = row->loop->operand[1].dtype;
-    for (int64_t i = 0; i < own.count; i++)
-        gw_cast(gw_row_element(&own, i), to, from);
+    if (gw_same_type(to, COMPLEX) && gw_same_type(from, REAL))
+        cast_as(*row, COMPLEX, REAL);
+    else
+        cast_as(*row, to, from);
 }
 
 gw_status gw_cpu_copy(int device, const gw_loop *loop) {
-    gw_parallel_rows(loop, gw_copy_keeps_type(loop) ? copy_row : cast_row, NULL);
+    gw_row_function *visit = gw_copy_keeps_type(loop) ? copy_row : cast_row;
+    gw_parallel_rows(loop, loop->operand[1].data ? visit : zero_row, NULL);
     return gw_success();
+}
+
+GW_INLINE void multiply_add_as(gw_row row, gw_dtype to, gw_dtype from, double factor) {
+    gw_dtype added = row.loop->operand[2].dtype;
+    for (int64_t i = 0; i < row.count; i++)
+        gw_multiply_add(gw_row_element(&row, i), to, from, added, factor);
 }
 
 static void multiply_add_row(const gw_row *row, void *context) {
     double factor = *(const double *)context;
-    for (int64_t i = 0; i < row->count; i++)
-        gw_multiply_add(row->loop, gw_row_element(row, i), factor);
+    gw_dtype to = row->loop->operand[0].dtype, from = row->loop->operand[1].dtype;
+    if (gw_same_type(to, REAL) && gw_same_type(from, REAL))
+        multiply_add_as(*row, REAL, REAL, factor);
+    else if (gw_same_type(to, COMPLEX) && gw_same_type(from, COMPLEX))
+        multiply_add_as(*row, COMPLEX, COMPLEX, factor);
+    else
+        multiply_add_as(*row, to, from, factor);
 }
 
 gw_status gw_cpu_multiply_add(int device, const gw_loop *loop, double factor) {

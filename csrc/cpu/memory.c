@@ -7,12 +7,17 @@
 #include "threads.h"
 
 enum {
-    CACHE_LINE = 64,
+    ALIGNMENT = 64, /* a cache line, and what JAX needs to share a block */
     SMALLEST_PAGE = 4 << 10,
     LARGEST_PAGE = 64 << 10, /* of ordinary pages, on any system */
-    SMALLEST_MAPPING = 256 << 10,
     HUGE_PAGE = 2 << 20,
 };
+
+#ifdef __SANITIZE_ADDRESS__ /* which guards the ends of heap blocks only */
+#define SMALLEST_MAPPING INT64_MAX
+#else
+#define SMALLEST_MAPPING (256 << 10)
+#endif
 
 static size_t whole(int64_t bytes, int64_t unit) {
     return (size_t)(GW_CEIL_DIV(bytes, unit) * unit);
@@ -35,8 +40,10 @@ static void *map_aligned(size_t bytes) {
 }
 
 gw_status gw_cpu_allocate(int device, int64_t bytes, void **block) {
-    *block = bytes < SMALLEST_MAPPING ? aligned_alloc(CACHE_LINE, whole(bytes, CACHE_LINE))
-                                      : map_aligned(whole(bytes, LARGEST_PAGE));
+    if (bytes >= SMALLEST_MAPPING)
+        *block = map_aligned(whole(bytes, LARGEST_PAGE));
+    else if (posix_memalign(block, ALIGNMENT, (size_t)bytes) != 0)
+        *block = NULL;
     return *block ? gw_success() : gw_failure(GW_NO_MEMORY, "out of host memory");
 }
 

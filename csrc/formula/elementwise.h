@@ -6,9 +6,13 @@
 
 #include "element.h"
 
+static inline bool gw_same_type(gw_dtype a, gw_dtype b) {
+    return a.kind == b.kind && a.size == b.size;
+}
+
 static inline bool gw_copy_keeps_type(const gw_loop *loop) {
     gw_dtype to = loop->operand[0].dtype, from = loop->operand[1].dtype;
-    return to.kind == from.kind && to.size == from.size;
+    return !loop->operand[1].data || gw_same_type(to, from);
 }
 
 GW_INLINE void gw_cast(gw_element element, gw_dtype to, gw_dtype from) {
@@ -18,16 +22,17 @@ GW_INLINE void gw_cast(gw_element element, gw_dtype to, gw_dtype from) {
         gw_store_integer(element.at[0], to, gw_load_integer(element.at[1], from));
 }
 
-GW_INLINE void gw_multiply_add(const gw_loop *loop, gw_element element, double factor) {
-    gw_complex value = gw_load(element.at[1], loop->operand[1].dtype);
+GW_INLINE void gw_multiply_add(gw_element element, gw_dtype to, gw_dtype from, gw_dtype added,
+                               double factor) {
+    gw_complex value = gw_load(element.at[1], from);
     value.re *= factor;
     value.im *= factor;
     if (element.at[2]) {
-        gw_complex addend = gw_load(element.at[2], loop->operand[2].dtype);
+        gw_complex addend = gw_load(element.at[2], added);
         value.re += addend.re;
         value.im += addend.im;
     }
-    gw_store(element.at[0], loop->operand[0].dtype, value);
+    gw_store(element.at[0], to, value);
 }
 
 /* Always in the same order, so that the bits do not depend on who computed the parts. */

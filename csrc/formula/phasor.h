@@ -8,8 +8,6 @@
 
 #include "lanes.h"
 
-#define GW_TURN 6.283185307179586
-
 /* Adding this rounds to a whole number and leaves that number in the low bits. */
 #define GW_ROUNDER 0x1.8p52
 

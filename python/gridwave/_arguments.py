@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _core
+from ._runtime import exchange, primitives
 from ._runtime.view import COMPLEX128, FLOAT64, DType, Shape, is_vector
 
 _WIDEST = {"f": FLOAT64, "c": COMPLEX128}
@@ -27,12 +28,17 @@ def storable_dtype(dtype: DType, name: str) -> DType:
 
 
 def numeric_array(value: object, name: str) -> NDArray[Any]:
+    """On the host."""
     try:
         array = np.asarray(value)
     except ValueError as error:
         raise ValueError(f"{name} must be a rectangular array of numbers: {error}") from None
     except TypeError as error:
-        raise TypeError(f"{name} must be an array of numbers: {error}") from None
+        gpu = exchange.gpu_of(value)  # CuPy and PyTorch leave the GPU only when told to
+        if gpu is None:
+            raise TypeError(f"{name} must be an array of numbers: {error}") from None
+        with gpu:
+            return _core.as_ndarray(primitives.on_host(exchange.borrow(value, gpu, name)))
     if array.dtype.kind not in "biufc":
         found = array.dtype if isinstance(value, np.ndarray) else type(value).__name__
         raise TypeError(f"{name} must be numeric, not {found}")

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from typing import Any, NoReturn, TypeAlias
+from typing import Any, NoReturn, Protocol, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from . import _arguments, _core
-from ._runtime import primitives
+from ._runtime import exchange, primitives
 from ._runtime.cpu import HOST
-from ._runtime.device import hold
+from ._runtime.device import Device, hold
 from ._runtime.view import DType, Shape, View, broadcasts_to, same_vector
 
 
@@ -29,7 +29,8 @@ class DeviceArray:
     """An array on a GPU, or in pitched host memory on "cpu".
 
     Made by `to_device`, `zeros` and `full`, and returned by any function that is given one.
-    Basic indexing and `.T` give views; `d[...] = value` writes through them.
+    Basic indexing and `.T` give views; `d[...] = value` writes through them. CuPy, PyTorch and JAX
+    take it without a copy, by their `from_dlpack`.
     """
 
     __slots__ = ("_view",)
@@ -67,6 +68,7 @@ class DeviceArray:
     @property
     def ptr(self) -> int:
         """The address of the first element, on its device."""
+        exchange.mark_shared(self._view)
         return self._view.ptr
 
     @property
@@ -79,18 +81,46 @@ class DeviceArray:
 
     def to_numpy(self, out: NDArray[Any] | None = None) -> NDArray[Any]:
         """A C-contiguous copy on the host, or `out` filled with the values."""
-        with hold(self._view.device):
+        view = exchange.settled(self._view)
+        with hold(view.device):
             if out is None:
-                return _core.as_ndarray(primitives.copy_of(self._view, HOST))
+                return _core.as_ndarray(primitives.copy_of(view, HOST))
             if not isinstance(out, np.ndarray):
                 raise TypeError(f"out must be a NumPy array, not {type(out).__name__}")
-            Output(out, "out", self.dtype, self.shape).assign(self._view)
+            Output(out, "out", self.dtype, self.shape).assign(view)
             return out
 
     def copy(self) -> DeviceArray:
         """A C-contiguous copy on the same device."""
-        with hold(self._view.device):
-            return wrap(primitives.copy_of(self._view, self._view.device))
+        view = exchange.settled(self._view)
+        with hold(view.device):
+            return wrap(primitives.copy_of(view, view.device))
+
+    def __dlpack_device__(self) -> tuple[int, int]:
+        return exchange.place_of(self._view.device)
+
+    def __dlpack__(
+        self,
+        *,
+        stream: object = None,
+        max_version: tuple[int, int] | None = None,
+        dl_device: tuple[int, int] | None = None,
+        copy: bool | None = None,
+    ) -> Any:
+        """The values are ready for any stream, so `stream` needs no action."""
+        place = self.__dlpack_device__()
+        if dl_device is None or tuple(dl_device) == place:
+            view = self.copy()._view if copy else self._view
+        elif tuple(dl_device) == exchange.HOST_PLACE and copy is not False:
+            view, place, copy = HOST.borrow(self.to_numpy()), exchange.HOST_PLACE, True
+        else:
+            raise BufferError(f"the array is on {self.device}; move it with gridwave.to_device")
+        versioned = max_version is not None and max_version[0] >= 1
+        return _core.to_dlpack(exchange.lend(view), place, versioned, bool(copy))
+
+    @property
+    def __cuda_array_interface__(self) -> dict[str, Any]:
+        return exchange.cuda_array_interface(self._view)
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         if copy is False:
@@ -106,10 +136,10 @@ class DeviceArray:
         return wrap(self._view.select(*key) if isinstance(key, tuple) else self._view.select(key))
 
     def __setitem__(self, key: object, value: Operand) -> None:
-        target, source = self[key]._view, as_view(value, "the value")
+        target, source = exchange.settled(self[key]._view), as_view(value, "the value")
         if source.dtype.kind == "c":
             _arguments.require_room(self.dtype, source.dtype, "the DeviceArray")
-        if not isinstance(value, DeviceArray) and not np.can_cast(source.dtype, self.dtype):
+        if home_of(value) is None and not np.can_cast(source.dtype, self.dtype):
             source = as_view(_cast_by_numpy(value, self.dtype), "the value")
         while source.ndim > target.ndim and source.shape[0] == 1:
             source = source.select(0)
@@ -133,7 +163,14 @@ class DeviceArray:
     __rand__ = __ror__ = __rxor__ = __rlshift__ = __rrshift__ = _no_arithmetic
 
 
-Operand: TypeAlias = ArrayLike | DeviceArray
+class SpeaksDlpack(Protocol):
+    """A DeviceArray, or an array of NumPy, CuPy, PyTorch or JAX."""
+
+    def __dlpack_device__(self) -> tuple[Any, int]: ...
+
+
+Operand: TypeAlias = ArrayLike | SpeaksDlpack
+Target: TypeAlias = SpeaksDlpack  # written in place
 Result: TypeAlias = NDArray[Any] | DeviceArray
 
 
@@ -143,10 +180,17 @@ def wrap(view: View) -> DeviceArray:
     return array
 
 
+def home_of(value: object) -> Device | None:
+    """The device of a DeviceArray, or of another library's array on a GPU."""
+    return value._view.device if isinstance(value, DeviceArray) else exchange.gpu_of(value)
+
+
 def as_view(value: object, name: str) -> View:
     """An input, where it lies."""
     if isinstance(value, DeviceArray):
-        return value._view
+        return exchange.settled(value._view)
+    if gpu := exchange.gpu_of(value):
+        return exchange.borrow(value, gpu, name)
     return HOST.borrow(_arguments.native_array(value, name))
 
 
@@ -154,20 +198,35 @@ class Output:
     """A user's array that a call writes into, checked before any work is done."""
 
     def __init__(self, array: object, name: str, values: DType, shape: Shape | None = None) -> None:
-        if not isinstance(array, np.ndarray | DeviceArray):
-            kind = type(array).__name__
-            raise TypeError(f"{name} must be a NumPy array or a DeviceArray, not {kind}")
-        if isinstance(array, np.ndarray) and not array.flags.writeable:
-            raise ValueError(f"{name} is read-only")
-        if array.dtype.char in "gG":
-            raise TypeError(f"{name} cannot be long double, since its last digits would be lost")
-        self.array: Result = array
+        if isinstance(array, np.ndarray):
+            if not array.flags.writeable:
+                raise ValueError(f"{name} is read-only")
+            if array.dtype.char in "gG":
+                raise TypeError(f"{name} cannot be long double: its last digits would be lost")
+        elif home_of(array) is None:
+            raise TypeError(
+                f"{name} must be a NumPy array, a DeviceArray or an array on a GPU, "
+                f"not {type(array).__name__}"
+            )
+        self.array = array
         self.view = as_view(array, name)
+        if isinstance(self.view.owner, exchange.Loan) and not self.view.owner.writable:
+            raise ValueError(
+                f"{name} is read-only, as JAX's arrays and PyTorch's conjugated views are"
+            )
+        if self.view.size and any(stride == 0 for _, stride in self.view.merged_axes()):
+            raise ValueError(f"{name} is broadcast, so several of its elements are one in memory")
         _arguments.require_room(self.view.dtype, values, name)
         if shape is not None and self.view.shape != shape:
             if not same_vector(self.view.shape, shape):
                 raise ValueError(f"{name} must have shape {shape}, not {self.view.shape}")
             self.view = self.view.reshaped(shape)
+
+    def can_be_result(self, device: Device, dtype: DType, *inputs: View) -> bool:
+        """Whether the work can be done in this array itself."""
+        view = self.view
+        suits = view.device is device and view.dtype == dtype and view.is_contiguous
+        return suits and not any(map(view.may_overlap, inputs))
 
     def assign(self, source: View) -> None:
         primitives.assign(self.view, source)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from . import _core
-from ._array import DeviceArray, Result, wrap
+from ._array import Result, home_of, wrap
 from ._runtime import primitives, registry
 from ._runtime.device import Device, hold
 from ._runtime.view import View
@@ -13,7 +13,7 @@ class Call:
     """Holds every device that the arguments involve; their work has finished when it ends."""
 
     def __init__(self, device: str | Device | None, *arguments: object) -> None:
-        homes = {value._view.device for value in arguments if isinstance(value, DeviceArray)}
+        homes = set(filter(None, map(home_of, arguments)))
         if isinstance(device, Device):
             self.device = device
         elif device is not None:
@@ -35,5 +35,5 @@ class Call:
         self._held.__exit__(None, None, None)
 
     def result(self, view: View) -> Result:
-        """A DeviceArray if an argument was one, else a NumPy array."""
+        """A DeviceArray if an argument was one or was on a GPU, else a NumPy array."""
         return wrap(view) if self._resident else _core.as_ndarray(primitives.on_host(view))

@@ -15,7 +15,7 @@ from ._core import DeviceError
 from ._demo.run import run_demo
 from ._runtime import registry
 from ._runtime.cpu import HOST
-from ._runtime.fft_plans import load_cufft
+from ._runtime.fft.plans import load_cufft
 from ._runtime.pool import in_gib
 
 

@@ -6,18 +6,20 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from . import _arguments
-from ._array import DeviceArray, Operand, as_view, wrap
+from ._array import DeviceArray, Operand, as_view, home_of, wrap
 from ._call import Call
 from ._runtime import primitives
 
 
 def to_device(a: Operand, *, device: str | None = None) -> DeviceArray:
     """A pitched copy of `a` on a device, with the same dtype."""
-    array = a if isinstance(a, DeviceArray) else _arguments.numeric_array(a, "a")
-    dtype = _arguments.storable_dtype(array.dtype, "a")
+    if home_of(a) is None:  # as_view would widen a type that cannot be kept
+        a = _arguments.numeric_array(a, "a")
+        _arguments.storable_dtype(a.dtype, "a")
+    source = as_view(a, "a")
     with Call(device, a) as call:
-        result = call.device.empty(array.shape, dtype, pitched=True)
-        primitives.copy(result, as_view(array, "a"))
+        result = call.device.empty(source.shape, source.dtype, pitched=True)
+        primitives.copy(result, source)
         return wrap(result)
 
 

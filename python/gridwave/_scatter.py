@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from . import _core
-from ._array import Operand, Output, Result, as_view
+from ._array import Operand, Output, Target, as_view
 from ._call import Call
 from ._runtime import primitives
 from ._runtime.device import Device
@@ -122,7 +122,7 @@ def _scatter(target: View, index: _Index, values: View) -> None:
 
 
 def scatter_add(
-    target: Result, index: object, values: Operand, *, device: str | None = None
+    target: Target, index: object, values: Operand, *, device: str | None = None
 ) -> None:
     """Adds `values` to `target[index]` in place, as `np.add.at` does: repeated indices add up.
 

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import functools
 import os
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from numpy.typing import NDArray
 
@@ -11,7 +12,8 @@ from .. import _core
 from .device import Device
 from .view import DType, Shape, View
 
-_FFT_WORK_PER_SAMPLE = 64  # bytes of twiddles and scratch in SciPy, roughly
+if TYPE_CHECKING:
+    from .fft.job import Fft, Lengths
 
 
 def _default_threads() -> int:
@@ -26,9 +28,17 @@ def _default_threads() -> int:
     return int(setting)
 
 
+@functools.cache
+def _scipy_fft() -> Any:
+    from .fft import cpu  # SciPy takes longer to import than all the rest of gridwave
+
+    return cpu
+
+
 class Cpu(Device):
     pairs_per_slab = 2**27
     largest_cache = 2**31
+    rough_split_length, smooth_split_length = 2**15, 2**21
 
     def __init__(self) -> None:
         super().__init__("cpu", (_core.CPU_TABLE, 0))
@@ -41,6 +51,9 @@ class Cpu(Device):
     def borrow(self, array: NDArray[Any]) -> View:
         """A view of an aligned array in native byte order, without a copy."""
         return View(_core.address_of(array), array.dtype, array.shape, array.strides, self, array)
+
+    def check_usable(self) -> None:
+        """It always is."""
 
     def __enter__(self) -> None:
         """Calls share nothing but the pools, which have their own locks."""
@@ -57,21 +70,12 @@ class Cpu(Device):
     def host_empty(self, shape: Shape, dtype: DType) -> View:
         return self.empty(shape, dtype)
 
-    def fft(self, kind: int, data: View, axis: int, length: int) -> View:
-        import scipy.fft  # takes longer than all the rest of gridwave
+    def fft(self, job: Fft) -> None:
+        _scipy_fft().run(job)
 
-        transforms: dict[int, tuple[Any, str]] = {
-            _core.FFT_REAL: (scipy.fft.rfft, "backward"),
-            _core.FFT_COMPLEX: (scipy.fft.fft, "backward"),
-            _core.FFT_REAL_INVERSE: (scipy.fft.irfft, "forward"),
-            _core.FFT_COMPLEX_INVERSE: (scipy.fft.ifft, "forward"),
-        }
-        transform, unscaled = transforms[kind]
-        # The system would grant these one by one, and then kill the process for using them.
-        self.memory.require_room(data.nbytes + _FFT_WORK_PER_SAMPLE * length)
-        array, overwrite = _core.as_ndarray(data), kind != _core.FFT_REAL
-        with scipy.fft.set_backend("scipy", only=True):
-            return self.borrow(transform(array, length, axis, unscaled, overwrite, self.threads))
+    def library_fft(self, kind: int, data: View, lengths: Lengths) -> View | None:
+        result: View | None = _scipy_fft().in_one_call(kind, data, lengths)
+        return result
 
     def memory_usage(self) -> dict[str, int]:
         in_use, cached = self.memory.usage()
@@ -80,8 +84,9 @@ class Cpu(Device):
     def free_memory(self) -> None:
         self.memory.clear()
 
-    def after_fork(self) -> None:
-        self.memory.after_fork(may_release=True)
+    def after_fork(self, *, in_child: bool) -> None:
+        if in_child:
+            self.memory.after_fork(may_release=True)
 
 
 HOST = Cpu()

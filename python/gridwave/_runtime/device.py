@@ -6,11 +6,14 @@ import math
 from abc import ABC, abstractmethod
 from contextlib import AbstractContextManager, ExitStack
 from functools import partial
-from typing import NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 from .. import _core
 from .pool import Pool
 from .view import DType, Shape, View, row_major_strides
+
+if TYPE_CHECKING:
+    from .fft.job import Fft, Lengths
 
 Handle: TypeAlias = tuple[object, int]  # a back-end table and a device index
 
@@ -44,18 +47,22 @@ class Device(ABC):
 
     pairs_per_slab: int  # how much of a pair sum runs between two chances for Ctrl-C
     largest_cache: int
+    # The lengths from which a flat FFT is quicker split: with a prime factor above 7, and without.
+    rough_split_length: float
+    smooth_split_length: float
 
     def __init__(self, name: str, handle: Handle) -> None:
         self.name = name
         self.handle = handle
         self.description = describe(handle)
-        _core.open_device(handle)
+        self.stream = _core.open_device(handle)
         self.memory = Pool(
             f"{name} memory",
             partial(_core.allocate, handle),
             partial(_core.release, handle),
             capacity=self.description.memory,
             cache_cap=min(self.description.memory // 4, self.largest_cache),
+            wait_for_others=self.wait_for_others,
         )
 
     def empty(self, shape: Shape, dtype: DType, *, pitched: bool = False) -> View:
@@ -70,6 +77,14 @@ class Device(ABC):
 
     def synchronize(self) -> None:
         _core.synchronize(self.handle)
+
+    def wait_for_others(self) -> None:
+        """Until other libraries have finished all the work that they have queued."""
+        self.check_usable()
+        _core.wait_for_others(self.handle)
+
+    @abstractmethod
+    def check_usable(self) -> None: ...
 
     @abstractmethod
     def __enter__(self) -> None: ...
@@ -90,11 +105,12 @@ class Device(ABC):
         """The host memory that this device fills fastest."""
 
     @abstractmethod
-    def fft(self, kind: int, data: View, axis: int, length: int) -> View:
-        """An unscaled transform along one axis of contiguous data, which is already padded.
+    def fft(self, job: Fft) -> None:
+        """`Fft.run` has cropped the data, and dealt with empty jobs."""
 
-        All kinds but FFT_REAL may overwrite `data`. The result is contiguous.
-        """
+    def library_fft(self, kind: int, data: View, lengths: Lengths) -> View | None:
+        """A whole unscaled transform in memory of the library's own, where that is quicker."""
+        return None
 
     @abstractmethod
     def memory_usage(self) -> dict[str, int]: ...
@@ -103,7 +119,7 @@ class Device(ABC):
     def free_memory(self) -> None: ...
 
     @abstractmethod
-    def after_fork(self) -> None: ...
+    def after_fork(self, *, in_child: bool) -> None: ...
 
 
 def hold(*devices: Device) -> AbstractContextManager[object]:

@@ -6,21 +6,18 @@ import math
 import threading
 
 from .. import _core
-from . import primitives
 from .cpu import HOST
 from .device import Device, Handle
-from .fft_plans import FftPlans, FftShape
+from .fft import gpu as gpu_fft
+from .fft.job import Fft
+from .fft.plans import FftPlans
 from .link import Link
-from .view import COMPLEX128, FLOAT64, DType, Shape, View
+from .view import DType, Shape, View
 
 FORKED = (
     "CUDA cannot be used in a process forked from one that had started it; "
     "use multiprocessing's 'spawn' start method, or device='cpu'"
 )
-
-
-def _with_length(shape: Shape, axis: int, length: int) -> Shape:
-    return (*shape[:axis], length, *shape[axis + 1 :])
 
 
 class Gpu(Device):
@@ -31,6 +28,7 @@ class Gpu(Device):
 
     pairs_per_slab = 2**34
     largest_cache = 2**34
+    rough_split_length, smooth_split_length = 2**19, math.inf
 
     def __init__(self, name: str, handle: Handle) -> None:
         super().__init__(name, handle)
@@ -42,9 +40,12 @@ class Gpu(Device):
         self._depth = 0  # only the outermost `with` waits for the stream
         self._forked = False
 
-    def __enter__(self) -> None:
+    def check_usable(self) -> None:
         if self._forked:
             raise _core.DeviceError(FORKED)
+
+    def __enter__(self) -> None:
+        self.check_usable()
         self._lock.acquire()
         self._depth += 1
 
@@ -65,40 +66,8 @@ class Gpu(Device):
     def host_empty(self, shape: Shape, dtype: DType) -> View:
         return self.link.host_empty(shape, dtype)
 
-    def fft(self, kind: int, data: View, axis: int, length: int) -> View:
-        before, after = math.prod(data.shape[:axis]), math.prod(data.shape[axis + 1 :])
-        if before > 1 and after > 1:  # a plan has one batch stride, and this needs two
-            rows = self.fft(kind, self._packed(data.swapped(axis, -1)), data.ndim - 1, length)
-            return self._packed(rows.swapped(axis, -1))
-        shape = FftShape(kind, length, before * after, columns=after > 1)
-        if kind in (_core.FFT_COMPLEX, _core.FFT_COMPLEX_INVERSE):
-            self.plans.run(shape, data, data)
-            return data
-
-        forward = kind == _core.FFT_REAL
-        out_length, dtype = (length // 2 + 1, COMPLEX128) if forward else (length, FLOAT64)
-        out = self.empty(_with_length(data.shape, axis, out_length), dtype)
-        if shape.mixes_signals():
-            self._real_by_complex(forward, data, out, axis)
-        else:
-            aligned = data.ptr % COMPLEX128.itemsize == 0  # cuFFT reads real input in pairs
-            self.plans.run(shape, data if aligned else self._packed(data), out)
-        return out
-
-    def _real_by_complex(self, forward: bool, data: View, out: View, axis: int) -> None:
-        whole = self.empty((data if forward else out).shape, COMPLEX128)
-        length = whole.shape[axis]
-        if forward:
-            primitives.copy(whole, data)
-            self.fft(_core.FFT_COMPLEX, whole, axis, length)
-            primitives.copy(out, whole.corner(out.shape))
-            return
-        # A bin and its missing mirror image add up to twice the bin's real part.
-        primitives.copy(whole.corner(data.shape), data)
-        primitives.fill_zero(whole.along(axis, slice(data.shape[axis], None)))
-        mirrored = whole.along(axis, slice(1, (length + 1) // 2))
-        primitives.multiply_add(mirrored, mirrored, 2.0)
-        primitives.copy(out, self.fft(_core.FFT_COMPLEX_INVERSE, whole, axis, length).real)
+    def fft(self, job: Fft) -> None:
+        gpu_fft.run(job, self.plans)
 
     def memory_usage(self) -> dict[str, int]:
         in_use, cached = self.memory.usage()
@@ -118,10 +87,10 @@ class Gpu(Device):
             self.link.free_memory()
             self.memory.clear()
 
-    def after_fork(self) -> None:
-        self._forked = True
-        for pool in (self.memory, self.link.results, self.link.ring):
-            pool.after_fork(may_release=False)
-
-    def _packed(self, view: View) -> View:
-        return primitives.copy_of(view, self)
+    def after_fork(self, *, in_child: bool) -> None:
+        if in_child:
+            self._forked = True
+            for pool in (self.memory, self.link.results, self.link.ring):
+                pool.after_fork(may_release=False)
+        else:
+            self.link.retire_pinned_memory()

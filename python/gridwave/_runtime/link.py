@@ -94,6 +94,11 @@ class Link:
         self.ring.clear()
         self.results.clear()
 
+    def retire_pinned_memory(self) -> None:
+        """After a fork, Linux before 5.9 moves a page when it is written, unknown to the GPU."""
+        self.ring.generation += 1
+        self.results.generation += 1
+
     def _empty_like(self, host: View) -> View:
         """Always crosses."""
         order = _memory_order(host)
@@ -119,11 +124,16 @@ class Link:
             )
             self._device.synchronize()
         else:
-            self._slots = self._slots or self.ring.take(self.ring.capacity)
             self._transfers += 1
-            ring = (self._slots.ptr, _SLOT_BYTES, self._transfers % _core.RING_SLOTS)
+            ring = (self._ring_block().ptr, _SLOT_BYTES, self._transfers % _core.RING_SLOTS)
             _core.ring_transfer(handle, ring, rows, (host,), upload)
         return True
+
+    def _ring_block(self) -> Block:
+        if self._slots is None or self._slots.generation != self.ring.generation:
+            self._slots = None  # the pool has room for only one
+            self._slots = self.ring.take(self.ring.capacity)
+        return self._slots
 
     def _is_pinned(self, host: View) -> bool:
         return isinstance(host.owner, Block) and host.owner.pool is self.results

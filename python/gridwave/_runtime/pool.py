@@ -7,10 +7,12 @@ import threading
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
+from typing import TypeAlias
 
 from .._core import DeviceError
 
 _MOST_CACHED_BLOCKS = 256
+_Returned: TypeAlias = tuple[int, int, int, bool]  # a Block's ptr, size, generation and shared
 
 
 @functools.lru_cache(maxsize=256)
@@ -27,13 +29,15 @@ def in_gib(nbytes: int) -> str:
 class Block:
     """Goes back to its pool when the last view of it dies."""
 
-    __slots__ = ("pool", "ptr", "size")
+    __slots__ = ("generation", "pool", "ptr", "shared", "size")
 
     def __init__(self, pool: Pool, ptr: int, size: int) -> None:
         self.pool, self.ptr, self.size = pool, ptr, size
+        self.generation = pool.generation
+        self.shared = False  # with another library, which may queue work of its own on it
 
     def __del__(self) -> None:
-        self.pool.take_back(self.ptr, self.size)
+        self.pool.take_back((self.ptr, self.size, self.generation, self.shared))
 
 
 class Pool:
@@ -46,15 +50,20 @@ class Pool:
         release: Callable[[int, int], None],
         capacity: int,
         cache_cap: int,
+        wait_for_others: Callable[[], None] = lambda: None,
     ) -> None:
         self.name = name
         self.capacity = capacity
         self.cache_cap = cache_cap
         self.give_way: list[Callable[[], None]] = []  # empty other caches when memory is short
+        self.generation = 0  # once this is raised, no block that existed before is used again
+        self._cached_generation = 0
+        self._wait_for_others = wait_for_others
+        self._others_may_be_working = False  # on a cached block
         self._allocate = allocate
         self._release = release
         self._lock = threading.Lock()
-        self._returned: deque[tuple[int, int]] = deque()
+        self._returned: deque[_Returned] = deque()
         self._cached: dict[int, int] = {}  # size by address, oldest first
         self._cached_bytes = 0
         self._used_bytes = 0
@@ -67,6 +76,9 @@ class Pool:
                 raise self._shortage(size)
             for ptr, held in reversed(self._cached.items()):
                 if held == size:
+                    if self._others_may_be_working:
+                        self._wait_for_others()
+                        self._others_may_be_working = False
                     self._cached_bytes -= self._cached.pop(ptr)
                     break
             else:
@@ -80,9 +92,9 @@ class Pool:
         if self.usage()[0] + nbytes > self.capacity:
             raise self._shortage(nbytes)
 
-    def take_back(self, ptr: int, size: int) -> None:
+    def take_back(self, block: _Returned) -> None:
         """A finaliser can run anywhere, even inside `take`, so this never waits for the lock."""
-        self._returned.append((ptr, size))
+        self._returned.append(block)
         if self._lock.acquire(blocking=False):
             try:
                 self._settle()
@@ -123,10 +135,14 @@ class Pool:
         )
 
     def _settle(self) -> None:
+        if self._cached_generation != self.generation:
+            self._cached_generation = self.generation
+            self._evict(0)
         while self._returned:
-            ptr, size = self._returned.popleft()
+            ptr, size, generation, shared = self._returned.popleft()
             self._used_bytes -= size
-            if size > self.cache_cap:
+            self._others_may_be_working |= shared
+            if size > self.cache_cap or generation != self.generation:
                 self._release_quietly(ptr, size)
             else:
                 self._cached[ptr] = size

@@ -4,12 +4,10 @@ from __future__ import annotations
 
 import math
 
-import numpy as np
-
 from .. import _core
 from .cpu import HOST
 from .device import Device
-from .view import DType, View
+from .view import DType, Shape, View
 
 
 def copy(to: View, source: View) -> None:
@@ -52,8 +50,38 @@ def packed(view: View, device: Device, dtype: DType) -> View:
 
 
 def fill_zero(view: View) -> None:
-    if view.size:
-        copy(view, HOST.borrow(np.zeros((), view.dtype)))
+    _core.copy(view.device.handle, (view, None))
+
+
+def pad(to: View, source: View) -> None:
+    """Crops, or adds zeros at the end of each axis. `source` may be a corner of `to` already.
+
+    Only the elements that are kept cross the bus.
+    """
+    kept, filled = source.corner(to.shape), to
+    for axis, length in enumerate(kept.shape):
+        if length < to.shape[axis]:
+            fill_zero(filled.along(axis, slice(length, None)))
+            filled = filled.along(axis, slice(length))
+    if not kept.starts_as(filled):
+        copy(filled, kept)
+
+
+def padded(view: View, shape: Shape, dtype: DType, device: Device) -> View:
+    """The view itself if it has that shape and type on that device, else a padded copy."""
+    if view.device is device and view.shape == shape and view.dtype == dtype:
+        return view
+    result = device.empty(shape, dtype)
+    pad(result, view)
+    return result
+
+
+def scale(out: View, view: View, factor: float) -> None:
+    """out = view * factor. `out` may be `view`."""
+    if factor != 1:
+        multiply_add(out, view, factor)
+    elif not out.starts_as(view):
+        copy(out, view)
 
 
 def multiply_add(out: View, view: View, factor: float, addend: View | None = None) -> None:

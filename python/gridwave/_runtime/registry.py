@@ -100,13 +100,18 @@ def default() -> Device:
     return HOST
 
 
-def _after_fork() -> None:
+def _after_fork_in_child() -> None:
     global _gpus, _lock
     _lock = threading.Lock()
     if isinstance(_gpus, list):
         _gpus = FORKED
     for device in opened.values():
-        device.after_fork()
+        device.after_fork(in_child=True)
 
 
-os.register_at_fork(after_in_child=_after_fork)
+def _after_fork_in_parent() -> None:
+    for device in list(opened.values()):
+        device.after_fork(in_child=False)
+
+
+os.register_at_fork(after_in_child=_after_fork_in_child, after_in_parent=_after_fork_in_parent)

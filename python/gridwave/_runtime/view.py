@@ -19,6 +19,7 @@ DType: TypeAlias = np.dtype[Any]
 INT64: DType = np.dtype(np.int64)
 FLOAT64: DType = np.dtype(np.float64)
 COMPLEX128: DType = np.dtype(np.complex128)
+STORABLE: list[DType] = [np.dtype(code) for code in "?bBhHiIlLfdFD"]
 
 
 @functools.lru_cache(maxsize=256)
@@ -166,6 +167,11 @@ class View(NamedTuple):
                 view = view.along(axis, slice(position, position + 1))
             axis += 1
         return view.laid_out([length for length, _ in kept], [stride for _, stride in kept])
+
+    def starts_as(self, other: View) -> bool:
+        """Whether one is a corner of the other, or both are the same."""
+        mine, theirs = (self.ptr, self.dtype, self.strides), (other.ptr, other.dtype, other.strides)
+        return self.device is other.device and mine == theirs
 
     def may_overlap(self, other: View) -> bool:
         if self.device is not other.device or self.size == 0 or other.size == 0:

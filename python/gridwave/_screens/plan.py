@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any, TypeAlias
 
 from .. import _arguments, _core
-from .._array import Operand, Result, as_view
+from .._array import Operand, Target, as_view
 from .._call import Call
 from .._runtime import primitives
 from .._runtime.view import Shape, View
@@ -17,7 +17,7 @@ from .placement import LONGEST_DISTANCE, choose_layout
 from .points import first_non_finite, point_set, require_finite
 
 Fields: TypeAlias = Operand | Mapping[str, Operand]
-Sums: TypeAlias = Result | Mapping[str, Result]
+Sums: TypeAlias = Target | Mapping[str, Target]
 
 _KERNELS = ("spherical",)
 _METHODS = ("auto", "direct", "atomic")

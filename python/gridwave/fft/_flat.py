@@ -10,8 +10,10 @@ from .. import _arguments
 from .._array import Operand, as_view
 from .._call import Call
 from .._runtime import primitives
-from .._runtime.view import FLOAT64, View
-from . import _compose, _sizes
+from .._runtime.fft.job import REAL, REAL_INVERSE, Fft
+from .._runtime.view import COMPLEX128, FLOAT64, View
+from . import _sizes
+from ._split import choose_split
 
 
 def _is_column_major(order: str) -> bool:
@@ -40,9 +42,14 @@ def rfft_flat(
         data, lengths = _reverse_last(data, len(lengths)), lengths[::-1]
     total = math.prod(lengths)
     with Call(device, x) as call:
-        buffer = _compose.padded(data, batch + lengths, FLOAT64, call.device)
-        flat = buffer.reshaped((*batch, total))
-        return call.result(_compose.forward(flat, {len(batch): total}, call.device))
+        spectrum = call.device.empty((*batch, total // 2 + 1), COMPLEX128)
+        if data.size and (split := choose_split(batch, lengths, call.device)):
+            split.forward(data, spectrum)
+        else:
+            buffer = primitives.padded(data, batch + lengths, FLOAT64, call.device)
+            flat = primitives.packed(buffer, call.device, FLOAT64).reshaped((*batch, total))
+            Fft(REAL, spectrum, flat, {len(batch): total}).run()
+        return call.result(spectrum)
 
 
 def irfft_flat(
@@ -61,12 +68,15 @@ def irfft_flat(
             f"but has shape {spectrum.shape}{hint}"
         )
     batch = spectrum.shape[:-1]
+    stored = lengths[::-1] if column_major else lengths
     with Call(device, X) as call:
-        flat = _compose.inverse(spectrum, {len(batch): total}, call.device)
-        if column_major:
-            signal = _reverse_last(flat.reshaped(batch + lengths[::-1]), len(lengths))
-            result = call.device.empty(signal.shape, FLOAT64)
+        result = call.device.empty(batch + lengths, FLOAT64)
+        if spectrum.size and (split := choose_split(batch, stored, call.device)):
+            signal = split.inverse(spectrum)
         else:
-            result = signal = flat.reshaped(batch + lengths)
-        primitives.multiply_add(result, signal, 1 / total)
+            signal = call.device.empty(batch + stored, FLOAT64) if column_major else result
+            Fft(REAL_INVERSE, signal.reshaped((*batch, total)), spectrum, {len(batch): total}).run()
+        if column_major:
+            signal = _reverse_last(signal, len(lengths))
+        primitives.scale(result, signal, 1 / total)
         return call.result(result)

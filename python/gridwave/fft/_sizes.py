@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 from .. import _arguments
+from .._runtime.fft.job import REAL, REAL_INVERSE, Lengths
 from .._runtime.view import Shape
 
 
@@ -15,7 +18,7 @@ def read_lengths(value: object, name: str) -> Shape:
 
 def read_axes(value: object, name: str, ndim: int) -> tuple[int, ...]:
     axes = _arguments.whole_numbers(value, name)
-    if not axes or not all(-ndim <= axis < ndim for axis in axes):
+    if not all(-ndim <= axis < ndim for axis in axes):
         raise ValueError(f"{name} is {value!r}, but the input has {ndim} axes")
     counted_from_0 = tuple(axis % ndim for axis in axes)
     if len(set(counted_from_0)) < len(axes):
@@ -29,18 +32,46 @@ def last_axes(count: int, ndim: int) -> tuple[int, ...]:
     return tuple(range(ndim - count, ndim))
 
 
-def by_axis(axes: tuple[int, ...], lengths: Shape) -> dict[int, int]:
-    """Each transformed axis with its length. The last one listed is the real transform's."""
+def by_axis(axes: tuple[int, ...], lengths: Shape) -> Lengths:
     if len(axes) != len(lengths):
         raise ValueError(f"s has {len(lengths)} lengths, but axes names {len(axes)} axes")
     return dict(zip(axes, lengths, strict=True))
 
 
-def resized(shape: Shape, lengths: dict[int, int]) -> Shape:
-    return tuple(lengths.get(axis, length) for axis, length in enumerate(shape))
+class Request(NamedTuple):
+    """NumPy's `s` and `axes`, or `n` and `axis`, as they were given."""
+
+    sizes: object
+    axes: object
+    sizes_name: str = "s"
+    axes_name: str = "axes"
+
+    def lengths_for(self, kind: int, shape: Shape) -> Lengths:
+        name = self.sizes_name
+        sizes = None if self.sizes is None else _arguments.whole_numbers(self.sizes, name)
+        if self.axes is None:
+            axes = last_axes(len(shape if sizes is None else sizes), len(shape))
+        else:
+            axes = read_axes(self.axes, self.axes_name, len(shape))
+        is_real = kind in (REAL, REAL_INVERSE)
+        if is_real and not axes:
+            raise ValueError(f"a real transform needs an axis; the input has shape {shape}")
+
+        lengths = {axis: shape[axis] for axis in axes}
+        if sizes is not None:
+            keep = -1 if name == "s" else None  # NumPy's mark for "as the input has it"
+            lengths |= {axis: n for axis, n in by_axis(axes, sizes).items() if n != keep}
+        elif kind == REAL_INVERSE:
+            lengths[axes[-1]] = 2 * (shape[axes[-1]] - 1)
+        if min(lengths.values(), default=1) < 1:
+            name += f", which is taken from the input's shape {shape}," if sizes is None else ""
+            raise ValueError(f"{name} must be at least 1, not {list(lengths.values())}")
+
+        # Only a real transform's own axis has a place in the order. The rest follow memory.
+        order = [*sorted(axes[:-1]), axes[-1]] if is_real else sorted(axes)
+        return {axis: lengths[axis] for axis in order}
 
 
-def half_shape(shape: Shape, lengths: dict[int, int]) -> Shape:
-    """The shape of the half spectrum."""
-    *_, real_axis = lengths
-    return resized(shape, lengths | {real_axis: lengths[real_axis] // 2 + 1})
+def one_axis(n: int | None, axis: int) -> Request:
+    length = None if n is None else _arguments.whole_number(n, "n")
+    return Request(length, _arguments.whole_number(axis, "axis"), "n", "axis")

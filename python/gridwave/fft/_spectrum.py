@@ -9,6 +9,7 @@ from typing import Any
 from .._array import Operand, as_view
 from .._call import Call
 from .._runtime import primitives
+from .._runtime.fft.job import half_shape, resized
 from .._runtime.view import COMPLEX128
 from . import _sizes
 
@@ -31,14 +32,14 @@ def full_spectrum(
         lengths = _sizes.by_axis(_sizes.last_axes(len(sizes), half.ndim), sizes)
     else:
         lengths = _sizes.by_axis(_sizes.read_axes(axes, "axes", half.ndim), sizes)
-    expected = _sizes.half_shape(half.shape, lengths)
+    expected = half_shape(half.shape, lengths)
     if half.shape != expected:
         raise ValueError(f"X must have shape {expected} for s={sizes}, not {half.shape}")
 
     *others, real_axis = lengths
     bins = half.shape[real_axis]
     with Call(half.device, X) as call:
-        whole = call.device.empty(_sizes.resized(half.shape, lengths), COMPLEX128)
+        whole = call.device.empty(resized(half.shape, lengths), COMPLEX128)
         primitives.copy(whole.corner(half.shape), half)
         missing = whole.along(real_axis, slice(bins, None))
         mirrored = half.along(real_axis, slice(lengths[real_axis] - bins, 0, -1))
@@ -47,5 +48,5 @@ def full_spectrum(
             for axis, (to_part, source_part) in zip(others, parts, strict=True):
                 to, source = to.along(axis, to_part), source.along(axis, source_part)
             primitives.copy(to, source)
-        primitives.multiply_add(missing.imag, missing.imag, -1.0)
+        primitives.scale(missing.imag, missing.imag, -1.0)
         return call.result(whole)

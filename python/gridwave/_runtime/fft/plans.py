@@ -4,18 +4,20 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from .. import _core
-from .device import Device, Handle
-from .view import View
+from ... import _core
+from ..device import Device, Handle
+from ..view import Shape, View
+from .job import REAL, REAL_INVERSE
 
 MOST_PLANS = 32
+MOST_SAMPLES = 2**25  # the lengths of the kept plans, in all: their tables can take 100 bytes each
 
 
 class FftShape(NamedTuple):
     """gw_fft_shape in csrc/gridwave.h."""
 
     kind: int
-    length: int
+    lengths: Shape
     batch: int
     columns: bool
 
@@ -24,7 +26,7 @@ class FftShape(NamedTuple):
 
         Each would then get the other's rounding error, which swamps a weak signal, and its NaNs.
         """
-        return self.batch > 1 and self.length % 2 == 1
+        return self.kind in (REAL, REAL_INVERSE) and self.batch > 1 and self.lengths[-1] % 2 == 1
 
 
 def load_cufft(handle: Handle) -> str:
@@ -61,14 +63,22 @@ class FftPlans:
         finally:
             self._plans[shape] = plan, work_bytes
 
-    def clear(self, keep: int = 0) -> None:
-        while len(self._plans) > keep:
-            plan, _ = self._plans.pop(next(iter(self._plans)))
-            _core.destroy_fft(self._device.handle, plan)
+    def clear(self) -> None:
+        while self._plans:
+            self._destroy_oldest()
+
+    def _destroy_oldest(self) -> None:
+        plan, _ = self._plans.pop(next(iter(self._plans)))
+        _core.destroy_fft(self._device.handle, plan)
+
+    def _has_room_for(self, new: FftShape) -> bool:
+        samples = sum(sum(shape.lengths) for shape in (*self._plans, new))
+        return len(self._plans) < MOST_PLANS and samples <= MOST_SAMPLES
 
     def _make(self, shape: FftShape) -> tuple[int, int]:
         self._library = self._library or load_cufft(self._device.handle)
-        self.clear(keep=MOST_PLANS - 1)
+        while self._plans and not self._has_room_for(shape):
+            self._destroy_oldest()
         try:
             return _core.plan_fft(self._device.handle, shape)
         except MemoryError:

@@ -1,0 +1,94 @@
+/* The steps between the short transforms of a split real FFT, forward and inverse.
+ *
+ * The signal is an m x n matrix read row by row, so sample n i + col meets bin k1 + m k2 in
+ *
+ *     exp(-2πi i k1 / m)  exp(-2πi k1 col / mn)  exp(-2πi col k2 / n):
+ *
+ * a transform down each column, a twiddle, and a transform along each row. The columns are real,
+ * so two neighbours share one complex transform, and rows past m/2 only mirror the others. */
+#ifndef GW_FLAT_H
+#define GW_FLAT_H
+
+#include <math.h>
+
+#include "gridwave.h"
+
+/* Both back ends walk a step in tiles, since the bins lie across the rows. */
+enum { GW_TILE_ROWS = 32, GW_TILE_PLACES = 8 };
+
+GW_INLINE gw_complex gw_conjugate(gw_complex value) {
+    value.im = -value.im;
+    return value;
+}
+
+GW_INLINE gw_complex gw_twiddle(const gw_flat_step *step, int64_t k1, int64_t column, double re,
+                                double im) {
+    double turns = (double)(k1 * column) / (double)(step->m * step->n), sine, cosine;
+    sincos(step->inverse ? GW_TURN * turns : -GW_TURN * turns, &sine, &cosine);
+    gw_complex turned = {re * cosine - im * sine, re * sine + im * cosine};
+    return turned;
+}
+
+/* For real columns a and b, the transform of a + ib is A + iB at k1, and A* + iB* at m - k1. */
+GW_INLINE void gw_twiddle_pair(const gw_flat_step *step, int64_t signal, int64_t k1,
+                               gw_complex *row, int64_t pair) {
+    int64_t first = 2 * pair, second = first + 1, row_stride = step->batch * step->pairs;
+    gw_complex a = {0, 0}, b = {0, 0};
+    if (pair < step->pairs) {
+        gw_complex *column = step->other + signal * step->pairs + pair;
+        gw_complex *bin = column + k1 * row_stride;
+        gw_complex *mirror = column + (k1 ? step->m - k1 : 0) * row_stride;
+        if (step->inverse) {
+            a = gw_twiddle(step, k1, first, row[first].re, row[first].im);
+            if (second < step->n)
+                b = gw_twiddle(step, k1, second, row[second].re, row[second].im);
+            gw_complex sum = {a.re - b.im, a.im + b.re}, mirrored = {a.re + b.im, b.re - a.im};
+            *bin = sum;
+            *mirror = mirrored;
+            return;
+        }
+        gw_complex z = *bin, w = *mirror;
+        a = gw_twiddle(step, k1, first, (z.re + w.re) / 2, (z.im - w.im) / 2);
+        b = gw_twiddle(step, k1, second, (z.im + w.im) / 2, (w.re - z.re) / 2);
+    }
+    row[first] = a;
+    if (second < step->n)
+        row[second] = b;
+}
+
+/* Entry [k1, k2] is bin k1 + m k2, or past the half spectrum the conjugate of its mirror image. */
+GW_INLINE void gw_move_bin(const gw_flat_step *step, int64_t signal, int64_t k1, gw_complex *row,
+                           int64_t k2) {
+    int64_t length = step->m * step->n, k = k1 + step->m * k2;
+    bool mirrored = 2 * k > length, row_mirrors_itself = k1 == 0 || 2 * k1 == step->m;
+    gw_complex *bin = step->other + signal * (length / 2 + 1) + (mirrored ? length - k : k);
+    gw_complex value = step->inverse ? *bin : row[k2];
+    if (k == 0 || 2 * k == length)
+        value.im = 0;
+    if (mirrored)
+        value = gw_conjugate(value);
+    if (step->inverse)
+        row[k2] = value;
+    else if (!(mirrored && row_mirrors_itself))
+        *bin = value;
+}
+
+GW_SHARED int64_t gw_flat_places(const gw_flat_step *step) {
+    return step->stage == GW_FLAT_TWIDDLE ? GW_CEIL_DIV(step->n, 2) : step->n;
+}
+
+/* The rows of all the signals are counted together. */
+GW_SHARED int64_t gw_flat_rows(const gw_flat_step *step) {
+    return step->batch * (step->m / 2 + 1);
+}
+
+/* A place is a pair of columns or a bin, by the stage. */
+GW_INLINE void gw_flat_place(const gw_flat_step *step, int64_t row, int64_t place) {
+    int64_t signal = row / (step->m / 2 + 1), k1 = row % (step->m / 2 + 1);
+    if (step->stage == GW_FLAT_TWIDDLE)
+        gw_twiddle_pair(step, signal, k1, step->rows + row * step->n, place);
+    else
+        gw_move_bin(step, signal, k1, step->rows + row * step->n, place);
+}
+
+#endif

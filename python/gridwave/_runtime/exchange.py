@@ -1,0 +1,113 @@
+"""Sharing memory with CuPy, PyTorch, JAX and any other library that speaks DLPack.
+
+Their streams are not ordered with gridwave's. An array that comes in makes gridwave's stream wait
+for its producer. One that went out is finished already, but others may then queue work on it at any
+time, on streams unknown; so its block is marked, and each later use waits for the whole device.
+"""
+
+from __future__ import annotations
+
+import sys
+from contextlib import nullcontext
+from typing import Any, NamedTuple
+
+from .. import _core
+from . import registry
+from .cpu import HOST
+from .device import Device
+from .pool import Block
+from .view import STORABLE, DType, View, row_major_strides
+
+_CPU, _CUDA, _CUDA_MANAGED = 1, 2, 13  # DLPack's device types
+_VERSION = (1, 0)
+_DTYPES: dict[tuple[str, int], DType] = {(dtype.kind, dtype.itemsize): dtype for dtype in STORABLE}
+HOST_PLACE = (_CPU, 0)
+
+
+class Loan(NamedTuple):
+    """The owner of a view of another library's array."""
+
+    capsule: object
+    writable: bool
+
+
+def place_of(device: Device) -> tuple[int, int]:
+    return HOST_PLACE if device is HOST else (_CUDA, device.handle[1])
+
+
+def gpu_of(value: Any) -> Device | None:
+    """The GPU that holds another library's array; None for anything else."""
+    if not hasattr(type(value), "__dlpack_device__"):
+        return None
+    try:
+        kind, index = value.__dlpack_device__()
+    except BufferError:  # spread over several devices, so it can only come through NumPy
+        return None
+    return registry.named(f"cuda:{index}") if kind in (_CUDA, _CUDA_MANAGED) else None
+
+
+def borrow(value: Any, device: Device, name: str) -> View:
+    """A view of an array that `gpu_of` found on that device, without a copy."""
+    device.check_usable()
+    try:
+        loan = _ask_for(value, device.stream)
+        ptr, kind, itemsize, shape, strides, writable = _core.read_dlpack(loan.capsule)
+    except BufferError as error:
+        raise ValueError(f"{name} cannot be shared with gridwave: {error}") from None
+    dtype = _DTYPES.get((kind, itemsize))
+    if dtype is None:
+        raise TypeError(f"{name} is {value.dtype}; on a GPU, convert it to float32 or wider first")
+    if len(shape) > _core.MAX_DIMS:
+        raise ValueError(f"{name} can have at most {_core.MAX_DIMS} axes, not {len(shape)}")
+    if ptr % itemsize:  # a kernel would fault, and take the process's GPU context with it
+        raise ValueError(f"{name} is not aligned to its {itemsize}-byte elements; pass a copy")
+    loan = Loan(loan.capsule, loan.writable and writable)
+    return View(ptr, dtype, shape, strides or row_major_strides(shape, itemsize), device, loan)
+
+
+def _ask_for(value: Any, stream: int) -> Loan:
+    torch, jax = sys.modules.get("torch"), sys.modules.get("jax")
+    writable, on_its_gpu = not (jax and isinstance(value, jax.Array)), nullcontext()
+    if torch and isinstance(value, torch.Tensor):
+        # PyTorch conjugates and negates by a flag, which DLPack cannot carry.
+        resolved = value.resolve_conj().resolve_neg()
+        value, writable, on_its_gpu = resolved, resolved is value, torch.cuda.device_of(value)
+    with on_its_gpu:
+        try:
+            return Loan(value.__dlpack__(stream=stream, max_version=_VERSION), writable)
+        except TypeError:  # the standard's way to meet a library from before its version 1
+            return Loan(value.__dlpack__(stream=stream), writable)
+
+
+def settled(view: View) -> View:
+    """One of gridwave's own views, once other libraries have finished with it."""
+    if isinstance(view.owner, Block) and view.owner.shared:
+        view.device.wait_for_others()
+    return view
+
+
+def mark_shared(view: View) -> None:
+    if isinstance(view.owner, Block):
+        view.owner.shared = True
+
+
+def lend(view: View) -> View:
+    """Readies a view for another library."""
+    view.device.check_usable()
+    if min(view.strides, default=0) < 0:  # PyTorch would abort the process
+        raise BufferError("a reversed view cannot be shared with other libraries; share its copy()")
+    mark_shared(settled(view))
+    return view
+
+
+def cuda_array_interface(view: View) -> dict[str, Any]:
+    if view.device is HOST:
+        raise AttributeError("a DeviceArray on the CPU has no __cuda_array_interface__")
+    return {
+        "version": 3,
+        "data": (lend(view).ptr if view.size else 0, False),
+        "shape": view.shape,
+        "strides": None if view.is_contiguous else view.strides,
+        "typestr": view.dtype.str,
+        "stream": None,
+    }

@@ -1,0 +1,92 @@
+"""Transforms by SciPy, a slab of the batch at a time.
+
+SciPy allocates its results, and faulting in large ones takes as long as computing them. Slabs stay
+in the cache and in malloc's heap, and padding zeros never reach main memory.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import scipy.fft
+
+from ... import _core
+from .. import primitives
+from ..cpu import HOST
+from ..view import COMPLEX128, FLOAT64, View
+from .job import COMPLEX, COMPLEX_INVERSE, REAL, REAL_INVERSE, Fft, Lengths, input_form
+
+SLAB_BYTES_PER_THREAD = 2 << 20
+_LARGEST_SLAB = 16 << 20  # malloc maps anything from twice this afresh
+_SIGNALS_PER_THREAD = 4  # at least, so that SciPy can fill its vectors
+_WORK_PER_SAMPLE = 64  # bytes of twiddles and scratch in SciPy, roughly
+
+_UNSCALED: dict[int, tuple[Any, str]] = {
+    REAL: (scipy.fft.rfftn, "backward"),
+    COMPLEX: (scipy.fft.fftn, "backward"),
+    REAL_INVERSE: (scipy.fft.irfftn, "forward"),
+    COMPLEX_INVERSE: (scipy.fft.ifftn, "forward"),
+}
+
+
+def run(job: Fft) -> None:
+    if len(job.lengths) > 1:
+        for one_pass in job.passes():
+            run(one_pass)
+        return
+    if job.data.device is not HOST:
+        job = job._replace(data=primitives.on_host(job.data))
+    for slab in _slabs(job):
+        _run_slab(slab)
+
+
+def in_one_call(kind: int, data: View, lengths: Lengths) -> View | None:
+    """Slabs do not repay their copies in a small job, or on real data that needs no padding."""
+    if data.device is not HOST or data.dtype not in (FLOAT64, COMPLEX128) or not data.size:
+        return None
+    shape, _ = input_form(kind, data.shape, lengths)
+    nbytes = math.prod(shape) * COMPLEX128.itemsize
+    real_and_whole = data.dtype == FLOAT64 and data.shape == shape and kind != REAL_INVERSE
+    if not lengths or not (nbytes <= SLAB_BYTES_PER_THREAD or real_and_whole):
+        return None
+    result = _call_scipy(kind, data, lengths, nbytes, overwrite=False)
+    return primitives.packed(result, HOST, result.dtype)
+
+
+def _slabs(job: Fft) -> Iterator[Fft]:
+    (axis,), shape = job.lengths, job.out.shape
+    slab_bytes = min(SLAB_BYTES_PER_THREAD * HOST.threads, _LARGEST_SLAB)
+    signal_bytes = shape[axis] * job.out.dtype.itemsize
+    wanted = max(slab_bytes // signal_bytes, _SIGNALS_PER_THREAD * HOST.threads)
+    signals = job.out.size // shape[axis]
+    if signals < 2 * wanted:
+        yield job
+        return
+    outermost = next(other for other, length in enumerate(shape) if other != axis and length > 1)
+    count = max(wanted * shape[outermost] // signals, 1)
+    if outermost > axis:  # columns a power of two apart would all share one set of the cache
+        count |= 1
+    for part in job.parts(outermost, count):
+        yield from _slabs(part) if count == 1 else [part]
+
+
+def _run_slab(job: Fft) -> None:
+    shape, dtype = job.input_form()
+    if job.is_complex:  # in place
+        padded = job.out if job.out.is_contiguous else HOST.empty(shape, dtype)
+        primitives.pad(padded, job.data)
+    else:
+        padded = primitives.padded(job.data, shape, dtype, HOST)
+    result = _call_scipy(job.kind, padded, job.lengths, job.out.nbytes, overwrite=job.is_complex)
+    primitives.scale(job.out, result, job.scale)
+
+
+def _call_scipy(kind: int, data: View, lengths: Lengths, nbytes: int, *, overwrite: bool) -> View:
+    # The system would grant these one by one, and then kill the process for using them.
+    HOST.memory.require_room(nbytes + _WORK_PER_SAMPLE * max(lengths.values()))
+    transform, norm = _UNSCALED[kind]
+    array, sizes, axes = _core.as_ndarray(data), list(lengths.values()), list(lengths)
+    with scipy.fft.set_backend("scipy", only=True):  # gridwave may be SciPy's back end itself
+        return HOST.borrow(transform(array, sizes, axes, norm, overwrite, HOST.threads))

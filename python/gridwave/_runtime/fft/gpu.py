@@ -1,0 +1,99 @@
+"""Transforms by cuFFT, whose plans take only some layouts."""
+
+from __future__ import annotations
+
+import math
+
+from ... import _core
+from .. import primitives
+from ..view import COMPLEX128, View
+from .job import COMPLEX, COMPLEX_INVERSE, REAL, REAL_INVERSE, Fft, resized
+from .plans import FftPlans, FftShape
+
+SMALLEST_PART = 32 << 20  # bytes; launching smaller parts one by one costs more than two copies
+
+
+def run(job: Fft, plans: FftPlans) -> None:
+    shape, out = _plan_shape(job), job.out
+    (axis, *_), several_axes = job.lengths, len(job.lengths) > 1
+    first_long_axis = next((a for a, length in enumerate(out.shape) if length > 1), axis)
+    if shape and _suits_cufft(out) and not shape.mixes_signals():
+        plans.run(shape, _input(job), out)
+        primitives.scale(out, out, job.scale)
+    elif several_axes:
+        for one_pass in job.passes():
+            run(one_pass, plans)
+    elif shape and shape.mixes_signals():
+        _real_by_complex(job, plans)
+    elif first_long_axis < axis and out.nbytes >= SMALLEST_PART * out.shape[first_long_axis]:
+        for part in job.parts(first_long_axis, 1):
+            run(part, plans)
+    else:
+        _through_scratch(job, plans)
+
+
+def _plan_shape(job: Fft) -> FftShape | None:
+    """One plan takes neighbouring axes, with the batch either before or after them."""
+    axes, shape = list(job.lengths), job.out.shape
+    if len(axes) > 1 and (
+        axes != list(range(axes[0], axes[-1] + 1))
+        or len(axes) > _core.MAX_FFT_AXES
+        or job.has_zero_rows
+        or job.kind == REAL_INVERSE  # would differ from NumPy on a spectrum that is not Hermitian
+    ):
+        return None
+    before, after = math.prod(shape[: axes[0]]), math.prod(shape[axes[-1] + 1 :])
+    if before > 1 and after > 1:
+        return None
+    return FftShape(job.kind, tuple(job.lengths.values()), before * after, columns=after > 1)
+
+
+def _suits_cufft(view: View) -> bool:
+    return view.is_contiguous and view.ptr % COMPLEX128.itemsize == 0  # reals too go in pairs
+
+
+def _input(job: Fft) -> View:
+    (shape, dtype), data, device = job.input_form(), job.data, job.out.device
+    as_it_is = data.device is device and (data.shape, data.dtype) == (shape, dtype)
+    if as_it_is and _suits_cufft(data) and job.kind != REAL_INVERSE:  # which destroys its input
+        return data
+    padded = job.out if job.is_complex else device.empty(shape, dtype)
+    primitives.pad(padded, data)
+    if job.kind == REAL_INVERSE:
+        _make_ends_real(padded, job)
+    return padded
+
+
+def _make_ends_real(spectrum: View, job: Fft) -> None:
+    """NumPy ignores the imaginary parts of the zero and Nyquist frequencies; cuFFT does not."""
+    ((axis, length),) = job.lengths.items()
+    ends = slice(1) if length % 2 else slice(None, None, length // 2)
+    primitives.fill_zero(spectrum.along(axis, ends).imag)
+
+
+def _real_by_complex(job: Fft, plans: FftPlans) -> None:
+    """For an odd length."""
+    (axis,), out = job.lengths, job.out
+    whole = out.device.empty(resized(out.shape, job.lengths), COMPLEX128)
+    if job.kind == REAL:
+        run(Fft(COMPLEX, whole, job.data, job.lengths), plans)
+        primitives.scale(out, whole.corner(out.shape), job.scale)
+        _make_ends_real(out, job)
+        return
+    primitives.pad(whole, job.data)
+    _make_ends_real(whole, job)
+    # A bin and its missing mirror image add up to twice the bin's real part.
+    mirrored = whole.along(axis, slice(1, job.data.shape[axis]))
+    primitives.scale(mirrored, mirrored, 2.0)
+    run(Fft(COMPLEX_INVERSE, whole, whole, job.lengths), plans)
+    primitives.scale(out, whole.real, job.scale)
+
+
+def _through_scratch(job: Fft, plans: FftPlans) -> None:
+    """A middle axis goes to the front rather than the back, so that the copies keep rows whole."""
+    (axis,), ndim = job.lengths, job.out.ndim
+    if axis < ndim - 1:
+        job = job.transposed([axis, *range(axis), *range(axis + 1, ndim)])
+    scratch = job.out.device.empty(job.out.shape, job.out.dtype)
+    run(job._replace(out=scratch, scale=1.0), plans)
+    primitives.scale(job.out, scratch, job.scale)

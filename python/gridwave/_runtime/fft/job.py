@@ -1,0 +1,107 @@
+"""The one description of a transform, and how it divides into smaller ones."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple, TypeAlias
+
+from ... import _core
+from .. import primitives
+from ..device import Device
+from ..view import COMPLEX128, FLOAT64, DType, Shape, View
+
+REAL, REAL_INVERSE = _core.FFT_REAL, _core.FFT_REAL_INVERSE
+COMPLEX, COMPLEX_INVERSE = _core.FFT_COMPLEX, _core.FFT_COMPLEX_INVERSE
+
+Lengths: TypeAlias = dict[int, int]  # by axis; a real transform halves the last one listed
+
+
+def resized(shape: Shape, lengths: Lengths) -> Shape:
+    return tuple([lengths.get(axis, length) for axis, length in enumerate(shape)])
+
+
+def half_shape(shape: Shape, lengths: Lengths) -> Shape:
+    """The shape of the half spectrum."""
+    *_, real_axis = lengths
+    return resized(shape, lengths | {real_axis: lengths[real_axis] // 2 + 1})
+
+
+def input_form(kind: int, shape: Shape, lengths: Lengths) -> tuple[Shape, DType]:
+    """Once it is padded or cropped. `shape` gives the batch."""
+    resize = half_shape if kind == REAL_INVERSE else resized
+    return resize(shape, lengths), FLOAT64 if kind == REAL else COMPLEX128
+
+
+def output_form(kind: int, shape: Shape, lengths: Lengths) -> tuple[Shape, DType]:
+    resize = half_shape if kind == REAL else resized
+    return resize(shape, lengths), FLOAT64 if kind == REAL_INVERSE else COMPLEX128
+
+
+def transformed(kind: int, data: View, lengths: Lengths, scale: float, device: Device) -> View:
+    """A new contiguous array."""
+    if out := device.library_fft(kind, data, lengths):
+        primitives.scale(out, out, scale)
+    else:
+        out = device.empty(*output_form(kind, data.shape, lengths))
+        Fft(kind, out, data, lengths, scale).run()
+    return out
+
+
+class Fft(NamedTuple):
+    """out = scale times the sums that transform `data`, padded with zeros to `lengths`.
+
+    `out` has the output form, in any layout, and its device does the work. `data` has any type
+    and layout on any device. It is left unchanged, unless it is a corner of `out`.
+    """
+
+    kind: int
+    out: View
+    data: View
+    lengths: Lengths
+    scale: float = 1.0
+
+    def run(self) -> None:
+        kind, out, data, lengths, scale = self
+        data = data.corner(self.input_form()[0])
+        if not lengths or data.size == 0:
+            primitives.pad(out, data)
+        else:
+            out.device.fft(Fft(kind, out, data, lengths, scale))
+
+    @property
+    def is_complex(self) -> bool:
+        return self.kind in (COMPLEX, COMPLEX_INVERSE)
+
+    @property
+    def has_zero_rows(self) -> bool:
+        """Whether going axis by axis would save transforming rows that are all padding."""
+        return any(self.data.shape[axis] < n for axis, n in list(self.lengths.items())[:-1])
+
+    def input_form(self) -> tuple[Shape, DType]:
+        return input_form(self.kind, self.data.shape, self.lengths)
+
+    def passes(self) -> Iterator[Fft]:
+        """The last axis apart from the others. An axis is padded only when its turn comes."""
+        kind, out, data, lengths, scale = self
+        *earlier, (axis, length) = lengths.items()
+        others, last = dict(earlier), {axis: length}
+        if kind == REAL_INVERSE:
+            spectrum = out.device.empty(resized(data.shape, others), COMPLEX128)
+            yield Fft(COMPLEX_INVERSE, spectrum, data, others)
+            yield Fft(kind, out, spectrum, last, scale)
+        else:
+            filled = out.corner(resized(data.shape, {axis: out.shape[axis]}))
+            yield Fft(kind, filled, data, last, scale)
+            yield Fft(COMPLEX if kind == REAL else kind, out, filled, others)
+
+    def parts(self, axis: int, count: int) -> Iterator[Fft]:
+        """`count` places at a time along an axis of the batch."""
+        kind, out, data, lengths, scale = self
+        for start in range(0, out.shape[axis], count):
+            part = slice(start, start + count)
+            yield Fft(kind, out.along(axis, part), data.along(axis, part), lengths, scale)
+
+    def transposed(self, axes: Sequence[int]) -> Fft:
+        kind, out, data, lengths, scale = self
+        moved = {axes.index(axis): length for axis, length in lengths.items()}
+        return Fft(kind, out.transposed(axes), data.transposed(axes), moved, scale)

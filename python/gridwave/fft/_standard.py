@@ -1,0 +1,208 @@
+"""numpy.fft's transforms."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+from .. import _arguments
+from .._array import Operand, Output, Target, as_view
+from .._call import Call
+from .._runtime.fft.job import (
+    COMPLEX,
+    COMPLEX_INVERSE,
+    REAL,
+    REAL_INVERSE,
+    Fft,
+    output_form,
+    transformed,
+)
+from . import _sizes
+
+_FORWARD_POWERS = {"backward": 0.0, "ortho": 0.5, "forward": 1.0}  # of 1/n; inverses take the rest
+
+
+def _transform(
+    kind: int,
+    a: Operand,
+    request: _sizes.Request,
+    norm: str | None,
+    out: Target | None,
+    device: str | None,
+) -> Any:
+    data = as_view(a, "a")
+    if kind == REAL:
+        _arguments.require_real(data.dtype, "a")
+    lengths = request.lengths_for(kind, data.shape)
+    norm = "backward" if norm is None else _arguments.choice(norm, "norm", _FORWARD_POWERS)
+    power = _FORWARD_POWERS[norm] if kind in (REAL, COMPLEX) else 1 - _FORWARD_POWERS[norm]
+    scale = math.prod(lengths.values()) ** -power
+    shape, dtype = output_form(kind, data.shape, lengths)
+    output = None if out is None else Output(out, "out", dtype, shape)
+
+    with Call(device, a, out) as call:
+        if output is None:
+            return call.result(transformed(kind, data, lengths, scale, call.device))
+        if output.can_be_result(call.device, dtype, data):
+            Fft(kind, output.view, data, lengths, scale).run()
+            output.finish()
+        else:
+            output.assign(transformed(kind, data, lengths, scale, call.device))
+        return out
+
+
+def fft(
+    a: Operand,
+    n: int | None = None,
+    axis: int = -1,
+    norm: str | None = None,
+    out: Target | None = None,
+    *,
+    device: str | None = None,
+) -> Any:
+    """`numpy.fft.fft`: the spectrum of `a`, cropped or zero-padded to length `n`."""
+    return _transform(COMPLEX, a, _sizes.one_axis(n, axis), norm, out, device)
+
+
+def ifft(
+    a: Operand,
+    n: int | None = None,
+    axis: int = -1,
+    norm: str | None = None,
+    out: Target | None = None,
+    *,
+    device: str | None = None,
+) -> Any:
+    """`numpy.fft.ifft`: the inverse of `fft`."""
+    return _transform(COMPLEX_INVERSE, a, _sizes.one_axis(n, axis), norm, out, device)
+
+
+def rfft(
+    a: Operand,
+    n: int | None = None,
+    axis: int = -1,
+    norm: str | None = None,
+    out: Target | None = None,
+    *,
+    device: str | None = None,
+) -> Any:
+    """`numpy.fft.rfft`: the first n//2 + 1 bins of `a`, cropped or zero-padded to length `n`."""
+    return _transform(REAL, a, _sizes.one_axis(n, axis), norm, out, device)
+
+
+def irfft(
+    a: Operand,
+    n: int | None = None,
+    axis: int = -1,
+    norm: str | None = None,
+    out: Target | None = None,
+    *,
+    device: str | None = None,
+) -> Any:
+    """`numpy.fft.irfft`: the inverse of `rfft`. Give `n` whenever the signal's length is odd."""
+    return _transform(REAL_INVERSE, a, _sizes.one_axis(n, axis), norm, out, device)
+
+
+def fft2(
+    a: Operand,
+    s: Sequence[int] | None = None,
+    axes: Sequence[int] | None = (-2, -1),
+    norm: str | None = None,
+    out: Target | None = None,
+    *,
+    device: str | None = None,
+) -> Any:
+    """`numpy.fft.fft2`: `fftn`, over the last two axes by default."""
+    return _transform(COMPLEX, a, _sizes.Request(s, axes), norm, out, device)
+
+
+def ifft2(
+    a: Operand,
+    s: Sequence[int] | None = None,
+    axes: Sequence[int] | None = (-2, -1),
+    norm: str | None = None,
+    out: Target | None = None,
+    *,
+    device: str | None = None,
+) -> Any:
+    """`numpy.fft.ifft2`: the inverse of `fft2`."""
+    return _transform(COMPLEX_INVERSE, a, _sizes.Request(s, axes), norm, out, device)
+
+
+def rfft2(
+    a: Operand,
+    s: Sequence[int] | None = None,
+    axes: Sequence[int] | None = (-2, -1),
+    norm: str | None = None,
+    out: Target | None = None,
+    *,
+    device: str | None = None,
+) -> Any:
+    """`numpy.fft.rfft2`: `rfftn`, over the last two axes by default."""
+    return _transform(REAL, a, _sizes.Request(s, axes), norm, out, device)
+
+
+def irfft2(
+    a: Operand,
+    s: Sequence[int] | None = None,
+    axes: Sequence[int] | None = (-2, -1),
+    norm: str | None = None,
+    out: Target | None = None,
+    *,
+    device: str | None = None,
+) -> Any:
+    """`numpy.fft.irfft2`: the inverse of `rfft2`. Give `s` if the signal's last length is odd."""
+    return _transform(REAL_INVERSE, a, _sizes.Request(s, axes), norm, out, device)
+
+
+def fftn(
+    a: Operand,
+    s: Sequence[int] | None = None,
+    axes: Sequence[int] | None = None,
+    norm: str | None = None,
+    out: Target | None = None,
+    *,
+    device: str | None = None,
+) -> Any:
+    """`numpy.fft.fftn`: the spectrum of `a`, cropped or zero-padded to `s` along `axes`."""
+    return _transform(COMPLEX, a, _sizes.Request(s, axes), norm, out, device)
+
+
+def ifftn(
+    a: Operand,
+    s: Sequence[int] | None = None,
+    axes: Sequence[int] | None = None,
+    norm: str | None = None,
+    out: Target | None = None,
+    *,
+    device: str | None = None,
+) -> Any:
+    """`numpy.fft.ifftn`: the inverse of `fftn`."""
+    return _transform(COMPLEX_INVERSE, a, _sizes.Request(s, axes), norm, out, device)
+
+
+def rfftn(
+    a: Operand,
+    s: Sequence[int] | None = None,
+    axes: Sequence[int] | None = None,
+    norm: str | None = None,
+    out: Target | None = None,
+    *,
+    device: str | None = None,
+) -> Any:
+    """`numpy.fft.rfftn`: `fftn` of real input, with the last of `axes` halved."""
+    return _transform(REAL, a, _sizes.Request(s, axes), norm, out, device)
+
+
+def irfftn(
+    a: Operand,
+    s: Sequence[int] | None = None,
+    axes: Sequence[int] | None = None,
+    norm: str | None = None,
+    out: Target | None = None,
+    *,
+    device: str | None = None,
+) -> Any:
+    """`numpy.fft.irfftn`: the inverse of `rfftn`. Give `s` if the signal's last length is odd."""
+    return _transform(REAL_INVERSE, a, _sizes.Request(s, axes), norm, out, device)
