@@ -31,6 +31,7 @@ def route(request, monkeypatch):
         gw.set_num_threads(1)
         monkeypatch.setattr(cpu_fft, "SLAB_BYTES_PER_THREAD", 1)
         monkeypatch.setattr(gpu_fft, "SMALLEST_PART", 1)
+        monkeypatch.setattr(gpu_fft, "LARGEST_PART", 2000)
 
 
 @pytest.mark.large

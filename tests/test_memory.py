@@ -127,7 +127,7 @@ def test_more_than_65535_rows(device, rng, columns):
 
 
 def test_an_fft_of_more_than_2_to_the_31_elements(real_device, rng):
-    require_memory(real_device, 75 * GIB)
+    require_memory(real_device, 48 * GIB)
     rows, n, ends = 2**19 + 1, 2**12, slice(None, None, 2**17)
     a = np.resize(rng.integers(-99, 99, 1_000_003, dtype="i1"), (rows, n))
     spectrum = gw.fft.rfft(gw.to_device(a, device=real_device))

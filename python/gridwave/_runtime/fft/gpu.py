@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterable
 
 from ... import _core
 from .. import primitives
@@ -10,26 +11,34 @@ from ..view import COMPLEX128, View
 from .job import COMPLEX, COMPLEX_INVERSE, REAL, REAL_INVERSE, Fft, resized
 from .plans import FftPlans, FftShape
 
-SMALLEST_PART = 32 << 20  # bytes; launching smaller parts one by one costs more than two copies
+# Bytes of output. Launching smaller parts one by one costs more than two copies do, and a batch in
+# larger ones would want several times that much scratch.
+SMALLEST_PART, LARGEST_PART = 32 << 20, 1 << 30
 
 
 def run(job: Fft, plans: FftPlans) -> None:
     shape, out = _plan_shape(job), job.out
-    (axis, *_), several_axes = job.lengths, len(job.lengths) > 1
-    first_long_axis = next((a for a, length in enumerate(out.shape) if length > 1), axis)
-    if shape and _suits_cufft(out) and not shape.mixes_signals():
+    outermost = next((axis for axis, length in enumerate(out.shape) if length > 1), 0)
+    batch_leads = outermost < min(job.lengths)
+    item_bytes = out.nbytes // out.shape[outermost]
+    if batch_leads and out.nbytes > max(LARGEST_PART, item_bytes):
+        _in_turn(job.parts(outermost, max(LARGEST_PART // item_bytes, 1)), plans)
+    elif shape and shape.mixes_signals() and len(job.lengths) == 1:
+        _real_by_complex(job, plans)
+    elif shape and not shape.mixes_signals() and _suits_cufft(out):
         plans.run(shape, _input(job), out)
         primitives.scale(out, out, job.scale)
-    elif several_axes:
-        for one_pass in job.passes():
-            run(one_pass, plans)
-    elif shape and shape.mixes_signals():
-        _real_by_complex(job, plans)
-    elif first_long_axis < axis and out.nbytes >= SMALLEST_PART * out.shape[first_long_axis]:
-        for part in job.parts(first_long_axis, 1):
-            run(part, plans)
+    elif len(job.lengths) > 1:
+        _in_turn(job.passes(), plans)
+    elif batch_leads and out.nbytes > item_bytes >= SMALLEST_PART:
+        _in_turn(job.parts(outermost, 1), plans)
     else:
         _through_scratch(job, plans)
+
+
+def _in_turn(jobs: Iterable[Fft], plans: FftPlans) -> None:
+    for job in jobs:
+        run(job, plans)
 
 
 def _plan_shape(job: Fft) -> FftShape | None:
