@@ -5,7 +5,7 @@ C_FILES := $(shell find csrc -name '*.[ch]')
 CUDA_FILES := $(wildcard cuda/*.cu cuda/*.cuh)
 BENCHMARK_FILES := $(wildcard benchmarks/*.c benchmarks/*.cu)
 
-.PHONY: demo test benchmark sanitize lint format exports clean
+.PHONY: demo test benchmark sanitize-cpu sanitize-gpu lint format exports clean
 
 demo: .venv/built
 	$(BIN)/gridwave demo --out demo
@@ -16,8 +16,11 @@ test: .venv/built
 benchmark: .venv/built .venv/extra-benchmark
 	$(BIN)/python -m benchmarks
 
-sanitize: .venv/built
-	tools/sanitize.sh $(BIN)/python
+sanitize-cpu: .venv/built
+	tools/sanitize_cpu.sh $(BIN)/python
+
+sanitize-gpu: .venv/built
+	tools/sanitize_gpu.sh $(BIN)/python
 
 lint: .venv/built .venv/extra-lint
 	$(BIN)/ruff check

@@ -8,6 +8,7 @@ import subprocess
 import tempfile
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -69,6 +70,7 @@ class CpuSuite:
             "S1": self.screen,
             "F1": self.flat_fft,
             "F3": self.square_fft,
+            "F5": self.other_ffts,
         }
 
     def conditions(self) -> str:
@@ -121,3 +123,16 @@ class CpuSuite:
             target=1.2,
             ceiling=(x.nbytes + expected.nbytes) / self.memory_rate,
         )
+
+    def other_ffts(self) -> Iterator[Row]:
+        for case in cases.OTHER_FFTS:
+            x, expected = case.input_and_expected()
+            yield Row(
+                name="F5",
+                work=case.label,
+                ours=partial(case.by, gw.fft, x, device="cpu"),
+                baselines={"SciPy": partial(case.by, scipy.fft, x, workers=self.threads)},
+                error_of=cases.error_against(expected),
+                tolerance=cases.FFT_TOLERANCE,
+                ceiling=(x.nbytes + expected.nbytes) / self.memory_rate,
+            )

@@ -6,7 +6,7 @@ import os
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import cupy as cp
 import cupyx
@@ -43,12 +43,31 @@ def plain_screen(sources: Any, field: Any, pixels: Any) -> Any:
     return out
 
 
-def peers(x: Any, transform: Callable[[Any, Any], Any], with_torch: Work) -> dict[str, Work]:
-    """NumPy in and NumPy out. `transform` takes CuPy or jax.numpy, and the array."""
-    compiled = jax.jit(partial(transform, jax.numpy))
+class FftWork(NamedTuple):
+    label: str
+    ours: Callable[..., Any]
+    theirs: Callable[[Any, Any], Any]  # takes CuPy or jax.numpy, and the array
+    torchs: Callable[[Any], Any]
+
+
+def work_for(case: cases.FftCase) -> FftWork:
+    torchs = case._replace(
+        options={{"axis": "dim"}.get(name, name): value for name, value in case.options.items()}
+    )
+    return FftWork(
+        case.label,
+        ours=partial(case.by, gw.fft),
+        theirs=lambda xp, a: case.by(xp.fft, a),
+        torchs=partial(torchs.by, torch.fft),
+    )
+
+
+def peers(x: Any, fft: FftWork) -> dict[str, Work]:
+    """NumPy in and NumPy out."""
+    compiled = jax.jit(partial(fft.theirs, jax.numpy))
     return {
-        "CuPy": lambda: transform(cp, cp.asarray(x)).get(),
-        "PyTorch": lambda: with_torch().cpu().numpy(),
+        "CuPy": lambda: fft.theirs(cp, cp.asarray(x)).get(order="A"),
+        "PyTorch": lambda: fft.torchs(torch.from_numpy(x).cuda()).cpu().numpy(),
         "JAX": lambda: np.asarray(compiled(x)),
     }
 
@@ -78,10 +97,12 @@ class GpuSuite:
             "T3": self.download,
             "S1": self.large_screen,
             "S2": self.small_screen,
-            "F1": partial(self.flat_fft, resident=False),
-            "F2": partial(self.flat_fft, resident=True),
-            "F3": partial(self.square_fft, resident=False),
-            "F4": partial(self.square_fft, resident=True),
+            "F1": partial(self.flat_fft, "F1", 3.5, resident=False),
+            "F2": partial(self.flat_fft, "F2", 2, resident=True),
+            "F3": partial(self.square_fft, "F3", 12, resident=False),
+            "F4": partial(self.square_fft, "F4", 1.15, resident=True),
+            "F5": partial(self.other_ffts, "F5", resident=False),
+            "F6": partial(self.other_ffts, "F6", resident=True),
         }
 
     def conditions(self) -> str:
@@ -168,57 +189,54 @@ class GpuSuite:
             amount=(case.pairs, "e9 pairs/s"),
         )
 
-    def flat_fft(self, *, resident: bool) -> Iterator[Row]:
+    def flat_fft(self, name: str, target: float, *, resident: bool) -> Iterator[Row]:
         x, expected = cases.flat_case()
         padding = (0, jobs.FLAT_SHAPE[1] - x.shape[1], 0, jobs.FLAT_SHAPE[0] - x.shape[0])
-
-        def with_torch() -> Any:
-            return torch.fft.rfft(
-                torch.nn.functional.pad(torch.from_numpy(x).cuda(), padding).ravel()
-            )
-
-        yield self._fft_row(
-            ("F2", 2) if resident else ("F1", 3.5),
+        fft = FftWork(
             "`rfft_flat` 916² → 1831²",
-            (x, expected),
-            partial(gw.fft.rfft_flat, s=jobs.FLAT_SHAPE),
-            lambda xp, a: xp.fft.rfft(cases.pad_flat(xp, a)),
-            None if resident else with_torch,
+            ours=partial(gw.fft.rfft_flat, s=jobs.FLAT_SHAPE),
+            theirs=lambda xp, a: xp.fft.rfft(cases.pad_flat(xp, a)),
+            torchs=lambda a: torch.fft.rfft(torch.nn.functional.pad(a, padding).ravel()),
         )
+        yield self._fft_row(name, target, fft, x, expected, resident=resident)
 
-    def square_fft(self, *, resident: bool) -> Iterator[Row]:
+    def square_fft(self, name: str, target: float, *, resident: bool) -> Iterator[Row]:
         (x, expected), s = cases.square_case(4096), (8192, 8192)
-        yield self._fft_row(
-            ("F4", 1.15) if resident else ("F3", 12),
+        fft = FftWork(
             "`rfft2` 4096² → 8192²",
-            (x, expected),
-            partial(gw.fft.rfft2, s=s),
-            lambda xp, a: xp.fft.rfft2(a, s),
-            None if resident else lambda: torch.fft.rfft2(torch.from_numpy(x).cuda(), s),
+            ours=partial(gw.fft.rfft2, s=s),
+            theirs=lambda xp, a: xp.fft.rfft2(a, s),
+            torchs=lambda a: torch.fft.rfft2(a, s),
         )
+        yield self._fft_row(name, target, fft, x, expected, resident=resident)
+
+    def other_ffts(self, name: str, *, resident: bool) -> Iterator[Row]:
+        for case in cases.OTHER_FFTS:
+            x, expected = case.input_and_expected()
+            yield self._fft_row(name, None, work_for(case), x, expected, resident=resident)
 
     def _fft_row(
         self,
-        name_and_target: tuple[str, float],
-        label: str,
-        input_and_expected: tuple[Any, Any],
-        ours: Callable[..., Any],
-        transform: Callable[[Any, Any], Any],
-        with_torch: Work | None,
+        name: str,
+        target: float | None,
+        fft: FftWork,
+        x: Any,
+        expected: Any,
+        *,
+        resident: bool,
     ) -> Row:
-        """A row without PyTorch's version is resident, and compared with CuPy alone."""
-        (name, target), (x, expected) = name_and_target, input_and_expected
-        if with_torch is None:
-            baselines = {"CuPy": finished(partial(transform, cp, cp.asarray(x)))}
+        """A resident row is compared with CuPy alone."""
+        if resident:
+            baselines = {"CuPy": finished(partial(fft.theirs, cp, cp.asarray(x)))}
             ceiling = (x.nbytes + expected.nbytes) / self.memory_rate
-            x, label = gw.to_device(x, device=self.device), f"{label}, resident"
+            x = gw.to_device(x, device=self.device).copy()  # contiguous, as CuPy's is
         else:
-            baselines, label = peers(x, transform, with_torch), f"{label}, host"
+            baselines = peers(x, fft)
             ceiling = x.nbytes / self.up_rate + expected.nbytes / self.down_rate
         return Row(
             name=name,
-            work=label,
-            ours=partial(ours, x, device=self.device),
+            work=f"{fft.label}, {'resident' if resident else 'host'}",
+            ours=partial(fft.ours, x, device=self.device),
             baselines=baselines,
             error_of=cases.error_against(expected),
             tolerance=cases.FFT_TOLERANCE,

@@ -24,7 +24,7 @@ class Row:
     error_of: Callable[[Any], float]  # of our result or a baseline's, against a reference
     tolerance: float
     baseline_tolerance: float | None = None  # where the baseline is known to be less exact
-    target: float
+    target: float | None = None
     ceiling: float  # seconds, at the hardware's measured limit
     amount: tuple[float, str] | None = None  # what is done in one call, and the rate's unit
 
@@ -64,7 +64,7 @@ def measure(row: Row, seconds: float) -> str:
         f"{row.amount[0] / ours / 1e9:.3g}{row.amount[1]}" if row.amount else "",
         f"{best}: {_ms(theirs)}",
         f"{theirs / ours:.2f}x",
-        f"{row.target:g}x",
+        f"{row.target:g}x" if row.target else "",
         _ms(row.ceiling),
         f"{row.ceiling / ours:.0%}",
         f"{error:.0e}" if error else "0",

@@ -26,7 +26,7 @@ enum {
     GW_MAX_OPERANDS = 4,
     GW_MAX_FFT_AXES = 3,
     GW_MAX_COMPONENTS = 8, /* fields that share the phasors of one pair sum */
-    GW_RING_SLOTS = 16,    /* staging buffers between the host and one GPU */
+    GW_RING_SLOTS = 4,     /* staging buffers between the host and one GPU */
     GW_NO_SLOT = -1,
 };
 

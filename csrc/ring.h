@@ -1,5 +1,6 @@
 /* Moves ordinary host memory to or from a device through a ring of pinned buffers.
- * Each thread owns two slots: it packs one while the other crosses the bus. */
+ * All the threads fill or empty one slot while others cross the bus. Only the caller talks to the
+ * driver. */
 #ifndef GW_RING_H
 #define GW_RING_H
 

@@ -1,4 +1,4 @@
-/* Pitched copies across the bus. csrc/ring.c drives them, from several threads at once. */
+/* Pitched copies across the bus. csrc/ring.c drives them. */
 #include "backend.cuh"
 
 static cudaEvent_t slot_moved[GW_MAX_DEVICES][GW_RING_SLOTS];

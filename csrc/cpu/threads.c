@@ -1,10 +1,18 @@
+/* Atomics and futexes rather than a mutex and a condition: helpers woken together would queue up
+ * for the mutex and fall asleep again, and a wake-up costs as much as a short job. */
 #include "threads.h"
 
+#include <linux/futex.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
 
 #include "gridwave.h"
+
+enum { POLL_NANOSECONDS = 50 * 1000 }; /* about what going to sleep and waking would cost */
 
 typedef struct {
     gw_task *run;
@@ -15,30 +23,42 @@ typedef struct {
 
 typedef struct {
     pthread_mutex_t turn; /* held for the length of a job */
-    pthread_mutex_t lock; /* guards the rest */
-    pthread_cond_t posted, finished;
     job *current;
-    int helpers; /* threads started */
-    int seats;   /* helpers that may still join the current job */
-    int working;
+    int helpers;        /* threads started */
+    atomic_int seats;   /* helpers that may still join the current job */
+    atomic_int working; /* helpers that have joined it, or are trying to */
 } thread_pool;
 
-#define EMPTY_POOL                                                                                 \
-    {                                                                                              \
-        .turn = PTHREAD_MUTEX_INITIALIZER, .lock = PTHREAD_MUTEX_INITIALIZER,                      \
-        .posted = PTHREAD_COND_INITIALIZER, .finished = PTHREAD_COND_INITIALIZER                   \
-    }
-
-static thread_pool pool = EMPTY_POOL;
+static thread_pool pool = {.turn = PTHREAD_MUTEX_INITIALIZER};
 static atomic_int thread_limit = 1;
 
 /* A forked child has none of the helpers, and may have inherited a held lock. */
 static void forget_pool(void) {
-    pool = (thread_pool)EMPTY_POOL;
+    pool = (thread_pool){.turn = PTHREAD_MUTEX_INITIALIZER};
 }
 
 __attribute__((constructor)) static void watch_for_forks(void) {
     pthread_atfork(NULL, NULL, forget_pool);
+}
+
+static int64_t nanoseconds(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * 1000000000LL + now.tv_nsec;
+}
+
+/* Once asleep, it needs `wake`. It may return early. */
+static void wait_for_change(atomic_int *word, int seen) {
+    for (int64_t start = nanoseconds(); *word == seen;) {
+        if (nanoseconds() - start > POLL_NANOSECONDS) {
+            syscall(SYS_futex, word, FUTEX_WAIT_PRIVATE, seen, NULL);
+            return;
+        }
+    }
+}
+
+static void wake(atomic_int *word, int threads) {
+    syscall(SYS_futex, word, FUTEX_WAKE_PRIVATE, threads);
 }
 
 static void take_tasks(job *work, int worker) {
@@ -46,22 +66,21 @@ static void take_tasks(job *work, int worker) {
         work->run(work->context, task, worker);
 }
 
+/* A helper counts as working before it takes a seat, so the job cannot end under it. */
 static void *help(void *unused) {
-    pthread_mutex_lock(&pool.lock);
     for (;;) {
         while (pool.seats == 0)
-            pthread_cond_wait(&pool.posted, &pool.lock);
-        job *work = pool.current;
-        int worker = pool.seats--;
+            wait_for_change(&pool.seats, 0);
         pool.working++;
-        pthread_mutex_unlock(&pool.lock);
-
-        take_tasks(work, worker);
-
-        pthread_mutex_lock(&pool.lock);
-        pool.seats = 0; /* no task is left */
+        int seat = pool.seats;
+        while (seat > 0 && !atomic_compare_exchange_weak(&pool.seats, &seat, seat - 1))
+            continue;
+        if (seat > 0) {
+            take_tasks(pool.current, seat);
+            pool.seats = 0; /* no task is left */
+        }
         if (--pool.working == 0)
-            pthread_cond_signal(&pool.finished);
+            wake(&pool.working, 1);
     }
     return unused;
 }
@@ -95,20 +114,16 @@ void gw_parallel_for(int64_t tasks, int max_workers, gw_task *run, void *context
     }
 
     pthread_mutex_lock(&pool.turn);
-    pthread_mutex_lock(&pool.lock);
     start_helpers(helpers);
     pool.current = &work;
     pool.seats = helpers;
-    pthread_cond_broadcast(&pool.posted);
-    pthread_mutex_unlock(&pool.lock);
+    wake(&pool.seats, helpers);
 
     take_tasks(&work, 0);
 
-    pthread_mutex_lock(&pool.lock);
     pool.seats = 0;
-    while (pool.working > 0)
-        pthread_cond_wait(&pool.finished, &pool.lock);
+    for (int working; (working = pool.working) > 0;)
+        wait_for_change(&pool.working, working);
     pool.current = NULL;
-    pthread_mutex_unlock(&pool.lock);
     pthread_mutex_unlock(&pool.turn);
 }

@@ -38,7 +38,7 @@ def _scipy_fft() -> Any:
 class Cpu(Device):
     pairs_per_slab = 2**27
     largest_cache = 2**31
-    rough_split_length, smooth_split_length = 2**15, 2**21
+    largest_quick_prime, rough_split_length, smooth_split_length = 31, 2**15, 2**21
 
     def __init__(self) -> None:
         super().__init__("cpu", (_core.CPU_TABLE, 0))

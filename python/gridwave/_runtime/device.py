@@ -47,7 +47,8 @@ class Device(ABC):
 
     pairs_per_slab: int  # how much of a pair sum runs between two chances for Ctrl-C
     largest_cache: int
-    # The lengths from which a flat FFT is quicker split: with a prime factor above 7, and without.
+    # The lengths from which a flat FFT is quicker split: with a larger prime factor, and without.
+    largest_quick_prime: int
     rough_split_length: float
     smooth_split_length: float
 

@@ -28,7 +28,7 @@ class Gpu(Device):
 
     pairs_per_slab = 2**34
     largest_cache = 2**34
-    rough_split_length, smooth_split_length = 2**19, math.inf
+    largest_quick_prime, rough_split_length, smooth_split_length = 127, 2**19, math.inf
 
     def __init__(self, name: str, handle: Handle) -> None:
         super().__init__(name, handle)

@@ -12,7 +12,7 @@ from .device import NARROWEST_PITCHED_ROW, Device
 from .pool import Block, Pool
 from .view import DType, Shape, View, row_major_strides
 
-_SLOT_BYTES = 2 << 20
+_SLOT_BYTES = 8 << 20
 _SMALLEST_PINNED_RESULT = 256 << 10  # below this, pinning costs more than staging does
 _MOST_PINNED_BYTES = 4 << 30
 _LARGEST_PITCH = 2**31 - 1  # cudaMemcpy2D's

@@ -74,14 +74,15 @@ class Split(NamedTuple):
         )
 
 
-def _is_smooth(length: int) -> bool:
-    return pow(2 * 3 * 5 * 7, length.bit_length(), length) == 0
+def _is_smooth(length: int, largest_prime: int) -> bool:
+    return pow(math.factorial(largest_prime), length.bit_length(), length) == 0
 
 
 def choose_split(batch: Shape, lengths: Shape, device: Device) -> Split | None:
     """The squarest matrix that the buffer's axes make, unless one long transform is quicker."""
     total = math.prod(lengths)
-    if total < (device.smooth_split_length if _is_smooth(total) else device.rough_split_length):
+    smooth = _is_smooth(total, device.largest_quick_prime)
+    if total < (device.smooth_split_length if smooth else device.rough_split_length):
         return None
 
     def shorter_side(cut: int) -> int:

@@ -14,6 +14,7 @@ from .plans import FftPlans, FftShape
 # Bytes of output. Launching smaller parts one by one costs more than two copies do, and a batch in
 # larger ones would want several times that much scratch.
 SMALLEST_PART, LARGEST_PART = 32 << 20, 1 << 30
+_LONGEST_REAL_COLUMN = 512  # cuFFT takes longer over longer ones than two transposes do
 
 
 def run(job: Fft, plans: FftPlans) -> None:
@@ -52,7 +53,8 @@ def _plan_shape(job: Fft) -> FftShape | None:
     ):
         return None
     before, after = math.prod(shape[: axes[0]]), math.prod(shape[axes[-1] + 1 :])
-    if before > 1 and after > 1:
+    is_slow_across = not job.is_complex and job.lengths[axes[-1]] > _LONGEST_REAL_COLUMN
+    if after > 1 and (before > 1 or is_slow_across):
         return None
     return FftShape(job.kind, tuple(job.lengths.values()), before * after, columns=after > 1)
 
@@ -99,10 +101,9 @@ def _real_by_complex(job: Fft, plans: FftPlans) -> None:
 
 
 def _through_scratch(job: Fft, plans: FftPlans) -> None:
-    """A middle axis goes to the front rather than the back, so that the copies keep rows whole."""
-    (axis,), ndim = job.lengths, job.out.ndim
-    if axis < ndim - 1:
-        job = job.transposed([axis, *range(axis), *range(axis + 1, ndim)])
-    scratch = job.out.device.empty(job.out.shape, job.out.dtype)
-    run(job._replace(out=scratch, scale=1.0), plans)
-    primitives.scale(job.out, scratch, job.scale)
+    """As contiguous rows."""
+    (axis,), last = job.lengths, job.out.ndim - 1
+    out, data = job.out.swapped(axis, last), job.data.swapped(axis, last)
+    scratch = out.device.empty(out.shape, out.dtype)
+    run(Fft(job.kind, scratch, data, {last: job.lengths[axis]}), plans)
+    primitives.scale(job.out, scratch.swapped(axis, last), job.scale)

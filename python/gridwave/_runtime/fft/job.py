@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import NamedTuple, TypeAlias
 
 from ... import _core
@@ -100,8 +100,3 @@ class Fft(NamedTuple):
         for start in range(0, out.shape[axis], count):
             part = slice(start, start + count)
             yield Fft(kind, out.along(axis, part), data.along(axis, part), lengths, scale)
-
-    def transposed(self, axes: Sequence[int]) -> Fft:
-        kind, out, data, lengths, scale = self
-        moved = {axes.index(axis): length for axis, length in lengths.items()}
-        return Fft(kind, out.transposed(axes), data.transposed(axes), moved, scale)

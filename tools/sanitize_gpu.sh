@@ -1,5 +1,5 @@
 #!/bin/sh
-# Runs the GPU's tests under compute-sanitizer. Usage: tools/sanitize.sh PYTHON [TOOL...]
+# Runs the GPU's tests under compute-sanitizer. Usage: tools/sanitize_gpu.sh PYTHON [TOOL...]
 set -eu
 python=$1
 shift
