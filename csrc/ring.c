@@ -9,6 +9,7 @@
 #include "loop.h"
 
 enum { WORKERS = 8, TASK_BYTES = 128 << 10, SMALLEST_CHUNK = 2 << 20, CHUNKS = 4 };
+enum { CACHE_LINE = 64, PAGE = 4096 };
 
 /* A chunk is several whole rows, or one piece of a long row. */
 typedef struct {
@@ -42,16 +43,17 @@ static chunk chunk_of(const transfer *job, int64_t number) {
     return part;
 }
 
-/* Past the caches: the GPU reads main memory much faster than lines that a core has just written.
- */
+/* Stores that bypass the caches halve the time of an upload of a few megabytes. */
 static void copy_for_gpu(char *to, const char *from, int64_t bytes) {
     int64_t done = 0;
 #ifdef __SSE2__
-    const int64_t unit = sizeof(__m128i);
-    done = GW_MIN((int64_t)(-(uintptr_t)to % unit), bytes);
+    done = GW_MIN((int64_t)(-(uintptr_t)to % CACHE_LINE), bytes);
     memcpy(to, from, (size_t)done);
-    for (; done + unit <= bytes; done += unit)
-        _mm_stream_si128((__m128i *)(to + done), _mm_loadu_si128((const __m128i *)(from + done)));
+    for (; done + CACHE_LINE <= bytes; done += CACHE_LINE) {
+        __builtin_prefetch(gw_offset(from, done + PAGE)); /* the processor's own stops at pages */
+        for (int64_t at = done; at < done + CACHE_LINE; at += sizeof(__m128i))
+            _mm_stream_si128((__m128i *)(to + at), _mm_loadu_si128((const __m128i *)(from + at)));
+    }
     _mm_sfence();
 #endif
     memcpy(to + done, from + done, (size_t)(bytes - done));
@@ -61,7 +63,7 @@ static void pack_row(const gw_row *row, void *context) {
     const chunk *part = context;
     int size = row->loop->operand[0].dtype.size;
     char *staged = part->staged + (row->first - part->begin) * size;
-    if (row->step[0] == size && row->count * size >= 4096)
+    if (row->step[0] == size && row->count * size >= PAGE)
         copy_for_gpu(staged, row->start.at[0], row->count * size);
     else
         gw_copy_strided(staged, size, row->start.at[0], row->step[0], row->count, size);

@@ -133,7 +133,7 @@ def test_the_zero_frequency_of_a_real_signal_is_real(device, rng):
     assert not gw.fft.rfft(rng.standard_normal((4, 1831)), device=device)[:, 0].imag.any()
 
 
-@pytest.mark.parametrize("n", [None, 1, 2, 3, 7, 16, 30, 127, 1831])
+@pytest.mark.parametrize("n", [None, 1, 2, 3, 7, 16, 30, 127, 600, 1024, 1831])
 def test_one_axis(device, rng, n):
     for shape, axis in [((20,), -1), ((3, 20), 1), ((20, 3), 0), ((2, 20, 3), -2)]:
         x, spectrum = rng.standard_normal(shape), complex_noise(rng, *shape)

@@ -97,9 +97,10 @@ def number(value: object, name: str) -> float:
 
 def whole_numbers(value: object, name: str) -> tuple[int, ...]:
     """One or several. Whole floats count, because MATLAB files hold nothing else."""
-    items: Collection[Any] = value if isinstance(value, tuple | list) else [value]
-    if all(type(item) is int for item in items):
-        return tuple(items)
+    if type(value) is int:
+        return (value,)
+    if isinstance(value, (tuple, list)) and set(map(type, value)) <= {int}:
+        return tuple(value)
     numbers = vector(value, name)
     if np.any(numbers != np.rint(numbers)):
         raise ValueError(f"{name} must be whole, not {value!r}")
@@ -107,6 +108,8 @@ def whole_numbers(value: object, name: str) -> tuple[int, ...]:
 
 
 def whole_number(value: object, name: str) -> int:
+    if type(value) is int:
+        return value
     numbers = whole_numbers(value, name)
     if len(numbers) != 1:
         raise ValueError(f"{name} must be one whole number, not {value!r}")

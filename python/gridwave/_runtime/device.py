@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from abc import ABC, abstractmethod
 from contextlib import AbstractContextManager, ExitStack
-from functools import partial
+from functools import lru_cache, partial
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 from .. import _core
@@ -42,6 +42,18 @@ def pitch_for(row_bytes: int) -> int:
     return -(-row_bytes // _PITCH_ALIGNMENT) * _PITCH_ALIGNMENT
 
 
+@lru_cache(maxsize=256)
+def _layout(shape: Shape, itemsize: int, pitched: bool) -> tuple[Shape, int]:
+    """A new array's strides, and its size in bytes."""
+    if len(shape) > _core.MAX_DIMS:
+        raise ValueError(f"an array can have at most {_core.MAX_DIMS} axes, not {len(shape)}")
+    if math.prod(filter(None, shape)) * itemsize > _LARGEST_ARRAY:
+        raise MemoryError(f"an array of shape {shape} cannot fit in any memory")
+    pitch = pitch_for(shape[-1] * itemsize) if pitched and shape else None
+    strides = row_major_strides(shape, itemsize, pitch)
+    return strides, shape[0] * strides[0] if shape and all(shape) else itemsize
+
+
 class Device(ABC):
     """Work runs inside `with device:`, and has finished when that block ends."""
 
@@ -67,13 +79,8 @@ class Device(ABC):
         )
 
     def empty(self, shape: Shape, dtype: DType, *, pitched: bool = False) -> View:
-        if len(shape) > _core.MAX_DIMS:
-            raise ValueError(f"an array can have at most {_core.MAX_DIMS} axes, not {len(shape)}")
-        if math.prod(filter(None, shape)) * dtype.itemsize > _LARGEST_ARRAY:
-            raise MemoryError(f"an array of shape {shape} cannot fit in any memory")
-        pitch = pitch_for(shape[-1] * dtype.itemsize) if pitched and shape else None
-        strides = row_major_strides(shape, dtype.itemsize, pitch)
-        block = self.memory.take(shape[0] * strides[0] if shape and all(shape) else dtype.itemsize)
+        strides, nbytes = _layout(shape, dtype.itemsize, pitched)
+        block = self.memory.take(nbytes)
         return View(block.ptr, dtype, shape, strides, self, block)
 
     def synchronize(self) -> None:

@@ -148,7 +148,8 @@ class View(NamedTuple):
 
     def corner(self, shape: Shape) -> View:
         """The first `shape` elements along each axis, or as many as there are."""
-        return self.laid_out(list(map(min, self.shape, shape)), self.strides)
+        kept = tuple(map(min, self.shape, shape))
+        return self if kept == self.shape else self.laid_out(kept, self.strides)
 
     def select(self, *key: object) -> View:
         """NumPy's basic indexing."""

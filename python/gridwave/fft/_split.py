@@ -13,7 +13,7 @@ from typing import NamedTuple
 from .. import _core
 from .._runtime import primitives
 from .._runtime.device import Device
-from .._runtime.fft.job import COMPLEX, COMPLEX_INVERSE, Fft
+from .._runtime.fft.job import COMPLEX, COMPLEX_INVERSE, Fft, is_smooth
 from .._runtime.view import COMPLEX128, FLOAT64, Shape, View, row_major_strides
 
 _SHORTEST_SIDE = 16
@@ -74,14 +74,10 @@ class Split(NamedTuple):
         )
 
 
-def _is_smooth(length: int, largest_prime: int) -> bool:
-    return pow(math.factorial(largest_prime), length.bit_length(), length) == 0
-
-
 def choose_split(batch: Shape, lengths: Shape, device: Device) -> Split | None:
     """The squarest matrix that the buffer's axes make, unless one long transform is quicker."""
     total = math.prod(lengths)
-    smooth = _is_smooth(total, device.largest_quick_prime)
+    smooth = is_smooth(total, device.largest_quick_prime)
     if total < (device.smooth_split_length if smooth else device.rough_split_length):
         return None
 

@@ -8,13 +8,12 @@ from collections.abc import Iterable
 from ... import _core
 from .. import primitives
 from ..view import COMPLEX128, View
-from .job import COMPLEX, COMPLEX_INVERSE, REAL, REAL_INVERSE, Fft, resized
+from .job import COMPLEX, COMPLEX_INVERSE, REAL, REAL_INVERSE, Fft, is_smooth, resized
 from .plans import FftPlans, FftShape
 
 # Bytes of output. Launching smaller parts one by one costs more than two copies do, and a batch in
 # larger ones would want several times that much scratch.
 SMALLEST_PART, LARGEST_PART = 32 << 20, 1 << 30
-_LONGEST_REAL_COLUMN = 512  # cuFFT takes longer over longer ones than two transposes do
 
 
 def run(job: Fft, plans: FftPlans) -> None:
@@ -43,7 +42,7 @@ def _in_turn(jobs: Iterable[Fft], plans: FftPlans) -> None:
 
 
 def _plan_shape(job: Fft) -> FftShape | None:
-    """One plan takes neighbouring axes, with the batch either before or after them."""
+    """One plan takes neighbouring axes after the batch, or a single axis before it."""
     axes, shape = list(job.lengths), job.out.shape
     if len(axes) > 1 and (
         axes != list(range(axes[0], axes[-1] + 1))
@@ -53,10 +52,17 @@ def _plan_shape(job: Fft) -> FftShape | None:
     ):
         return None
     before, after = math.prod(shape[: axes[0]]), math.prod(shape[axes[-1] + 1 :])
-    is_slow_across = not job.is_complex and job.lengths[axes[-1]] > _LONGEST_REAL_COLUMN
-    if after > 1 and (before > 1 or is_slow_across):
+    if after > 1 and (before > 1 or len(axes) > 1 or _is_slow_down_columns(job)):
         return None
     return FftShape(job.kind, tuple(job.lengths.values()), before * after, columns=after > 1)
+
+
+def _is_slow_down_columns(job: Fft) -> bool:
+    """Whether cuFFT takes longer over them than over rows, with a transpose on either side."""
+    (length,) = job.lengths.values()
+    if length.bit_count() == 1:
+        return length > (8192 if job.is_complex else 512)
+    return length > 400 and is_smooth(length, job.out.device.largest_quick_prime)
 
 
 def _suits_cufft(view: View) -> bool:

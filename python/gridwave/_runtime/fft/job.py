@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 from typing import NamedTuple, TypeAlias
 
@@ -14,6 +15,10 @@ REAL, REAL_INVERSE = _core.FFT_REAL, _core.FFT_REAL_INVERSE
 COMPLEX, COMPLEX_INVERSE = _core.FFT_COMPLEX, _core.FFT_COMPLEX_INVERSE
 
 Lengths: TypeAlias = dict[int, int]  # by axis; a real transform halves the last one listed
+
+
+def is_smooth(length: int, largest_prime: int) -> bool:
+    return pow(math.factorial(largest_prime), length.bit_length(), length) == 0
 
 
 def resized(shape: Shape, lengths: Lengths) -> Shape:
