@@ -82,7 +82,7 @@ typedef struct {
     int64_t per_task;
 } staging;
 
-static void stage_some(void *context, int64_t task, int worker) {
+static void stage_some(void *context, int64_t task) {
     staging *job = context;
     int64_t begin = job->part.begin + task * job->per_task;
     int64_t end = GW_MIN(begin + job->per_task, job->part.end);

@@ -88,6 +88,15 @@ def test_they_are_written_in_place():
     assert_same(out.array.base, [[0j, 3, 0], [0, -1, 0]])
 
 
+def test_a_host_array_that_refuses_numpy():
+    class Reluctant:
+        def __array__(self, *arguments, **options):
+            raise RuntimeError("detach it first")
+
+    with pytest.raises(TypeError, match="a must be an array of numbers: detach it first"):
+        gw.fft.fft(Reluctant())
+
+
 def test_what_cannot_come_in():
     frozen = np.zeros(4, complex)
     frozen.flags.writeable = False

@@ -287,6 +287,7 @@ ONES = np.ones((4, 6))
         ("fft", (ONES[:, :0],), {}, ValueError, "taken from the input's shape"),
         ("fft", (ONES,), {"out": ONES}, TypeError, "cannot hold complex128"),
         ("fft", (ONES,), {"out": [0j]}, TypeError, "out must be a NumPy array"),
+        ("ifft", (ONES, 10**400), {}, MemoryError, "cannot fit"),
         ("fftn", (ONES, (4, -2)), {}, ValueError, "s must be at least 1"),
         ("rfftn", (ONES, None, ()), {}, ValueError, "needs an axis"),
         ("rfft_flat", (ONES, (4, 4, 4)), {}, ValueError, "only 2 axes"),

@@ -88,6 +88,12 @@ def test_the_signals_of_a_batch_do_not_leak_into_each_other(device, route, rng):
     assert_close(gw.fft.irfft_flat(spectrum, s, device=device)[clean], buffers)
 
 
+def test_values_near_overflow(device, split):
+    x = np.zeros((4, 4))
+    x[0, 0] = 1e308
+    assert_close(gw.fft.rfft_flat(x, x.shape, device=device) / 1e308, np.ones(9, complex))
+
+
 def test_empty_input(device, route):
     spectrum = gw.fft.rfft_flat(np.ones((0, 4)), (20, 20), device=device)
     assert_same(spectrum, np.zeros(201, complex))

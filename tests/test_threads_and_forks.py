@@ -97,27 +97,28 @@ def fork_after_work(device):
 def fork_during_work(device):
     gw.set_num_threads(3)
     x, done = np.random.default_rng(0).random((600, 600)), threading.Event()
-    expected = np.fft.rfft2(x)
+    expected, first = np.fft.rfft2(x), gw.fft.rfft2(x, device="cpu")  # this imports SciPy
 
     def work():
         while not done.is_set():
             assert_same(gw.to_device(x, device=device), x)
+            for _ in range(4):
+                spectrum = gw.fft.rfft2(x, device="cpu")
+            assert_same(spectrum, first)  # not a norm: a fork would hang NumPy's BLAS
 
     def check():
         assert_close(gw.fft.rfft2(gw.to_device(x, device="cpu")), expected)
         os._exit(0)  # Python's shutdown would wait for the parent's threads
 
-    check_once = gw.fft.rfft2(x, device="cpu")  # no import is under way at a fork
     with ThreadPoolExecutor(2) as pool:
         workers = [pool.submit(work) for _ in range(2)]
         try:
-            for _ in range(10):
+            for _ in range(40):
                 in_a_child(check)
         finally:
             done.set()
         for worker in workers:
             worker.result()
-    assert_close(check_once, expected)
 
 
 @pytest.mark.large
@@ -138,3 +139,18 @@ def test_exit_with_arrays_alive(real_device):
         print(cycle[1][0, 0].real.round())
     """
     assert run_python(script, GRIDWAVE_DEVICE=real_device) == "360000.0\n"
+
+
+@pytest.mark.large
+def test_exit_while_a_daemon_thread_works(real_device):
+    script = """
+        import threading
+        started = threading.Event()
+        def work():
+            while True:
+                gw.fft.rfft2(np.ones((600, 600)), (700, 700))
+                started.set()
+        threading.Thread(target=work, daemon=True).start()
+        print(started.wait())
+    """
+    assert run_python(script, GRIDWAVE_DEVICE=real_device) == "True\n"

@@ -134,7 +134,7 @@ static PyObject *read_dlpack(PyObject *self, PyObject *args) {
     bool known = found->code < strlen(KINDS) && found->lanes == 1 && found->bits % 8 == 0;
     int size = found->bits / 8;
     return Py_BuildValue(
-        "KCiNNN", (unsigned long long)((uintptr_t)found->data + found->byte_offset),
+        "NCiNNN", PyLong_FromSize_t((uintptr_t)found->data + found->byte_offset),
         known ? KINDS[found->code] : '?', size, scaled_tuple(found->shape, found->ndim, 1),
         found->strides ? scaled_tuple(found->strides, found->ndim, size) : Py_NewRef(Py_None),
         PyBool_FromLong((flags & (READ_ONLY | IS_COPIED)) == 0));

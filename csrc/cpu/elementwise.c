@@ -6,7 +6,7 @@
 #include "cpu.h"
 #include "threads.h"
 
-enum { ELEMENTS_PER_TASK = 1 << 15, BAND_ROWS = 64, TILE_WIDTH = 64, CACHE_LINE = 64 };
+enum { ELEMENTS_PER_TASK = 1 << 15, TILE = 64, CACHE_LINE = 64 };
 static const gw_dtype REAL = {'f', 8}, COMPLEX = {'c', 16};
 
 typedef struct {
@@ -15,7 +15,7 @@ typedef struct {
     void *context;
 } row_job;
 
-static void run_rows(void *context, int64_t task, int worker) {
+static void run_rows(void *context, int64_t task) {
     const row_job *job = context;
     int64_t begin = task * ELEMENTS_PER_TASK;
     int64_t end = GW_MIN(begin + ELEMENTS_PER_TASK, job->loop->size);
@@ -25,7 +25,7 @@ static void run_rows(void *context, int64_t task, int worker) {
 /* Whether a large operand lies across the rows, as one in MATLAB's order does. */
 static bool transposes(const gw_loop *loop) {
     int last = loop->ndim - 1;
-    if (last == 0 || loop->size < ELEMENTS_PER_TASK || loop->shape[last] <= TILE_WIDTH)
+    if (last == 0 || loop->size < ELEMENTS_PER_TASK || loop->shape[last] <= TILE)
         return false;
     for (int k = 0; k < GW_MAX_OPERANDS; k++) {
         const int64_t *strides = loop->operand[k].strides;
@@ -36,23 +36,25 @@ static bool transposes(const gw_loop *loop) {
 }
 
 /* Tile by tile, so that each cache line of such an operand is fetched once. */
-static void run_band(void *context, int64_t band, int worker) {
+static void run_tile(void *context, int64_t tile) {
     const row_job *job = context;
-    int64_t width = job->loop->shape[job->loop->ndim - 1];
-    int64_t begin = band * BAND_ROWS * width;
-    int64_t end = GW_MIN(begin + BAND_ROWS * width, job->loop->size);
-    for (int64_t left = 0; left < width; left += TILE_WIDTH)
-        for (int64_t row = begin; row < end; row += width)
-            gw_for_each_row(job->loop, row + left, row + GW_MIN(left + TILE_WIDTH, width),
-                            job->visit, job->context);
+    int64_t width = job->loop->shape[job->loop->ndim - 1], across = GW_CEIL_DIV(width, TILE);
+    int64_t begin = tile / across * TILE * width, left = tile % across * TILE;
+    int64_t end = GW_MIN(begin + TILE * width, job->loop->size);
+    for (int64_t row = begin; row < end; row += width)
+        gw_for_each_row(job->loop, row + left, row + GW_MIN(left + TILE, width), job->visit,
+                        job->context);
 }
 
 void gw_parallel_rows(const gw_loop *loop, gw_row_function *visit, void *context) {
     row_job job = {loop, visit, context};
-    bool tiled = transposes(loop);
-    int64_t per_task = tiled ? BAND_ROWS * loop->shape[loop->ndim - 1] : ELEMENTS_PER_TASK;
-    gw_parallel_for(GW_CEIL_DIV(loop->size, per_task), GW_MAX_THREADS, tiled ? run_band : run_rows,
-                    &job);
+    if (transposes(loop)) {
+        int64_t width = loop->shape[loop->ndim - 1];
+        int64_t tiles = GW_CEIL_DIV(loop->size / width, TILE) * GW_CEIL_DIV(width, TILE);
+        gw_parallel_for(tiles, GW_MAX_THREADS, run_tile, &job);
+    } else {
+        gw_parallel_for(GW_CEIL_DIV(loop->size, ELEMENTS_PER_TASK), GW_MAX_THREADS, run_rows, &job);
+    }
 }
 
 static void zero_row(const gw_row *row, void *context) {

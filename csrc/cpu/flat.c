@@ -3,7 +3,7 @@
 #include "cpu.h"
 #include "threads.h"
 
-static void run_band(void *context, int64_t band, int worker) {
+static void run_band(void *context, int64_t band) {
     const gw_flat_step step = *(const gw_flat_step *)context; /* a local stays in registers */
     int64_t top = band * GW_TILE_ROWS, bottom = GW_MIN(top + GW_TILE_ROWS, gw_flat_rows(&step));
     int64_t places = gw_flat_places(&step);

@@ -60,7 +60,7 @@ typedef struct {
     int64_t bytes;
 } span;
 
-static void touch_huge_page(void *context, int64_t page, int worker) {
+static void touch_huge_page(void *context, int64_t page) {
     const span *block = context;
     int64_t end = GW_MIN((page + 1) * HUGE_PAGE, block->bytes);
     for (int64_t byte = page * HUGE_PAGE; byte < end; byte += SMALLEST_PAGE)

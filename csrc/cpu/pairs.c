@@ -29,7 +29,7 @@ typedef struct {
     int64_t tiles;
 } summing;
 
-static void run_tile(void *context, int64_t task, int worker) {
+static void run_tile(void *context, int64_t task) {
     const summing *job = context;
     job->sum_tile(job->sum, task % job->tiles * GW_CPU_PAIR_TILE, task / job->tiles);
 }

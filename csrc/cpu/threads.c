@@ -61,9 +61,9 @@ static void wake(atomic_int *word, int threads) {
     syscall(SYS_futex, word, FUTEX_WAKE_PRIVATE, threads);
 }
 
-static void take_tasks(job *work, int worker) {
+static void take_tasks(job *work) {
     for (int64_t task; (task = atomic_fetch_add(&work->next_task, 1)) < work->tasks;)
-        work->run(work->context, task, worker);
+        work->run(work->context, task);
 }
 
 /* A helper counts as working before it takes a seat, so the job cannot end under it. */
@@ -76,7 +76,7 @@ static void *help(void *unused) {
         while (seat > 0 && !atomic_compare_exchange_weak(&pool.seats, &seat, seat - 1))
             continue;
         if (seat > 0) {
-            take_tasks(pool.current, seat);
+            take_tasks(pool.current);
             pool.seats = 0; /* no task is left */
         }
         if (--pool.working == 0)
@@ -109,7 +109,7 @@ void gw_parallel_for(int64_t tasks, int max_workers, gw_task *run, void *context
     int limit = thread_limit;
     int helpers = (int)GW_MIN(tasks, GW_MIN(max_workers, limit)) - 1;
     if (helpers <= 0) {
-        take_tasks(&work, 0);
+        take_tasks(&work);
         return;
     }
 
@@ -119,7 +119,7 @@ void gw_parallel_for(int64_t tasks, int max_workers, gw_task *run, void *context
     pool.seats = helpers;
     wake(&pool.seats, helpers);
 
-    take_tasks(&work, 0);
+    take_tasks(&work);
 
     pool.seats = 0;
     for (int working; (working = pool.working) > 0;)

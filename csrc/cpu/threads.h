@@ -6,8 +6,7 @@
 
 enum { GW_MAX_THREADS = 1024 };
 
-/* No two tasks of a job run at once with the same `worker`, which is below `max_workers`. */
-typedef void gw_task(void *context, int64_t task, int worker);
+typedef void gw_task(void *context, int64_t task);
 
 void gw_set_threads(int count);
 

@@ -47,9 +47,9 @@ GW_INLINE void gw_twiddle_pair(const gw_flat_step *step, int64_t signal, int64_t
             *mirror = mirrored;
             return;
         }
-        gw_complex z = *bin, w = *mirror;
-        a = gw_twiddle(step, k1, first, (z.re + w.re) / 2, (z.im - w.im) / 2);
-        b = gw_twiddle(step, k1, second, (z.im + w.im) / 2, (w.re - z.re) / 2);
+        gw_complex z = {bin->re / 2, bin->im / 2}, w = {mirror->re / 2, mirror->im / 2};
+        a = gw_twiddle(step, k1, first, z.re + w.re, z.im - w.im);
+        b = gw_twiddle(step, k1, second, z.im + w.im, w.re - z.re);
     }
     row[first] = a;
     if (second < step->n)

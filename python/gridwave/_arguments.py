@@ -33,7 +33,9 @@ def numeric_array(value: object, name: str) -> NDArray[Any]:
         array = np.asarray(value)
     except ValueError as error:
         raise ValueError(f"{name} must be a rectangular array of numbers: {error}") from None
-    except TypeError as error:
+    except _core.DeviceError:
+        raise
+    except (TypeError, RuntimeError) as error:
         gpu = exchange.gpu_of(value)  # CuPy and PyTorch leave the GPU only when told to
         if gpu is None:
             raise TypeError(f"{name} must be an array of numbers: {error}") from None

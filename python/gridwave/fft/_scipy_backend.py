@@ -26,11 +26,11 @@ def _read_arguments(
 
 
 def dispatch(method: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-    """Leaves to SciPy the transforms that gridwave lacks, plans, and long double."""
+    """Leaves to SciPy the transforms that gridwave lacks, plans, long double and objects."""
     ours = getattr(_standard, method.__name__, None)
     if ours is None:
         return NotImplemented
     x, lengths_and_axes, norm, plan = _read_arguments(*args, **kwargs)
-    if plan is not None or getattr(getattr(x, "dtype", None), "char", None) in ("g", "G"):
+    if plan is not None or getattr(getattr(x, "dtype", None), "char", None) in ("g", "G", "O"):
         return NotImplemented
     return ours(x, *lengths_and_axes, norm=norm)

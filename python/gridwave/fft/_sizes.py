@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+import sys
 from typing import NamedTuple
 
 from .. import _arguments
@@ -66,6 +68,8 @@ class Request(NamedTuple):
         if min(lengths.values(), default=1) < 1:
             name += f", which is taken from the input's shape {shape}," if sizes is None else ""
             raise ValueError(f"{name} must be at least 1, not {list(lengths.values())}")
+        if math.prod(lengths.values()) > sys.maxsize:
+            raise MemoryError(f"{name} is so large that the transform cannot fit in any memory")
 
         # Only a real transform's own axis has a place in the order. The rest follow memory.
         order = [*sorted(axes[:-1]), axes[-1]] if is_real else sorted(axes)

@@ -1,0 +1,39 @@
+"""Keeps forks, and Python's exit, apart from library calls that would not survive them."""
+
+from __future__ import annotations
+
+import atexit
+import os
+import threading
+
+
+class Gate:
+    """Any number of threads may be inside `with gate:`. A fork or exit waits for them to leave."""
+
+    def __init__(self) -> None:
+        self._reset()
+        os.register_at_fork(
+            before=self._close, after_in_parent=self._open, after_in_child=self._reset
+        )
+        atexit.register(self._close)
+
+    def __enter__(self) -> None:
+        with self._door:
+            self._inside.add(threading.get_ident())
+
+    def __exit__(self, *exception: object) -> None:
+        with self._left:
+            self._inside.discard(threading.get_ident())
+            self._left.notify()
+
+    def _reset(self) -> None:
+        self._door, self._left = threading.RLock(), threading.Condition()
+        self._inside: set[int] = set()
+
+    def _close(self) -> None:
+        self._door.acquire()
+        with self._left:
+            self._left.wait_for(lambda: self._inside <= {threading.get_ident()})
+
+    def _open(self) -> None:
+        self._door.release()
