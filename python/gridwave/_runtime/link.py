@@ -109,7 +109,7 @@ class Link:
         """False, with nothing done, unless `remote` is rows in the host's order and type."""
         if remote.shape != host.shape or remote.dtype != host.dtype:
             return False
-        if host.ndim > 1:
+        if not host.is_contiguous:
             order = _memory_order(host)
             remote, host = remote.transposed(order), host.transposed(order)
         rows = as_rows(remote)

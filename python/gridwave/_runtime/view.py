@@ -19,6 +19,7 @@ DType: TypeAlias = np.dtype[Any]
 INT64: DType = np.dtype(np.int64)
 FLOAT64: DType = np.dtype(np.float64)
 COMPLEX128: DType = np.dtype(np.complex128)
+_PARTS: dict[DType, DType] = {COMPLEX128: FLOAT64, np.dtype("c8"): np.dtype("f4")}
 STORABLE: list[DType] = [np.dtype(code) for code in "?bBhHiIlLfdFD"]
 
 
@@ -100,7 +101,7 @@ class View(NamedTuple):
 
     @property
     def real(self) -> View:
-        return self._replace(dtype=np.finfo(self.dtype).dtype) if self.dtype.kind == "c" else self
+        return View(self.ptr, _PARTS.get(self.dtype, self.dtype), *self[2:])
 
     @property
     def imag(self) -> View:

@@ -10,8 +10,8 @@ from .. import _arguments
 from .._array import Operand, as_view
 from .._call import Call
 from .._runtime import primitives
-from .._runtime.fft.job import REAL, REAL_INVERSE, Fft
-from .._runtime.view import COMPLEX128, FLOAT64, View
+from .._runtime.fft.job import REAL, REAL_INVERSE, Fft, transformed
+from .._runtime.view import FLOAT64, View
 from . import _sizes
 from ._split import choose_split
 
@@ -42,14 +42,11 @@ def rfft_flat(
         data, lengths = _reverse_last(data, len(lengths)), lengths[::-1]
     total = math.prod(lengths)
     with Call(device, x) as call:
-        spectrum = call.device.empty((*batch, total // 2 + 1), COMPLEX128)
         if data.size and (split := choose_split(batch, lengths, call.device)):
-            split.forward(data, spectrum)
-        else:
-            buffer = primitives.padded(data, batch + lengths, FLOAT64, call.device)
-            flat = primitives.packed(buffer, call.device, FLOAT64).reshaped((*batch, total))
-            Fft(REAL, spectrum, flat, {len(batch): total}).run()
-        return call.result(spectrum)
+            return call.result(split.forward(data))
+        buffer = primitives.padded(data, batch + lengths, FLOAT64, call.device)
+        flat = primitives.packed(buffer, call.device, FLOAT64).reshaped((*batch, total))
+        return call.result(transformed(REAL, flat, {len(batch): total}, 1.0, call.device))
 
 
 def irfft_flat(

@@ -7,7 +7,9 @@ csrc/formula/flat.h has the mathematics.
 
 from __future__ import annotations
 
+import functools
 import math
+import operator
 from typing import NamedTuple
 
 from .. import _core
@@ -35,33 +37,43 @@ class Split(NamedTuple):
     across: Shape  # and those that make a row
     device: Device
 
-    def forward(self, signal: View, spectrum: View) -> None:
+    def forward(self, signal: View) -> View:
+        """Later arrays are allocated while the device is busy."""
         filled = (min(signal.shape[-len(self.across)], self.across[0]), *self.across[1:])
-        steps, columns, rows = self._prepare(filled, inverse=False)
+        steps = self._steps(filled, inverse=False)
+        columns = self._empty_columns(steps)
         primitives.pad(self._as_signal(columns, filled), signal)
         if math.prod(filled) % 2:  # the last column has no neighbour
             primitives.fill_zero(columns.select(..., -1).imag)
         Fft(COMPLEX, columns, columns, {0: steps.m}).run()
+        rows = self._empty_rows(steps)
         _core.flat_step(self.device.handle, _core.FLAT_TWIDDLE, steps, rows.ptr, columns.ptr)
         Fft(COMPLEX, rows, rows, {1: steps.n}).run()
+        spectrum = self.device.empty((*self.batch, steps.m * steps.n // 2 + 1), COMPLEX128)
         _core.flat_step(self.device.handle, _core.FLAT_BINS, steps, rows.ptr, spectrum.ptr)
+        return spectrum
 
     def inverse(self, spectrum: View) -> View:
         """Unscaled, and not contiguous."""
-        steps, columns, rows = self._prepare(self.across, inverse=True)
+        steps = self._steps(self.across, inverse=True)
         spectrum = primitives.packed(spectrum, self.device, COMPLEX128)
+        rows = self._empty_rows(steps)
         _core.flat_step(self.device.handle, _core.FLAT_BINS, steps, rows.ptr, spectrum.ptr)
         Fft(COMPLEX_INVERSE, rows, rows, {1: steps.n}).run()
+        columns = self._empty_columns(steps)
         _core.flat_step(self.device.handle, _core.FLAT_TWIDDLE, steps, rows.ptr, columns.ptr)
         Fft(COMPLEX_INVERSE, columns, columns, {0: steps.m}).run()
         return self._as_signal(columns, self.across)
 
-    def _prepare(self, filled: Shape, *, inverse: bool) -> tuple[Steps, View, View]:
+    def _steps(self, filled: Shape, *, inverse: bool) -> Steps:
         batch, m, n = math.prod(self.batch), math.prod(self.down), math.prod(self.across)
-        pairs = (math.prod(filled) + 1) // 2
-        columns = self.device.empty((m, batch, pairs), COMPLEX128)
-        rows = self.device.empty((batch * (m // 2 + 1), n), COMPLEX128)
-        return Steps(inverse, batch, m, n, pairs), columns, rows
+        return Steps(inverse, batch, m, n, pairs=(math.prod(filled) + 1) // 2)
+
+    def _empty_columns(self, steps: Steps) -> View:
+        return self.device.empty((steps.m, steps.batch, steps.pairs), COMPLEX128)
+
+    def _empty_rows(self, steps: Steps) -> View:
+        return self.device.empty((steps.batch * (steps.m // 2 + 1), steps.n), COMPLEX128)
 
     def _as_signal(self, columns: View, filled: Shape) -> View:
         """The paired columns as real numbers, on the signal's own axes."""
@@ -74,17 +86,21 @@ class Split(NamedTuple):
         )
 
 
+@functools.lru_cache(maxsize=256)
+def _squarest_cut(lengths: Shape) -> tuple[int, int]:
+    """The matrix's shorter side, and how many of the axes make a column."""
+    sides = (
+        (min(math.prod(lengths[:cut]), math.prod(lengths[cut:])), cut)
+        for cut in range(len(lengths))
+    )
+    return max(sides, key=operator.itemgetter(0))
+
+
 def choose_split(batch: Shape, lengths: Shape, device: Device) -> Split | None:
-    """The squarest matrix that the buffer's axes make, unless one long transform is quicker."""
-    total = math.prod(lengths)
+    """None where one long transform is quicker."""
+    total, (shorter_side, cut) = math.prod(lengths), _squarest_cut(lengths)
     smooth = is_smooth(total, device.largest_quick_prime)
-    if total < (device.smooth_split_length if smooth else device.rough_split_length):
-        return None
-
-    def shorter_side(cut: int) -> int:
-        return min(math.prod(lengths[:cut]), math.prod(lengths[cut:]))
-
-    cut = max(range(len(lengths)), key=shorter_side)
-    if shorter_side(cut) < _SHORTEST_SIDE:
+    shortest = device.smooth_split_length if smooth else device.rough_split_length
+    if total < shortest or shorter_side < _SHORTEST_SIDE:
         return None
     return Split(batch, lengths[:cut], lengths[cut:], device)

@@ -1,7 +1,7 @@
 """Transforms by SciPy, a slab of the batch at a time.
 
-SciPy allocates its results, and faulting in large ones takes as long as computing them. Slabs stay
-in the cache and in malloc's heap, and padding zeros never reach main memory.
+SciPy does complex transforms in place, but allocates the results of real ones, and faulting in
+large arrays takes as long as computing them. Slabs stay in the cache and in malloc's heap.
 """
 
 from __future__ import annotations
@@ -65,25 +65,23 @@ def _slabs(job: Fft) -> Iterator[Fft]:
     signal_bytes = shape[axis] * job.out.dtype.itemsize
     wanted = max(slab_bytes // signal_bytes, _SIGNALS_PER_THREAD * HOST.threads)
     signals = job.out.size // shape[axis]
-    if signals < 2 * wanted:
+    outermost = next((other for other, n in enumerate(shape) if other != axis and n > 1), axis)
+    if signals < 2 * wanted or (job.is_complex and outermost > axis):  # those run in place
         yield job
         return
-    outermost = next(other for other, length in enumerate(shape) if other != axis and length > 1)
     count = max(wanted * shape[outermost] // signals, 1)
-    if outermost > axis:  # columns a power of two apart would all share one set of the cache
-        count |= 1
     for part in job.parts(outermost, count):
         yield from _slabs(part) if count == 1 else [part]
 
 
 def _run_slab(job: Fft) -> None:
-    shape, dtype = job.input_form()
-    if job.is_complex:  # in place
-        padded = job.out if job.out.is_contiguous else HOST.empty(shape, dtype)
+    if job.is_complex:
+        padded = job.out
         primitives.pad(padded, job.data)
     else:
-        padded = primitives.padded(job.data, shape, dtype, HOST)
-    result = _call_scipy(job.kind, padded, job.lengths, job.out.nbytes, overwrite=job.is_complex)
+        padded = primitives.padded(job.data, *job.input_form(), HOST)
+    allocated = 0 if job.is_complex else job.out.nbytes
+    result = _call_scipy(job.kind, padded, job.lengths, allocated, overwrite=job.is_complex)
     primitives.scale(job.out, result, job.scale)
 
 

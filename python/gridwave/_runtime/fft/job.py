@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 from collections.abc import Iterator
 from typing import NamedTuple, TypeAlias
@@ -17,6 +18,7 @@ COMPLEX, COMPLEX_INVERSE = _core.FFT_COMPLEX, _core.FFT_COMPLEX_INVERSE
 Lengths: TypeAlias = dict[int, int]  # by axis; a real transform halves the last one listed
 
 
+@functools.lru_cache(maxsize=256)
 def is_smooth(length: int, largest_prime: int) -> bool:
     return pow(math.factorial(largest_prime), length.bit_length(), length) == 0
 
