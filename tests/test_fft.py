@@ -1,3 +1,5 @@
+import itertools
+
 import numpy as np
 import pytest
 
@@ -222,6 +224,21 @@ def test_the_signals_of_a_batch_do_not_leak_into_each_other(device, rng, n):
         spectrum = flip(gw.fft.rfft(flip(x), axis=axis, device=device))
         assert_close(spectrum[clean], np.fft.rfft(x[clean]))
         assert_close(flip(gw.fft.irfft(flip(spectrum), n, axis, device=device))[clean], x[clean])
+
+
+@pytest.mark.large
+def test_frames_and_columns_do_not_leak_into_each_other(device, rng):
+    sides = [1, 2, 6, 39, 64, 78, 127, 254]
+    for shape in [*itertools.product(sides[::2], sides[1:]), (3, 5, 6), (4, 39, 78)]:
+        frames, axes = rng.standard_normal((4, *shape)), range(1, len(shape) + 1)
+        frames[1] = np.nan
+        spectra = gw.fft.rfftn(frames, axes=axes, device=device)
+        assert_close(spectra[[0, 2, 3]], np.fft.rfftn(frames[[0, 2, 3]], axes=axes))
+    for n in range(2, 400, 14):
+        x = rng.standard_normal((n, 4))
+        x[:, 1] = np.nan
+        back = gw.fft.irfft(gw.fft.rfft(x, axis=0, device=device), n, axis=0, device=device)
+        assert_close(back[:, [0, 2, 3]], x[:, [0, 2, 3]])
 
 
 def test_empty_input(device):
