@@ -15,13 +15,16 @@ from typing import Any
 import numba
 import numpy as np
 import scipy.fft
+import scipy.ndimage
+import scipy.signal
 from numpy.typing import NDArray
+from scipy.interpolate import RectBivariateSpline, RegularGridInterpolator
 
 import gridwave as gw
 from gridwave._demo import jobs
 
-from . import cases
-from .harness import Row, median_time
+from . import cases, filters
+from .harness import Row, Work, median_time
 
 
 def plain_screen(
@@ -71,6 +74,11 @@ class CpuSuite:
             "F1": self.flat_fft,
             "F3": self.square_fft,
             "F5": self.other_ffts,
+            "C1": self.large_kernel,
+            "C2": self.small_kernel,
+            "C3": self.other_convolutions,
+            "I1": self.interpolation,
+            "J1": self.jump,
         }
 
     def conditions(self) -> str:
@@ -136,3 +144,97 @@ class CpuSuite:
                 tolerance=cases.FFT_TOLERANCE,
                 ceiling=(x.nbytes + expected.nbytes) / self.memory_rate,
             )
+
+    def large_kernel(self) -> Iterator[Row]:
+        case = filters.LARGE_KERNEL
+        a, kernel, expected = case.inputs_and_expected()
+        yield Row(
+            name="C1",
+            work=f"`Convolver` {case.label}",
+            ours=partial(gw.Convolver(kernel, a.shape, case.mode, device="cpu"), a),
+            baselines={
+                "`fftconvolve`": self._scipy(scipy.signal.fftconvolve, a, kernel, case.mode)
+            },
+            error_of=cases.error_against(expected),
+            tolerance=cases.FFT_TOLERANCE,
+            target=4,
+            ceiling=(a.nbytes + expected.nbytes) / self.memory_rate,
+        )
+
+    def small_kernel(self) -> Iterator[Row]:
+        case = filters.ConvolutionCase((2048, 2048), (7, 7), "same")
+        a, kernel, expected = case.inputs_and_expected()
+        yield Row(
+            name="C2",
+            work=case.label,
+            ours=partial(gw.convolve, a, kernel, case.mode, device="cpu"),
+            baselines={"`ndimage`": lambda: scipy.ndimage.convolve(a, kernel, mode="constant")},
+            error_of=cases.error_against(expected),
+            tolerance=cases.FFT_TOLERANCE,
+            target=10,
+            ceiling=max(2 * a.nbytes / self.memory_rate, a.size * kernel.size / self.fma_rate),
+        )
+
+    def other_convolutions(self) -> Iterator[Row]:
+        for case in filters.OTHER_CONVOLUTIONS:
+            a, kernel, expected = case.inputs_and_expected()
+            baselines = {
+                f"`{function.__name__}`": self._scipy(function, a, kernel, case.mode)
+                for function in (scipy.signal.fftconvolve, scipy.signal.oaconvolve)
+            }
+            if a.ndim == 1:
+                baselines["NumPy"] = partial(np.convolve, a, kernel, case.mode)
+            elif kernel.size < 200:
+                baselines["`ndimage`"] = partial(scipy.ndimage.convolve, a, kernel, mode="constant")
+            yield Row(
+                name="C3",
+                work=case.label,
+                ours=partial(gw.convolve, a, kernel, case.mode, device="cpu"),
+                baselines=baselines,
+                error_of=cases.error_against(expected),
+                tolerance=cases.FFT_TOLERANCE,
+                ceiling=(a.nbytes + expected.nbytes) / self.memory_rate,
+            )
+
+    def interpolation(self) -> Iterator[Row]:
+        def by_spline(nodes: Any, values: Any, queries: Any) -> Any:
+            return RectBivariateSpline(nodes, nodes, values, kx=1, ky=1)(*queries[::-1])
+
+        for scattered in (False, True):
+            case = filters.InterpolationCase(scattered=scattered)
+            nodes, values, queries = given = case.nodes, case.values, case.queries
+            baselines: dict[str, Work] = {
+                "SciPy": partial(case.by, RegularGridInterpolator, *given)
+            }
+            if not scattered:
+                baselines["SciPy's spline"] = partial(by_spline, *given)
+            yield Row(
+                name="I1",
+                work=case.label,
+                ours=partial(gw.interpolate, nodes, nodes, values, *queries, device="cpu"),
+                baselines=baselines,
+                error_of=cases.error_against(case.expected),
+                tolerance=cases.FFT_TOLERANCE,
+                ceiling=sum(a.nbytes for a in (*queries, case.expected)) / self.memory_rate,
+            )
+
+    def jump(self) -> Iterator[Row]:
+        case = filters.JumpCase()
+        yield Row(
+            name="J1",
+            work="`MertonJump` 128²",
+            ours=partial(case.operator("cpu"), case.u),
+            baselines={"flat FFT": self._scipy(case.flat_route(np, scipy.fft), case.u)},
+            error_of=case.error_of,
+            tolerance=filters.JUMP_TOLERANCE,
+            baseline_tolerance=filters.FLAT_JUMP_TOLERANCE,
+            target=50,
+            ceiling=case.products / self.fma_rate,
+        )
+
+    def _scipy(self, function: Any, *arguments: Any) -> Work:
+        def run() -> Any:
+            with scipy.fft.set_workers(self.threads):
+                return function(*arguments)
+
+        return run

@@ -10,6 +10,9 @@ from typing import Any, NamedTuple
 
 import cupy as cp
 import cupyx
+import cupyx.scipy.interpolate
+import cupyx.scipy.ndimage
+import cupyx.scipy.signal
 import jax
 import numpy as np
 import torch
@@ -17,7 +20,7 @@ import torch
 import gridwave as gw
 from gridwave._demo import jobs
 
-from . import cases
+from . import cases, filters
 from .harness import Row, Work, median_time
 
 os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"  # or JAX takes most of the card
@@ -103,6 +106,11 @@ class GpuSuite:
             "F4": partial(self.square_fft, "F4", 1.15, resident=True),
             "F5": partial(self.other_ffts, "F5", resident=False),
             "F6": partial(self.other_ffts, "F6", resident=True),
+            "C1": self.large_kernel,
+            "C2": self.small_kernel,
+            "C3": self.other_convolutions,
+            "I1": self.interpolation,
+            "J1": self.jump,
         }
 
     def conditions(self) -> str:
@@ -229,7 +237,7 @@ class GpuSuite:
         if resident:
             baselines = {"CuPy": finished(partial(fft.theirs, cp, cp.asarray(x)))}
             ceiling = (x.nbytes + expected.nbytes) / self.memory_rate
-            x = gw.to_device(x, device=self.device).copy()  # contiguous, as CuPy's is
+            x = self._resident_copy(x)
         else:
             baselines = peers(x, fft)
             ceiling = x.nbytes / self.up_rate + expected.nbytes / self.down_rate
@@ -243,3 +251,98 @@ class GpuSuite:
             target=target,
             ceiling=ceiling,
         )
+
+    def large_kernel(self) -> Iterator[Row]:
+        case = filters.LARGE_KERNEL
+        a, kernel, expected = case.inputs_and_expected()
+        kept = slice(len(a) - 1, len(kernel))
+
+        def by_hand(spectrum: Any, s: tuple[int, int]) -> Any:
+            return cp.fft.irfft2(cp.fft.rfft2(cp.asarray(a), s) * spectrum, s)[kept, kept].get()
+
+        yield Row(
+            name="C1",
+            work=f"`Convolver` {case.label}, host",
+            ours=partial(gw.Convolver(kernel, a.shape, case.mode, device=self.device), a),
+            baselines={
+                f"CuPy, kept {n}² spectrum": partial(
+                    by_hand, cp.fft.rfft2(cp.asarray(kernel), (n, n)), (n, n)
+                )
+                for n in (1875, 1920, 2048)
+            },
+            error_of=cases.error_against(expected),
+            tolerance=cases.FFT_TOLERANCE,
+            target=3,
+            ceiling=a.nbytes / self.up_rate + expected.nbytes / self.down_rate,
+        )
+
+    def small_kernel(self) -> Iterator[Row]:
+        case = filters.ConvolutionCase((4096, 4096), (7, 7), "same")
+        yield self._convolution_row("C2", case, ["convolve2d"], 6)
+
+    def other_convolutions(self) -> Iterator[Row]:
+        for case in filters.OTHER_CONVOLUTIONS:
+            yield self._convolution_row("C3", case, ["fftconvolve", "oaconvolve", "convolve"], None)
+
+    def _convolution_row(
+        self, name: str, case: filters.ConvolutionCase, functions: list[str], target: float | None
+    ) -> Row:
+        a, kernel, expected = case.inputs_and_expected()
+        theirs = cp.asarray(a), cp.asarray(kernel)
+        baselines = {
+            f"CuPy `{function}`": partial(getattr(cupyx.scipy.signal, function), *theirs, case.mode)
+            for function in functions
+        }
+        if target is None and case.mode == "same":
+            baselines["CuPy `ndimage`"] = partial(
+                cupyx.scipy.ndimage.convolve, *theirs, mode="constant"
+            )
+        return Row(
+            name=name,
+            work=f"{case.label}, resident",
+            ours=partial(
+                gw.convolve, self._resident_copy(a), self._resident_copy(kernel), case.mode
+            ),
+            baselines={label: finished(work) for label, work in baselines.items()},
+            error_of=cases.error_against(expected),
+            tolerance=cases.FFT_TOLERANCE,
+            target=target,
+            ceiling=(a.nbytes + expected.nbytes) / self.memory_rate,
+        )
+
+    def interpolation(self) -> Iterator[Row]:
+        for scattered in (False, True):
+            case = filters.InterpolationCase(scattered=scattered)
+            arrays = case.values, *case.queries
+            values, *queries = map(cp.asarray, arrays)
+            interpolator = cupyx.scipy.interpolate.RegularGridInterpolator
+            theirs = partial(case.by, interpolator, cp.asarray(case.nodes), values, tuple(queries))
+            yield Row(
+                name="I1",
+                work=f"{case.label}, resident",
+                ours=partial(
+                    gw.interpolate, case.nodes, case.nodes, *map(self._resident_copy, arrays)
+                ),
+                baselines={"CuPy": finished(theirs)},
+                error_of=cases.error_against(case.expected),
+                tolerance=cases.FFT_TOLERANCE,
+                ceiling=sum(a.nbytes for a in (*arrays, case.expected)) / self.memory_rate,
+            )
+
+    def jump(self) -> Iterator[Row]:
+        case = filters.JumpCase()
+        yield Row(
+            name="J1",
+            work="`MertonJump` 128², resident",
+            ours=partial(case.operator(self.device), self._resident_copy(case.u)),
+            baselines={
+                "CuPy flat FFT": finished(partial(case.flat_route(cp, cp.fft), cp.asarray(case.u)))
+            },
+            error_of=case.error_of,
+            tolerance=filters.JUMP_TOLERANCE,
+            baseline_tolerance=filters.FLAT_JUMP_TOLERANCE,
+            ceiling=case.products / self.fma_rate,
+        )
+
+    def _resident_copy(self, a: Any) -> gw.DeviceArray:
+        return gw.to_device(a, device=self.device).copy()  # contiguous, as CuPy's is

@@ -10,10 +10,12 @@
 #define GW_INLINE static __device__ __forceinline__
 #define GW_SHARED static __host__ __device__ inline /* by a kernel and its launcher */
 #define GW_UNROLL _Pragma("unroll")
+#define GW_UNROLL_LONG GW_UNROLL
 #else
 #define GW_INLINE static inline __attribute__((always_inline))
 #define GW_SHARED static inline
 #define GW_UNROLL _Pragma("GCC unroll 8")
+#define GW_UNROLL_LONG _Pragma("GCC unroll 16")
 #endif
 
 #define GW_TURN 6.283185307179586
@@ -177,13 +179,69 @@ typedef struct {
     gw_complex *other;
 } gw_flat_step;
 
+/* ---- Matrix products ---- */
+
+/* out[b] = left right[b], each of them row-major and contiguous. */
+typedef struct {
+    double *out;
+    const double *left, *right;
+    int64_t batch, rows, inner, columns;
+} gw_product;
+
+/* ---- Direct convolutions; formula/convolution.h gives these their meaning ---- */
+
+enum {
+    GW_TILE_RUNS = 128,   /* in a tile; a device describes how many outputs make a run */
+    GW_STAGED_TILES = 3,  /* the room for the data that a tile and a block of taps reach */
+    GW_STAGED_TAPS = 256, /* in a block, in at most GW_STAGED_ROWS rows */
+    GW_STAGED_ROWS = 16,
+};
+
+/* Of the full convolution along this axis, `length` outputs from `start` on. */
+typedef struct {
+    int64_t data, taps, start, length;
+    int64_t data_stride, tap_stride, out_stride;
+} gw_convolved_axis;
+
+typedef struct {
+    int rows, columns;         /* of a tile */
+    int tap_rows, tap_columns; /* of a block */
+    int pitch;                 /* of the staged data, in elements */
+} gw_tiling;
+
+/* Of doubles, over at least two axes. A batch is an axis with one tap. */
+typedef struct {
+    char *out;
+    const char *data, *kernel;
+    gw_tiling tiling;
+    int64_t first_tile, tiles; /* those to make now */
+    int axes;
+    gw_convolved_axis axis[GW_MAX_DIMS];
+} gw_convolution;
+
+/* ---- Interpolation ---- */
+
+typedef struct {
+    const double *nodes; /* rising */
+    int64_t count;
+    double lowest, highest; /* the queries that are inside; those past a node count as on it */
+    int64_t stride;         /* of the values */
+} gw_grid_axis;
+
+typedef struct {
+    gw_grid_axis x, y;
+    gw_complex fill; /* the value outside */
+} gw_grid;
+
 /* ---- Back ends ---- */
 
 typedef struct {
     char name[256];
-    int64_t memory;    /* bytes */
-    int64_t pair_tile; /* targets that one task of a pair sum covers */
-    int64_t pair_wave; /* tasks that run at once; a fixed number on the CPU */
+    int64_t memory;          /* bytes */
+    int64_t pair_tile;       /* targets that one task of a pair sum covers */
+    int64_t pair_wave;       /* tasks that run at once; a fixed number on the CPU */
+    int64_t convolution_run; /* outputs in a run */
+    int64_t multiprocessors; /* of a GPU */
 } gw_description;
 
 /* Work may be queued: it runs in order, and has finished after `synchronize`.
@@ -210,6 +268,8 @@ typedef struct {
     gw_status (*multiply_add)(int device, const gw_loop *loop, double factor);
     /* out, the first of `count` complex parts that lie `stride` bytes apart */
     gw_status (*add_parts)(int device, const gw_loop *loop, int64_t count, int64_t stride);
+    /* out, a, b: all complex128 */
+    gw_status (*multiply)(int device, const gw_loop *loop);
     /* in */
     gw_status (*extrema)(int device, const gw_loop *loop, gw_range *range);
 
@@ -223,8 +283,21 @@ typedef struct {
                               gw_point *points);
     gw_status (*sum_pairs)(int device, const gw_pair_sum *sum);
 
+    gw_status (*convolve)(int device, const gw_convolution *job);
+    /* float64 limb, integer */
+    gw_status (*split_limb)(int device, const gw_loop *loop, int shift, int bits);
+    /* int64 total, float64 limb, optional earlier total */
+    gw_status (*join_limb)(int device, const gw_loop *loop, int shift);
+
+    /* places, queries */
+    gw_status (*find_places)(int device, const gw_loop *loop, const gw_grid_axis *axis);
+    /* out, the values' first corner, and queries or places along x and along y */
+    gw_status (*interpolate)(int device, const gw_loop *loop, const gw_grid *grid);
+
     gw_status (*flat_step)(int device, const gw_flat_step *step);
-    /* The rest are NULL on the CPU, whose transforms are SciPy's. */
+    /* The rest are NULL on the CPU, whose transforms are SciPy's and whose products NumPy's. */
+    gw_status (*load_blas)(const char *library);
+    gw_status (*matmul)(int device, const gw_product *product);
     gw_status (*load_fft)(const char *library);
     gw_status (*plan_fft)(int device, const gw_fft_shape *shape, int *plan, int64_t *work_bytes);
     gw_status (*run_fft)(int device, int plan, gw_fft_kind kind, void *in, void *out, void *work);

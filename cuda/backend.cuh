@@ -63,6 +63,7 @@ gw_status gw_cuda_wait_for_slot(int device, int slot);
 /* elementwise.cu */
 gw_status gw_cuda_copy(int device, const gw_loop *loop);
 gw_status gw_cuda_multiply_add(int device, const gw_loop *loop, double factor);
+gw_status gw_cuda_multiply(int device, const gw_loop *loop);
 gw_status gw_cuda_add_parts(int device, const gw_loop *loop, int64_t count, int64_t stride);
 gw_status gw_cuda_extrema(int device, const gw_loop *loop, gw_range *range);
 
@@ -76,8 +77,24 @@ gw_status gw_cuda_place_points(int device, const gw_loop *loop, const gw_placeme
                                gw_point *points);
 gw_status gw_cuda_sum_pairs(int device, const gw_pair_sum *sum);
 
+/* convolution.cu */
+enum { GW_CUDA_CONVOLUTION_RUN = 15 }; /* odd, so that threads' runs start in different banks */
+gw_status gw_cuda_convolve(int device, const gw_convolution *job);
+
+/* limbs.cu */
+gw_status gw_cuda_split_limb(int device, const gw_loop *loop, int shift, int bits);
+gw_status gw_cuda_join_limb(int device, const gw_loop *loop, int shift);
+
+/* bilinear.cu */
+gw_status gw_cuda_find_places(int device, const gw_loop *loop, const gw_grid_axis *axis);
+gw_status gw_cuda_interpolate(int device, const gw_loop *loop, const gw_grid *grid);
+
 /* flat.cu */
 gw_status gw_cuda_flat_step(int device, const gw_flat_step *step);
+
+/* matmul.cu */
+gw_status gw_cuda_load_blas(const char *library);
+gw_status gw_cuda_matmul(int device, const gw_product *product);
 
 /* fft.cu */
 gw_status gw_cuda_load_fft(const char *library);

@@ -34,6 +34,15 @@ gw_status gw_cuda_multiply_add(int device, const gw_loop *loop, double factor) {
     return gw_launch_loop(device, multiply_add_kernel, loop, factor);
 }
 
+__global__ void multiply_kernel(GW_PARAMETER gw_loop loop) {
+    FOR_EACH_INDEX (index, loop.size)
+        gw_multiply(gw_element_at(&loop, index));
+}
+
+gw_status gw_cuda_multiply(int device, const gw_loop *loop) {
+    return gw_launch_loop(device, multiply_kernel, loop);
+}
+
 __global__ void add_parts_kernel(GW_PARAMETER gw_loop loop, int64_t count, int64_t stride) {
     FOR_EACH_INDEX (index, loop.size)
         gw_add_parts(gw_element_at(&loop, index), count, stride);
@@ -46,11 +55,6 @@ gw_status gw_cuda_add_parts(int device, const gw_loop *loop, int64_t count, int6
 enum { EXTREMA_BLOCKS = 512 };
 static __device__ gw_range block_ranges[EXTREMA_BLOCKS];
 
-static __host__ __device__ gw_range merge(gw_range a, gw_range b) {
-    gw_range both = {GW_MIN(a.low, b.low), GW_MAX(a.high, b.high)};
-    return both;
-}
-
 __global__ void extrema_kernel(GW_PARAMETER gw_loop loop) {
     __shared__ gw_range ranges[GW_LOOP_THREADS];
     gw_range range = GW_EMPTY_RANGE;
@@ -61,7 +65,7 @@ __global__ void extrema_kernel(GW_PARAMETER gw_loop loop) {
     for (unsigned half = GW_LOOP_THREADS / 2; half > 0; half /= 2) {
         __syncthreads();
         if (threadIdx.x < half)
-            ranges[threadIdx.x] = merge(ranges[threadIdx.x], ranges[threadIdx.x + half]);
+            ranges[threadIdx.x] = gw_merge(ranges[threadIdx.x], ranges[threadIdx.x + half]);
     }
     if (threadIdx.x == 0)
         block_ranges[blockIdx.x] = ranges[0];
@@ -79,6 +83,6 @@ gw_status gw_cuda_extrema(int device, const gw_loop *loop, gw_range *range) {
     CUDA_TRY(cudaStreamSynchronize(stream));
     *range = ranges[0];
     for (int64_t block = 1; block < blocks; block++)
-        *range = merge(*range, ranges[block]);
+        *range = gw_merge(*range, ranges[block]);
     return gw_success();
 }

@@ -1,8 +1,8 @@
-/* cuFFT, loaded on first use so that everything else works without it. */
+/* Transforms by cuFFT. */
 #include <cufft.h>
-#include <dlfcn.h>
 
 #include "backend.cuh"
+#include "library.cuh"
 
 #define CUFFT_FUNCTIONS(X)                                                                         \
     X(cufftGetProperty)                                                                            \
@@ -16,11 +16,7 @@
     X(cufftExecZ2D)                                                                                \
     X(cufftExecZ2Z)
 
-#define DECLARE(name) decltype(&::name) name;
-static struct { CUFFT_FUNCTIONS(DECLARE) } library;
-
-#define TEXT(value) #value
-#define TEXT_OF(macro) TEXT(macro)
+static struct { CUFFT_FUNCTIONS(DECLARE_FUNCTION) } library;
 
 static gw_status cufft_status(cufftResult result) {
     if (result == CUFFT_SUCCESS)
@@ -42,8 +38,7 @@ static gw_status cufft_status(cufftResult result) {
 gw_status gw_cuda_load_fft(const char *path) {
     void *handle = dlopen(path, RTLD_NOW | RTLD_LOCAL);
     bool found = handle != NULL;
-#define LOAD(name) found = found && (library.name = (decltype(&::name))dlsym(handle, #name));
-    CUFFT_FUNCTIONS(LOAD)
+    CUFFT_FUNCTIONS(LOAD_FUNCTION)
     int major = 0;
     if (!found || library.cufftGetProperty(MAJOR_VERSION, &major) != CUFFT_SUCCESS ||
         major != CUFFT_VER_MAJOR)

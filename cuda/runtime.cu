@@ -84,6 +84,8 @@ gw_status gw_cuda_describe(int device, gw_description *description) {
     snprintf(description->name, sizeof description->name, "%s", properties.name);
     description->memory = (int64_t)properties.totalGlobalMem;
     gw_cuda_describe_pairs(&properties, description);
+    description->multiprocessors = properties.multiProcessorCount;
+    description->convolution_run = GW_CUDA_CONVOLUTION_RUN;
     return gw_success();
 }
 

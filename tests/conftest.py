@@ -1,4 +1,6 @@
 import os
+import shutil
+import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -88,3 +90,20 @@ def matlab_files():
     if not folder:
         pytest.skip("GRIDWAVE_MATLAB_FILES does not name a folder of files that MATLAB wrote")
     return Path(folder)
+
+
+@pytest.fixture
+def octave(tmp_path, monkeypatch):
+    """Runs a script in a new folder, which is the test's working directory too."""
+    if not shutil.which("octave-cli"):
+        pytest.skip("Octave is not installed")
+
+    def run(script):
+        (tmp_path / "job.m").write_text(script, "utf-8")
+        done = subprocess.run(["octave-cli", "--norc", "job.m"], capture_output=True, timeout=120)
+        if b"package signal is not installed" in done.stderr:
+            pytest.skip("Octave's signal package is not installed")
+        assert done.returncode == 0, done.stderr.decode(errors="replace")
+
+    monkeypatch.chdir(tmp_path)
+    return run

@@ -32,7 +32,8 @@ class NumpyPlans(FftPlans):
 
         source, axes = batch_first(data), range(1, len(shape.lengths) + 1)
         transform, unscaled = TRANSFORMS[shape.kind]
-        batch_first(out)[...] = transform(source, shape.lengths, axes, unscaled)
+        with np.errstate(all="ignore"):
+            batch_first(out)[...] = transform(source, shape.lengths, axes, unscaled)
         if shape.kind == _core.FFT_REAL_INVERSE:
             assert not source[:, [0, 0 if shape.lengths[0] % 2 else -1]].imag.any()
             source[...] = np.nan
@@ -40,6 +41,9 @@ class NumpyPlans(FftPlans):
 
 class MockGpu(Gpu):
     pairs_per_slab = 2**16  # so that small sums take several slabs
+    samples_per_slab = 2**12
+    processors = 2
+    matmul = HOST.matmul
 
     def __init__(self):
         super().__init__("mock", HOST.handle)

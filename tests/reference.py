@@ -58,3 +58,22 @@ def assert_close(actual, expected):
     actual = np.asarray(actual)
     assert (actual.shape, actual.dtype) == (expected.shape, expected.dtype)
     assert np.linalg.norm(actual - expected) <= 1e-13 * np.linalg.norm(expected)
+
+
+def convolution(a, kernel, mode="full"):
+    """Tap by tap, in the inputs' own type: long double and Python integers serve too."""
+    n, m = a.shape[a.ndim - kernel.ndim :], kernel.shape
+    batch, dtype = a.shape[: a.ndim - kernel.ndim], np.result_type(a, kernel)
+    full = np.zeros((*batch, *np.add(n, m) - 1), dtype)
+    circular = np.zeros(a.shape, dtype)
+    with np.errstate(invalid="ignore"):
+        for lags in np.ndindex(m):
+            if mode == "circular":
+                circular += kernel[lags] * np.roll(a, lags, range(-kernel.ndim, 0))
+            else:
+                full[..., *map(slice, lags, np.add(lags, n))] += kernel[lags] * a
+    if mode == "circular":
+        return circular
+    kept = {"full": np.add(n, m) - 1, "same": n, "valid": abs(np.subtract(n, m)) + 1}[mode]
+    first = (np.add(n, m) - 1 - kept) // 2
+    return full[..., *map(slice, first, first + kept)]

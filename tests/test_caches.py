@@ -107,7 +107,7 @@ def test_blocks_waste_little():
 
 def test_plan_cache_keeps_the_most_recently_used(monkeypatch):
     made, destroyed = [], []
-    monkeypatch.setattr(fft_plans, "load_cufft", lambda handle: "mock")
+    monkeypatch.setattr(fft_plans.libraries, "load", lambda name, handle: "mock")
     monkeypatch.setattr(
         _core, "plan_fft", lambda _, s: made.append(s.lengths[0]) or (s.lengths[0], 0)
     )

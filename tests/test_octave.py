@@ -1,8 +1,5 @@
 """GNU Octave as an independent reader, writer and FFT."""
 
-import shutil
-import subprocess
-
 import numpy as np
 import pytest
 
@@ -11,21 +8,7 @@ import gridwave as gw
 from .arrays import assert_same, random_array
 from .mat_builders import assert_same_value, every_class
 
-pytestmark = [
-    pytest.mark.large,
-    pytest.mark.skipif(not shutil.which("octave-cli"), reason="Octave is not installed"),
-]
-
-
-@pytest.fixture
-def octave(tmp_path, monkeypatch):
-    def run(script):
-        (tmp_path / "job.m").write_text(script, "utf-8")
-        done = subprocess.run(["octave-cli", "--norc", "job.m"], capture_output=True, timeout=120)
-        assert done.returncode == 0, done.stderr.decode(errors="replace")
-
-    monkeypatch.chdir(tmp_path)
-    return run
+pytestmark = pytest.mark.large
 
 
 def test_octave_opens_what_save_wrote_and_writes_it_back(octave):

@@ -23,6 +23,14 @@ static PyObject *multiply_add(PyObject *self, PyObject *args) {
     Py_RETURN_NONE;
 }
 
+static PyObject *multiply(PyObject *self, PyObject *args) {
+    gw_device device;
+    gw_loop loop;
+    GW_PARSE("O&O&", DEVICE_AND_LOOP);
+    RUN_LOOP(multiply(device.index, &loop));
+    Py_RETURN_NONE;
+}
+
 static PyObject *add_parts(PyObject *self, PyObject *args) {
     gw_device device;
     gw_loop loop;
@@ -110,6 +118,74 @@ static PyObject *sum_pairs(PyObject *self, PyObject *args) {
     Py_RETURN_NONE;
 }
 
+static int to_convolved_axes(PyObject *tuple, void *convolution) {
+    gw_convolution *job = convolution;
+    job->axes = (int)GW_MIN(PyTuple_Size(tuple), GW_MAX_DIMS);
+    for (int a = 0; a < job->axes; a++) {
+        gw_convolved_axis *axis = &job->axis[a];
+        if (!PyArg_ParseTuple(PyTuple_GetItem(tuple, a), "LLLLLLL", &axis->data, &axis->taps,
+                              &axis->start, &axis->length, &axis->data_stride, &axis->tap_stride,
+                              &axis->out_stride))
+            return 0;
+    }
+    return job->axes >= 0;
+}
+
+static PyObject *convolve(PyObject *self, PyObject *args) {
+    gw_device device;
+    gw_convolution job;
+    gw_tiling *tiling = &job.tiling;
+    GW_PARSE("O&O&O&O&O&(iiiii)(LL)", gw_to_device, &device, gw_to_pointer, &job.out, gw_to_pointer,
+             &job.data, gw_to_pointer, &job.kernel, to_convolved_axes, &job, &tiling->rows,
+             &tiling->columns, &tiling->tap_rows, &tiling->tap_columns, &tiling->pitch,
+             &job.first_tile, &job.tiles);
+    GW_RUN(device.backend->convolve(device.index, &job));
+    Py_RETURN_NONE;
+}
+
+static PyObject *split_limb(PyObject *self, PyObject *args) {
+    gw_device device;
+    gw_loop loop;
+    int shift, bits;
+    GW_PARSE("O&O&ii", DEVICE_AND_LOOP, &shift, &bits);
+    RUN_LOOP(split_limb(device.index, &loop, shift, bits));
+    Py_RETURN_NONE;
+}
+
+static PyObject *join_limb(PyObject *self, PyObject *args) {
+    gw_device device;
+    gw_loop loop;
+    int shift;
+    GW_PARSE("O&O&i", DEVICE_AND_LOOP, &shift);
+    RUN_LOOP(join_limb(device.index, &loop, shift));
+    Py_RETURN_NONE;
+}
+
+static int to_grid_axis(PyObject *tuple, void *grid_axis) {
+    gw_grid_axis *axis = grid_axis;
+    return PyArg_ParseTuple(tuple, "O&LddL", gw_to_pointer, &axis->nodes, &axis->count,
+                            &axis->lowest, &axis->highest, &axis->stride);
+}
+
+static PyObject *find_places(PyObject *self, PyObject *args) {
+    gw_device device;
+    gw_loop loop;
+    gw_grid_axis axis;
+    GW_PARSE("O&O&O&", DEVICE_AND_LOOP, to_grid_axis, &axis);
+    RUN_LOOP(find_places(device.index, &loop, &axis));
+    Py_RETURN_NONE;
+}
+
+static PyObject *interpolate(PyObject *self, PyObject *args) {
+    gw_device device;
+    gw_loop loop;
+    gw_grid grid;
+    GW_PARSE("O&O&O&O&dd", DEVICE_AND_LOOP, to_grid_axis, &grid.x, to_grid_axis, &grid.y,
+             &grid.fill.re, &grid.fill.im);
+    RUN_LOOP(interpolate(device.index, &loop, &grid));
+    Py_RETURN_NONE;
+}
+
 static PyObject *flat_step(PyObject *self, PyObject *args) {
     gw_device device;
     gw_flat_step step;
@@ -118,6 +194,23 @@ static PyObject *flat_step(PyObject *self, PyObject *args) {
              &step.n, &step.pairs, gw_to_pointer, &step.rows, gw_to_pointer, &step.other);
     step.inverse = inverse;
     GW_RUN(device.backend->flat_step(device.index, &step));
+    Py_RETURN_NONE;
+}
+
+static PyObject *load_blas(PyObject *self, PyObject *args) {
+    gw_device device;
+    const char *library;
+    GW_PARSE("O&s", gw_to_device, &device, &library);
+    GW_RUN(device.backend->load_blas(library));
+    Py_RETURN_NONE;
+}
+
+static PyObject *matmul(PyObject *self, PyObject *args) {
+    gw_device device;
+    gw_product p;
+    GW_PARSE("O&O&O&O&LLLL", gw_to_device, &device, gw_to_pointer, &p.out, gw_to_pointer, &p.left,
+             gw_to_pointer, &p.right, &p.batch, &p.rows, &p.inner, &p.columns);
+    GW_RUN(device.backend->matmul(device.index, &p));
     Py_RETURN_NONE;
 }
 
@@ -163,11 +256,15 @@ static PyObject *destroy_fft(PyObject *self, PyObject *args) {
 }
 
 PyMethodDef gw_kernel_methods[] = {
-    GW_METHOD(copy),          GW_METHOD(multiply_add),
-    GW_METHOD(add_parts),     GW_METHOD(extrema),
-    GW_METHOD(index_offsets), GW_METHOD(scatter_add),
-    GW_METHOD(place_points),  GW_METHOD(sum_pairs),
-    GW_METHOD(flat_step),     GW_METHOD(load_fft),
-    GW_METHOD(plan_fft),      GW_METHOD(run_fft),
-    GW_METHOD(destroy_fft),   {0},
+    GW_METHOD(copy),        GW_METHOD(multiply_add),
+    GW_METHOD(multiply),    GW_METHOD(add_parts),
+    GW_METHOD(extrema),     GW_METHOD(index_offsets),
+    GW_METHOD(scatter_add), GW_METHOD(place_points),
+    GW_METHOD(sum_pairs),   GW_METHOD(convolve),
+    GW_METHOD(split_limb),  GW_METHOD(join_limb),
+    GW_METHOD(find_places), GW_METHOD(interpolate),
+    GW_METHOD(flat_step),   GW_METHOD(load_blas),
+    GW_METHOD(matmul),      GW_METHOD(load_fft),
+    GW_METHOD(plan_fft),    GW_METHOD(run_fft),
+    GW_METHOD(destroy_fft), {0},
 };

@@ -21,7 +21,8 @@ static PyObject *describe(PyObject *self, PyObject *args) {
     gw_description found;
     GW_PARSE("O&", gw_to_device, &device);
     GW_RUN(device.backend->describe(device.index, &found));
-    return Py_BuildValue("sLLL", found.name, found.memory, found.pair_tile, found.pair_wave);
+    return Py_BuildValue("sLLLLL", found.name, found.memory, found.pair_tile, found.pair_wave,
+                         found.convolution_run, found.multiprocessors);
 }
 
 static PyObject *open_device(PyObject *self, PyObject *args) {

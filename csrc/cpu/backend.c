@@ -17,6 +17,8 @@ static gw_status describe(int device, gw_description *description) {
     description->memory = (int64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
     description->pair_tile = GW_CPU_PAIR_TILE;
     description->pair_wave = GW_CPU_PAIR_WAVE;
+    description->convolution_run = GW_CPU_CONVOLUTION_RUN;
+    description->multiprocessors = 0;
     return gw_success();
 }
 
@@ -60,10 +62,16 @@ const gw_backend gw_cpu_backend = {
     .copy = gw_cpu_copy,
     .multiply_add = gw_cpu_multiply_add,
     .add_parts = gw_cpu_add_parts,
+    .multiply = gw_cpu_multiply,
     .extrema = gw_cpu_extrema,
     .index_offsets = gw_cpu_index_offsets,
     .scatter_add = gw_cpu_scatter_add,
     .place_points = gw_cpu_place_points,
     .sum_pairs = gw_cpu_sum_pairs,
+    .convolve = gw_cpu_convolve,
+    .split_limb = gw_cpu_split_limb,
+    .join_limb = gw_cpu_join_limb,
+    .find_places = gw_cpu_find_places,
+    .interpolate = gw_cpu_interpolate,
     .flat_step = gw_cpu_flat_step,
 };

@@ -7,6 +7,9 @@
 
 extern const gw_backend gw_cpu_backend;
 
+/* As a constant, a type folds the switches in loading and storing. */
+static const gw_dtype GW_REAL = {'f', 8}, GW_COMPLEX = {'c', 16};
+
 /* memory.c */
 gw_status gw_cpu_allocate(int device, int64_t bytes, void **block);
 gw_status gw_cpu_release(int device, void *block, int64_t bytes);
@@ -16,6 +19,7 @@ void gw_touch_pages(void *block, int64_t bytes);
 void gw_parallel_rows(const gw_loop *loop, gw_row_function *visit, void *context);
 gw_status gw_cpu_copy(int device, const gw_loop *loop);
 gw_status gw_cpu_multiply_add(int device, const gw_loop *loop, double factor);
+gw_status gw_cpu_multiply(int device, const gw_loop *loop);
 gw_status gw_cpu_add_parts(int device, const gw_loop *loop, int64_t count, int64_t stride);
 gw_status gw_cpu_extrema(int device, const gw_loop *loop, gw_range *range);
 
@@ -28,6 +32,18 @@ enum { GW_CPU_PAIR_TILE = 256, GW_CPU_PAIR_WAVE = 256 };
 gw_status gw_cpu_place_points(int device, const gw_loop *loop, const gw_placement *placement,
                               gw_point *points);
 gw_status gw_cpu_sum_pairs(int device, const gw_pair_sum *sum);
+
+/* convolution.c */
+enum { GW_CPU_CONVOLUTION_RUN = 64 };
+gw_status gw_cpu_convolve(int device, const gw_convolution *job);
+
+/* limbs.c */
+gw_status gw_cpu_split_limb(int device, const gw_loop *loop, int shift, int bits);
+gw_status gw_cpu_join_limb(int device, const gw_loop *loop, int shift);
+
+/* bilinear.c */
+gw_status gw_cpu_find_places(int device, const gw_loop *loop, const gw_grid_axis *axis);
+gw_status gw_cpu_interpolate(int device, const gw_loop *loop, const gw_grid *grid);
 
 /* flat.c */
 gw_status gw_cpu_flat_step(int device, const gw_flat_step *step);

@@ -7,7 +7,7 @@
 #include "threads.h"
 
 enum { ELEMENTS_PER_TASK = 1 << 15, TILE = 64, CACHE_LINE = 64 };
-static const gw_dtype REAL = {'f', 8}, COMPLEX = {'c', 16};
+enum { EXTREMA_TASKS = 64, EXTREMA_CHAINS = 4 };
 
 typedef struct {
     const gw_loop *loop;
@@ -78,9 +78,12 @@ GW_INLINE void cast_as(gw_row row, gw_dtype to, gw_dtype from) {
 }
 
 static void cast_row(const gw_row *row, void *context) {
+    const gw_dtype pixel = {'u', 1};
     gw_dtype to = row->loop->operand[0].dtype, from = row->loop->operand[1].dtype;
-    if (gw_same_type(to, COMPLEX) && gw_same_type(from, REAL))
-        cast_as(*row, COMPLEX, REAL);
+    if (gw_same_type(to, GW_COMPLEX) && gw_same_type(from, GW_REAL))
+        cast_as(*row, GW_COMPLEX, GW_REAL);
+    else if (gw_same_type(to, GW_REAL) && gw_same_type(from, pixel))
+        cast_as(*row, GW_REAL, pixel);
     else
         cast_as(*row, to, from);
 }
@@ -100,16 +103,27 @@ GW_INLINE void multiply_add_as(gw_row row, gw_dtype to, gw_dtype from, double fa
 static void multiply_add_row(const gw_row *row, void *context) {
     double factor = *(const double *)context;
     gw_dtype to = row->loop->operand[0].dtype, from = row->loop->operand[1].dtype;
-    if (gw_same_type(to, REAL) && gw_same_type(from, REAL))
-        multiply_add_as(*row, REAL, REAL, factor);
-    else if (gw_same_type(to, COMPLEX) && gw_same_type(from, COMPLEX))
-        multiply_add_as(*row, COMPLEX, COMPLEX, factor);
+    if (gw_same_type(to, GW_REAL) && gw_same_type(from, GW_REAL))
+        multiply_add_as(*row, GW_REAL, GW_REAL, factor);
+    else if (gw_same_type(to, GW_COMPLEX) && gw_same_type(from, GW_COMPLEX))
+        multiply_add_as(*row, GW_COMPLEX, GW_COMPLEX, factor);
     else
         multiply_add_as(*row, to, from, factor);
 }
 
 gw_status gw_cpu_multiply_add(int device, const gw_loop *loop, double factor) {
     gw_parallel_rows(loop, multiply_add_row, &factor);
+    return gw_success();
+}
+
+static void multiply_row(const gw_row *given, void *context) {
+    gw_row row = *given;
+    for (int64_t i = 0; i < row.count; i++)
+        gw_multiply(gw_row_element(&row, i));
+}
+
+gw_status gw_cpu_multiply(int device, const gw_loop *loop) {
+    gw_parallel_rows(loop, multiply_row, NULL);
     return gw_success();
 }
 
@@ -129,16 +143,47 @@ gw_status gw_cpu_add_parts(int device, const gw_loop *loop, int64_t count, int64
     return gw_success();
 }
 
+/* In several chains, since each step of one waits for the last. */
+GW_INLINE gw_range extrema_as(gw_row row, gw_dtype dtype, gw_range range) {
+    gw_range chains[EXTREMA_CHAINS] = {range, range, range, range};
+    for (int64_t first = 0; first < row.count; first += EXTREMA_CHAINS) {
+        GW_UNROLL
+        for (int k = 0; k < EXTREMA_CHAINS; k++) {
+            const char *at = gw_row_element(&row, GW_MIN(first + k, row.count - 1)).at[0];
+            chains[k] = gw_widen(chains[k], gw_load(at, dtype));
+        }
+    }
+    return gw_merge(gw_merge(chains[0], chains[1]), gw_merge(chains[2], chains[3]));
+}
+
 static void extrema_row(const gw_row *row, void *context) {
-    gw_range range = *(gw_range *)context;
+    gw_range *range = context;
     gw_dtype dtype = row->loop->operand[0].dtype;
-    for (int64_t i = 0; i < row->count; i++)
-        range = gw_widen(range, gw_load(gw_row_element(row, i).at[0], dtype));
-    *(gw_range *)context = range;
+    *range = gw_same_type(dtype, GW_REAL) ? extrema_as(*row, GW_REAL, *range)
+                                          : extrema_as(*row, dtype, *range);
+}
+
+typedef struct {
+    const gw_loop *loop;
+    int64_t per_task;
+    gw_range ranges[EXTREMA_TASKS];
+} extrema_job;
+
+static void run_extrema(void *context, int64_t task) {
+    extrema_job *job = context;
+    gw_range range = GW_EMPTY_RANGE;
+    int64_t end = GW_MIN((task + 1) * job->per_task, job->loop->size);
+    gw_for_each_row(job->loop, task * job->per_task, end, extrema_row, &range);
+    job->ranges[task] = range;
 }
 
 gw_status gw_cpu_extrema(int device, const gw_loop *loop, gw_range *range) {
+    extrema_job job = {.loop = loop};
+    job.per_task = GW_MAX(GW_CEIL_DIV(loop->size, EXTREMA_TASKS), ELEMENTS_PER_TASK);
+    int64_t tasks = GW_CEIL_DIV(loop->size, job.per_task);
+    gw_parallel_for(tasks, GW_MAX_THREADS, run_extrema, &job);
     *range = (gw_range)GW_EMPTY_RANGE;
-    gw_for_each_row(loop, 0, loop->size, extrema_row, range);
+    for (int64_t task = 0; task < tasks; task++)
+        *range = gw_merge(*range, job.ranges[task]);
     return gw_success();
 }

@@ -35,6 +35,12 @@ GW_INLINE void gw_multiply_add(gw_element element, gw_dtype to, gw_dtype from, g
     gw_store(element.at[0], to, value);
 }
 
+GW_INLINE void gw_multiply(gw_element element) {
+    gw_complex a = *(const gw_complex *)element.at[1], b = *(const gw_complex *)element.at[2];
+    gw_complex product = {a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re};
+    *(gw_complex *)element.at[0] = product;
+}
+
 /* Always in the same order, so that the bits do not depend on who computed the parts. */
 GW_INLINE void gw_add_parts(gw_element element, int64_t count, int64_t stride) {
     gw_complex total = {0, 0};
@@ -55,6 +61,11 @@ GW_INLINE gw_range gw_widen(gw_range range, gw_complex value) {
     range.low = is_nan ? -INFINITY : GW_MIN(range.low, value.re);
     range.high = is_nan ? INFINITY : GW_MAX(range.high, value.re);
     return range;
+}
+
+GW_SHARED gw_range gw_merge(gw_range a, gw_range b) {
+    gw_range both = {GW_MIN(a.low, b.low), GW_MAX(a.high, b.high)};
+    return both;
 }
 
 /* The index has been checked against the length; a negative one counts from the end. */

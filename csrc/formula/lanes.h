@@ -13,6 +13,10 @@
 #define GW_CONSTANT static __constant__ /* literals would be rebuilt in every pass */
 typedef double gw_real;
 
+GW_INLINE gw_real gw_load_real(const double *at) {
+    return *at;
+}
+
 /* Estimates are good to about 20 bits. */
 GW_INLINE gw_real gw_rsqrt_estimate(gw_real x) {
     asm("rsqrt.approx.ftz.f64 %0, %0;" : "+d"(x));
@@ -52,6 +56,13 @@ GW_INLINE gw_real gw_nan_if_small(gw_real x, gw_real size, double limit) {
 #define GW_CONSTANT static const
 typedef double gw_real __attribute__((vector_size(8 * GW_LANES)));
 typedef uint64_t gw_bits __attribute__((vector_size(8 * GW_LANES)));
+
+/* From any alignment. */
+GW_INLINE gw_real gw_load_real(const double *at) {
+    gw_real value;
+    __builtin_memcpy(&value, at, sizeof value);
+    return value;
+}
 
 #ifdef __AVX512F__
 #include <immintrin.h>

@@ -3,12 +3,14 @@
 PYTEST_DONT_REWRITE: or pytest would warn if this package, which has a plugin, was imported first.
 """
 
-from . import fft, matlab
+from . import fft, jump, matlab
 from ._array import DeviceArray
 from ._compare.check import assert_matches, compare
 from ._compare.report import Report
+from ._convolution.public import Convolver, convolve
 from ._core import DeviceError
 from ._creation import full, to_device, zeros
+from ._interpolation import interpolate
 from ._scatter import scatter_add
 from ._screens.geometry import Plane, lens_path
 from ._screens.plan import ScreenPlan, accumulate_screen
@@ -17,6 +19,7 @@ from ._settings import devices, free_memory, get_num_threads, memory_info, set_n
 __version__ = "0.1.0"
 
 __all__ = [
+    "Convolver",
     "DeviceArray",
     "DeviceError",
     "Plane",
@@ -25,11 +28,14 @@ __all__ = [
     "accumulate_screen",
     "assert_matches",
     "compare",
+    "convolve",
     "devices",
     "fft",
     "free_memory",
     "full",
     "get_num_threads",
+    "interpolate",
+    "jump",
     "lens_path",
     "matlab",
     "memory_info",

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from . import _core
 from ._runtime import exchange, primitives
-from ._runtime.view import COMPLEX128, FLOAT64, DType, Shape, is_vector
+from ._runtime.view import COMPLEX128, FLOAT64, DType, Shape, View, is_vector, same_vector
 
 _WIDEST = {"f": FLOAT64, "c": COMPLEX128}
 _ODD_PRECISIONS = "egG"  # half and long double
@@ -86,6 +86,37 @@ def vector(value: object, name: str) -> NDArray[np.float64]:
     if not is_vector(array.shape):
         raise ValueError(f"{name} must be a vector, not an array of shape {array.shape}")
     return array.reshape(-1)
+
+
+def grid_nodes(value: object, name: str) -> NDArray[np.float64]:
+    """Two or more, strictly rising or strictly falling."""
+    nodes = vector(value, name)
+    if len(nodes) < 2:
+        raise ValueError(f"{name} must have at least two values, not {len(nodes)}")
+    if not math.isfinite(float(nodes[-1]) - float(nodes[0])):
+        raise ValueError(f"{name} spans more than a float64 can hold")
+    in_order = nodes[1:] < nodes[:-1] if nodes[-1] < nodes[0] else nodes[1:] > nodes[:-1]
+    if not in_order.all():
+        i = int(in_order.argmin())
+        raise ValueError(
+            f"{name} must be sorted, without repeated values, "
+            f"but {name}[{i}] = {nodes[i]} and {name}[{i + 1}] = {nodes[i + 1]}"
+        )
+    return nodes
+
+
+def ending_in(view: View, shape: Shape, name: str, whose: str, why_transposed: str = "") -> View:
+    """The view, which must have these axes last. A MATLAB row or column stands for a vector."""
+    if view.shape[max(view.ndim - len(shape), 0) :] == shape:
+        return view
+    if same_vector(view.shape, shape):
+        return view.reshaped(shape)
+    hint = ""
+    if view.shape[: len(shape)] == shape:
+        hint = "; a batch goes first, so move its axes there with np.moveaxis"
+    elif view.shape[-len(shape) :] == shape[::-1]:
+        hint = f"; it looks transposed{why_transposed}"
+    raise ValueError(f"{name} has shape {view.shape}, but {whose} {shape}{hint}")
 
 
 def number(value: object, name: str) -> float:

@@ -14,9 +14,8 @@ from . import __version__
 from ._compare import command as compare_command
 from ._core import DeviceError
 from ._demo.run import run_demo
-from ._runtime import registry
+from ._runtime import libraries, registry
 from ._runtime.cpu import HOST
-from ._runtime.fft.plans import load_cufft
 from ._runtime.pool import in_gib
 
 
@@ -25,11 +24,13 @@ def _gpu_status(name: str) -> str:
         gpu = registry.named(name)
     except DeviceError as error:
         return str(error)
-    try:
-        ffts = f"FFTs by {load_cufft(gpu.handle)}"
-    except DeviceError as error:
-        ffts = f"but no FFTs: {error}"
-    return f"works: {gpu.description.name}, {in_gib(gpu.description.memory)}, {ffts}"
+    facts = [gpu.description.name, in_gib(gpu.description.memory)]
+    for work, library in (("FFTs", "cuFFT"), ("matrix products", "cuBLAS")):
+        try:
+            facts.append(f"{work} by {libraries.load(library, gpu.handle)}")
+        except DeviceError as error:
+            facts.append(f"but no {work}: {error}")
+    return f"works: {', '.join(facts)}"
 
 
 def _print_info() -> None:

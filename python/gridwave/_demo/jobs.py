@@ -8,12 +8,15 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from .._interpolation import interpolate
 from .._screens.geometry import Plane, lens_path
+from ..jump import sinh_grid
 
 WAVELENGTH = 800e-9
 PITCH = 6e-6
 FOCAL_LENGTH = 0.2
 FLAT_SHAPE = (1831, 1831)
+STRIKE = 100.0
 
 
 class Focus(NamedTuple):
@@ -42,14 +45,18 @@ def beam(source: Plane) -> dict[str, NDArray[np.complex128]]:
     return {"Ez": 0.2 * spot, "Ephi": (x + 1j * y) / waist * spot, "Erho": y / waist * spot}
 
 
+def put_on_minimum(s1: NDArray[np.float64], s2: NDArray[np.float64]) -> NDArray[np.float64]:
+    return np.maximum(STRIKE - np.minimum.outer(s2, s1), 0)
+
+
+def log_grid() -> NDArray[np.float64]:
+    return np.exp((np.arange(916) - 457) * 2 * math.log(5 * STRIKE) / 916, dtype=np.float64)
+
+
 def payoff_on_log_grid() -> NDArray[np.float64]:
-    """A put on the lesser of two assets, interpolated from a 128² sinh grid to 916² log nodes."""
-    strike, width = 100, 40
-    first, last = math.asinh(-strike / width), math.asinh(4 * strike / width)
-    prices = strike + width * np.sinh(np.linspace(first, last, 128))
-    prices[[0, -1]] = 0, 5 * strike
-    values = np.maximum(strike - np.minimum.outer(prices, prices), 0)
-    nodes = np.exp((np.arange(916) - 457) * 2 * np.log(5 * strike) / 916)
-    for _ in range(2):
-        values = np.stack([np.interp(nodes, prices, row) for row in values], axis=1)
-    return np.asarray(values)
+    """The put, interpolated from a 128² sinh grid to 916² log nodes."""
+    prices, nodes = sinh_grid(STRIKE, 128), log_grid()
+    values = put_on_minimum(prices, prices)
+    return np.asarray(
+        interpolate(prices, prices, values, nodes, nodes[:, None], fill="edge", device="cpu")
+    )

@@ -6,10 +6,12 @@ import functools
 import os
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 from .. import _core
-from .device import Device
+from .device import ConvolutionCosts, Device
+from .gate import LIBRARY_CALLS
 from .view import DType, Shape, View
 
 if TYPE_CHECKING:
@@ -37,6 +39,7 @@ def _scipy_fft() -> Any:
 
 class Cpu(Device):
     pairs_per_slab = 2**27
+    convolution_costs = ConvolutionCosts(2e-5, 4e-11, 1e-9, 5e-5, 4e-10, 2.5)
     largest_cache = 2**31
     largest_quick_prime, rough_split_length, smooth_split_length = 31, 2**15, 2**21
 
@@ -47,6 +50,14 @@ class Cpu(Device):
     def set_threads(self, count: int) -> None:
         self.threads = count
         _core.set_threads(count)
+
+    @property
+    def processors(self) -> int:
+        return self.threads
+
+    @property
+    def samples_per_slab(self) -> int:
+        return self.threads << 17  # which stay in the caches
 
     def borrow(self, array: NDArray[Any]) -> View:
         """A view of an aligned array in native byte order, without a copy."""
@@ -76,6 +87,10 @@ class Cpu(Device):
     def library_fft(self, kind: int, data: View, lengths: Lengths) -> View | None:
         result: View | None = _scipy_fft().in_one_call(kind, data, lengths)
         return result
+
+    def matmul(self, out: View, left: View, right: View) -> None:
+        with LIBRARY_CALLS, np.errstate(all="ignore"):
+            np.matmul(*map(_core.as_ndarray, (left, right, out)))
 
     def memory_usage(self) -> dict[str, int]:
         in_use, cached = self.memory.usage()

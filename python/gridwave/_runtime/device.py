@@ -30,6 +30,19 @@ class Description(NamedTuple):
     memory: int
     pair_tile: int
     pair_wave: int
+    convolution_run: int
+    multiprocessors: int
+
+
+class ConvolutionCosts(NamedTuple):
+    """Seconds on one processor. `python -m benchmarks.costs` measures them."""
+
+    direct_call: float
+    product: float
+    staged_element: float
+    fft_call: float
+    fft_level: float  # for each real sample and each doubling of a transform's length
+    lone_transform: float  # the time of a pass of one transform, over one's share in a long pass
 
 
 def describe(handle: Handle) -> Description:
@@ -59,6 +72,7 @@ class Device(ABC):
 
     pairs_per_slab: int  # how much of a pair sum runs between two chances for Ctrl-C
     largest_cache: int
+    convolution_costs: ConvolutionCosts
     # The lengths from which a flat FFT is quicker split: with a larger prime factor, and without.
     largest_quick_prime: int
     rough_split_length: float
@@ -91,6 +105,16 @@ class Device(ABC):
         self.check_usable()
         _core.wait_for_others(self.handle)
 
+    @property
+    @abstractmethod
+    def processors(self) -> int:
+        """Threads, or a GPU's multiprocessors."""
+
+    @property
+    @abstractmethod
+    def samples_per_slab(self) -> int:
+        """How much of a batch goes through all the steps of a job at a time."""
+
     @abstractmethod
     def check_usable(self) -> None: ...
 
@@ -119,6 +143,10 @@ class Device(ABC):
     def library_fft(self, kind: int, data: View, lengths: Lengths) -> View | None:
         """A whole unscaled transform in memory of the library's own, where that is quicker."""
         return None
+
+    @abstractmethod
+    def matmul(self, out: View, left: View, right: View) -> None:
+        """out[b] = left @ right[b], all contiguous float64 here, and none of them empty."""
 
     @abstractmethod
     def memory_usage(self) -> dict[str, int]: ...

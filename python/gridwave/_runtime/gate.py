@@ -37,3 +37,7 @@ class Gate:
 
     def _open(self) -> None:
         self._door.release()
+
+
+# A fork ruins the thread pool under a running transform or product, and exit aborts in one.
+LIBRARY_CALLS = Gate()

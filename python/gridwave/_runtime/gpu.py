@@ -6,8 +6,9 @@ import math
 import threading
 
 from .. import _core
+from . import libraries
 from .cpu import HOST
-from .device import Device, Handle
+from .device import ConvolutionCosts, Device, Handle
 from .fft import gpu as gpu_fft
 from .fft.job import Fft
 from .fft.plans import FftPlans
@@ -27,6 +28,7 @@ class Gpu(Device):
     """
 
     pairs_per_slab = 2**34
+    convolution_costs = ConvolutionCosts(5e-5, 1e-11, 3e-10, 5e-5, 1e-10, 0.01)
     largest_cache = 2**34
     largest_quick_prime, rough_split_length, smooth_split_length = 127, 2**19, math.inf
 
@@ -39,6 +41,14 @@ class Gpu(Device):
         self._lock = threading.RLock()
         self._depth = 0  # only the outermost `with` waits for the stream
         self._forked = False
+
+    @property
+    def processors(self) -> int:
+        return self.description.multiprocessors
+
+    @property
+    def samples_per_slab(self) -> int:
+        return 2**25  # which bounds the scratch
 
     def check_usable(self) -> None:
         if self._forked:
@@ -68,6 +78,13 @@ class Gpu(Device):
 
     def fft(self, job: Fft) -> None:
         gpu_fft.run(job, self.plans)
+
+    def matmul(self, out: View, left: View, right: View) -> None:
+        libraries.load("cuBLAS", self.handle)
+        batch, inner, columns = right.shape
+        _core.matmul(
+            self.handle, out.ptr, left.ptr, right.ptr, batch, left.shape[0], inner, columns
+        )
 
     def memory_usage(self) -> dict[str, int]:
         in_use, cached = self.memory.usage()

@@ -42,13 +42,6 @@ def _memory_order(view: View) -> list[int]:
     return sorted(range(view.ndim), key=lambda axis: -abs(view.strides[axis]))
 
 
-def _without_repeats(view: View) -> View:
-    if all(view.strides):
-        return view
-    pairs = zip(view.shape, view.strides, strict=True)
-    return view.corner(tuple(length if stride else 1 for length, stride in pairs))
-
-
 class Link:
     """Elements cross once each, in the host's own order and type.
 
@@ -77,7 +70,7 @@ class Link:
     def upload(self, to: View, host: View) -> None:
         if to.size == 0:
             return
-        host = _without_repeats(host)
+        host = host.without_repeats()
         if not self._cross(to, host, upload=True):
             landing = self._empty_like(host)
             self._cross(landing, host, upload=True)

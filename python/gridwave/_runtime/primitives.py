@@ -49,6 +49,11 @@ def packed(view: View, device: Device, dtype: DType) -> View:
     return copy_of(view, device, dtype)
 
 
+def converted(view: View, device: Device, dtype: DType) -> View:
+    """Of that type and on that device, in any layout, with a copy only if one is needed."""
+    return view if view.device is device and view.dtype == dtype else copy_of(view, device, dtype)
+
+
 def fill_zero(view: View) -> None:
     _core.copy(view.device.handle, (view, None))
 
@@ -87,6 +92,11 @@ def scale(out: View, view: View, factor: float) -> None:
 def multiply_add(out: View, view: View, factor: float, addend: View | None = None) -> None:
     """out = view * factor + addend. `out` may be either of the others."""
     _core.multiply_add(out.device.handle, (out, view, addend), factor)
+
+
+def multiply(out: View, a: View, b: View) -> None:
+    """out = a * b, all of them complex128. `out` may be either of the others."""
+    _core.multiply(out.device.handle, (out, a, b))
 
 
 def extrema(view: View) -> tuple[float, float]:

@@ -34,6 +34,15 @@ def row_major_strides(shape: Shape, itemsize: int, pitch: int | None = None) -> 
     return tuple(reversed(strides))
 
 
+def ceil_div(a: int, b: int) -> int:
+    return -(-a // b)
+
+
+def double_type(*dtypes: DType) -> DType:
+    """The type in which arithmetic on these is done."""
+    return COMPLEX128 if any(dtype.kind == "c" for dtype in dtypes) else FLOAT64
+
+
 def broadcasts_to(shape: Shape, target: Shape) -> bool:
     return len(shape) <= len(target) and all(
         length in (1, wanted) for length, wanted in zip(shape[::-1], target[::-1], strict=False)
@@ -151,6 +160,13 @@ class View(NamedTuple):
         """The first `shape` elements along each axis, or as many as there are."""
         kept = tuple(map(min, self.shape, shape))
         return self if kept == self.shape else self.laid_out(kept, self.strides)
+
+    def without_repeats(self) -> View:
+        """With each broadcast axis cut to length 1."""
+        if all(self.strides):
+            return self
+        pairs = zip(self.shape, self.strides, strict=True)
+        return self.corner(tuple(length if stride else 1 for length, stride in pairs))
 
     def select(self, *key: object) -> View:
         """NumPy's basic indexing."""

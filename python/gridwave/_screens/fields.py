@@ -6,10 +6,11 @@ import math
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+from .. import _arguments
 from .._array import Output, as_view
 from .._runtime import primitives
 from .._runtime.device import Device
-from .._runtime.view import COMPLEX128, Shape, View, same_vector
+from .._runtime.view import COMPLEX128, Shape, View
 
 
 class Field(NamedTuple):
@@ -28,17 +29,9 @@ def _label(argument: str, name: object) -> str:
 
 
 def on_source(view: View, source: Shape, label: str) -> View:
-    """The view with the source's axes last, a MATLAB row or column standing for a vector."""
-    if view.shape[max(view.ndim - len(source), 0) :] == source:
-        return view
-    if same_vector(view.shape, source):
-        return view.reshaped(source)
-    hint = ""
-    if view.shape[: len(source)] == source:
-        hint = "; a batch goes first, so move its axes there with np.moveaxis"
-    elif view.shape[-len(source) :] == source[::-1]:
-        hint = "; it looks transposed, since a Plane's shape is (len(y), len(x))"
-    raise ValueError(f"{label} has shape {view.shape}, but the source has {source}{hint}")
+    return _arguments.ending_in(
+        view, source, label, "the source has", ", since a Plane's shape is (len(y), len(x))"
+    )
 
 
 def read_fields(field: object, source: Shape) -> dict[Any, Field]:

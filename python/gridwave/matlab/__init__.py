@@ -1,9 +1,26 @@
 """MATLAB's files and functions, with MATLAB's conventions."""
 
+from ._convolution import cconv, conv, conv2, convn, filter2
 from ._fft import fft, fft2, ifft, ifft2
+from ._interp2 import interp2
 from ._mat.load import load
 from ._mat.save import save
 from ._text.read import readmatrix
 from ._text.write import writematrix
 
-__all__ = ["fft", "fft2", "ifft", "ifft2", "load", "readmatrix", "save", "writematrix"]
+__all__ = [
+    "cconv",
+    "conv",
+    "conv2",
+    "convn",
+    "fft",
+    "fft2",
+    "filter2",
+    "ifft",
+    "ifft2",
+    "interp2",
+    "load",
+    "readmatrix",
+    "save",
+    "writematrix",
+]

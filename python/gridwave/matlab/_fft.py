@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .. import _arguments, _core
+from .. import _core
 from .._array import Operand, as_view
 from .._call import Call
 from .._runtime import primitives
@@ -25,39 +25,25 @@ from .._runtime.fft.job import (
     transformed,
 )
 from .._runtime.view import COMPLEX128, FLOAT64, View
+from ._conventions import as_given, optional, with_axes
 
 
 def _optional(value: object, name: str, least: int) -> int | None:
-    """MATLAB's [] means the default."""
     if isinstance(value, str) and value.endswith("symmetric"):
         raise TypeError(f"{name} must be a number; for MATLAB's 'symmetric' give symmetric=True")
-    if value is None or (type(value) is not int and not _arguments.numeric_array(value, name).size):
-        return None
-    number = _arguments.whole_number(value, name)
-    if number < least:
-        raise ValueError(f"{name} must be at least {least}, not {number}")
-    return number
+    return optional(value, name, least)
 
 
 class _Signal(NamedTuple):
     data: View  # with two axes at least
     lengths: Lengths
-    given_ndim: int
-
-    def as_given(self, result: View) -> View:
-        """Without trailing axes of length 1, as in MATLAB. A row is 1-D if the input was."""
-        shape = result.shape
-        while len(shape) > 2 and shape[-1] == 1:
-            shape = shape[:-1]
-        is_row = self.given_ndim < 2 and len(shape) == 2 and shape[0] == 1
-        return result.reshaped(shape[1:] if is_row else shape)
+    given: View
 
 
 def _signal(given: View, lengths: dict[int, int | None]) -> _Signal:
-    data = given.select(*[None] * (2 - given.ndim), ...)
-    data = data.select(..., *[None] * (max(lengths) + 1 - data.ndim))
+    data = with_axes(given, max(lengths) + 1)
     known = {axis: data.shape[axis] if n is None else n for axis, n in lengths.items()}
-    return _Signal(data, known, given.ndim)
+    return _Signal(data, known, given)
 
 
 def _along_dim(given: View, n: object, dim: object) -> _Signal:
@@ -110,7 +96,7 @@ def fft(x: Operand, n: object = None, dim: object = None, *, device: str | None 
     """
     signal = _along_dim(as_view(x, "x"), n, dim)
     with Call(device, x) as call:
-        return call.result(signal.as_given(_forward(signal, call.device)))
+        return call.result(as_given(_forward(signal, call.device), signal.given))
 
 
 def ifft(
@@ -127,14 +113,14 @@ def ifft(
     """
     signal = _along_dim(as_view(X, "X"), n, dim)
     with Call(device, X) as call:
-        return call.result(signal.as_given(_inverse(signal, symmetric, call.device)))
+        return call.result(as_given(_inverse(signal, symmetric, call.device), signal.given))
 
 
 def fft2(x: Operand, m: object = None, n: object = None, *, device: str | None = None) -> Any:
     """MATLAB's `fft2`: over the first two axes, cropped or zero-padded to `m` by `n`."""
     signal = _first_two_dims(as_view(x, "x"), m, n)
     with Call(device, x) as call:
-        return call.result(signal.as_given(_forward(signal, call.device)))
+        return call.result(as_given(_forward(signal, call.device), signal.given))
 
 
 def ifft2(
@@ -151,4 +137,4 @@ def ifft2(
     """
     signal = _first_two_dims(as_view(X, "X"), m, n)
     with Call(device, X) as call:
-        return call.result(signal.as_given(_inverse(signal, symmetric, call.device)))
+        return call.result(as_given(_inverse(signal, symmetric, call.device), signal.given))

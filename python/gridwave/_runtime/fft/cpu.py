@@ -15,7 +15,7 @@ import scipy.fft
 from ... import _core
 from .. import primitives
 from ..cpu import HOST
-from ..gate import Gate
+from ..gate import LIBRARY_CALLS
 from ..view import COMPLEX128, FLOAT64, View
 from .job import COMPLEX, COMPLEX_INVERSE, REAL, REAL_INVERSE, Fft, Lengths, input_form
 
@@ -23,9 +23,6 @@ SLAB_BYTES_PER_THREAD = 2 << 20
 _LARGEST_SLAB = 16 << 20  # malloc maps anything from twice this afresh
 _SIGNALS_PER_THREAD = 4  # at least, so that SciPy can fill its vectors
 _WORK_PER_SAMPLE = 64  # bytes of twiddles and scratch in SciPy, roughly
-
-# A fork ruins the thread pool under a running transform, and exit aborts in the middle of one.
-_GATE = Gate()
 
 _UNSCALED: dict[int, tuple[Any, str]] = {
     REAL: (scipy.fft.rfftn, "backward"),
@@ -90,5 +87,5 @@ def _call_scipy(kind: int, data: View, lengths: Lengths, nbytes: int, *, overwri
     HOST.memory.require_room(nbytes + _WORK_PER_SAMPLE * max(lengths.values()))
     transform, norm = _UNSCALED[kind]
     array, sizes, axes = _core.as_ndarray(data), list(lengths.values()), list(lengths)
-    with _GATE, scipy.fft.set_backend("scipy", only=True):  # gridwave may be the back end itself
+    with LIBRARY_CALLS, scipy.fft.set_backend("scipy", only=True):  # the back end may be gridwave
         return HOST.borrow(transform(array, sizes, axes, norm, overwrite, HOST.threads))

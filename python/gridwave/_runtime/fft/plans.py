@@ -5,7 +5,8 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from ... import _core
-from ..device import Device, Handle
+from .. import libraries
+from ..device import Device
 from ..view import Shape, View
 from .job import REAL, REAL_INVERSE
 
@@ -29,30 +30,12 @@ class FftShape(NamedTuple):
         return self.kind in (REAL, REAL_INVERSE) and self.batch > 1 and self.lengths[-1] % 2 == 1
 
 
-def load_cufft(handle: Handle) -> str:
-    """Finds cuFFT in wheels, conda or a toolkit, and returns its path."""
-    from cuda.pathfinder import DynamicLibNotFoundError, load_nvidia_dynamic_lib
-
-    try:
-        path = str(load_nvidia_dynamic_lib("cufft").abs_path)
-    except DynamicLibNotFoundError as error:
-        raise _core.DeviceError(
-            "cuFFT was not found: install the CUDA toolkit or NVIDIA's cuFFT wheel"
-        ) from error
-    try:
-        _core.load_fft(handle, path)
-    except _core.DeviceError as error:
-        raise _core.DeviceError(f"cannot use the cuFFT at {path}: {error}") from None
-    return path
-
-
 class FftPlans:
     """Keeps the most recently used plans. Their work areas come from the pool, call by call."""
 
     def __init__(self, device: Device) -> None:
         self._device = device
         self._plans: dict[FftShape, tuple[int, int]] = {}  # oldest first
-        self._library: str | None = None
 
     def run(self, shape: FftShape, data: View, out: View) -> None:
         # The plan leaves the cache while in use, so a shortage of memory cannot destroy it.
@@ -76,7 +59,7 @@ class FftPlans:
         return len(self._plans) < MOST_PLANS and samples <= MOST_SAMPLES
 
     def _make(self, shape: FftShape) -> tuple[int, int]:
-        self._library = self._library or load_cufft(self._device.handle)
+        libraries.load("cuFFT", self._device.handle)
         while self._plans and not self._has_room_for(shape):
             self._destroy_oldest()
         try:

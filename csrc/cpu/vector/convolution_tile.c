@@ -1,0 +1,139 @@
+/* One tile of a direct convolution. Lanes hold neighbouring columns. */
+#include <stdalign.h>
+#include <string.h>
+
+#include "cpu/cpu.h"
+#include "cpu/instruction_sets.h"
+#include "formula/convolution.h"
+
+enum {
+    OUTPUTS = GW_TILE_RUNS * GW_CPU_CONVOLUTION_RUN,
+    WIDE_RUN = GW_RUN_LENGTH * GW_LANES, /* columns in a run of vectors that lie side by side */
+};
+_Static_assert(GW_CPU_CONVOLUTION_RUN % WIDE_RUN == 0, "a tile's row holds whole runs");
+
+typedef struct {
+    alignas(64) double sums[OUTPUTS];
+    alignas(64) double data[GW_STAGED_TILES * OUTPUTS];
+    double taps[GW_STAGED_TAPS];
+    int rows, columns; /* of the outputs that are wanted */
+    int tap_rows, tap_columns;
+    int64_t sum_pitch, pitch;
+} staging;
+
+static void copy_doubles(char *to, int64_t to_step, const char *from, int64_t from_step,
+                         int64_t count) {
+    gw_copy_strided(to, to_step, from, from_step, count, sizeof(double));
+}
+
+/* Returns whether the taps are all finite. */
+static bool stage_taps(staging *staged, const gw_convolution *job, gw_tap_block block) {
+    bool finite = true;
+    double *tap = staged->taps;
+    staged->tap_rows = (int)block.rows.count;
+    staged->tap_columns = (int)block.columns.count;
+    for (int row = 0; row < staged->tap_rows; row++) {
+        for (int column = 0; column < staged->tap_columns; column++, tap++) {
+            *tap = gw_reversed_tap(job, block, row, column);
+            finite &= isfinite(*tap) != 0;
+        }
+    }
+    return finite;
+}
+
+/* As far as whole runs reach, so that no lane works on leftovers, which might be slow denormals. */
+static void stage_data(staging *staged, const gw_convolution *job, gw_tile tile, gw_tap_block block,
+                       int run_rows, int run_columns) {
+    const gw_convolved_axis *y = &job->axis[job->axes - 2], *x = y + 1;
+    tile.rows.count = GW_CEIL_DIV(tile.rows.count, run_rows) * run_rows;
+    tile.columns.count = GW_CEIL_DIV(tile.columns.count, run_columns) * run_columns;
+    gw_span rows = gw_reach(y, tile.rows, block.rows);
+    gw_span columns = gw_reach(x, tile.columns, block.columns);
+    int64_t begin = GW_MAX(-columns.first, 0), end = GW_MIN(x->data - columns.first, columns.count);
+
+    for (int64_t row = 0; row < rows.count; row++) {
+        double *to = staged->data + row * staged->pitch;
+        int64_t j = rows.first + row;
+        bool has_data = j >= 0 && j < y->data;
+        if (!has_data || end - begin < columns.count)
+            memset(to, 0, (size_t)columns.count * sizeof *to);
+        if (has_data)
+            copy_doubles((char *)(to + begin), sizeof *to,
+                         block.data + j * y->data_stride + (columns.first + begin) * x->data_stride,
+                         x->data_stride, end - begin);
+    }
+}
+
+GW_INLINE void add_run(double *to, int64_t step, const gw_real *sums) {
+    GW_UNROLL
+    for (int r = 0; r < GW_RUN_LENGTH; r++)
+        *(gw_real *)(to + r * step) += sums[r];
+}
+
+/* A run is a stack of vectors, and slides down each column of taps. */
+static void slide_down(staging *staged) {
+    int64_t pitch = staged->pitch;
+    for (int row = 0; row < staged->rows; row += GW_RUN_LENGTH) {
+        for (int column = 0; column < staged->columns; column += GW_LANES) {
+            gw_real sums[GW_RUN_LENGTH] = {0};
+            for (int i = 0; i < staged->tap_columns; i++)
+                gw_slide(sums, staged->data + row * pitch + column + i, pitch, staged->taps + i,
+                         staged->tap_columns, staged->tap_rows);
+            add_run(staged->sums + row * staged->sum_pitch + column, staged->sum_pitch, sums);
+        }
+    }
+}
+
+/* A run's vectors lie side by side, and slide along the taps that are a vector apart. */
+static void slide_along(staging *staged) {
+    int width = staged->tap_columns;
+    for (int row = 0; row < staged->rows; row++) {
+        for (int column = 0; column < staged->columns; column += WIDE_RUN) {
+            gw_real sums[GW_RUN_LENGTH] = {0};
+            for (int64_t j = 0; j < staged->tap_rows; j++) {
+                const double *data = staged->data + (row + j) * staged->pitch + column;
+                for (int first = 0; first < width; first += GW_SLIDE * GW_LANES)
+                    for (int i = first; i < GW_MIN(first + GW_LANES, width); i++)
+                        gw_slide(sums, data + i, GW_LANES, staged->taps + j * width + i, GW_LANES,
+                                 GW_CEIL_DIV(width - i, GW_LANES));
+            }
+            add_run(staged->sums + row * staged->sum_pitch + column, GW_LANES, sums);
+        }
+    }
+}
+
+/* Whichever way the slides are longer. Returns false, half done, at a tap that is not finite. */
+static bool sum_quickly(staging *staged, const gw_convolution *job, gw_tile tile) {
+    const gw_tiling *tiling = &job->tiling;
+    bool down = tiling->rows % GW_RUN_LENGTH == 0 &&
+                (tiling->tap_rows * GW_LANES > tiling->tap_columns || staged->columns < WIDE_RUN);
+    memset(staged->sums, 0, sizeof staged->sums);
+    gw_tap_block block;
+    for (int64_t number = 0; gw_tap_block_at(job, tile, number, &block); number++) {
+        if (!stage_taps(staged, job, block))
+            return false;
+        stage_data(staged, job, tile, block, down ? GW_RUN_LENGTH : 1, down ? GW_LANES : WIDE_RUN);
+        (down ? slide_down : slide_along)(staged);
+    }
+    return true;
+}
+
+void GW_NAME_FOR(gw_convolve_tile, GW_SET)(const gw_convolution *job, int64_t number) {
+    const gw_convolved_axis *y = &job->axis[job->axes - 2], *x = y + 1;
+    gw_tile tile = gw_tile_at(job, number);
+    staging staged;
+    staged.rows = (int)tile.rows.count;
+    staged.columns = (int)tile.columns.count;
+    staged.sum_pitch = job->tiling.columns;
+    staged.pitch = job->tiling.pitch;
+
+    bool summed = sum_quickly(&staged, job, tile);
+    char *out = gw_tile_corner(job, tile);
+    for (int row = 0; row < staged.rows; row++) {
+        double *sums = staged.sums + row * staged.sum_pitch;
+        for (int column = 0; !summed && column < staged.columns; column++)
+            sums[column] = gw_careful_sum(job, tile, row, column);
+        copy_doubles(out + row * y->out_stride, x->out_stride, (const char *)sums, sizeof *sums,
+                     staged.columns);
+    }
+}

@@ -1,0 +1,55 @@
+/* Matrix products by cuBLAS. */
+#include <cublas_v2.h>
+
+#include "backend.cuh"
+#include "library.cuh"
+
+#define CUBLAS_FUNCTIONS(X)                                                                        \
+    X(cublasGetProperty)                                                                           \
+    X(cublasCreate_v2)                                                                             \
+    X(cublasSetStream_v2)                                                                          \
+    X(cublasDgemmStridedBatched_64)
+
+static struct { CUBLAS_FUNCTIONS(DECLARE_FUNCTION) } library;
+static cublasHandle_t handles[GW_MAX_DEVICES];
+
+static gw_status cublas_status(cublasStatus_t status) {
+    if (status == CUBLAS_STATUS_SUCCESS)
+        return gw_success();
+    CUDA_TRY(cudaDeviceSynchronize()); /* a ruined context is the better explanation */
+    if (status == CUBLAS_STATUS_ALLOC_FAILED)
+        return gw_failure(GW_NO_MEMORY, "cuBLAS ran out of GPU memory");
+    return gw_failure(GW_DEVICE_ERROR, "cuBLAS could not do this product");
+}
+#define CUBLAS_TRY(call) GW_TRY(cublas_status(library.call))
+
+gw_status gw_cuda_load_blas(const char *path) {
+    void *handle = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    bool found = handle != NULL;
+    CUBLAS_FUNCTIONS(LOAD_FUNCTION)
+    int major = 0;
+    if (!found || library.cublasGetProperty(MAJOR_VERSION, &major) != CUBLAS_STATUS_SUCCESS ||
+        major != CUBLAS_VER_MAJOR)
+        return gw_failure(GW_DEVICE_ERROR,
+                          "this build needs libcublas.so." TEXT_OF(CUBLAS_VER_MAJOR));
+    return gw_success();
+}
+
+/* cuBLAS sees each row-major matrix transposed, so it is given them in the other order. */
+gw_status gw_cuda_matmul(int device, const gw_product *product) {
+    cudaStream_t stream;
+    GW_TRY(gw_enter(device, &stream));
+    if (!handles[device]) {
+        cublasHandle_t created;
+        CUBLAS_TRY(cublasCreate_v2(&created));
+        CUBLAS_TRY(cublasSetStream_v2(created, stream));
+        handles[device] = created;
+    }
+    const double one = 1, zero = 0;
+    int64_t rows = product->rows, inner = product->inner, columns = product->columns;
+    CUBLAS_TRY(cublasDgemmStridedBatched_64(handles[device], CUBLAS_OP_N, CUBLAS_OP_N, columns,
+                                            rows, inner, &one, product->right, columns,
+                                            inner * columns, product->left, inner, 0, &zero,
+                                            product->out, columns, rows * columns, product->batch));
+    return gw_success();
+}

@@ -1,0 +1,96 @@
+"""The route that adds up every product."""
+
+from __future__ import annotations
+
+import functools
+import math
+from typing import TypeAlias
+
+from .. import _core
+from .._runtime import primitives
+from .._runtime.device import Device
+from .._runtime.view import FLOAT64, Shape, View, double_type
+from .periodic import folded, wrapped
+from .tiling import Layout, best_layout
+from .window import Span, Window, with_last_axes
+
+Axis: TypeAlias = tuple[int, ...]  # gw_convolved_axis in csrc/gridwave.h
+
+_PRODUCTS_PER_PAIR = 32  # take about as long as one pair of a screen sum
+_LEAST_TILES, _MOST_TILES = 16, 2**20  # in a slab, for each processor
+
+# With the parts along an axis of their own, a complex convolution is a real one: against the taps
+# (-im, re, im), the data (re, im) gives outputs (re, im). Real data needs only the last two taps.
+_PARTS = {"ff": Span(1, 1, 0, 1), "fc": Span(1, 2, 0, 2), "cc": Span(2, 3, 1, 2)}
+
+
+@functools.lru_cache(maxsize=256)
+def _plan(window: Window, batch: Shape, kinds: str, run: int) -> tuple[list[Span], Layout]:
+    """`kinds` are the data's and the kernel's."""
+    spans = [_PARTS[kinds], *(Span(n, 1, 0, n) for n in batch), *(s.unrolled() for s in window)]
+    return spans, best_layout(spans, run)
+
+
+@functools.lru_cache(maxsize=256)
+def _launch(
+    window: Window, kinds: str, run: int, shape: Shape, data: Shape, taps: Shape, out: Shape
+) -> tuple[tuple[Axis, ...], Layout]:
+    """The last three are strides, of which only the taps' have one for the parts."""
+    batch, part = shape[: -len(window)], FLOAT64.itemsize
+    spans, layout = _plan(window, batch, kinds, run)
+    data, taps, out = (part, *data), (taps[0], *[0] * len(batch), *taps[1:]), (part, *out)
+    if layout.swapped:
+        spans, data, taps = [span.swapped() for span in spans], taps, data
+    return tuple((*spans[a][:4], data[a], taps[a], out[a]) for a in layout.order), layout
+
+
+class Direct:
+    """Takes real data, and complex data too if the kernel is complex."""
+
+    def __init__(self, kernel: View, window: Window, device: Device) -> None:
+        self._window, self._device, self._dtype = window, device, double_type(kernel.dtype)
+        self._is_circular = window[-1].periodic
+        if self._is_circular:
+            kernel = folded(kernel, tuple(span.data for span in window), self._dtype, device)
+        kernel = primitives.converted(kernel, device, self._dtype)
+        if self._dtype.kind == "c":
+            self._taps = device.empty((3, *kernel.shape), FLOAT64)
+            primitives.scale(self._taps.select(0), kernel.imag, -1.0)
+            primitives.copy(self._taps.select(1), kernel.real)
+            primitives.copy(self._taps.select(2), kernel.imag)
+        else:
+            self._taps = kernel.laid_out((1, *kernel.shape), (0, *kernel.strides))
+
+    def __call__(self, out: View, data: View) -> None:
+        window, device, dtype = self._window, self._device, double_type(data.dtype)
+        if self._is_circular:
+            shape = with_last_axes(data.shape, [span.unrolled().data for span in window])
+            data = wrapped(data, shape, dtype, device)
+        data = primitives.converted(data, device, dtype)
+        kinds, run = dtype.kind + self._dtype.kind, device.description.convolution_run
+        taps = self._taps.along(0, slice(1, None)) if kinds == "fc" else self._taps
+        axes, layout = _launch(
+            window, kinds, run, out.shape, data.strides, taps.strides, out.strides
+        )
+        sides = (taps.ptr, data.ptr) if layout.swapped else (data.ptr, taps.ptr)
+
+        slab = device.pairs_per_slab * _PRODUCTS_PER_PAIR // layout.products
+        slab = min(max(slab, _LEAST_TILES * device.processors), _MOST_TILES * device.processors)
+        for first in range(0, layout.tiles, slab):
+            if first:
+                device.synchronize()  # or Ctrl-C would wait for everything that is queued
+            tiles = first, min(slab, layout.tiles - first)
+            _core.convolve(device.handle, out.ptr, *sides, axes, layout.tiling, tiles)
+
+
+def exact_bits(window: Window) -> int:
+    """If every product of two integers is below 2 to this power, no sum is rounded."""
+    terms = math.prod(s.taps if s.periodic else min(s.data, s.taps) for s in window)
+    return 53 - (terms - 1).bit_length()
+
+
+def work(window: Window, batch: Shape, kinds: str, device: Device) -> tuple[float, float]:
+    """The products and the staged elements of the busiest processor."""
+    _, layout = _plan(window, batch, kinds, device.description.convolution_run)
+    tiles = max(layout.tiles / device.processors, 1)
+    return tiles * layout.products, tiles * layout.staged

@@ -1,0 +1,101 @@
+"""convolve and Convolver."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from .. import _arguments
+from .._array import Operand, as_view
+from .._call import Call
+from .._runtime import primitives
+from .._runtime.view import Shape, View, is_vector
+from .engine import Convolution
+from .methods import METHODS
+from .window import MODES, Window, window_for
+
+_MOST_AXES = 3
+
+
+def _read_kernel(value: Operand, shape: Shape, mode: str, method: str) -> tuple[View, Window]:
+    _arguments.choice(mode, "mode", MODES)
+    _arguments.choice(method, "method", METHODS)
+    kernel = as_view(value, "kernel")
+    if len(shape) == 1 and kernel.ndim == 2 and is_vector(kernel.shape):
+        kernel = kernel.reshaped((kernel.size,))
+    if not 1 <= kernel.ndim <= _MOST_AXES:
+        raise ValueError(f"kernel must have one to three axes, not shape {kernel.shape}")
+    if len(shape) < kernel.ndim:
+        raise ValueError(
+            f"a must have at least as many axes as kernel, "
+            f"but their shapes are {shape} and {kernel.shape}"
+        )
+    convolved = shape[-kernel.ndim :]
+    if 0 in convolved or 0 in kernel.shape:
+        raise ValueError(
+            f"a and kernel cannot be empty along a convolved axis, "
+            f"but their shapes are {shape} and {kernel.shape}"
+        )
+    return kernel, window_for(mode, convolved, kernel.shape)
+
+
+def convolve(
+    a: Operand,
+    kernel: Operand,
+    mode: str = "full",
+    *,
+    method: str = "auto",
+    device: str | None = None,
+) -> Any:
+    """Convolves the last `kernel.ndim` axes of `a`; earlier ones are a batch.
+
+    Args:
+        a: Real, complex or integer.
+        kernel: The same, with one to three axes.
+        mode: "full", "same" or "valid", as in `scipy.signal.convolve`. Or "circular", which has
+            the shape of `a`, puts the kernel's first element at lag 0, and folds a longer kernel.
+        method: "direct" adds up every product. "fft" multiplies padded spectra, so each output has
+            the rounding error of the largest, and a NaN spreads. "auto" takes the quicker, but a
+            NaN spoils only the outputs that it touches.
+        device: "cpu", "cuda" or "cuda:N".
+
+    Returns:
+        float64 or complex128. Two integer inputs give the exact int64, or raise `OverflowError`.
+    """
+    data = as_view(a, "a")
+    taps, window = _read_kernel(kernel, data.shape, mode, method)
+    with Call(device, a, kernel) as call:
+        return call.result(Convolution(taps, window, method, call.device)(data))
+
+
+class Convolver:
+    """`convolve` with one kernel, set up once for arrays of one shape: `convolver(a)`.
+
+    It keeps its own copy of the kernel, and the kernel's spectrum, on its device. Only the last
+    `kernel.ndim` axes of `shape` bind, so `a` may have any batch.
+    """
+
+    def __init__(
+        self,
+        kernel: Operand,
+        shape: object,
+        mode: str = "full",
+        *,
+        method: str = "auto",
+        device: str | None = None,
+    ) -> None:
+        lengths = _arguments.array_shape(shape)
+        taps, window = _read_kernel(kernel, lengths, mode, method)
+        with Call(device, kernel) as call:
+            taps = primitives.copy_of(taps, call.device)
+            self._convolution = Convolution(taps, window, method, call.device, kept=True)
+            self._convolution.prepare(lengths)
+        self._device, self._shape = call.device, lengths[-taps.ndim :]
+        self._description = f"{taps.shape} on {self._shape}, mode={mode!r}, method={method!r}"
+
+    def __call__(self, a: Operand) -> Any:
+        data = _arguments.ending_in(as_view(a, "a"), self._shape, "a", "the Convolver's shape is")
+        with Call(self._device, a) as call:
+            return call.result(self._convolution(data))
+
+    def __repr__(self) -> str:
+        return f"Convolver({self._description}, device={self._device.name!r})"

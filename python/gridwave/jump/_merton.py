@@ -1,0 +1,124 @@
+"""The operator: its arguments, its matrices on the device, and its two products."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+from .. import _arguments
+from .._array import Operand, as_view
+from .._call import Call
+from .._runtime import primitives
+from .._runtime.cpu import HOST
+from .._runtime.view import FLOAT64, View, double_type
+from ._factors import Floats, expectation_matrix, factor_quadrature
+
+_LARGEST_MEAN, _LARGEST_STD = 100, 10  # e^Y stays in range
+
+
+def _prices(value: object, name: str) -> Floats:
+    prices = _arguments.grid_nodes(value, name)
+    if not 0 <= prices[0] < prices[-1]:
+        raise ValueError(
+            f"{name} must be sorted upward from 0 or more, not from {prices[0]} to {prices[-1]}"
+        )
+    return prices
+
+
+def _pair(value: object, name: str, low: float, high: float) -> list[float]:
+    pair = _arguments.vector(value, name)
+    if len(pair) != 2:
+        raise ValueError(f"{name} must be two numbers, one for each asset, not {len(pair)}")
+    if pair.min() < low or pair.max() > high:
+        raise ValueError(f"{name} must be from {low} to {high}, not {pair.tolist()}")
+    return list(map(float, pair))
+
+
+class MertonJump:
+    """J[u] = intensity · E[u(s1 e^Y1, s2 e^Y2)] at every node, for bivariate normal jumps Y.
+
+    `u` is taken to be bilinear between the nodes and constant beyond them, and the expectation of
+    that is exact to 1e-12 of the largest |u|. The operator stays on its device: `jump(u)`.
+
+    Args:
+        s1: The first asset's prices, rising from 0 or more. They run along the rows of `u`.
+        s2: The second's.
+        intensity: Jumps in a unit of time.
+        mean: Of Y, as (asset 1, asset 2).
+        std: The standard deviations of Y, likewise.
+        correlation: Of Y1 and Y2, strictly between -1 and 1. Cost grows as it nears either, and
+            beyond ±0.9993 a kink in `u` costs accuracy.
+        device: "cpu", "cuda" or "cuda:N".
+    """
+
+    def __init__(
+        self,
+        s1: Operand,
+        s2: Operand,
+        intensity: float,
+        mean: Operand,
+        std: Operand,
+        correlation: float,
+        *,
+        device: str | None = None,
+    ) -> None:
+        prices = _prices(s1, "s1"), _prices(s2, "s2")
+        intensity = _arguments.number(intensity, "intensity")
+        if intensity < 0:
+            raise ValueError(f"intensity cannot be negative, but is {intensity}")
+        means = _pair(mean, "mean", -_LARGEST_MEAN, _LARGEST_MEAN)
+        stds = _pair(std, "std", 0, _LARGEST_STD)
+        correlation = _arguments.number(correlation, "correlation")
+        if not -1 < correlation < 1:
+            raise ValueError(f"correlation must be strictly between -1 and 1, not {correlation}")
+        if 0 in stds:
+            correlation = 0.0
+
+        factors, weights = factor_quadrature(correlation)
+        shared, own = math.sqrt(abs(correlation)), math.sqrt(1 - abs(correlation))
+        columns, rows = map(len, prices)
+
+        def matrix(asset: int, factor: float) -> Floats:
+            centre = means[asset] + stds[asset] * shared * factor
+            return expectation_matrix(prices[asset], centre, stds[asset] * own)
+
+        with Call(device, s1, s2) as call:
+            # Laid out so that the sum over p is part of the second product.
+            right = call.device.empty((columns, len(factors), columns), FLOAT64)
+            left = call.device.empty((rows, rows, len(factors)), FLOAT64)
+            for p, (factor, weight) in enumerate(zip(factors, weights, strict=True)):
+                second = intensity * weight * matrix(1, -factor if correlation < 0 else factor)
+                primitives.copy(right.select(slice(None), p), HOST.borrow(matrix(0, factor).T))
+                primitives.copy(left.select(..., p), HOST.borrow(second))
+        self._device, self._shape, self._terms = call.device, (rows, columns), len(factors)
+        self._right = right.reshaped((1, columns, self._terms * columns))
+        self._left = left.reshaped((rows, rows * self._terms))
+
+    def __call__(self, u: Operand) -> Any:
+        """`u` has shape `(..., len(s2), len(s1))`, and so has the result."""
+        values = _arguments.ending_in(as_view(u, "u"), self._shape, "u", "(len(s2), len(s1)) is")
+        with Call(self._device, u) as call:
+            if values.dtype.kind != "c":
+                return call.result(self._apply(values))
+            values = primitives.bring(values, self._device)
+            out = self._device.empty(values.shape, double_type(values.dtype))
+            primitives.copy(out.real, self._apply(values.real))
+            primitives.copy(out.imag, self._apply(values.imag))
+            return call.result(out)
+
+    def __repr__(self) -> str:
+        return f"MertonJump(shape={self._shape}, device={self._device.name!r})"
+
+    def _apply(self, values: View) -> View:
+        device, (rows, columns), terms = self._device, self._shape, self._terms
+        stack = (math.prod(values.shape[:-2]), rows, columns)
+        grids = primitives.packed(values, device, FLOAT64).reshaped(stack)
+        out = device.empty(stack, FLOAT64)
+        slab = max(device.samples_per_slab // (rows * terms * columns), 1)
+        for first in range(0, stack[0], slab):
+            some, results = (view.along(0, slice(first, first + slab)) for view in (grids, out))
+            count = some.shape[0]
+            halfway = device.empty((1, count * rows, terms * columns), FLOAT64)
+            device.matmul(halfway, some.reshaped((count * rows, columns)), self._right)
+            device.matmul(results, self._left, halfway.reshaped((count, rows * terms, columns)))
+        return out.reshaped(values.shape)

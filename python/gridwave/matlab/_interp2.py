@@ -1,0 +1,76 @@
+"""interp2, with MATLAB's meanings."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .. import _arguments
+from .._array import Operand, as_view
+from .._call import Call
+from .._interpolation import interpolated, read_fill, read_queries
+from .._runtime.view import Shape, View, is_vector
+from ._conventions import as_given, with_axes, without_trailing_ones
+
+
+def _nodes(value: object, name: str, shape: Shape, axis: int) -> NDArray[np.float64]:
+    """From a vector, or from a matrix that `meshgrid` made."""
+    nodes = _arguments.finite_array(value, name)
+    if not is_vector(nodes.shape):
+        if nodes.shape != shape:
+            raise ValueError(
+                f"{name} must be a vector or have V's shape {shape}, not {nodes.shape}"
+            )
+        lines = nodes if axis == 1 else nodes.T
+        if (lines != lines[0]).any():
+            raise ValueError(
+                f"{name} must have equal {('columns', 'rows')[axis]}, as meshgrid gives it; "
+                "from ndgrid, transpose X, Y and V"
+            )
+        nodes = lines[0]
+    return _arguments.grid_nodes(nodes, name)
+
+
+def _paired(x: View, y: View) -> tuple[View, View]:
+    """A row with a column makes a grid, whose x runs along the rows whichever is which."""
+    x, y = (without_trailing_ones(with_axes(view)) for view in (x, y))
+    if x.shape == y.shape:
+        return x, y
+    if x.ndim == y.ndim == 2 and (x.shape[0] == y.shape[1] == 1 or x.shape[1] == y.shape[0] == 1):
+        return x.reshaped((1, x.size)), y.reshaped((y.size, 1))
+    raise ValueError(
+        f"Xq and Yq must have one shape, or be a row and a column, not {x.shape} and {y.shape}"
+    )
+
+
+def interp2(
+    X: Operand,
+    Y: Operand,
+    V: Operand,
+    Xq: Operand,
+    Yq: Operand,
+    extrapval: complex = np.nan,
+    *,
+    device: str | None = None,
+) -> Any:
+    """MATLAB's `interp2`, by its linear method. `X` runs along the rows of `V`, across its columns.
+
+    `X` and `Y` are vectors, or `meshgrid`'s matrices. `Xq` and `Yq` have one shape, or are a row
+    and a column, which make a grid. Outside the grid the result is `extrapval`.
+    """
+    if isinstance(extrapval, str):
+        raise TypeError(
+            f"extrapval must be a number, not {extrapval!r}; the method is always linear"
+        )
+    fill = read_fill(extrapval, "extrapval")
+    values = without_trailing_ones(with_axes(as_view(V, "V")))
+    if values.ndim > 2:
+        raise ValueError(f"V must be a matrix, not of shape {values.shape}")
+    x, y = _nodes(X, "X", values.shape, 1), _nodes(Y, "Y", values.shape, 0)
+    _arguments.ending_in(values, (len(y), len(x)), "V", "(length(Y), length(X)) is")
+    given = read_queries(Xq, "Xq"), read_queries(Yq, "Yq")
+    queries = _paired(*given)
+    with Call(device, X, Y, V, Xq, Yq) as call:
+        return call.result(as_given(interpolated(x, y, values, queries, fill, call.device), *given))
