@@ -21,6 +21,7 @@ from .harness import median_time
 
 SHAPES = [(1000,), (50_000,), (2_000_000,), (500, 2000), (64, 64), (300, 300), (1500, 1500)]
 SHAPES += [(2000, 32, 32), (40, 40, 40), (128, 128, 128)]
+LARGE_SHAPES: list[tuple[int, ...]] = [(30_000_000,), (5000, 5000), (300, 300, 300)]
 TAPS = {1: (4, 40, 150, 600, 3000, 20_000), 2: (3, 7, 13, 21, 35, 61), 3: (3, 5, 7, 11, 15)}
 BATCHED = {(500, 2000), (2000, 32, 32)}
 LONE_TRANSFORMS = np.geomspace(0.003, 5, 30)
@@ -29,7 +30,7 @@ LONE_TRANSFORMS = np.geomspace(0.003, 5, 30)
 def timings(device: Device) -> Iterator[tuple[Job, dict[str, float]]]:
     """Resident and in mode "same"; alternately by `convolve` and by a `Convolver`."""
     rng = np.random.default_rng(0)
-    for shape in SHAPES:
+    for shape in SHAPES + LARGE_SHAPES * (device.processors > 32):
         a = gw.to_device(rng.standard_normal(shape), device=device.name)
         batch = shape[: shape in BATCHED]
         sides = shape[len(batch) :]
@@ -42,7 +43,7 @@ def timings(device: Device) -> Iterator[tuple[Job, dict[str, float]]]:
                 else partial(gw.convolve, a, kernel, "same", method=method)
                 for method in ("direct", "fft")
             }
-            if math.prod(shape) * kernel.size < 1e9 * device.processors:
+            if math.prod(shape) * kernel.size < 2e9 * device.processors:
                 yield job, {method: median_time(call, 0.02) for method, call in calls.items()}
 
 

@@ -1,14 +1,14 @@
 /* A block makes one tile of outputs at a time. Each thread keeps a run of neighbouring sums in
  * registers, and slides it along the rows of taps, over data that is staged in shared memory.
  *
- * A tap costs 15 multiply-adds and two loads, so the float64 unit is the limit on large kernels,
- * and device memory on those up to about 7 x 7. */
+ * A tap costs 15 multiply-adds and two loads, so arithmetic is the limit on large kernels, and
+ * device memory on small ones. */
 #include <cuda_pipeline_primitives.h>
 
 #include "backend.cuh"
 #include "formula/convolution.h"
 
-enum { THREADS = GW_TILE_RUNS, BLOCKS_PER_SM = 4 };
+enum { THREADS = GW_TILE_RUNS, BLOCKS_PER_SM = 5 };
 static_assert((int)GW_RUN_LENGTH == (int)GW_CUDA_CONVOLUTION_RUN, "a thread has one run");
 
 /* How the threads share out a tile's elements for device memory: side by side along its rows. */
@@ -27,6 +27,7 @@ GW_INLINE sweep sweep_for(const gw_tiling *tiling) {
 GW_INLINE bool stage_taps(double *taps, const gw_convolution *job, gw_tap_block block) {
     bool finite = true;
     int width = (int)block.columns.count, count = width * (int)block.rows.count;
+#pragma unroll 1
     for (int i = threadIdx.x; i < count; i += THREADS) {
         double tap = taps[i] = gw_reversed_tap(job, block, i / width, i % width);
         finite &= isfinite(tap);
@@ -34,35 +35,25 @@ GW_INLINE bool stage_taps(double *taps, const gw_convolution *job, gw_tap_block 
     return finite;
 }
 
-GW_INLINE int clamp(int64_t value, int most) {
-    return (int)GW_MIN(GW_MAX(value, 0), most);
-}
-
 /* The copies are asynchronous, so a thread has all of its loads in flight at once. */
-GW_INLINE void stage_data(double *staged, const gw_convolution *job, gw_tile tile,
-                          gw_tap_block block, sweep own) {
+GW_INLINE void stage_data(double *staged, const gw_convolution *job, const char *plane,
+                          gw_reach rows, gw_reach columns, sweep own) {
     const gw_convolved_axis *y = &job->axis[job->axes - 2], *x = y + 1;
-    tile.columns.count = GW_CEIL_DIV((int)tile.columns.count, GW_RUN_LENGTH) * GW_RUN_LENGTH;
-    gw_span rows = gw_reach(y, tile.rows, block.rows);
-    gw_span columns = gw_reach(x, tile.columns, block.columns);
-    int height = (int)rows.count, width = (int)columns.count;
-    int top = clamp(-rows.first, height), bottom = clamp(y->data - rows.first, height);
-    int left = clamp(-columns.first, width), right = clamp(x->data - columns.first, width);
-
-    int64_t step = own.row_step * y->data_stride;
-    const char *corner = block.data + (rows.first + own.row) * y->data_stride;
-    for (int column = own.column; column < width; column += own.column_step) {
-        const char *from = corner + (columns.first + column) * x->data_stride;
-        double *to = &staged[own.row * job->tiling.pitch + column];
-        int end = column >= left && column < right ? bottom : 0;
-        for (int row = own.row; row < height; row += own.row_step) {
-            if (row >= top && row < end)
-                __pipeline_memcpy_async(to, from, sizeof(double));
-            else
-                *to = 0;
-            from += step;
-            to += own.row_step * job->tiling.pitch;
-        }
+    int pitch = job->tiling.pitch;
+    if (rows.end - rows.begin < rows.count || columns.end - columns.begin < columns.count) {
+        for (int i = threadIdx.x; i < rows.count * pitch; i += THREADS)
+            staged[i] = 0;
+        __syncthreads();
+    }
+    int row = rows.begin + own.row;
+    const char *first_row = plane + (rows.first + row) * y->data_stride;
+#pragma unroll 1
+    for (int column = columns.begin + own.column; column < columns.end; column += own.column_step) {
+        const char *from = first_row + (columns.first + column) * x->data_stride;
+        double *to = &staged[row * pitch + column], *end = &staged[rows.end * pitch];
+#pragma unroll 1
+        for (; to < end; to += own.row_step * pitch, from += own.row_step * y->data_stride)
+            __pipeline_memcpy_async(to, from, sizeof(double));
     }
     __pipeline_commit();
 }
@@ -77,23 +68,28 @@ GW_INLINE void store_tile(double *staged, const gw_convolution *job, gw_tile til
     __syncthreads();
 
     char *corner = gw_tile_corner(job, tile) + own.row * y->out_stride;
+    int pitch = job->tiling.columns;
+#pragma unroll 1
     for (int column = own.column; column < (int)tile.columns.count; column += own.column_step) {
         char *to = corner + column * x->out_stride;
-        for (int row = own.row; row < (int)tile.rows.count; row += own.row_step) {
-            *(double *)to = staged[row * job->tiling.columns + column];
-            to += own.row_step * y->out_stride;
-        }
+        const double *from = &staged[own.row * pitch + column];
+        const double *end = &staged[(int)tile.rows.count * pitch];
+#pragma unroll 1
+        for (; from < end; from += own.row_step * pitch, to += own.row_step * y->out_stride)
+            *(double *)to = *from;
     }
 }
 
-static __device__ __noinline__ void store_careful_sums(const gw_convolution *job, int64_t number) {
-    const gw_convolved_axis *y = &job->axis[job->axes - 2], *x = y + 1;
-    gw_tile tile = gw_tile_at(job, number);
-    char *corner = gw_tile_corner(job, tile);
-    int width = (int)tile.columns.count;
-    for (int i = threadIdx.x; i < width * tile.rows.count; i += THREADS)
-        *(double *)(corner + i / width * y->out_stride + i % width * x->out_stride) =
-            gw_careful_sum(job, tile, i / width, i % width);
+/* Takes `count` taps of each row, MOST at most. As a constant, it lets all the loads go first. */
+template <int MOST>
+GW_INLINE void slide_rows(double *sums, const double *data, int pitch, const double *taps,
+                          int width, int height, int count) {
+    if constexpr (MOST > 1)
+        if (count < MOST)
+            return slide_rows<MOST - 1>(sums, data, pitch, taps, width, height, count);
+#pragma unroll 1
+    for (int j = 0; j < height; j++)
+        gw_slide(sums, data + j * pitch, 1, taps + j * width, 1, MOST);
 }
 
 __global__ void __launch_bounds__(THREADS, BLOCKS_PER_SM)
@@ -101,6 +97,9 @@ __global__ void __launch_bounds__(THREADS, BLOCKS_PER_SM)
     extern __shared__ double staged[];
     __shared__ double taps[GW_STAGED_TAPS];
     gw_tile tile = gw_tile_at(&job, job.first_tile + blockIdx.x);
+    const gw_convolved_axis *y = &job.axis[job.axes - 2], *x = y + 1;
+    gw_span whole_runs = {tile.columns.first,
+                          GW_CEIL_DIV((int)tile.columns.count, GW_RUN_LENGTH) * GW_RUN_LENGTH};
     sweep own = sweep_for(&job.tiling);
     int pitch = job.tiling.pitch, first = threadIdx.x * GW_RUN_LENGTH;
     int row = first / job.tiling.columns, column = first % job.tiling.columns;
@@ -108,21 +107,32 @@ __global__ void __launch_bounds__(THREADS, BLOCKS_PER_SM)
     bool is_wanted = row < tile.rows.count && column < tile.columns.count;
 
     double sums[GW_RUN_LENGTH] = {};
-    gw_tap_block block;
-    for (int64_t number = 0; gw_tap_block_at(&job, tile, number, &block); number++) {
-        stage_data(staged, &job, tile, block, own);
+    for (int64_t number = 0;; number++) {
+        gw_tap_block block = gw_tap_block_at(&job, tile, number);
+        gw_reach rows = gw_reach_of(y, tile.rows, block.rows);
+        gw_reach columns = gw_reach_of(x, whole_runs, block.columns);
+        stage_data(staged, &job, block.data, rows, columns, own);
         bool finite = stage_taps(taps, &job, block);
         __pipeline_wait_prior(0);
-        if (!__syncthreads_and(finite))
-            return store_careful_sums(&job, job.first_tile + blockIdx.x);
 
         int height = is_wanted ? (int)block.rows.count : 0, width = (int)block.columns.count;
-#pragma unroll 1
-        for (int j = 0; j < height; j++)
+        if (__syncthreads_and(finite)) {
 #pragma unroll 1
             for (int i = 0; i < width; i += GW_SLIDE)
-                gw_slide(sums, run + j * pitch + i, 1, taps + j * width + i, 1, width - i);
+                slide_rows<GW_SLIDE>(sums, run + i, pitch, taps + i, width, height, width - i);
+        } else {
+#pragma unroll 1
+            for (int tap = 0; tap < height * width; tap++) {
+                int j = tap / width, i = tap % width;
+                GW_UNROLL
+                for (int r = 0; r < GW_RUN_LENGTH; r++)
+                    if (gw_exists(rows, row + j) && gw_exists(columns, column + i + r))
+                        sums[r] += taps[tap] * run[j * pitch + i + r];
+            }
+        }
         __syncthreads();
+        if (block.is_last)
+            break;
     }
     store_tile(staged, &job, tile, sums, own);
 }

@@ -113,9 +113,10 @@ def test_every_type_is_computed_in_double(device, rng, dtype):
 @pytest.mark.parametrize("bad", [np.nan, np.inf])
 @pytest.mark.parametrize("mode", MODES)
 @pytest.mark.parametrize("side", [0, 1])
-def test_direct_spoils_only_what_a_bad_value_touches(kernels, rng, side, mode, bad):
-    pair = [rng.integers(1, 9, shape).astype(float) for shape in ((2, 20, 75), (4, 18))]
-    pair[side][..., 0, 1] = bad
+@pytest.mark.parametrize("shapes", [((2, 20, 75), (4, 18)), ((19, 3), (40, 33))])
+def test_direct_spoils_only_what_a_bad_value_touches(kernels, rng, shapes, side, mode, bad):
+    pair = [rng.integers(1, 9, shape).astype(float) for shape in shapes]
+    pair[side][..., 0, 1] = pair[side][..., -2, -1] = bad
     result = gw.convolve(*pair, mode, method="direct", device=kernels)
     assert_same(result, convolution(*pair, mode))
 
@@ -190,9 +191,12 @@ def test_convolver_serves_any_batch_and_type(device, rng, dtype, method):
     assert repr(convolver).startswith("Convolver((5, 4) on (12, 9), mode='same'")
 
 
-def test_convolver_takes_a_matlab_column(device):
+def test_a_matlab_column_is_a_vector(device):
+    column = [[1], [2], [3]]
+    assert_same(gw.convolve(column, [1, 1], "same", device=device), [[1], [3], [5]])
+    assert_same(gw.Convolver([1, 1], (3, 1), "valid", device=device)(column), [[3], [5]])
     convolver = gw.Convolver([[1.0, 1.0]], 3, device=device)
-    assert_same(convolver([[1], [2], [3]]), [1.0, 3, 5, 3])
+    assert_same(convolver(column), [1.0, 3, 5, 3])
 
 
 @pytest.mark.parametrize(
@@ -205,7 +209,13 @@ def test_convolver_takes_a_matlab_column(device):
         ([1, 2], np.ones((2, 2)), {}, ValueError, "a must have at least as many axes"),
         ([], [1], {}, ValueError, "cannot be empty"),
         ([1], [], {}, ValueError, "cannot be empty"),
-        (np.ones((2, 5)), np.ones((3, 2)), {"mode": "valid"}, ValueError, "along every axis"),
+        (
+            np.ones((2, 5)),
+            np.ones((3, 2)),
+            {"mode": "valid"},
+            ValueError,
+            "every convolved axis.*moveaxis",
+        ),
         ("text", [1], {}, TypeError, "a must be numeric"),
     ],
 )

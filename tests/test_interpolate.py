@@ -87,6 +87,7 @@ def test_ends_and_fills(device):
         [0, 1], Y, np.eye(2), [0.3 - 0.1 - 0.2, -1e-14], 10, device=device
     )
     assert_same(rounded_zero, [1, np.nan])
+    assert np.isnan(gw.interpolate([0, 1, 1e20], Y, VALUES, -1e-6, 10, device=device))
 
 
 def test_device_arrays_and_matlab_vectors(device):

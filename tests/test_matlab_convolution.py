@@ -56,6 +56,13 @@ def test_integers_give_doubles_and_never_overflow(device):
     assert_same(matlab.conv([2**40], [2**40], device=device), [2.0**80])
 
 
+@pytest.mark.parametrize("dtype", [int, float])
+def test_small_outputs_keep_their_digits_beside_large_ones(device, dtype):
+    spike = np.ones(5000, dtype)
+    spike[2500] = 2**32
+    assert_same(matlab.conv(spike, spike, device=device)[:2500], np.arange(1.0, 2501))
+
+
 def test_device_arrays_stay_on_the_device(device):
     a = gw.to_device([[1.0, 2], [3, 4]], device=device)
     for result, expected in [

@@ -178,6 +178,12 @@ def test_written_in_place(mutable, rng):
     assert_close(mutable.download(out), expected)
 
 
+def test_convolution_and_interpolation(library):
+    a = library.upload(np.array([[1.0, 2], [3, 4]]))
+    assert_same(gw.convolve(a, a, "valid").to_numpy(), [[20.0]])
+    assert_same(gw.interpolate([1, 5], [1, 5], a, a, 1).to_numpy(), [[1, 1.25], [1.5, 1.75]])
+
+
 def test_cupys_reversed_and_managed_arrays(rng):
     cp, x = library_on_gpu("cupy"), complex_noise(rng, 5, 8)
     assert_close(gw.fft.fft2(cp.asarray(x)[::-1, ::-2]), np.fft.fft2(x[::-1, ::-2]))

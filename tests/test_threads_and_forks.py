@@ -37,6 +37,18 @@ def test_eight_threads_at_once(device):
             assert_same(result, work(seed))
 
 
+def test_threads_share_a_convolver_and_a_jump(device, rng):
+    s, grids = gw.jump.sinh_grid(1, 60), rng.random((16, 60, 60))
+    jump = gw.jump.MertonJump(s, s, 1, (0, 0), (0.1, 0.2), 0.3, device=device)
+    convolver = gw.Convolver(rng.random((9, 9)), (60, 60), "same", method="fft", device=device)
+
+    def work(u):
+        return convolver(jump(u))
+
+    with ThreadPoolExecutor(8) as pool:
+        assert_same(list(pool.map(work, grids)), list(map(work, grids)))
+
+
 def test_a_threads_current_gpu_is_left_as_it_was():
     device = usable("cuda")
 

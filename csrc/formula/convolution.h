@@ -2,7 +2,8 @@
  *
  * The last two axes are rows and columns, and are cut into tiles of outputs. For each block of
  * taps, a back end stages the taps, reversed, and the data that they reach, with zeros beyond its
- * edges. The sums are then a correlation of the two, with no edge to test for. */
+ * edges. The sums are then a correlation of the two, with no edge to test for. Only a block
+ * with a tap that is not finite must skip those zeros, which it would turn into NaN. */
 #ifndef GW_CONVOLUTION_H
 #define GW_CONVOLUTION_H
 
@@ -22,11 +23,32 @@ GW_INLINE gw_span gw_useful_taps(const gw_convolved_axis *axis, gw_span outputs)
     return taps;
 }
 
-/* Removes the last digit, in this base, from a number. */
-GW_INLINE int64_t gw_take_digit(int64_t *number, int64_t base) {
-    int64_t rest = *number < base ? 0 : *number / base, digit = *number - rest * base;
-    *number = rest;
+/* A number that is taken apart digit by digit, each in a base of its own. */
+typedef struct {
+    int64_t rest;
+    bool is_largest; /* of the digits taken so far */
+} gw_digits;
+
+GW_INLINE gw_digits gw_digits_of(int64_t number) {
+    gw_digits digits = {number, true};
+    return digits;
+}
+
+GW_INLINE int64_t gw_take_digit(gw_digits *digits, int64_t base) {
+    int64_t rest = digits->rest < base ? 0 : digits->rest / base;
+    int64_t digit = digits->rest - rest * base;
+    digits->rest = rest;
+    digits->is_largest &= digit == base - 1;
     return digit;
+}
+
+/* The digit picks one of the pieces that a span is cut into. */
+GW_INLINE gw_span gw_take_piece(gw_digits *digits, gw_span whole, int piece) {
+    if (whole.count <= piece)
+        return whole;
+    int64_t skipped = gw_take_digit(digits, GW_CEIL_DIV(whole.count, piece)) * piece;
+    gw_span span = {whole.first + skipped, GW_MIN(whole.count - skipped, piece)};
+    return span;
 }
 
 /* ---- Tiles ---- */
@@ -36,17 +58,13 @@ typedef struct {
     gw_span rows, columns;
 } gw_tile;
 
-GW_INLINE gw_span gw_take_piece(int64_t *number, int64_t length, int piece) {
-    int64_t first = gw_take_digit(number, GW_CEIL_DIV(length, piece)) * piece;
-    gw_span span = {first, GW_MIN(length - first, piece)};
-    return span;
-}
-
 GW_INLINE gw_tile gw_tile_at(const gw_convolution *job, int64_t number) {
-    gw_tile tile;
-    tile.columns = gw_take_piece(&number, job->axis[job->axes - 1].length, job->tiling.columns);
-    tile.rows = gw_take_piece(&number, job->axis[job->axes - 2].length, job->tiling.rows);
-    tile.plane = number;
+    const gw_convolved_axis *y = &job->axis[job->axes - 2], *x = y + 1;
+    gw_digits digits = gw_digits_of(number);
+    gw_tile tile = {0, {0, y->length}, {0, x->length}};
+    tile.columns = gw_take_piece(&digits, tile.columns, job->tiling.columns);
+    tile.rows = gw_take_piece(&digits, tile.rows, job->tiling.rows);
+    tile.plane = digits.rest;
     return tile;
 }
 
@@ -54,8 +72,9 @@ GW_INLINE gw_tile gw_tile_at(const gw_convolution *job, int64_t number) {
 GW_INLINE char *gw_tile_corner(const gw_convolution *job, gw_tile tile) {
     const gw_convolved_axis *y = &job->axis[job->axes - 2], *x = y + 1;
     char *out = job->out + tile.rows.first * y->out_stride + tile.columns.first * x->out_stride;
+    gw_digits plane = gw_digits_of(tile.plane);
     for (int a = job->axes - 3; a >= 0; a--)
-        out += gw_take_digit(&tile.plane, job->axis[a].length) * job->axis[a].out_stride;
+        out += gw_take_digit(&plane, job->axis[a].length) * job->axis[a].out_stride;
     return out;
 }
 
@@ -64,36 +83,48 @@ GW_INLINE char *gw_tile_corner(const gw_convolution *job, gw_tile tile) {
 typedef struct {
     const char *data, *kernel; /* their planes */
     gw_span rows, columns;     /* of the kernel */
+    bool is_last;              /* of its tile's */
 } gw_tap_block;
 
-/* False once `number` is past the tile's last block. */
-GW_INLINE bool gw_tap_block_at(const gw_convolution *job, gw_tile tile, int64_t number,
-                               gw_tap_block *block) {
-    gw_span rows = gw_useful_taps(&job->axis[job->axes - 2], tile.rows);
-    gw_span columns = gw_useful_taps(&job->axis[job->axes - 1], tile.columns);
-    block->columns = gw_take_piece(&number, columns.count, job->tiling.tap_columns);
-    block->rows = gw_take_piece(&number, rows.count, job->tiling.tap_rows);
-    block->columns.first += columns.first;
-    block->rows.first += rows.first;
-
-    block->data = job->data;
-    block->kernel = job->kernel;
+GW_INLINE gw_tap_block gw_tap_block_at(const gw_convolution *job, gw_tile tile, int64_t number) {
+    const gw_convolved_axis *y = &job->axis[job->axes - 2], *x = y + 1;
+    gw_digits digits = gw_digits_of(number), plane = gw_digits_of(tile.plane);
+    gw_tap_block block;
+    block.columns =
+        gw_take_piece(&digits, gw_useful_taps(x, tile.columns), job->tiling.tap_columns);
+    block.rows = gw_take_piece(&digits, gw_useful_taps(y, tile.rows), job->tiling.tap_rows);
+    block.data = job->data;
+    block.kernel = job->kernel;
     for (int a = job->axes - 3; a >= 0; a--) {
         const gw_convolved_axis *axis = &job->axis[a];
-        gw_span output = {gw_take_digit(&tile.plane, axis->length), 1};
+        gw_span output = {gw_take_digit(&plane, axis->length), 1};
         gw_span taps = gw_useful_taps(axis, output);
-        int64_t tap = taps.first + gw_take_digit(&number, taps.count);
-        block->data += (axis->start + output.first - tap) * axis->data_stride;
-        block->kernel += tap * axis->tap_stride;
+        int64_t tap = taps.first + gw_take_digit(&digits, taps.count);
+        block.data += (axis->start + output.first - tap) * axis->data_stride;
+        block.kernel += tap * axis->tap_stride;
     }
-    return number == 0;
+    block.is_last = digits.is_largest;
+    return block;
 }
 
-/* The data that these taps bring to these outputs, which may overhang both of its ends. */
-GW_INLINE gw_span gw_reach(const gw_convolved_axis *axis, gw_span outputs, gw_span taps) {
-    gw_span data = {axis->start + outputs.first - (taps.first + taps.count - 1),
-                    outputs.count + taps.count - 1};
-    return data;
+/* What is staged along an axis: `count` elements from data[first] on. Those from `begin` to
+ * before `end` exist, and the others are zeros. */
+typedef struct {
+    int64_t first;
+    int count, begin, end;
+} gw_reach;
+
+GW_INLINE gw_reach gw_reach_of(const gw_convolved_axis *axis, gw_span outputs, gw_span taps) {
+    gw_reach reach;
+    reach.first = axis->start + outputs.first - (taps.first + taps.count - 1);
+    reach.count = (int)(outputs.count + taps.count - 1);
+    reach.begin = (int)GW_MAX(-reach.first, 0);
+    reach.end = (int)GW_MIN(axis->data - reach.first, reach.count);
+    return reach;
+}
+
+GW_INLINE bool gw_exists(gw_reach reach, int index) {
+    return index >= reach.begin && index < reach.end;
 }
 
 GW_INLINE double gw_reversed_tap(const gw_convolution *job, gw_tap_block block, int row,
@@ -131,23 +162,6 @@ GW_INLINE void gw_slide(gw_real *sums, const double *data, int64_t step, const d
         for (int r = 0; r < GW_RUN_LENGTH; r++)
             sums[r] += tap * window[r + j];
     }
-}
-
-/* One output, without the staged zeros, which a tap that is not finite would turn into NaN. */
-GW_INLINE double gw_careful_sum(const gw_convolution *job, gw_tile tile, int row, int column) {
-    const gw_convolved_axis *y = &job->axis[job->axes - 2], *x = y + 1;
-    gw_tile one = {tile.plane, {tile.rows.first + row, 1}, {tile.columns.first + column, 1}};
-    double sum = 0;
-    gw_tap_block block;
-    for (int64_t number = 0; gw_tap_block_at(job, one, number, &block); number++) {
-        const char *data = block.data + gw_reach(y, one.rows, block.rows).first * y->data_stride +
-                           gw_reach(x, one.columns, block.columns).first * x->data_stride;
-        for (int j = 0; j < block.rows.count; j++)
-            for (int i = 0; i < block.columns.count; i++)
-                sum += gw_reversed_tap(job, block, j, i) *
-                       *(const double *)(data + j * y->data_stride + i * x->data_stride);
-    }
-    return sum;
 }
 
 #endif

@@ -53,10 +53,12 @@ def read_queries(value: object, name: str) -> View:
 
 def _grid_axis(nodes: NDArray[np.float64], at: View, stride: int, *, clamp: bool) -> GridAxis:
     low, high = float(nodes[0]), float(nodes[-1])
-    # Zero has no last place to speak of, so an end at zero borrows the other's.
-    below, above = (
-        math.inf if clamp else _ULPS_INSIDE * math.ulp(end or high - low) for end in (low, high)
-    )
+    # Zero has no last place to speak of, so an end at zero borrows the other's, within reason.
+    cells = float(nodes[1]) - low, high - float(nodes[-2])
+    sizes = [
+        end or min(high - low, 2**20 * cell) for end, cell in zip((low, high), cells, strict=True)
+    ]
+    below, above = (math.inf if clamp else _ULPS_INSIDE * math.ulp(size) for size in sizes)
     return GridAxis(at.ptr, len(nodes), low - below, high + above, stride)
 
 

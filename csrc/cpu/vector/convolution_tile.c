@@ -5,6 +5,7 @@
 #include "cpu/cpu.h"
 #include "cpu/instruction_sets.h"
 #include "formula/convolution.h"
+#include "formula/element.h"
 
 enum {
     OUTPUTS = GW_TILE_RUNS * GW_CPU_CONVOLUTION_RUN,
@@ -18,7 +19,11 @@ typedef struct {
     double taps[GW_STAGED_TAPS];
     int rows, columns; /* of the outputs that are wanted */
     int tap_rows, tap_columns;
+    gw_reach row_reach, column_reach;
     int64_t sum_pitch, pitch;
+    const char *out,
+        *next_data; /* the corners of this tile's outputs, and of the next one's data */
+    int64_t out_pitch, data_pitch;
 } staging;
 
 static void copy_doubles(char *to, int64_t to_step, const char *from, int64_t from_step,
@@ -47,27 +52,35 @@ static void stage_data(staging *staged, const gw_convolution *job, gw_tile tile,
     const gw_convolved_axis *y = &job->axis[job->axes - 2], *x = y + 1;
     tile.rows.count = GW_CEIL_DIV(tile.rows.count, run_rows) * run_rows;
     tile.columns.count = GW_CEIL_DIV(tile.columns.count, run_columns) * run_columns;
-    gw_span rows = gw_reach(y, tile.rows, block.rows);
-    gw_span columns = gw_reach(x, tile.columns, block.columns);
-    int64_t begin = GW_MAX(-columns.first, 0), end = GW_MIN(x->data - columns.first, columns.count);
+    gw_reach rows = staged->row_reach = gw_reach_of(y, tile.rows, block.rows);
+    gw_reach columns = staged->column_reach = gw_reach_of(x, tile.columns, block.columns);
+    const char *corner =
+        gw_offset(block.data, rows.first * y->data_stride + columns.first * x->data_stride);
+    staged->next_data = gw_offset(corner, (block.rows.count - 1) * y->data_stride +
+                                              job->tiling.columns * x->data_stride);
 
-    for (int64_t row = 0; row < rows.count; row++) {
+    for (int row = 0; row < rows.count; row++) {
         double *to = staged->data + row * staged->pitch;
-        int64_t j = rows.first + row;
-        bool has_data = j >= 0 && j < y->data;
-        if (!has_data || end - begin < columns.count)
+        if (!gw_exists(rows, row) || columns.end - columns.begin < columns.count)
             memset(to, 0, (size_t)columns.count * sizeof *to);
-        if (has_data)
-            copy_doubles((char *)(to + begin), sizeof *to,
-                         block.data + j * y->data_stride + (columns.first + begin) * x->data_stride,
-                         x->data_stride, end - begin);
+        if (gw_exists(rows, row))
+            copy_doubles((char *)(to + columns.begin), sizeof *to,
+                         gw_offset(corner, row * y->data_stride + columns.begin * x->data_stride),
+                         x->data_stride, columns.end - columns.begin);
     }
 }
 
-GW_INLINE void add_run(double *to, int64_t step, const gw_real *sums) {
+/* It also asks for the lines that the next copies will touch, so that they arrive during the
+ * arithmetic. The guess suits rows that are contiguous, and does no harm to others. */
+GW_INLINE void add_run(staging *staged, int64_t row, int64_t column, bool down,
+                       const gw_real *sums) {
     GW_UNROLL
-    for (int r = 0; r < GW_RUN_LENGTH; r++)
-        *(gw_real *)(to + r * step) += sums[r];
+    for (int r = 0; r < GW_RUN_LENGTH; r++, row += down, column += down ? 0 : GW_LANES) {
+        *(gw_real *)(staged->sums + row * staged->sum_pitch + column) += sums[r];
+        int64_t bytes = column * (int64_t)sizeof(double);
+        __builtin_prefetch(gw_offset(staged->out, row * staged->out_pitch + bytes), 0, 2);
+        __builtin_prefetch(gw_offset(staged->next_data, row * staged->data_pitch + bytes), 0, 2);
+    }
 }
 
 /* A run is a stack of vectors, and slides down each column of taps. */
@@ -79,7 +92,7 @@ static void slide_down(staging *staged) {
             for (int i = 0; i < staged->tap_columns; i++)
                 gw_slide(sums, staged->data + row * pitch + column + i, pitch, staged->taps + i,
                          staged->tap_columns, staged->tap_rows);
-            add_run(staged->sums + row * staged->sum_pitch + column, staged->sum_pitch, sums);
+            add_run(staged, row, column, true, sums);
         }
     }
 }
@@ -97,25 +110,43 @@ static void slide_along(staging *staged) {
                         gw_slide(sums, data + i, GW_LANES, staged->taps + j * width + i, GW_LANES,
                                  GW_CEIL_DIV(width - i, GW_LANES));
             }
-            add_run(staged->sums + row * staged->sum_pitch + column, GW_LANES, sums);
+            add_run(staged, row, column, false, sums);
         }
     }
 }
 
-/* Whichever way the slides are longer. Returns false, half done, at a tap that is not finite. */
-static bool sum_quickly(staging *staged, const gw_convolution *job, gw_tile tile) {
+static void add_existing(staging *staged, double *restrict sums, const double *restrict data,
+                         const double *taps) {
+    for (int i = 0; i < staged->tap_columns; i++) {
+        int end = GW_MIN(staged->column_reach.end - i, staged->columns);
+        for (int column = GW_MAX(staged->column_reach.begin - i, 0); column < end; column++)
+            sums[column] += taps[i] * data[column + i];
+    }
+}
+
+static void skip_zeros(staging *staged) {
+    for (int row = 0; row < staged->rows; row++)
+        for (int j = 0; j < staged->tap_rows; j++)
+            if (gw_exists(staged->row_reach, row + j))
+                add_existing(staged, staged->sums + row * staged->sum_pitch,
+                             staged->data + (row + j) * staged->pitch,
+                             staged->taps + (ptrdiff_t)j * staged->tap_columns);
+}
+
+/* Whichever way the slides are longer. */
+static void sum_blocks(staging *staged, const gw_convolution *job, gw_tile tile) {
     const gw_tiling *tiling = &job->tiling;
     bool down = tiling->rows % GW_RUN_LENGTH == 0 &&
                 (tiling->tap_rows * GW_LANES > tiling->tap_columns || staged->columns < WIDE_RUN);
     memset(staged->sums, 0, sizeof staged->sums);
-    gw_tap_block block;
-    for (int64_t number = 0; gw_tap_block_at(job, tile, number, &block); number++) {
-        if (!stage_taps(staged, job, block))
-            return false;
+    for (int64_t number = 0;; number++) {
+        gw_tap_block block = gw_tap_block_at(job, tile, number);
+        bool finite = stage_taps(staged, job, block);
         stage_data(staged, job, tile, block, down ? GW_RUN_LENGTH : 1, down ? GW_LANES : WIDE_RUN);
-        (down ? slide_down : slide_along)(staged);
+        (!finite ? skip_zeros : down ? slide_down : slide_along)(staged);
+        if (block.is_last)
+            return;
     }
-    return true;
 }
 
 void GW_NAME_FOR(gw_convolve_tile, GW_SET)(const gw_convolution *job, int64_t number) {
@@ -126,14 +157,14 @@ void GW_NAME_FOR(gw_convolve_tile, GW_SET)(const gw_convolution *job, int64_t nu
     staged.columns = (int)tile.columns.count;
     staged.sum_pitch = job->tiling.columns;
     staged.pitch = job->tiling.pitch;
-
-    bool summed = sum_quickly(&staged, job, tile);
     char *out = gw_tile_corner(job, tile);
-    for (int row = 0; row < staged.rows; row++) {
-        double *sums = staged.sums + row * staged.sum_pitch;
-        for (int column = 0; !summed && column < staged.columns; column++)
-            sums[column] = gw_careful_sum(job, tile, row, column);
-        copy_doubles(out + row * y->out_stride, x->out_stride, (const char *)sums, sizeof *sums,
+    staged.out = out;
+    staged.out_pitch = y->out_stride;
+    staged.data_pitch = y->data_stride;
+
+    sum_blocks(&staged, job, tile);
+    for (int row = 0; row < staged.rows; row++)
+        copy_doubles(out + row * y->out_stride, x->out_stride,
+                     (const char *)(staged.sums + row * staged.sum_pitch), sizeof(double),
                      staged.columns);
-    }
 }

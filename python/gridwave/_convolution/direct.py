@@ -17,7 +17,7 @@ from .window import Span, Window, with_last_axes
 Axis: TypeAlias = tuple[int, ...]  # gw_convolved_axis in csrc/gridwave.h
 
 _PRODUCTS_PER_PAIR = 32  # take about as long as one pair of a screen sum
-_LEAST_TILES, _MOST_TILES = 16, 2**20  # in a slab, for each processor
+_LEAST_TILES, _MOST_TILES = 5, 2**20  # in a slab, for each processor
 
 # With the parts along an axis of their own, a complex convolution is a real one: against the taps
 # (-im, re, im), the data (re, im) gives outputs (re, im). Real data needs only the last two taps.

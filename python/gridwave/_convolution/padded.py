@@ -17,9 +17,9 @@ from .._runtime.fft.job import (
     fast_length,
     transformed,
 )
-from .._runtime.view import Shape, View, ceil_div, double_type
+from .._runtime.view import COMPLEX128, Shape, View, ceil_div, double_type
 from .periodic import folded, wrapped
-from .window import Span, Window, with_last_axes
+from .window import Span, Window
 
 # An output's error is at most this many roundings for each doubling of the transform's size, times
 # the inputs' L2 norms. The worst case of three radix-2 transforms comes to about 13.
@@ -54,69 +54,87 @@ def passes(window: Window) -> tuple[Pass, ...]:
     return tuple(_pass(axis, window[axis], is_first=axis == axes[0]) for axis in axes)
 
 
-def _with_lengths(shape: Shape, lengths: dict[int, int]) -> Shape:
-    return with_last_axes(
-        shape, [lengths.get(axis, shape[axis]) for axis in range(min(lengths), 0)]
-    )
+def _resized(shape: Shape, lengths: dict[int, int]) -> Shape:
+    return tuple(lengths.get(axis, shape[axis]) for axis in range(-len(shape), 0))
 
 
 class PaddedFft:
     """Keeps the kernel's spectrum. Takes real data, and complex data too if the kernel is complex.
 
-    Going out, an axis is padded only when its turn comes; coming back, it is cropped at once.
-    Each pass lays its own axis along the rows in memory, as both FFT libraries prefer.
+    Once an axis is transformed, its frequencies are a batch for the other axes. So an axis is
+    padded only when its turn comes and cropped straight after, and at every depth a large batch
+    goes in slabs. Each pass lays its axis along the rows in memory, as both FFT libraries prefer.
     """
 
     def __init__(self, kernel: View, window: Window, device: Device) -> None:
         self._device, self._dtype, self._passes = device, double_type(kernel.dtype), passes(window)
-        self._size = math.prod(step.length for step in self._passes)
-        if window[-1].periodic:
+        self._is_circular = window[-1].periodic
+        if self._is_circular:
             kernel = folded(kernel, tuple(span.data for span in window), self._dtype, device)
         for axis, _, span, first_tap in self._passes:
             kernel = kernel.along(axis, slice(first_tap, first_tap + span.taps))
-        self._spectrum = self._forward(kernel)
-        rows = self._spectrum.swapped(self._passes[-1].axis, -1)
-        primitives.scale(rows, rows, 1 / self._size)
+        for step in self._passes:
+            rows = self._forward(kernel, step)
+            kernel = rows.swapped(step.axis, -1)
+        primitives.scale(rows, rows, 1 / math.prod(step.length for step in self._passes))
+        self._spectrum = kernel
 
     def __call__(self, out: View, data: View) -> None:
-        axes = {step.axis for step in self._passes}
-        batch = [axis for axis in range(-out.ndim, 0) if axis not in axes and out.shape[axis] > 1]
-        signals = math.prod(out.shape[axis] for axis in batch)
-        wanted = self._device.samples_per_slab // self._size
-        if signals <= max(wanted, 1):
-            primitives.copy(out, self._convolved(data))
-            return
-        axis, length = batch[0], out.shape[batch[0]]
-        count = max(wanted * length // signals, 1)
-        for first in range(0, length, count):
-            part = slice(first, first + count)
-            self(out.along(axis, part), data.along(axis, part))
+        if self._is_circular:
+            shape = _resized(data.shape, {step.axis: step.span.data for step in self._passes})
+            data = wrapped(data, shape, self._dtype, self._device)
+        self._convolved(data, self._spectrum, self._passes, out)
 
-    def _convolved(self, data: View) -> View:
-        shape = _with_lengths(data.shape, {step.axis: step.span.data for step in self._passes})
-        view = self._forward(wrapped(data, shape, self._dtype, self._device))
-        first, last = self._passes[0], self._passes[-1]
-        rows = view.swapped(last.axis, -1)
-        primitives.multiply(rows, rows, self._spectrum.swapped(last.axis, -1))
-        for step in reversed(self._passes):
-            if step is first and self._dtype.kind == "f":
-                view = self._transformed(REAL_INVERSE, view, step)
-            elif step is last:
-                Fft(COMPLEX_INVERSE, rows, rows, {rows.ndim - 1: step.length}).run()
-            else:
-                view = self._transformed(COMPLEX_INVERSE, view, step)
-            view = view.along(step.axis, slice(step.span.start, step.span.start + step.span.length))
-        return view
+    def _convolved(
+        self, data: View, spectrum: View, steps: tuple[Pass, ...], out: View | None = None
+    ) -> View:
+        if slab := _slab(data.shape, steps, self._device.samples_per_slab):
+            axis, count = slab
+            shape = _resized(data.shape, {step.axis: step.span.length for step in steps})
+            out = out or self._device.empty(shape, COMPLEX128)
+            varies = spectrum.ndim >= -axis and spectrum.shape[axis] > 1
+            for first in range(0, shape[axis], count):
+                part = slice(first, first + count)
+                bins = spectrum.along(axis, part) if varies else spectrum
+                self._convolved(data.along(axis, part), bins, steps, out.along(axis, part))
+            return out
 
-    def _forward(self, view: View) -> View:
-        kind = REAL if self._dtype.kind == "f" else COMPLEX
-        for step in self._passes:
-            view, kind = self._transformed(kind, view, step), COMPLEX
-        return view
+        step, axis = steps[0], steps[0].axis
+        rows = self._forward(data, step)
+        if len(steps) > 1:
+            rows = self._convolved(rows.swapped(axis, -1), spectrum, steps[1:]).swapped(axis, -1)
+        else:
+            primitives.multiply(rows, rows, spectrum.swapped(axis, -1))
+        wanted = slice(step.span.start, step.span.start + step.span.length)
+        result = self._inverse(rows, step).along(-1, wanted).swapped(axis, -1)
+        if out:
+            primitives.copy(out, result)
+        return result
 
-    def _transformed(self, kind: int, view: View, step: Pass) -> View:
-        rows, lengths = view.swapped(step.axis, -1), {view.ndim - 1: step.length}
-        return transformed(kind, rows, lengths, 1.0, self._device).swapped(step.axis, -1)
+    def _is_real(self, step: Pass) -> bool:
+        return step is self._passes[0] and self._dtype.kind == "f"
+
+    def _forward(self, view: View, step: Pass) -> View:
+        kind, lengths = REAL if self._is_real(step) else COMPLEX, {view.ndim - 1: step.length}
+        return transformed(kind, view.swapped(step.axis, -1), lengths, 1.0, self._device)
+
+    def _inverse(self, rows: View, step: Pass) -> View:
+        lengths = {rows.ndim - 1: step.length}
+        if self._is_real(step):
+            return transformed(REAL_INVERSE, rows, lengths, 1.0, self._device)
+        rows = primitives.packed(rows, self._device, COMPLEX128)
+        Fft(COMPLEX_INVERSE, rows, rows, lengths).run()
+        return rows
+
+
+@functools.lru_cache(maxsize=256)
+def _slab(shape: Shape, steps: tuple[Pass, ...], samples: int) -> tuple[int, int] | None:
+    """The axis of the batch to cut and the length of a piece, if the whole is too large."""
+    axes = {step.axis for step in steps}
+    batch = [axis for axis in range(-len(shape), 0) if axis not in axes and shape[axis] > 1]
+    signals = math.prod(shape[axis] for axis in batch)
+    wanted = max(samples // math.prod(step.length for step in steps), 1)
+    return (batch[0], max(wanted * shape[batch[0]] // signals, 1)) if signals > wanted else None
 
 
 def exact_bits(window: Window) -> int:

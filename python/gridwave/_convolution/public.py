@@ -22,6 +22,8 @@ def _read_kernel(value: Operand, shape: Shape, mode: str, method: str) -> tuple[
     kernel = as_view(value, "kernel")
     if len(shape) == 1 and kernel.ndim == 2 and is_vector(kernel.shape):
         kernel = kernel.reshaped((kernel.size,))
+    elif kernel.ndim == 1 and len(shape) == 2 and shape[0] > shape[1] == 1:
+        kernel = kernel.select(..., None)  # a is a column, not a batch of single samples
     if not 1 <= kernel.ndim <= _MOST_AXES:
         raise ValueError(f"kernel must have one to three axes, not shape {kernel.shape}")
     if len(shape) < kernel.ndim:
@@ -47,6 +49,8 @@ def convolve(
     device: str | None = None,
 ) -> Any:
     """Convolves the last `kernel.ndim` axes of `a`; earlier ones are a batch.
+
+    With a 1-D kernel, a column `(n, 1)` is a vector, and gives a column.
 
     Args:
         a: Real, complex or integer.

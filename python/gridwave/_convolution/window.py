@@ -54,7 +54,8 @@ def window_for(mode: str, data: Shape, kernel: Shape) -> Window:
     if mode == "valid" and {n > m for n, m in zip(data, kernel, strict=True) if n != m} == {0, 1}:
         raise ValueError(
             f"mode 'valid' needs one of a and kernel to be at least as large as the other along "
-            f"every axis, but their shapes are {data} and {kernel}"
+            f"every convolved axis, but those are {data} and {kernel}; "
+            "a batch goes first, where np.moveaxis can put it"
         )
     return window
 

@@ -39,7 +39,7 @@ def _scipy_fft() -> Any:
 
 class Cpu(Device):
     pairs_per_slab = 2**27
-    convolution_costs = ConvolutionCosts(2e-5, 4e-11, 1e-9, 5e-5, 4e-10, 2.5)
+    convolution_costs = ConvolutionCosts(2.4e-5, 2.8e-11, 4.8e-10, 6e-5, 7e-10, 1.3)
     largest_cache = 2**31
     largest_quick_prime, rough_split_length, smooth_split_length = 31, 2**15, 2**21
 

@@ -28,7 +28,7 @@ class Gpu(Device):
     """
 
     pairs_per_slab = 2**34
-    convolution_costs = ConvolutionCosts(5e-5, 1e-11, 3e-10, 5e-5, 1e-10, 0.01)
+    convolution_costs = ConvolutionCosts(4e-5, 1.4e-11, 1.9e-10, 7.9e-5, 1e-10, 0.01)
     largest_cache = 2**34
     largest_quick_prime, rough_split_length, smooth_split_length = 127, 2**19, math.inf
 

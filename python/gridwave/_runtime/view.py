@@ -142,9 +142,12 @@ class View(NamedTuple):
         return self.laid_out([self.shape[a] for a in axes], [self.strides[a] for a in axes])
 
     def swapped(self, first: int, second: int) -> View:
-        axes = list(range(self.ndim))
-        axes[first], axes[second] = axes[second], axes[first]
-        return self.transposed(axes)
+        if first == second:
+            return self
+        shape, strides = list(self.shape), list(self.strides)
+        shape[first], shape[second] = shape[second], shape[first]
+        strides[first], strides[second] = strides[second], strides[first]
+        return self.laid_out(shape, strides)
 
     def along(self, axis: int, part: slice) -> View:
         kept = range(self.shape[axis])[part]

@@ -38,7 +38,7 @@ class MertonJump:
     """J[u] = intensity · E[u(s1 e^Y1, s2 e^Y2)] at every node, for bivariate normal jumps Y.
 
     `u` is taken to be bilinear between the nodes and constant beyond them, and the expectation of
-    that is exact to 1e-12 of the largest |u|. The operator stays on its device: `jump(u)`.
+    that is exact to about 1e-12 of the largest |u|. The operator stays on its device: `jump(u)`.
 
     Args:
         s1: The first asset's prices, rising from 0 or more. They run along the rows of `u`.

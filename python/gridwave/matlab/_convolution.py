@@ -1,4 +1,8 @@
-"""conv, conv2, convn, filter2 and cconv, with MATLAB's meanings."""
+"""conv, conv2, convn, filter2 and cconv, with MATLAB's meanings.
+
+MATLAB adds up every product, except in cconv, so its small outputs keep their digits beside large
+ones. The default methods here do the same.
+"""
 
 from __future__ import annotations
 
@@ -41,8 +45,8 @@ def _oriented_as(row: View, given: View) -> View:
 
 
 def _in_doubles(a: View, b: View, window: Window, method: str, device: Device) -> View:
-    """Integers are convolved exactly, and then rounded once, unless they outgrow int64."""
-    convolution = Convolution(b, window, _arguments.choice(method, "method", METHODS), device)
+    """Integers are convolved exactly before they become doubles, unless they outgrow int64."""
+    convolution = Convolution(b, window, method, device)
     with suppress(OverflowError):
         result = convolution(a)
         return primitives.packed(result, device, double_type(result.dtype))
@@ -51,6 +55,7 @@ def _in_doubles(a: View, b: View, window: Window, method: str, device: Device) -
 
 def _convolved(a: View, b: View, shape: str, method: str, device: Device) -> View:
     _arguments.choice(shape, "shape", _SHAPES)
+    _arguments.choice(method, "method", METHODS)
     if a.size == 0 or b.size == 0:
         return device.empty((0, 0), FLOAT64)
     a, b = with_axes(a, b.ndim), with_axes(b, a.ndim)
@@ -58,7 +63,12 @@ def _convolved(a: View, b: View, shape: str, method: str, device: Device) -> Vie
 
 
 def conv(
-    a: Operand, b: Operand, shape: str = "full", *, method: str = "auto", device: str | None = None
+    a: Operand,
+    b: Operand,
+    shape: str = "full",
+    *,
+    method: str = "direct",
+    device: str | None = None,
 ) -> Any:
     """MATLAB's `conv`, of two vectors. `method` is as in `gridwave.convolve`.
 
@@ -73,7 +83,12 @@ def conv(
 
 
 def conv2(
-    a: Operand, b: Operand, shape: str = "full", *, method: str = "auto", device: str | None = None
+    a: Operand,
+    b: Operand,
+    shape: str = "full",
+    *,
+    method: str = "direct",
+    device: str | None = None,
 ) -> Any:
     """MATLAB's `conv2`, of two matrices. `method` is as in `gridwave.convolve`."""
     if not isinstance(shape, str):
@@ -89,7 +104,12 @@ def conv2(
 
 
 def convn(
-    a: Operand, b: Operand, shape: str = "full", *, method: str = "auto", device: str | None = None
+    a: Operand,
+    b: Operand,
+    shape: str = "full",
+    *,
+    method: str = "direct",
+    device: str | None = None,
 ) -> Any:
     """MATLAB's `convn`, over every axis. `method` is as in `gridwave.convolve`."""
     first, second = as_view(a, "a"), as_view(b, "b")
@@ -99,7 +119,12 @@ def convn(
 
 
 def filter2(
-    h: Operand, x: Operand, shape: str = "same", *, method: str = "auto", device: str | None = None
+    h: Operand,
+    x: Operand,
+    shape: str = "same",
+    *,
+    method: str = "direct",
+    device: str | None = None,
 ) -> Any:
     """MATLAB's `filter2`: `conv2` of `x` with `h` turned by half a turn, and not conjugated."""
     taps, data = as_view(h, "h"), as_view(x, "x")
@@ -117,6 +142,7 @@ def cconv(
 
     Without `n` it is the linear convolution. The result lies as `a` does, or `b` for a scalar `a`.
     """
+    _arguments.choice(method, "method", METHODS)
     first, second = as_view(a, "a"), as_view(b, "b")
     data, taps = _row(first, "a"), _row(second, "b")
     if data.size == 0 or taps.size == 0:
