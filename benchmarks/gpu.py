@@ -282,7 +282,8 @@ class GpuSuite:
 
     def other_convolutions(self) -> Iterator[Row]:
         for case in filters.OTHER_CONVOLUTIONS:
-            yield self._convolution_row("C3", case, ["fftconvolve", "oaconvolve", "convolve"], None)
+            functions = ["fftconvolve", "oaconvolve", *["convolve"] * (len(case.shape) == 1)]
+            yield self._convolution_row("C3", case, functions, None)
 
     def _convolution_row(
         self, name: str, case: filters.ConvolutionCase, functions: list[str], target: float | None

@@ -39,7 +39,7 @@ def _scipy_fft() -> Any:
 
 class Cpu(Device):
     pairs_per_slab = 2**27
-    convolution_costs = ConvolutionCosts(2.4e-5, 2.8e-11, 4.8e-10, 6e-5, 7e-10, 1.3)
+    convolution_costs = ConvolutionCosts(1.8e-5, 2.2e-11, 4.6e-10, 4.2e-5, 6e-10, 1.1)  # AVX-512
     largest_cache = 2**31
     largest_quick_prime, rough_split_length, smooth_split_length = 31, 2**15, 2**21
 

@@ -28,7 +28,8 @@ class Gpu(Device):
     """
 
     pairs_per_slab = 2**34
-    convolution_costs = ConvolutionCosts(4e-5, 1.4e-11, 1.9e-10, 7.9e-5, 1e-10, 0.01)
+    # On an H100.
+    convolution_costs = ConvolutionCosts(3.7e-5, 1.2e-11, 1.4e-10, 6.3e-5, 1.5e-10, 0.023)
     largest_cache = 2**34
     largest_quick_prime, rough_split_length, smooth_split_length = 127, 2**19, math.inf
 
