@@ -33,7 +33,8 @@ def median_time(work: Work, seconds: float = 0.5) -> float:
     """Warm: after one call that is not timed, at least 5 calls and at least `seconds`."""
     work()
     times: list[float] = []
-    while len(times) < 5 or sum(times) < seconds:
+    end = time.perf_counter() + seconds
+    while len(times) < 5 or time.perf_counter() < end:
         start = time.perf_counter()
         work()
         times.append(time.perf_counter() - start)

@@ -27,4 +27,6 @@ export ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1
 echo race:_dl_deallocate_tls >"$scratch/known"
 export TSAN_OPTIONS="halt_on_error=1:suppressions=$scratch/known"
 check address,undefined,float-cast-overflow libasan --exact-memory -k "not cuda"
+# Nor can it see how OpenBLAS hands work to its own threads.
+export OPENBLAS_NUM_THREADS=1
 check thread libtsan -k "not cuda" tests/test_thread_pool.py tests/test_threads_and_forks.py
