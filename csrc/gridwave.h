@@ -106,12 +106,15 @@ typedef struct {
 
 /* ---- Pair sums; formula/spherical.h gives these their meaning ---- */
 
+/* The transposed kernel has its path at the target. */
+typedef enum { GW_SPHERICAL, GW_SPHERICAL_TRANSPOSED, GW_RAYLEIGH, GW_KERNELS } gw_kernel;
+
 typedef struct {
     double x, y, z;
     double square; /* this point's own share of r² - reference² */
     double reach;  /* reference + k path */
     double unused;
-    gw_complex gain; /* k exp(ik path) */
+    gw_complex gain; /* k exp(ik path); _screens/direct.py finds it last */
 } gw_point;
 
 /* position = axes (coordinates - centre) + shift */
@@ -136,6 +139,7 @@ typedef struct {
 
 /* sums[split][component][target] = the sum over the sources of that split. */
 typedef struct {
+    gw_kernel kernel;
     gw_pair_frame frame;
     const gw_point *sources, *targets;
     int64_t source_count, target_count;
@@ -146,6 +150,58 @@ typedef struct {
     int64_t split_stride, component_stride; /* of sums, in elements */
     bool atomic;                            /* add to sums atomically instead of storing */
 } gw_pair_sum;
+
+/* ---- Fast screen sums; see formula/wave_table.h, path.h and turning.h ---- */
+
+typedef struct {
+    double position, square;
+} gw_line_point;
+
+/* The kernel's wave at kd = excess + reach, times ((excess - pivot) / kd)^order. */
+typedef struct {
+    gw_kernel kernel;
+    double reference, reach, pivot;
+    int order;
+    double series_scale; /* 2 over the largest square excess */
+} gw_wave_shape;
+
+typedef struct {
+    gw_wave_shape shape;
+    const gw_line_point *rows, *columns;
+    int64_t row_count, column_count;
+    const gw_complex *series; /* [terms][length] Chebyshev coefficients, lowest first */
+    int terms, length;
+    gw_complex *out;
+    int64_t row_stride, column_stride, term_stride; /* in elements */
+} gw_wave_table;
+
+typedef struct {
+    double wavelength;
+    double path, distance; /* about which the series runs; distance includes that path */
+} gw_path_series;
+
+/* Sums over pairs of neighbouring samples. */
+typedef struct {
+    gw_complex correlation; /* of the integrand: next times the conjugate of here */
+    double power;
+    double turns; /* power times the turns that path and kernel make */
+} gw_turning;
+
+typedef struct {
+    const double *nodes;
+    int64_t count, blocks;
+    double foot; /* of the point from which the source is seen */
+} gw_survey_axis;
+
+typedef struct {
+    gw_turning *out;         /* [frames][y block][x block][axis] */
+    const gw_complex *field; /* [frames][y][x] */
+    const double *path;      /* [y][x], or NULL */
+    gw_survey_axis axis[2];  /* y and x */
+    int64_t frames;
+    int probes; /* in each block */
+    double height, wavelength;
+} gw_turn_survey;
 
 /* ---- FFTs ---- */
 
@@ -183,9 +239,10 @@ typedef struct {
 
 /* out[b] = left right[b], each of them row-major and contiguous. */
 typedef struct {
-    double *out;
-    const double *left, *right;
+    void *out;
+    const void *left, *right;
     int64_t batch, rows, inner, columns;
+    bool is_complex; /* complex128, or else float64 */
 } gw_product;
 
 /* ---- Direct convolutions; formula/convolution.h gives these their meaning ---- */
@@ -282,6 +339,10 @@ typedef struct {
     gw_status (*place_points)(int device, const gw_loop *loop, const gw_placement *placement,
                               gw_point *points);
     gw_status (*sum_pairs)(int device, const gw_pair_sum *sum);
+    gw_status (*fill_table)(int device, const gw_wave_table *table);
+    /* complex128 weight, path, optional complex128 ratio */
+    gw_status (*path_weights)(int device, const gw_loop *loop, const gw_path_series *series);
+    gw_status (*survey_turns)(int device, const gw_turn_survey *survey);
 
     gw_status (*convolve)(int device, const gw_convolution *job);
     /* float64 limb, integer */

@@ -77,6 +77,15 @@ gw_status gw_cuda_place_points(int device, const gw_loop *loop, const gw_placeme
                                gw_point *points);
 gw_status gw_cuda_sum_pairs(int device, const gw_pair_sum *sum);
 
+/* wave_table.cu */
+gw_status gw_cuda_fill_table(int device, const gw_wave_table *table);
+
+/* path.cu */
+gw_status gw_cuda_path_weights(int device, const gw_loop *loop, const gw_path_series *series);
+
+/* turning.cu */
+gw_status gw_cuda_survey_turns(int device, const gw_turn_survey *survey);
+
 /* convolution.cu */
 enum { GW_CUDA_CONVOLUTION_RUN = 15 }; /* odd, so that threads' runs start in different banks */
 gw_status gw_cuda_convolve(int device, const gw_convolution *job);

@@ -8,7 +8,8 @@
     X(cublasGetProperty)                                                                           \
     X(cublasCreate_v2)                                                                             \
     X(cublasSetStream_v2)                                                                          \
-    X(cublasDgemmStridedBatched_64)
+    X(cublasDgemmStridedBatched_64)                                                                \
+    X(cublasZgemmStridedBatched_64)
 
 static struct { CUBLAS_FUNCTIONS(DECLARE_FUNCTION) } library;
 static cublasHandle_t handles[GW_MAX_DEVICES];
@@ -36,6 +37,16 @@ gw_status gw_cuda_load_blas(const char *path) {
 }
 
 /* cuBLAS sees each row-major matrix transposed, so it is given them in the other order. */
+template <typename Gemm, typename Number>
+static gw_status multiply(Gemm gemm, cublasHandle_t handle, const gw_product *product, Number one) {
+    const Number zero = {};
+    int64_t rows = product->rows, inner = product->inner, columns = product->columns;
+    return cublas_status(gemm(handle, CUBLAS_OP_N, CUBLAS_OP_N, columns, rows, inner, &one,
+                              (const Number *)product->right, columns, inner * columns,
+                              (const Number *)product->left, inner, 0, &zero,
+                              (Number *)product->out, columns, rows * columns, product->batch));
+}
+
 gw_status gw_cuda_matmul(int device, const gw_product *product) {
     cudaStream_t stream;
     GW_TRY(gw_enter(device, &stream));
@@ -45,11 +56,8 @@ gw_status gw_cuda_matmul(int device, const gw_product *product) {
         CUBLAS_TRY(cublasSetStream_v2(created, stream));
         handles[device] = created;
     }
-    const double one = 1, zero = 0;
-    int64_t rows = product->rows, inner = product->inner, columns = product->columns;
-    CUBLAS_TRY(cublasDgemmStridedBatched_64(handles[device], CUBLAS_OP_N, CUBLAS_OP_N, columns,
-                                            rows, inner, &one, product->right, columns,
-                                            inner * columns, product->left, inner, 0, &zero,
-                                            product->out, columns, rows * columns, product->batch));
-    return gw_success();
+    if (product->is_complex)
+        return multiply(library.cublasZgemmStridedBatched_64, handles[device], product,
+                        make_cuDoubleComplex(1, 0));
+    return multiply(library.cublasDgemmStridedBatched_64, handles[device], product, 1.0);
 }

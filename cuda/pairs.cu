@@ -3,7 +3,7 @@
  *
  * The float64 unit is the limit. A paraxial pair takes 28 of its instructions, and 4 more for each
  * component: geometry 4, excess 6 (9 when far), amplitude 4, phase reduction 3, polynomials 7,
- * table step 4. */
+ * table step 4. The Rayleigh-Sommerfeld kernel takes 3 more. */
 #include "backend.cuh"
 #include "formula/spherical.h"
 
@@ -56,7 +56,7 @@ GW_INLINE void store_total(gw_complex *cell, gw_phasor total, bool atomic) {
 }
 
 /* More than four components need so many registers that fewer blocks fit. */
-template <int COMPONENTS, gw_regime REGIME>
+template <int COMPONENTS, gw_kernel KERNEL, gw_regime REGIME>
 __global__ void __launch_bounds__(THREADS, COMPONENTS <= 4 ? BLOCKS_PER_SM : 1)
     pairs_kernel(GW_PARAMETER gw_pair_sum sum, unsigned tiles) {
     __shared__ staged_source<COMPONENTS> batch[BATCH];
@@ -71,7 +71,7 @@ __global__ void __launch_bounds__(THREADS, COMPONENTS <= 4 ? BLOCKS_PER_SM : 1)
         /* Threads past the end repeat the last target, and store nothing. */
         const gw_point *point =
             &sum.targets[GW_MIN(first_target + t * THREADS, sum.target_count - 1)];
-        targets[t] = gw_target{point->x, point->y, point->z, point->square};
+        targets[t] = gw_target{point->x, point->y, point->z, point->square, point->reach};
     }
 
     int64_t end = GW_MIN((split + 1) * sum.split_size, sum.source_count);
@@ -88,8 +88,9 @@ __global__ void __launch_bounds__(THREADS, COMPONENTS <= 4 ? BLOCKS_PER_SM : 1)
             GW_UNROLL
             for (int t = 0; t < TARGETS_PER_THREAD; t++) {
                 gw_real excess = gw_excess(&sum.frame, REGIME, &targets[t], source);
-                gw_real distance = gw_distance(&sum.frame, REGIME, excess, source);
-                gw_phasor wave = gw_polar(gw_reciprocal(distance), excess);
+                gw_real distance =
+                    gw_distance(&sum.frame, KERNEL, REGIME, excess, &targets[t], source);
+                gw_phasor wave = gw_wave(KERNEL, gw_reciprocal(distance), excess);
                 GW_UNROLL
                 for (int c = 0; c < COMPONENTS; c++)
                     gw_accumulate(&totals[t][c], wave, batch[s].weights[c]);
@@ -107,18 +108,23 @@ __global__ void __launch_bounds__(THREADS, COMPONENTS <= 4 ? BLOCKS_PER_SM : 1)
     }
 }
 
+#define REGIMES(components, kernel)                                                                \
+    {                                                                                              \
+        pairs_kernel<components, kernel, GW_NEAR>, pairs_kernel<components, kernel, GW_FAR>,       \
+            pairs_kernel<components, kernel, GW_PARAXIAL>                                          \
+    }
 #define KERNELS(components)                                                                        \
     {                                                                                              \
-        pairs_kernel<components, GW_NEAR>, pairs_kernel<components, GW_FAR>,                       \
-            pairs_kernel<components, GW_PARAXIAL>                                                  \
+        REGIMES(components, GW_SPHERICAL), REGIMES(components, GW_SPHERICAL_TRANSPOSED),           \
+            REGIMES(components, GW_RAYLEIGH)                                                       \
     }
 
 gw_status gw_cuda_sum_pairs(int device, const gw_pair_sum *sum) {
-    static void (*const kernels[GW_MAX_COMPONENTS][GW_REGIMES])(gw_pair_sum, unsigned) = {
-        KERNELS(1), KERNELS(2), KERNELS(3), KERNELS(4),
-        KERNELS(5), KERNELS(6), KERNELS(7), KERNELS(8)};
+    static void (*const kernels[GW_MAX_COMPONENTS][GW_KERNELS][GW_REGIMES])(
+        gw_pair_sum, unsigned) = {KERNELS(1), KERNELS(2), KERNELS(3), KERNELS(4),
+                                  KERNELS(5), KERNELS(6), KERNELS(7), KERNELS(8)};
     int64_t tiles = GW_CEIL_DIV(sum->target_count, TILE);
     int64_t splits = GW_CEIL_DIV(sum->source_count, sum->split_size);
-    return gw_launch(device, kernels[sum->components - 1][sum->frame.regime], tiles * splits,
-                     THREADS, *sum, (unsigned)tiles);
+    return gw_launch(device, kernels[sum->components - 1][sum->kernel][sum->frame.regime],
+                     tiles * splits, THREADS, *sum, (unsigned)tiles);
 }

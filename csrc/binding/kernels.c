@@ -103,9 +103,9 @@ static PyObject *sum_pairs(PyObject *self, PyObject *args) {
     gw_pair_sum sum = {0};
     gw_view sums, field;
     int atomic;
-    GW_PARSE("O&O&O&O&O&O&Lp", gw_to_device, &device, to_frame, &sum.frame, gw_to_view, &sums,
-             gw_to_view, &field, gw_to_pointer, &sum.sources, gw_to_pointer, &sum.targets,
-             &sum.split_size, &atomic);
+    GW_PARSE("O&iO&O&O&O&O&Lp", gw_to_device, &device, &sum.kernel, to_frame, &sum.frame,
+             gw_to_view, &sums, gw_to_view, &field, gw_to_pointer, &sum.sources, gw_to_pointer,
+             &sum.targets, &sum.split_size, &atomic);
     sum.atomic = atomic;
     sum.field = (const gw_complex *)field.data;
     sum.components = (int)field.shape[0];
@@ -115,6 +115,52 @@ static PyObject *sum_pairs(PyObject *self, PyObject *args) {
     sum.component_stride = sums.strides[1] / sums.dtype.size;
     sum.target_count = sums.shape[2];
     GW_RUN(device.backend->sum_pairs(device.index, &sum));
+    Py_RETURN_NONE;
+}
+
+static PyObject *fill_table(PyObject *self, PyObject *args) {
+    gw_device device;
+    gw_wave_table table = {0};
+    gw_wave_shape *shape = &table.shape;
+    gw_view out;
+    GW_PARSE("O&O&(idddid)O&O&O&i", gw_to_device, &device, gw_to_view, &out, &shape->kernel,
+             &shape->reference, &shape->reach, &shape->pivot, &shape->order, &shape->series_scale,
+             gw_to_pointer, &table.rows, gw_to_pointer, &table.columns, gw_to_pointer,
+             &table.series, &table.length);
+    table.out = (gw_complex *)out.data;
+    table.row_count = out.shape[0];
+    table.column_count = out.shape[1];
+    table.terms = (int)out.shape[2];
+    table.row_stride = out.strides[0] / out.dtype.size;
+    table.column_stride = out.strides[1] / out.dtype.size;
+    table.term_stride = out.strides[2] / out.dtype.size;
+    GW_RUN(device.backend->fill_table(device.index, &table));
+    Py_RETURN_NONE;
+}
+
+static PyObject *path_weights(PyObject *self, PyObject *args) {
+    gw_device device;
+    gw_loop loop;
+    gw_path_series series;
+    GW_PARSE("O&O&ddd", DEVICE_AND_LOOP, &series.wavelength, &series.path, &series.distance);
+    RUN_LOOP(path_weights(device.index, &loop, &series));
+    Py_RETURN_NONE;
+}
+
+static int to_survey_axis(PyObject *tuple, void *survey_axis) {
+    gw_survey_axis *axis = survey_axis;
+    return PyArg_ParseTuple(tuple, "O&LLd", gw_to_pointer, &axis->nodes, &axis->count,
+                            &axis->blocks, &axis->foot);
+}
+
+static PyObject *survey_turns(PyObject *self, PyObject *args) {
+    gw_device device;
+    gw_turn_survey survey;
+    GW_PARSE("O&O&O&L(O&O&O&idd)", gw_to_device, &device, gw_to_pointer, &survey.out, gw_to_pointer,
+             &survey.field, &survey.frames, gw_to_pointer, &survey.path, to_survey_axis,
+             &survey.axis[0], to_survey_axis, &survey.axis[1], &survey.probes, &survey.height,
+             &survey.wavelength);
+    GW_RUN(device.backend->survey_turns(device.index, &survey));
     Py_RETURN_NONE;
 }
 
@@ -208,8 +254,11 @@ static PyObject *load_blas(PyObject *self, PyObject *args) {
 static PyObject *matmul(PyObject *self, PyObject *args) {
     gw_device device;
     gw_product p;
-    GW_PARSE("O&O&O&O&LLLL", gw_to_device, &device, gw_to_pointer, &p.out, gw_to_pointer, &p.left,
-             gw_to_pointer, &p.right, &p.batch, &p.rows, &p.inner, &p.columns);
+    int is_complex;
+    GW_PARSE("O&O&O&O&(LLLL)p", gw_to_device, &device, gw_to_pointer, &p.out, gw_to_pointer,
+             &p.left, gw_to_pointer, &p.right, &p.batch, &p.rows, &p.inner, &p.columns,
+             &is_complex);
+    p.is_complex = is_complex;
     GW_RUN(device.backend->matmul(device.index, &p));
     Py_RETURN_NONE;
 }
@@ -256,15 +305,29 @@ static PyObject *destroy_fft(PyObject *self, PyObject *args) {
 }
 
 PyMethodDef gw_kernel_methods[] = {
-    GW_METHOD(copy),        GW_METHOD(multiply_add),
-    GW_METHOD(multiply),    GW_METHOD(add_parts),
-    GW_METHOD(extrema),     GW_METHOD(index_offsets),
-    GW_METHOD(scatter_add), GW_METHOD(place_points),
-    GW_METHOD(sum_pairs),   GW_METHOD(convolve),
-    GW_METHOD(split_limb),  GW_METHOD(join_limb),
-    GW_METHOD(find_places), GW_METHOD(interpolate),
-    GW_METHOD(flat_step),   GW_METHOD(load_blas),
-    GW_METHOD(matmul),      GW_METHOD(load_fft),
-    GW_METHOD(plan_fft),    GW_METHOD(run_fft),
-    GW_METHOD(destroy_fft), {0},
+    GW_METHOD(copy),
+    GW_METHOD(multiply_add),
+    GW_METHOD(multiply),
+    GW_METHOD(add_parts),
+    GW_METHOD(extrema),
+    GW_METHOD(index_offsets),
+    GW_METHOD(scatter_add),
+    GW_METHOD(place_points),
+    GW_METHOD(sum_pairs),
+    GW_METHOD(fill_table),
+    GW_METHOD(path_weights),
+    GW_METHOD(survey_turns),
+    GW_METHOD(convolve),
+    GW_METHOD(split_limb),
+    GW_METHOD(join_limb),
+    GW_METHOD(find_places),
+    GW_METHOD(interpolate),
+    GW_METHOD(flat_step),
+    GW_METHOD(load_blas),
+    GW_METHOD(matmul),
+    GW_METHOD(load_fft),
+    GW_METHOD(plan_fft),
+    GW_METHOD(run_fft),
+    GW_METHOD(destroy_fft),
+    {0},
 };

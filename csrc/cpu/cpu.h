@@ -33,6 +33,16 @@ gw_status gw_cpu_place_points(int device, const gw_loop *loop, const gw_placemen
                               gw_point *points);
 gw_status gw_cpu_sum_pairs(int device, const gw_pair_sum *sum);
 
+/* wave_table.c */
+enum { GW_CPU_TABLE_TILE = 128 }; /* columns */
+gw_status gw_cpu_fill_table(int device, const gw_wave_table *table);
+
+/* path.c */
+gw_status gw_cpu_path_weights(int device, const gw_loop *loop, const gw_path_series *series);
+
+/* turning.c */
+gw_status gw_cpu_survey_turns(int device, const gw_turn_survey *survey);
+
 /* convolution.c */
 enum { GW_CPU_CONVOLUTION_RUN = 64 };
 gw_status gw_cpu_convolve(int device, const gw_convolution *job);

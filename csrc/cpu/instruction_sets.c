@@ -3,10 +3,10 @@
 #include <string.h>
 
 static const gw_instruction_set all_sets[] = {
-    {"portable", gw_sum_pair_tile_portable, gw_convolve_tile_portable},
+    {"portable", gw_sum_pair_tile_portable, gw_fill_table_tile_portable, gw_convolve_tile_portable},
 #ifdef __x86_64__
-    {"avx2", gw_sum_pair_tile_avx2, gw_convolve_tile_avx2},
-    {"avx512", gw_sum_pair_tile_avx512, gw_convolve_tile_avx512},
+    {"avx2", gw_sum_pair_tile_avx2, gw_fill_table_tile_avx2, gw_convolve_tile_avx2},
+    {"avx512", gw_sum_pair_tile_avx512, gw_fill_table_tile_avx512, gw_convolve_tile_avx512},
 #endif
 };
 

@@ -5,11 +5,13 @@
 #include "gridwave.h"
 
 typedef void gw_pair_tile_function(const gw_pair_sum *sum, int64_t first_target, int64_t split);
+typedef void gw_table_tile_function(const gw_wave_table *table, int64_t row, int64_t first_column);
 typedef void gw_convolution_tile_function(const gw_convolution *job, int64_t tile);
 
 typedef struct {
     const char *name;
     gw_pair_tile_function *sum_pair_tile;
+    gw_table_tile_function *fill_table_tile;
     gw_convolution_tile_function *convolve_tile;
 } gw_instruction_set;
 
@@ -17,6 +19,8 @@ typedef struct {
 #define GW_JOIN(name, set) name##_##set
 #define GW_NAME_FOR(name, set) GW_JOIN(name, set)
 gw_pair_tile_function gw_sum_pair_tile_portable, gw_sum_pair_tile_avx2, gw_sum_pair_tile_avx512;
+gw_table_tile_function gw_fill_table_tile_portable, gw_fill_table_tile_avx2,
+    gw_fill_table_tile_avx512;
 gw_convolution_tile_function gw_convolve_tile_portable, gw_convolve_tile_avx2,
     gw_convolve_tile_avx512;
 

@@ -17,6 +17,12 @@ GW_INLINE gw_real gw_load_real(const double *at) {
     return *at;
 }
 
+/* In one instruction, from memory that nothing writes meanwhile. */
+GW_INLINE gw_complex gw_load_constant(const gw_complex *at) {
+    double2 value = __ldg((const double2 *)at);
+    return gw_complex{value.x, value.y};
+}
+
 /* Estimates are good to about 20 bits. */
 GW_INLINE gw_real gw_rsqrt_estimate(gw_real x) {
     asm("rsqrt.approx.ftz.f64 %0, %0;" : "+d"(x));
@@ -64,6 +70,10 @@ GW_INLINE gw_real gw_load_real(const double *at) {
     return value;
 }
 
+GW_INLINE gw_complex gw_load_constant(const gw_complex *at) {
+    return *at;
+}
+
 #ifdef __AVX512F__
 #include <immintrin.h>
 
@@ -90,6 +100,10 @@ GW_INLINE gw_real gw_sqrt(gw_real x) {
     return x;
 }
 #endif
+
+GW_INLINE gw_real gw_reciprocal(gw_real x) {
+    return 1 / x;
+}
 
 /* `together` lets two numbers share a division where that is quicker; a NaN then spoils both. */
 GW_INLINE void gw_reciprocals(gw_real *a, gw_real *b, bool together) {

@@ -1,4 +1,5 @@
-/* The spherical kernel exp(ikd)/d, with d = r + path and r the distance from source to target.
+/* Spherical waves: exp(ikd)/d, with d = r + path and r the distance from source to target, and
+ * their derivative, which is the Rayleigh-Sommerfeld kernel.
  *
  * Lengths here are radians: multiplied by k. A phase of 1e6 rad keeps only ten decimals in a
  * double, so r is never formed. The kernel works with the excess r - reference, where the reference
@@ -13,11 +14,11 @@
 #ifndef GW_SPHERICAL_H
 #define GW_SPHERICAL_H
 
-#include "element.h"
+#include "path.h"
 #include "phasor.h"
 
 typedef struct {
-    gw_real x, y, z, square;
+    gw_real x, y, z, square, reach;
 } gw_target;
 
 GW_INLINE double gw_load_or_zero(const gw_loop *loop, gw_element element, int operand) {
@@ -40,14 +41,13 @@ GW_INLINE gw_point gw_place_point(const gw_loop *loop, gw_element element,
 
     double k = GW_TURN / placement->wavelength;
     double path = gw_load_or_zero(loop, element, 3);
-    double delay = k * remainder(path, placement->wavelength); /* the remainder is exact */
     gw_point point = {position[0],
                       position[1],
                       position[2],
                       square,
                       placement->reference + k * path,
                       0,
-                      {k * cos(delay), k * sin(delay)}};
+                      gw_delayed(k, path, placement->wavelength)};
     return point;
 }
 
@@ -69,15 +69,8 @@ GW_INLINE gw_real gw_square_excess(const gw_pair_frame *frame, gw_regime regime,
     return square * (frame->wavenumber * frame->wavenumber);
 }
 
-/* r - reference = (r² - reference²) / (r + reference), which does not cancel.
- * `regime` repeats the frame's as a constant, so that each gets its own loop. */
-GW_INLINE gw_real gw_excess(const gw_pair_frame *frame, gw_regime regime, const gw_target *target,
-                            const gw_point *source) {
-    gw_real square_excess = gw_square_excess(frame, regime, target, source);
-    if (regime == GW_PARAXIAL) /* the series is that of 1 / (r + reference) */
-        return square_excess * gw_polynomial(square_excess, frame->series, GW_SERIES_TERMS);
-
-    double reference = frame->reference;
+/* r - reference = (r² - reference²) / (r + reference), which does not cancel. */
+GW_INLINE gw_real gw_root_excess(gw_real square_excess, double reference) {
     gw_real square = square_excess + reference * reference;
 #ifdef GW_HAS_ESTIMATES
     /* Two Newton steps on excess (excess + 2 reference) = square_excess, whose slope is 2r. */
@@ -93,13 +86,33 @@ GW_INLINE gw_real gw_excess(const gw_pair_frame *frame, gw_regime regime, const 
 #endif
 }
 
+/* `regime` repeats the frame's as a constant, so that each gets its own loop. */
+GW_INLINE gw_real gw_excess(const gw_pair_frame *frame, gw_regime regime, const gw_target *target,
+                            const gw_point *source) {
+    gw_real square_excess = gw_square_excess(frame, regime, target, source);
+    if (regime == GW_PARAXIAL) /* the series is that of 1 / (r + reference) */
+        return square_excess * gw_polynomial(square_excess, frame->series, GW_SERIES_TERMS);
+    return gw_root_excess(square_excess, frame->reference);
+}
+
 /* kd, or NaN where the path cancels r. Only near sums are given a path that could. */
-GW_INLINE gw_real gw_distance(const gw_pair_frame *frame, gw_regime regime, gw_real excess,
-                              const gw_point *source) {
-    gw_real distance = excess + source->reach;
+GW_INLINE gw_real gw_distance(const gw_pair_frame *frame, gw_kernel kernel, gw_regime regime,
+                              gw_real excess, const gw_target *target, const gw_point *source) {
+    gw_real distance =
+        kernel == GW_SPHERICAL_TRANSPOSED ? excess + target->reach : excess + source->reach;
     double least = frame->contact * frame->wavenumber;
     return regime == GW_NEAR ? gw_nan_if_small(distance, distance * distance, least * least)
                              : distance;
+}
+
+/* Given 1/(kd). Of the Rayleigh-Sommerfeld kernel this is only the part that depends on r,
+ * (1/(kr) - i) exp(ikr) / (kr)². The rest is a weight at the source and one at the target. */
+GW_INLINE gw_phasor gw_wave(gw_kernel kernel, gw_real reciprocal, gw_real excess) {
+    if (kernel != GW_RAYLEIGH)
+        return gw_polar(reciprocal, excess);
+    gw_phasor far = gw_polar(reciprocal * reciprocal, excess);
+    gw_phasor wave = {far.re * reciprocal + far.im, far.im * reciprocal - far.re};
+    return wave;
 }
 
 GW_INLINE void gw_accumulate(gw_phasor *sum, gw_phasor wave, gw_complex weight) {

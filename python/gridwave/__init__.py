@@ -13,7 +13,9 @@ from ._creation import full, to_device, zeros
 from ._interpolation import interpolate
 from ._scatter import scatter_add
 from ._screens.geometry import Plane, lens_path
-from ._screens.plan import ScreenPlan, accumulate_screen
+from ._screens.plan import ScreenPlan
+from ._screens.public import accumulate_screen, propagate
+from ._screens.sampling import SamplingWarning
 from ._settings import devices, free_memory, get_num_threads, memory_info, set_num_threads
 
 __version__ = "0.1.0"
@@ -24,6 +26,7 @@ __all__ = [
     "DeviceError",
     "Plane",
     "Report",
+    "SamplingWarning",
     "ScreenPlan",
     "accumulate_screen",
     "assert_matches",
@@ -39,6 +42,7 @@ __all__ = [
     "lens_path",
     "matlab",
     "memory_info",
+    "propagate",
     "scatter_add",
     "set_num_threads",
     "to_device",

@@ -8,6 +8,8 @@ from ._interpolation import GridAxis
 from ._runtime.fft.plans import FftShape
 from ._runtime.view import Shape, View
 from ._screens.placement import PairFrame, Placement
+from ._screens.sampling import Survey
+from ._screens.tables import WaveShape
 from .fft._split import Steps
 
 _Device: TypeAlias = tuple[object, int]  # a back-end table and a device index
@@ -24,6 +26,9 @@ TILE_RUNS: int
 STAGED_TILES: int
 STAGED_TAPS: int
 STAGED_ROWS: int
+SPHERICAL: int
+SPHERICAL_TRANSPOSED: int
+RAYLEIGH: int
 NEAR: int
 FAR: int
 PARAXIAL: int
@@ -78,6 +83,7 @@ def scatter_add(device: _Device, loop: _Loop, /) -> None: ...
 def place_points(device: _Device, loop: _Loop, placement: Placement, points: int, /) -> None: ...
 def sum_pairs(
     device: _Device,
+    kernel: int,
     frame: PairFrame,
     sums: View,
     field: View,
@@ -87,6 +93,20 @@ def sum_pairs(
     atomic: bool,
     /,
 ) -> None: ...
+def fill_table(
+    device: _Device,
+    out: View,
+    shape: WaveShape,
+    rows: int,
+    columns: int,
+    series: int,
+    length: int,
+    /,
+) -> None: ...
+def path_weights(
+    device: _Device, loop: _Loop, wavelength: float, path: float, distance: float, /
+) -> None: ...
+def survey_turns(device: _Device, out: int, field: int, frames: int, survey: Survey, /) -> None: ...
 def convolve(
     device: _Device,
     out: int,
@@ -110,10 +130,8 @@ def matmul(
     out: int,
     left: int,
     right: int,
-    batch: int,
-    rows: int,
-    inner: int,
-    columns: int,
+    batch_rows_inner_columns: tuple[int, int, int, int],
+    is_complex: bool,
     /,
 ) -> None: ...
 def load_fft(device: _Device, library: str, /) -> None: ...

@@ -31,6 +31,7 @@ static void load_targets(gw_target *targets, const gw_point *points, int count) 
         vector->y[i % GW_LANES] = point->y;
         vector->z[i % GW_LANES] = point->z;
         vector->square[i % GW_LANES] = point->square;
+        vector->reach[i % GW_LANES] = point->reach;
     }
 }
 
@@ -47,7 +48,8 @@ static void load_batch(source_batch *batch, const gw_pair_sum *sum, int64_t firs
 }
 
 GW_INLINE void make_waves(gw_phasor waves[BATCH][GROUP], const gw_pair_frame *shared,
-                          gw_regime regime, const gw_target *targets, const source_batch *batch) {
+                          gw_kernel kernel, gw_regime regime, const gw_target *targets,
+                          const source_batch *batch) {
     const gw_pair_frame frame = *shared; /* stores cannot alias a local */
     gw_real excess[BATCH][GROUP];
     for (int s = 0; s < batch->count; s++) {
@@ -58,13 +60,26 @@ GW_INLINE void make_waves(gw_phasor waves[BATCH][GROUP], const gw_pair_frame *sh
     for (int s = 0; s < batch->count; s++) {
         GW_UNROLL
         for (int g = 0; g < GROUP; g += 2) {
-            gw_real first = gw_distance(&frame, regime, excess[s][g], &batch->sources[s]);
-            gw_real second = gw_distance(&frame, regime, excess[s][g + 1], &batch->sources[s]);
+            const gw_point *source = &batch->sources[s];
+            gw_real first = gw_distance(&frame, kernel, regime, excess[s][g], &targets[g], source);
+            gw_real second =
+                gw_distance(&frame, kernel, regime, excess[s][g + 1], &targets[g + 1], source);
             gw_reciprocals(&first, &second, regime != GW_NEAR); /* a NaN marks one near target */
-            waves[s][g] = gw_polar(first, excess[s][g]);
-            waves[s][g + 1] = gw_polar(second, excess[s][g + 1]);
+            waves[s][g] = gw_wave(kernel, first, excess[s][g]);
+            waves[s][g + 1] = gw_wave(kernel, second, excess[s][g + 1]);
         }
     }
+}
+
+GW_INLINE void make_waves_of(gw_phasor waves[BATCH][GROUP], const gw_pair_frame *frame,
+                             gw_kernel kernel, const gw_target *targets,
+                             const source_batch *batch) {
+    if (frame->regime == GW_PARAXIAL)
+        make_waves(waves, frame, kernel, GW_PARAXIAL, targets, batch);
+    else if (frame->regime == GW_FAR)
+        make_waves(waves, frame, kernel, GW_FAR, targets, batch);
+    else
+        make_waves(waves, frame, kernel, GW_NEAR, targets, batch);
 }
 
 static void add_waves(gw_phasor *totals, gw_phasor waves[BATCH][GROUP], const gw_complex *weights,
@@ -142,12 +157,12 @@ void GW_NAME_FOR(gw_sum_pair_tile, GW_SET)(const gw_pair_sum *sum, int64_t first
         load_batch(&batch, sum, first, end);
         for (int v = 0; v * GW_LANES < count; v += GROUP) {
             gw_phasor waves[BATCH][GROUP];
-            if (sum->frame.regime == GW_PARAXIAL)
-                make_waves(waves, &sum->frame, GW_PARAXIAL, &targets[v], &batch);
-            else if (sum->frame.regime == GW_FAR)
-                make_waves(waves, &sum->frame, GW_FAR, &targets[v], &batch);
+            if (sum->kernel == GW_SPHERICAL)
+                make_waves_of(waves, &sum->frame, GW_SPHERICAL, &targets[v], &batch);
+            else if (sum->kernel == GW_RAYLEIGH)
+                make_waves_of(waves, &sum->frame, GW_RAYLEIGH, &targets[v], &batch);
             else
-                make_waves(waves, &sum->frame, GW_NEAR, &targets[v], &batch);
+                make_waves_of(waves, &sum->frame, GW_SPHERICAL_TRANSPOSED, &targets[v], &batch);
             int c = 0;
             for (; c + 3 <= sum->components; c += 3)
                 add_waves_to_trio(totals, v, waves, &batch, c);

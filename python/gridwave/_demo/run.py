@@ -9,7 +9,7 @@ from .. import fft
 from .._compare.check import compare
 from .._extras import require_matplotlib
 from .._runtime import registry
-from .._screens.plan import accumulate_screen
+from .._screens.public import accumulate_screen
 from . import jobs
 
 EXPORTS = Path(__file__).parent / "exports"

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _core
-from .device import ConvolutionCosts, Device
+from .device import ConvolutionCosts, Device, ScreenWork
 from .gate import LIBRARY_CALLS
 from .view import DType, Shape, View
 
@@ -40,6 +40,10 @@ def _scipy_fft() -> Any:
 class Cpu(Device):
     pairs_per_slab = 2**27
     convolution_costs = ConvolutionCosts(1.8e-5, 2.2e-11, 4.6e-10, 4.2e-5, 6e-10, 1.1)  # AVX-512
+    screen_costs = ScreenWork(
+        2e-5, 2e-7, 1e-9, 4e-8, 5e-11, 2e-10, 1.7e-10, 5e-9, 6e-10, 2e-9, 1e-9, 5e-9
+    )
+    pair_width = 32
     largest_cache = 2**31
     largest_quick_prime, rough_split_length, smooth_split_length = 31, 2**15, 2**21
 

@@ -45,6 +45,28 @@ class ConvolutionCosts(NamedTuple):
     lone_transform: float  # the time of a pass of one transform, over one's share in a long pass
 
 
+class ScreenWork(NamedTuple):
+    """How much of each thing a screen sum does; or, as a device's costs, the seconds that one
+    takes on one processor. `python -m benchmarks.screen_costs` measures those."""
+
+    step: float = 0  # a call from Python
+    node: float = 0  # of the sample that the separable method factorises
+    node_by_length: float = 0  # the same times the sample's shorter side, for its SVD
+    point: float = 0  # placed for a direct sum
+    wave: float = 0  # an instruction for a pair's wave
+    pair: float = 0  # of one frame
+    product: float = 0  # a complex multiply-add in a matrix product
+    entry: float = 0  # of a wave table
+    coefficient: float = 0  # of its series, for a set of terms
+    element: float = 0  # passing through memory
+    fft_level: float = 0  # for each sample and each doubling of a transform's length
+    fft_element: float = 0
+
+    def on(self, processors: int) -> ScreenWork:
+        """The busiest one's share. The first three run in Python's own thread."""
+        return ScreenWork(*self[:3], *(amount / processors for amount in self[3:]))
+
+
 def describe(handle: Handle) -> Description:
     return Description(*_core.describe(handle))
 
@@ -73,6 +95,8 @@ class Device(ABC):
     pairs_per_slab: int  # how much of a pair sum runs between two chances for Ctrl-C
     largest_cache: int
     convolution_costs: ConvolutionCosts
+    screen_costs: ScreenWork
+    pair_width: int  # a pair sum takes as long for fewer targets as for this many
     # The lengths from which a flat FFT is quicker split: with a larger prime factor, and without.
     largest_quick_prime: int
     rough_split_length: float
@@ -146,7 +170,7 @@ class Device(ABC):
 
     @abstractmethod
     def matmul(self, out: View, left: View, right: View) -> None:
-        """out[b] = left @ right[b], all contiguous float64 here, and none of them empty."""
+        """out[b] = left @ right[b], all contiguous here, not empty, and float64 or complex128."""
 
     @abstractmethod
     def memory_usage(self) -> dict[str, int]: ...

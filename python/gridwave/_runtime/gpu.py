@@ -8,7 +8,7 @@ import threading
 from .. import _core
 from . import libraries
 from .cpu import HOST
-from .device import ConvolutionCosts, Device, Handle
+from .device import ConvolutionCosts, Device, Handle, ScreenWork
 from .fft import gpu as gpu_fft
 from .fft.job import Fft
 from .fft.plans import FftPlans
@@ -30,6 +30,10 @@ class Gpu(Device):
     pairs_per_slab = 2**34
     # On an H100.
     convolution_costs = ConvolutionCosts(3.7e-5, 1.2e-11, 1.4e-10, 6.3e-5, 1.5e-10, 0.023)
+    screen_costs = ScreenWork(
+        2e-5, 2e-7, 1e-9, 5e-9, 9e-12, 4e-11, 1.8e-11, 2e-9, 1e-10, 1e-9, 3e-10, 4e-9
+    )
+    pair_width = 512
     largest_cache = 2**34
     largest_quick_prime, rough_split_length, smooth_split_length = 127, 2**19, math.inf
 
@@ -83,9 +87,8 @@ class Gpu(Device):
     def matmul(self, out: View, left: View, right: View) -> None:
         libraries.load("cuBLAS", self.handle)
         batch, inner, columns = right.shape
-        _core.matmul(
-            self.handle, out.ptr, left.ptr, right.ptr, batch, left.shape[0], inner, columns
-        )
+        sizes = batch, left.shape[0], inner, columns
+        _core.matmul(self.handle, out.ptr, left.ptr, right.ptr, sizes, out.dtype.kind == "c")
 
     def memory_usage(self) -> dict[str, int]:
         in_use, cached = self.memory.usage()

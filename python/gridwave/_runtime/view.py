@@ -38,6 +38,11 @@ def ceil_div(a: int, b: int) -> int:
     return -(-a // b)
 
 
+def even_part(total: int, largest: int) -> int:
+    """The size of the fewest nearly equal parts, none above `largest`, that make up `total`."""
+    return ceil_div(total, ceil_div(total, largest))
+
+
 def double_type(*dtypes: DType) -> DType:
     """The type in which arithmetic on these is done."""
     return COMPLEX128 if any(dtype.kind == "c" for dtype in dtypes) else FLOAT64

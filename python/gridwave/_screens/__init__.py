@@ -1,1 +1,1 @@
-"""Diffraction sums. geometry describes the points, placement prepares them, direct sums them."""
+"""Diffraction sums. docs/architecture.md says what each module is for."""

@@ -4,13 +4,26 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 from .. import _arguments
-from .._array import Output, as_view
+from .._array import Operand, Output, Target, as_view
 from .._runtime import primitives
 from .._runtime.device import Device
 from .._runtime.view import COMPLEX128, Shape, View
+
+Fields: TypeAlias = Operand | Mapping[str, Operand]
+Sums: TypeAlias = Target | Mapping[str, Target]
+
+
+class Side(NamedTuple):
+    """What errors call an end of the sum, and a field on it."""
+
+    name: str
+    argument: str
+
+
+SOURCE, SCREEN = Side("source", "field"), Side("screen", "screen_field")
 
 
 class Field(NamedTuple):
@@ -24,22 +37,26 @@ def by_name(value: object) -> Mapping[Any, object]:
     return value if isinstance(value, Mapping) else {None: value}
 
 
+def arrays_in(*arguments: object) -> list[object]:
+    return [array for argument in arguments for array in by_name(argument).values()]
+
+
 def _label(argument: str, name: object) -> str:
     return argument if name is None else f"{argument}[{name!r}]"
 
 
-def on_source(view: View, source: Shape, label: str) -> View:
+def on_side(view: View, side: Side, shape: Shape, label: str) -> View:
     return _arguments.ending_in(
-        view, source, label, "the source has", ", since a Plane's shape is (len(y), len(x))"
+        view, shape, label, f"the {side.name} has", ", since a Plane's shape is (len(y), len(x))"
     )
 
 
-def read_fields(field: object, source: Shape) -> dict[Any, Field]:
+def read_fields(field: object, side: Side, shape: Shape) -> dict[Any, Field]:
     fields, first_row = {}, 0
     for name, value in by_name(field).items():
-        label = _label("field", name)
-        view = on_source(as_view(value, label), source, label)
-        batch = view.shape[: view.ndim - len(source)]
+        label = _label(side.argument, name)
+        view = on_side(as_view(value, label), side, shape, label)
+        batch = view.shape[: view.ndim - len(shape)]
         fields[name] = Field(view, batch, slice(first_row, first_row + math.prod(batch)))
         first_row += math.prod(batch)
     return fields
@@ -58,9 +75,13 @@ def read_outputs(add_to: object, fields: dict[Any, Field], screen: Shape) -> dic
     return outputs
 
 
-def as_matrix(fields: dict[Any, Field], sources: int, device: Device) -> View:
-    """Contiguous complex (components, sources) on the device."""
-    shape = (max((field.rows.stop for field in fields.values()), default=0), sources)
+def count_frames(fields: dict[Any, Field]) -> int:
+    return max((field.rows.stop for field in fields.values()), default=0)
+
+
+def as_matrix(fields: dict[Any, Field], points: Shape, device: Device) -> View:
+    """Contiguous complex (frames, points) on the device."""
+    shape = (count_frames(fields), math.prod(points))
     if len(fields) == 1:
         (field,) = fields.values()
         return primitives.packed(field.view, device, COMPLEX128).reshaped(shape)

@@ -20,6 +20,11 @@ def vector_of(values: Iterable[float]) -> Vector:
     return x, y, z
 
 
+def dot(a: Iterable[float], b: Iterable[float]) -> float:
+    (x, y, z), (u, v, w) = a, b
+    return x * u + y * v + z * w
+
+
 class Box(NamedTuple):
     """Holds a set of points, which lie at `origin + rotation @ coordinates`."""
 
@@ -27,6 +32,10 @@ class Box(NamedTuple):
     rotation: Matrix
     middle: Vector  # of the coordinates
     half_widths: Vector
+
+    def direction(self, axis: int) -> Vector:
+        """In which that coordinate grows."""
+        return vector_of(row[axis] for row in self.rotation)
 
 
 def box_around(

@@ -12,7 +12,7 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from .. import _core
-from .geometry import Box, Matrix, Vector, vector_of
+from .geometry import Box, Matrix, Vector, dot, vector_of
 
 # In wavelengths. A wider set would overflow the phase reduction, and a longer distance could no
 # longer be counted in whole wavelengths.
@@ -64,8 +64,14 @@ class Layout(NamedTuple):
     screen: Placement
 
 
+class Separation(NamedTuple):
+    lead: Vector
+    turns: int  # its length in whole wavelengths
+    remainder: float  # of its square, beyond that of the turns
+
+
 def _times(matrix: Iterable[Iterable[float]], vector: Vector) -> Vector:
-    return vector_of(a * vector[0] + b * vector[1] + c * vector[2] for a, b, c in matrix)
+    return vector_of(dot(row, vector) for row in matrix)
 
 
 def _scaled(vector: Vector, factor: float) -> Vector:
@@ -81,17 +87,35 @@ def _half_widths_in_space(box: Box) -> Vector:
     return _times((map(abs, row) for row in box.rotation), box.half_widths)
 
 
-@functools.lru_cache(maxsize=32)  # takes as long as a small sum does on a GPU
-def choose_layout(source: Box, screen: Box, wavelength: float, least_path: float) -> Layout:
-    radii = math.hypot(*source.half_widths) + math.hypot(*screen.half_widths)
+def separation(source: Box, screen: Box, wavelength: float) -> Separation:
+    """From one middle to the other."""
     with decimal.localcontext(_EXTENDED):
         exact_lead = [b - a for a, b in zip(_centre(source), _centre(screen), strict=True)]
         lead = vector_of(map(float, exact_lead))
         distance = math.hypot(*lead)
-        _check_limits(radii / wavelength, distance / wavelength)
+        _check_limits(_radii(source, screen) / wavelength, distance / wavelength)
         turns = round(distance / wavelength)
         remainder = float(sum((x / Decimal(wavelength)) ** 2 for x in exact_lead) - turns**2)
+    return Separation(lead, turns, remainder)
 
+
+def _radii(source: Box, screen: Box) -> float:
+    return math.hypot(*source.half_widths) + math.hypot(*screen.half_widths)
+
+
+def contact_distance(source: Box, screen: Box) -> float:
+    """A shorter one may be only rounding in the coordinates."""
+    farthest = max(
+        math.hypot(*box.origin) + math.hypot(*box.middle) + math.hypot(*box.half_widths)
+        for box in (source, screen)
+    )
+    return 8 * sys.float_info.epsilon * farthest
+
+
+@functools.lru_cache(maxsize=32)  # takes as long as a small sum does on a GPU
+def choose_layout(source: Box, screen: Box, wavelength: float, least_path: float) -> Layout:
+    lead, turns, remainder = separation(source, screen, wavelength)
+    radii, distance = _radii(source, screen), math.hypot(*lead)
     widths = [*map(operator.add, _half_widths_in_space(source), _half_widths_in_space(screen))]
     between_boxes = math.hypot(*(max(abs(a) - w, 0) for a, w in zip(lead, widths, strict=True)))
     clearance = max(between_boxes, distance - radii)  # no pair is closer
@@ -134,12 +158,7 @@ def _near_layout(source: Box, screen: Box, wavelength: float) -> Layout:
         shift = vector_of(a - b for a, b in zip(box.origin, anchor, strict=True))
         return Placement(_NOWHERE, box.rotation, shift, _NOWHERE, 0.0, 0.0, wavelength)
 
-    farthest = max(
-        math.hypot(*box.origin) + math.hypot(*box.middle) + math.hypot(*box.half_widths)
-        for box in (source, screen)
-    )
-    contact = 8 * sys.float_info.epsilon * farthest  # rounding in the coordinates
-    frame = PairFrame(_core.NEAR, 0.0, math.tau / wavelength, contact)
+    frame = PairFrame(_core.NEAR, 0.0, math.tau / wavelength, contact_distance(source, screen))
     return Layout(frame, from_anchor(source), from_anchor(screen))
 
 

@@ -19,7 +19,7 @@ from .geometry import Box, Plane, box_around
 class PointSet(NamedTuple):
     shape: Shape
     data: View  # free points, or a plane's x followed by its y
-    is_plane: bool
+    plane: Plane | None
     box: Box
 
     @property
@@ -29,7 +29,7 @@ class PointSet(NamedTuple):
     def coordinates(self, device: Device) -> tuple[View, View, View | None]:
         """Each has the set's shape. A plane's axes are repeated by strides, not in memory."""
         data = primitives.bring(self.data, device)
-        if not self.is_plane:
+        if self.plane is None:
             return data.select(..., 0), data.select(..., 1), data.select(..., 2)
         (step,), columns = data.strides, self.shape[1]
         x = data.laid_out(self.shape, (0, step))
@@ -38,7 +38,7 @@ class PointSet(NamedTuple):
 
 def point_set(value: object, name: str) -> PointSet:
     if isinstance(value, Plane):
-        return PointSet(value.shape, HOST.borrow(value._x_then_y), True, value._box)
+        return PointSet(value.shape, HOST.borrow(value._x_then_y), value, value._box)
 
     points = as_view(value, f"{name}, if not a Plane,")
     _arguments.require_real(points.dtype, name)
@@ -51,7 +51,7 @@ def point_set(value: object, name: str) -> PointSet:
         )
     require_finite(points, name)
     ranges = [primitives.extrema(points.select(..., axis)) for axis in range(3)]
-    return PointSet(points.shape[:-1], points, False, box_around(ranges))
+    return PointSet(points.shape[:-1], points, None, box_around(ranges))
 
 
 def first_non_finite(view: View) -> tuple[int, ...]:

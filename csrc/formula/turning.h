@@ -1,0 +1,70 @@
+/* How far a diffraction integrand turns from one source sample to the next, block by block, as
+ * seen from one point. _screens/sampling.py draws the conclusions. */
+#ifndef GW_TURNING_H
+#define GW_TURNING_H
+
+#include "path.h"
+
+GW_SHARED int64_t gw_survey_size(const gw_turn_survey *survey) {
+    return survey->frames * survey->axis[0].blocks * survey->axis[1].blocks;
+}
+
+/* Where a block's pairs begin. */
+GW_INLINE int64_t gw_block_start(const gw_survey_axis *axis, int64_t block) {
+    return block * (axis->count - 1) / axis->blocks;
+}
+
+/* Irrational steps spread the probes evenly, and keep in step with no grating. */
+GW_INLINE int64_t gw_probe_place(const gw_survey_axis *axis, int64_t block, double steps) {
+    int64_t start = gw_block_start(axis, block), length = gw_block_start(axis, block + 1) - start;
+    return start + (int64_t)((steps - floor(steps)) * (double)length);
+}
+
+GW_INLINE void gw_add_pair(gw_turning *sum, gw_complex here, gw_complex next, double turns) {
+    double power =
+        (here.re * here.re + here.im * here.im + next.re * next.re + next.im * next.im) / 2;
+    double re = next.re * here.re + next.im * here.im, im = next.im * here.re - next.re * here.im;
+    double angle = GW_TURN * (turns - rint(turns)), cosine = cos(angle), sine = sin(angle);
+    sum->correlation.re += re * cosine - im * sine;
+    sum->correlation.im += re * sine + im * cosine;
+    sum->power += power;
+    sum->turns += power * turns;
+}
+
+/* The pairs that start at one sample, along y and along x. */
+GW_INLINE void gw_probe(gw_turning sums[2], const gw_turn_survey *survey, const gw_complex *field,
+                        const int64_t place[2]) {
+    int64_t steps[2] = {survey->axis[1].count, 1}, at = place[0] * steps[0] + place[1];
+    double aside[2], square = survey->height * survey->height;
+    GW_UNROLL
+    for (int a = 0; a < 2; a++) {
+        aside[a] = survey->axis[a].nodes[place[a]] - survey->axis[a].foot;
+        square += aside[a] * aside[a];
+    }
+    GW_UNROLL
+    for (int a = 0; a < 2; a++) {
+        const double *node = &survey->axis[a].nodes[place[a]];
+        double pitch = node[1] - node[0], growth = pitch * (2 * aside[a] + pitch);
+        double longer = growth / (sqrt(square) + sqrt(square + growth));
+        if (survey->path)
+            longer += survey->path[at + steps[a]] - survey->path[at];
+        gw_add_pair(&sums[a], field[at], field[at + steps[a]], longer / survey->wavelength);
+    }
+}
+
+GW_INLINE void gw_survey_block(const gw_turn_survey *survey, int64_t index) {
+    const gw_survey_axis *y = &survey->axis[0], *x = &survey->axis[1];
+    int64_t row = index / x->blocks;
+    const gw_complex *field = survey->field + row / y->blocks * y->count * x->count;
+    gw_turning sums[2] = {{{0, 0}, 0, 0}, {{0, 0}, 0, 0}};
+    for (int probe = 0; probe < survey->probes; probe++) {
+        double steps = probe + 0.5;
+        int64_t place[2] = {gw_probe_place(y, row % y->blocks, steps * 0.5698402909980532),
+                            gw_probe_place(x, index % x->blocks, steps * 0.7548776662466927)};
+        gw_probe(sums, survey, field, place);
+    }
+    survey->out[2 * index] = sums[0];
+    survey->out[2 * index + 1] = sums[1];
+}
+
+#endif

@@ -1,0 +1,147 @@
+"""Writes the kernel as a short sum of products, each of a function of the y share of r² and a
+function of the x share.
+
+Call the shares v and u, and their middles v0 and u0. The kernel K(v, u) turns thousands of times,
+but K(v, u) / (K(v, u0) K(v0, u)) only a few. That rest is sampled at Chebyshev points and cut short
+by an SVD, and its singular vectors become Chebyshev series.
+"""
+
+from __future__ import annotations
+
+import math
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.polynomial.chebyshev import chebpts1, chebvander
+from numpy.typing import NDArray
+
+from .. import _core
+from .._runtime.gate import LIBRARY_CALLS
+from .problem import UnfitError
+from .series import PathSeries
+from .shares import Nodes, PlanePair
+
+Values: TypeAlias = NDArray[np.complex128]
+
+LONGEST_SERIES = 1024
+# Shares of the error allowed, which bounds every pair's error and not just their mean.
+_LAST_COEFFICIENT, _CUT_TERMS, _WHOLE_ERROR = 1 / 64, 1 / 2, 3 / 4
+_TOO_WIDE = (
+    "the planes are too wide or too tilted for their distance, so that the kernel is not a short "
+    "sum of products"
+)
+
+
+class Factors(NamedTuple):
+    """Chebyshev coefficients, with a row for each term."""
+
+    y: Values
+    x: Values
+
+
+class Rest:
+    """Takes each share as an argument from -1 to 1."""
+
+    def __init__(self, kernel: int, pair: PlanePair, series: PathSeries) -> None:
+        self._kernel, self._pair, self._series = kernel, pair, series
+        self._middles = pair.spans[0] / 2, pair.spans[1] / 2
+        self._amplitude_at_middle = self._amplitude(self._distance(sum(self._middles)))
+        # As c in exp(icst), for s and t from -1 to 1.
+        self._bandwidth = abs(float(self._mixed_phase(*pair.spans, 0.0, 0.0))) / 4
+        self.lengths = self._series_length(0), self._series_length(1)
+
+    def likely_terms(self) -> list[int]:
+        """For each order. Term n of exp(icst) is about (ec/4n)^n, and α^m needs m + 1 terms."""
+        series, counts = self._series, []
+        for order in range(series.orders):
+            error = self._pair.allowed / (series.alpha * series.beta) ** order
+            terms, knee = 1, math.e * self._bandwidth / 4
+            while terms < min(self.lengths) and (terms < knee or (knee / terms) ** terms > error):
+                terms += 1
+            counts.append(min(terms + order, *self.lengths))
+        return counts
+
+    def factorise(self) -> list[Factors]:
+        """For each order."""
+        with LIBRARY_CALLS:
+            sample = self._values(*map(_extreme_points, self.lengths))
+            bound = _CUT_TERMS * self._pair.allowed * abs(sample[0]).min() / len(sample)
+            orders = [_cut_short(values, bound) for values in sample]
+            self._verify(orders)
+        gain = self._pair.gain / self._amplitude_at_middle
+        return [Factors(y * (gain / self._series.beta**m), x) for m, (y, x) in enumerate(orders)]
+
+    def _verify(self, orders: list[Factors]) -> None:
+        """Halfway between the samples, where interpolation is at its worst."""
+        points = [chebpts1(length) for length in self.lengths]
+        at_y, at_x = (chebvander(between, len(between) - 1) for between in points)
+        exact = self._values(*points)
+        errors = (
+            abs(at_y @ y.T @ (x @ at_x.T) - f) for (y, x), f in zip(orders, exact, strict=True)
+        )
+        if not np.all(sum(errors) <= _WHOLE_ERROR * self._pair.allowed * abs(exact[0])):
+            raise UnfitError("rounding in its factors would exceed tol")
+
+    def _series_length(self, axis: int) -> int:
+        """From the two edges along that axis, where the rest changes fastest."""
+        count, edges = int(1.25 * self._bandwidth) + 40, np.array([-1.0, 1.0])
+        while self._bandwidth < LONGEST_SERIES and count < 3 * LONGEST_SERIES:
+            points = _extreme_points(count)
+            values = self._values(edges, points) if axis else self._values(points, edges)
+            least = _LAST_COEFFICIENT * self._pair.allowed * abs(values[0]).min()
+            sizes = abs(_coefficients(values if axis else values.swapaxes(1, 2))).max(axis=(0, 1))
+            length = max(int(np.flatnonzero(sizes > least)[-1]) + 1, 2)
+            if length <= min(0.9 * count, LONGEST_SERIES):
+                return length
+            count *= 2
+        raise UnfitError(_TOO_WIDE)
+
+    def _values(self, along_y: Nodes, along_x: Nodes) -> Values:
+        """(orders, y, x). Each order is at the largest β, so that their errors compare."""
+        (v0, u0), series = self._middles, self._series
+        v, u = v0 * (1 + along_y[:, None]), u0 * (1 + along_x)
+        r = self._distance(v + u)
+        # The tables measure their phases from v = 0 and u = 0.
+        phase = self._mixed_phase(v, u, v0, u0) - self._mixed_phase(0.0, 0.0, v0, u0)
+        over_y = self._amplitude_at_middle / self._amplitude(self._distance(v + u0))
+        over_x = 1 / self._amplitude(self._distance(v0 + u))
+        first = np.exp(1j * phase) * (self._amplitude(r) * over_y * over_x)
+        alpha = ((v + u) / (r + self._pair.nearest) - series.pivot) / (r + series.delay)
+        values = np.empty((series.orders, *first.shape), np.complex128)
+        values[0], values[1:] = first, alpha * series.beta
+        return np.cumprod(values, axis=0, out=values)
+
+    def _distance(self, shares: Any) -> Any:
+        return np.sqrt(self._pair.nearest**2 + shares)
+
+    def _mixed_phase(self, v: Any, u: Any, v0: float, u0: float) -> Any:
+        """r(v, u) - r(v, u0) - r(v0, u) + r(v0, u0), with nothing left to cancel."""
+        both, of_v, of_u, neither = map(self._distance, (v + u, v + u0, v0 + u, v0 + u0))
+        inverses = 1 / (of_v + both) + 1 / (neither + of_u)
+        return (v0 - v) * (u - u0) * inverses / ((both + of_u) * (of_v + neither))
+
+    def _amplitude(self, r: Any) -> Any:
+        """gw_wave of csrc/formula/spherical.h without its phase, whose rounding would be noise."""
+        return (
+            (1 / r - 1j) / r**2 if self._kernel == _core.RAYLEIGH else 1 / (r + self._series.delay)
+        )
+
+
+def _extreme_points(count: int) -> Nodes:
+    return np.cos(np.linspace(0, np.pi, count))
+
+
+def _coefficients(values: Values) -> Values:
+    """Of the Chebyshev series through the extreme points, along the last axis."""
+    count = values.shape[-1]
+    mirrored = np.concatenate([values, values[..., -2:0:-1]], axis=-1)
+    coefficients: Values = np.fft.fft(mirrored)[..., :count] / (count - 1)
+    coefficients[..., [0, -1]] /= 2
+    return coefficients
+
+
+def _cut_short(values: Values, bound: float) -> Factors:
+    left, weights, right = np.linalg.svd(values, full_matrices=False)
+    peaks = weights * abs(left).max(axis=0) * abs(right).max(axis=1)
+    terms = np.count_nonzero(np.cumsum(peaks[::-1]) > bound)
+    return Factors(_coefficients((left * weights).T[:terms]), _coefficients(right[:terms]))

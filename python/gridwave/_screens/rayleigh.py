@@ -1,0 +1,96 @@
+"""The parts of the Rayleigh-Sommerfeld kernel that belong to one end of a pair.
+
+The source is flat, so n·(t - s) is just the target's height above it. What is left depends on r
+alone, and every method can sum it.
+"""
+
+from __future__ import annotations
+
+import math
+import operator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .. import _core
+from .._runtime import primitives
+from .._runtime.cpu import HOST
+from .._runtime.device import Device
+from .._runtime.view import COMPLEX128, FLOAT64, View
+from .geometry import Plane, dot
+from .placement import contact_distance
+from .problem import Problem, Sum
+from .series import phases_of
+
+
+def emitting_plane(problem: Problem) -> Plane:
+    plane = problem.source.plane
+    if plane is None:
+        raise TypeError(
+            "source must be a Plane, which gives each sample an area and a normal; "
+            "accumulate_screen takes free points"
+        )
+    if min(plane.shape) < 2:
+        raise ValueError(
+            "source must have two or more samples along each axis, to give each an area, "
+            f"but its shape is {plane.shape}"
+        )
+    return plane
+
+
+def source_weights(problem: Problem, plane: Plane, path: View | None) -> View:
+    """exp(ik path) dA k²/(2π); a sum brings one more k."""
+    device, k = problem.device, math.tau / problem.wavelength
+    heights, widths = (k * abs(np.gradient(nodes)) + 0j for nodes in (plane.y, plane.x))
+    weights = device.empty(plane.shape, COMPLEX128)
+    primitives.multiply(weights, _sent(heights[:, None] / math.tau, device), _sent(widths, device))
+    if path:
+        primitives.multiply(weights, weights, phases_of(path, problem.wavelength))
+    return weights
+
+
+def screen_heights(problem: Problem) -> View:
+    source, screen, device = problem.source.box, problem.screen, problem.device
+    normal, heights = source.direction(2), device.empty(screen.shape, COMPLEX128)
+    if screen.plane:
+        lead = dot(normal, tuple(map(operator.sub, screen.box.origin, source.origin)))
+        along_x = lead + dot(normal, screen.box.direction(0)) * screen.plane.x
+        along_y = dot(normal, screen.box.direction(1)) * screen.plane.y[:, None]
+        primitives.multiply_add(heights, _sent(along_x, device), 1.0, _sent(along_y, device))
+    else:
+        apart, origin = device.empty((*screen.shape, 3), FLOAT64), np.array(source.origin, float)
+        primitives.multiply_add(
+            apart, _sent(origin, device), -1.0, primitives.bring(screen.data, device)
+        )
+        for axis, part in enumerate(normal):
+            primitives.multiply_add(
+                heights, apart.select(..., axis), part, heights if axis else None
+            )
+
+    if heights.size and primitives.extrema(heights)[0] <= contact_distance(source, screen.box):
+        lowest = np.argmin(_core.as_ndarray(primitives.on_host(heights.real)))
+        index = [int(i) for i in np.unravel_index(lowest, screen.shape)]
+        raise ValueError(
+            f"screen point {index} is not in front of the source, where its normal points; "
+            "to go back from a screen to its source, use ScreenPlan.adjoint"
+        )
+    return heights
+
+
+def _sent(array: NDArray[Any], device: Device) -> View:
+    return primitives.bring(HOST.borrow(array), device)
+
+
+class WeightedSum:
+    def __init__(self, waves: Sum, at_source: View, at_screen: View) -> None:
+        self._waves = waves
+        self._weights = [view.reshaped((view.size,)) for view in (at_source, at_screen)]
+
+    def __call__(self, fields: View, *, transposed: bool) -> View:
+        before, after = self._weights[:: -1 if transposed else 1]
+        weighted = fields.device.empty(fields.shape, COMPLEX128)
+        primitives.multiply(weighted, fields, before)
+        out = self._waves(weighted, transposed=transposed)
+        primitives.multiply(out, out, after)
+        return out

@@ -1,0 +1,159 @@
+"""Finds false images: places where the integrand makes a whole turn from one sample to the next.
+
+A sum over samples cannot tell that from no turn at all, and focuses light there too. Path and
+kernel turn by known amounts. Of the field's turn the samples show only the fraction, so it is read
+as the nearest to that of a likely beam; `_whole_turns` lists those.
+"""
+
+from __future__ import annotations
+
+import itertools
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .. import _core
+from .._runtime import primitives
+from .._runtime.view import FLOAT64, View
+from .geometry import Box, Plane
+from .problem import Problem
+
+_MOST_BLOCKS, _SHORTEST_BLOCK = 32, 8  # along an axis
+_MOST_PROBES, _FEWEST_PROBES = 128, 16  # in a block
+_NOTICEABLE = 1e-3  # of a frame's power
+_FRAMES_AT_ONCE = 64
+_TURNING = np.dtype([("correlation", "c16"), ("power", "f8"), ("turns", "f8")])  # gw_turning
+
+
+class SamplingWarning(UserWarning):
+    """The source's samples are so far apart that the screen shows a false image."""
+
+    __module__ = "gridwave"
+
+
+class Survey(NamedTuple):
+    """The part of gw_turn_survey, in csrc/gridwave.h, that holds for every field."""
+
+    path: int
+    y: tuple[int, int, int, float]
+    x: tuple[int, int, int, float]
+    probes: int
+    height: float
+    wavelength: float
+
+
+class SamplingCheck:
+    """Its arrays end in (block, axis), with y before x. Turns are those between neighbours."""
+
+    def __init__(self, problem: Problem, plane: Plane, path: View | None) -> None:
+        self._device, source, wavelength = problem.device, problem.source, problem.wavelength
+        self._nodes = primitives.bring(source.data, self._device)
+        self._path = primitives.copy_of(path, self._device, FLOAT64) if path and path.ndim else None
+
+        counts = [min(max((n - 1) // _SHORTEST_BLOCK, 1), _MOST_BLOCKS) for n in plane.shape]
+        middles, pitches = zip(*map(_blocks, (plane.y, plane.x), counts), strict=True)
+        self._pitches = _by_block(*pitches)
+        per_wavelength = self._pitches / wavelength
+        lookouts = _lookouts(problem.screen.box, source.box)
+        apart = _by_block(*middles) - lookouts[:, None, 1::-1]
+        with np.errstate(all="ignore"):
+            distances = np.sqrt(apart[..., 0] ** 2 + apart[..., 1] ** 2 + lookouts[:, 2:] ** 2)
+            turns = np.nan_to_num(apart / distances[..., None]) * per_wavelength
+        self._over_screen = turns.min(axis=0) - turns[0], turns.max(axis=0) - turns[0]
+        rise_x, rise_y, facing = source.box.rotation[2]
+        self._along_z = math.copysign(1, facing) * np.array([rise_y, rise_x]) * per_wavelength
+
+        (rows, columns), (x, y, height) = plane.shape, lookouts[0].tolist()
+        probes = source.size // (4 * math.prod(counts))
+        self._survey = Survey(
+            self._path.ptr if self._path else 0,
+            (self._nodes.ptr + columns * FLOAT64.itemsize, rows, counts[0], y),
+            (self._nodes.ptr, columns, counts[1], x),
+            min(max(probes, _FEWEST_PROBES), _MOST_PROBES),
+            height,
+            wavelength,
+        )
+
+    def complaint(self, fields: View) -> SamplingWarning | None:
+        """`fields` is contiguous complex (frames, sources)."""
+        fastest = np.zeros(self._pitches.shape)
+        for first in range(0, fields.shape[0], _FRAMES_AT_ONCE):
+            sums = self._surveyed(fields.along(0, slice(first, first + _FRAMES_AT_ONCE)))
+            with np.errstate(all="ignore"):  # where a field is zero, or not finite
+                fastest = np.fmax(fastest, self._fastest_if_false(sums))
+        too_fast = fastest.max(axis=0) >= 1
+        if not too_fast.any():
+            return None
+        axes = " and ".join(name for name, fast in zip("xy", too_fast[::-1], strict=True) if fast)
+        turning = (fastest > 0) & too_fast
+        pitch = (abs(self._pitches[turning]) / (2 * fastest[turning])).min()
+        return SamplingWarning(
+            f"the screen shows a false image: a source pitch of {pitch:.2g} or less along {axes} "
+            "would prevent it. Field, path and kernel together make a whole turn between "
+            "neighbouring source samples"
+        )
+
+    def _surveyed(self, fields: View) -> NDArray[Any]:
+        frames = fields.shape[0]
+        sums = self._device.empty((frames, len(self._pitches), 2 * 4), FLOAT64)
+        _core.survey_turns(self._device.handle, sums.ptr, fields.ptr, frames, self._survey)
+        return _core.as_ndarray(primitives.on_host(sums)).view(_TURNING)
+
+    def _fastest_if_false(self, sums: NDArray[Any]) -> NDArray[np.float64]:
+        """The most turns in each block that carries power, among frames with a false image."""
+        correlation, power = sums["correlation"], sums["power"]
+        likely = self._whole_turns(correlation, power, sums["turns"])
+        own = _wrapped(np.angle(correlation) / math.tau - likely)
+        spread = np.arccos(np.minimum(abs(correlation) / power, 1)) / math.pi  # two deviations
+        low = likely + np.maximum(own - spread, -0.5) + self._over_screen[0]
+        high = likely + np.minimum(own + spread, 0.5) + self._over_screen[1]
+
+        # An image lands on the screen where the turns along both axes pass a whole number.
+        lands = (np.ceil(low) <= high).all(axis=2)
+        most = np.maximum(-low, high)
+        shares = power.sum(axis=2) / power.sum(axis=(1, 2))[:, None]
+        is_false = (shares * (lands & (most >= 1).any(axis=2))).sum(axis=1) > _NOTICEABLE
+        counted = is_false[:, None] & (shares > _NOTICEABLE / shares.shape[1])
+        return np.asarray(np.where(counted[..., None], most, 0).max(axis=0))
+
+    def _whole_turns(self, correlation: Any, power: Any, weighted_turns: Any) -> Any:
+        """The integrand's turns toward the screen's middle, if the field is the likeliest beam.
+
+        That is flat, or else converges on the screen. It leaves along the normal, or else along z.
+        """
+
+        def mean(weighted: Any) -> Any:
+            return weighted.sum(axis=1, keepdims=True) / power.sum(axis=1, keepdims=True)
+
+        flat, converging = np.nan_to_num(weighted_turns / power), mean(weighted_turns)
+        if_flat = mean(correlation * np.exp(-1j * math.tau * flat))
+        if_converging = mean(correlation) * np.exp(-1j * math.tau * converging)
+        converges = abs(if_converging) > abs(if_flat) + 0.1
+        ramp = np.angle(np.where(converges, if_converging, if_flat)) / math.tau
+        along_z = abs(_wrapped(ramp - mean(power * self._along_z))) < abs(ramp) + 0.05
+        return np.where(converges, converging, flat) + along_z * self._along_z
+
+
+def _wrapped(turns: Any) -> Any:
+    return turns - np.rint(turns)
+
+
+def _blocks(nodes: NDArray[np.float64], count: int) -> tuple[Any, Any]:
+    """The middle and the pitch of each, as gw_block_start cuts them."""
+    starts = np.arange(count + 1) * (len(nodes) - 1) // count
+    edges = nodes[starts]
+    return (edges[:-1] + edges[1:]) / 2, np.diff(edges) / np.diff(starts)
+
+
+def _by_block(y: Any, x: Any) -> NDArray[np.float64]:
+    return np.column_stack([np.repeat(y, len(x)), np.tile(x, len(y))])
+
+
+def _lookouts(screen: Box, source: Box) -> NDArray[np.float64]:
+    """The screen's middle, then its edges and corners, in the source's own coordinates."""
+    steps = [(0, -width, width) if width else (0,) for width in screen.half_widths]
+    local = np.array(list(itertools.product(*steps))) + screen.middle
+    apart = local @ np.transpose(screen.rotation) + np.subtract(screen.origin, source.origin)
+    return np.asarray(apart @ source.rotation)

@@ -1,0 +1,38 @@
+"""Tables of the kernel; csrc/formula/wave_table.h gives them their meaning."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .. import _core
+from .._runtime import primitives
+from .._runtime.cpu import HOST
+from .._runtime.view import View
+from .shares import Line
+
+
+class WaveShape(NamedTuple):
+    """gw_wave_shape in csrc/gridwave.h."""
+
+    kernel: int
+    reference: float
+    reach: float
+    pivot: float = 0.0
+    order: int = 0
+    series_scale: float = 0.0
+
+
+def fill_table(
+    out: View, shape: WaveShape, rows: Line, columns: Line, series: NDArray[np.complex128]
+) -> None:
+    """`out` is (rows, columns, terms) in any layout, and `series` has a row for each term."""
+    numbers = np.concatenate([rows, columns, series.ravel()])  # so that they take one transfer
+    sent = primitives.bring(HOST.borrow(numbers), out.device)
+    at_columns = sent.ptr + rows.nbytes
+    at_series = at_columns + columns.nbytes
+    _core.fill_table(
+        out.device.handle, out, shape, sent.ptr, at_columns, at_series, series.shape[1]
+    )
