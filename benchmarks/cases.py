@@ -8,48 +8,12 @@ from typing import Any, NamedTuple
 import numpy as np
 import scipy.fft
 from numpy.typing import NDArray
-from tests.reference import complex_noise, positions, relative_error, screen_sum
+from tests.reference import complex_noise, relative_error
 
 import gridwave as gw
 from gridwave._demo import jobs
 
-INSTRUCTIONS_PER_PAIR = 40  # float64, with three components; cuda/pairs.cu counts them
-SCREEN_TOLERANCE = 1e-11
-PLAIN_SCREEN_TOLERANCE = 1e-8  # the formula as typed loses digits in its long phase
 FFT_TOLERANCE = 1e-13
-
-
-class ScreenCase:
-    """Three random components through the tilted lens."""
-
-    def __init__(self, source_size: int, screen_size: int, tilt: float = 10) -> None:
-        rng = np.random.default_rng(0)
-        self.source, self.screen, self.path = jobs.focus(source_size, screen_size, tilt)
-        self.field = complex_noise(rng, 3, source_size, source_size)
-        self.pairs = (source_size * screen_size) ** 2
-        self.label = f"screen {source_size}² → {screen_size}², {tilt}°"
-        self._pixels = np.r_[0, rng.integers(screen_size**2, size=10), -1]
-        sample = positions(self.screen).reshape(-1, 3)[self._pixels]
-        self._expected = screen_sum(self.field, self.source, sample, jobs.WAVELENGTH, self.path)
-
-    def accumulate(self, field: Any, path: Any, method: str, device: str) -> Any:
-        return gw.accumulate_screen(
-            field,
-            self.source,
-            self.screen,
-            jobs.WAVELENGTH,
-            path=path,
-            method=method,
-            device=device,
-        )
-
-    def plain_arguments(self) -> list[NDArray[Any]]:
-        """Sources (x, y, z, path), field and pixels, as the baselines take them."""
-        sources, pixels = (plane.points().reshape(-1, 3) for plane in (self.source, self.screen))
-        return [np.column_stack([sources, self.path.ravel()]), self.field.reshape(3, -1), pixels]
-
-    def error_of(self, result: Any) -> float:
-        return relative_error(on_host(result).reshape(3, -1)[:, self._pixels], self._expected)
 
 
 def on_host(array: Any) -> NDArray[Any]:

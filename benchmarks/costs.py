@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import math
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
-from scipy.optimize import nnls
 
 import gridwave as gw
 from gridwave._convolution import direct, methods
@@ -17,7 +16,7 @@ from gridwave._convolution.window import window_for
 from gridwave._runtime import registry
 from gridwave._runtime.device import ConvolutionCosts, Device
 
-from .harness import median_time
+from .harness import fit, median_time
 
 SHAPES = [
     (1000,),
@@ -58,12 +57,6 @@ def timings(device: Device) -> Iterator[tuple[Job, dict[str, float]]]:
             }
             if math.prod(shape) * kernel.size < 2e9 * device.processors:
                 yield job, {method: median_time(call, 0.02) for method, call in calls.items()}
-
-
-def fit(features: Sequence[Sequence[float]], seconds: list[float]) -> tuple[list[float], float]:
-    """To the least relative error."""
-    constants, residual = nnls(np.array(features) / np.c_[seconds], np.ones(len(seconds)))
-    return constants.tolist(), float(residual)
 
 
 def main() -> None:

@@ -23,7 +23,7 @@ from scipy.interpolate import RectBivariateSpline, RegularGridInterpolator
 import gridwave as gw
 from gridwave._demo import jobs
 
-from . import cases, filters
+from . import cases, filters, screens
 from .harness import Row, Work, median_time
 
 
@@ -69,8 +69,10 @@ class CpuSuite:
             self.fma_rate = self.threads * multiply_adds(0.99) / seconds
             seconds = median_time(lambda: list(pool.map(np.copyto, target, source)))
             self.memory_rate = 2 * source.nbytes / seconds
+        self.product_rate = screens.product_rate(np.full((1024, 1024), 0.3 + 0.7j), lambda: None)
         self.rows: dict[str, Callable[[], Iterator[Row]]] = {
             "S1": self.screen,
+            "S3": self.fast_screen,
             "F1": self.flat_fft,
             "F3": self.square_fft,
             "F5": self.other_ffts,
@@ -85,11 +87,12 @@ class CpuSuite:
         return (
             f"{self.threads} threads, SciPy {scipy.__version__}, Numba {numba.__version__}. "
             f"Ceilings: {self.fma_rate / 1e9:.0f}e9 float64 FMA/s, "
+            f"ZGEMM {8 * self.product_rate / 1e9:.0f} GFLOP/s, "
             f"memory {self.memory_rate / 1e9:.0f} GB/s."
         )
 
     def screen(self) -> Iterator[Row]:
-        case, compiled = cases.ScreenCase(128, 128), numba.njit(parallel=True)(plain_screen)
+        case, compiled = screens.ScreenCase(128, 128), numba.njit(parallel=True)(plain_screen)
         arguments = (*case.plain_arguments(), math.tau / jobs.WAVELENGTH)
         yield Row(
             name="S1",
@@ -97,11 +100,28 @@ class CpuSuite:
             ours=lambda: case.accumulate(case.field, case.path, "direct", "cpu"),
             baselines={"Numba loop": lambda: compiled(*arguments)},
             error_of=case.error_of,
-            tolerance=cases.SCREEN_TOLERANCE,
-            baseline_tolerance=cases.PLAIN_SCREEN_TOLERANCE,
+            tolerance=screens.DIRECT_TOLERANCE,
+            baseline_tolerance=screens.PLAIN_TOLERANCE,
             target=25,
-            ceiling=case.pairs * cases.INSTRUCTIONS_PER_PAIR / self.fma_rate,
+            ceiling=case.pairs * screens.INSTRUCTIONS_PER_PAIR / self.fma_rate,
             amount=(case.pairs, "e9 pairs/s"),
+        )
+
+    def fast_screen(self) -> Iterator[Row]:
+        case, compiled = screens.ScreenCase(512, 512), numba.njit(parallel=True)(plain_screen)
+        ours, share = partial(case.accumulate, case.field, case.path, "auto", "cpu"), 1 / 1024
+        arguments = (*case.plain_arguments(share), math.tau / jobs.WAVELENGTH)
+        yield Row(
+            name="S3",
+            work=f"{case.label}, auto, {case.work_space(ours, 'cpu')}",
+            ours=ours,
+            baselines={"Numba loop": lambda: compiled(*arguments)},
+            baseline_share=share,
+            error_of=case.error_of,
+            tolerance=screens.DEFAULT_TOL,
+            baseline_tolerance=screens.PLAIN_TOLERANCE,
+            target=800,
+            ceiling=case.products() / self.product_rate,
         )
 
     def flat_fft(self) -> Iterator[Row]:

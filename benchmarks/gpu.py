@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Iterator
 from functools import partial
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import cupy as cp
@@ -21,29 +20,12 @@ import gridwave as gw
 from gridwave._demo import jobs
 
 from . import cases, filters
+from .cupy_kernels import KERNELS, finished
+from .gpu_screens import GpuScreens
 from .harness import Row, Work, median_time
 
 os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"  # or JAX takes most of the card
 jax.config.update("jax_enable_x64", True)
-
-KERNELS = cp.RawModule(code=Path(__file__).with_name("baselines.cu").read_text())
-
-
-def finished(work: Work) -> Work:
-    def run() -> Any:
-        result = work()
-        cp.cuda.runtime.deviceSynchronize()
-        return result
-
-    return run
-
-
-def plain_screen(sources: Any, field: Any, pixels: Any) -> Any:
-    out, threads = cp.empty((3, len(pixels)), complex), 128
-    counts = np.int32(len(sources)), np.int32(len(pixels))
-    arguments = (sources, field, pixels, out, *counts, jobs.WAVELENGTH)
-    KERNELS.get_function("plain_screen")((-(-len(pixels) // threads),), (threads,), arguments)
-    return out
 
 
 class FftWork(NamedTuple):
@@ -94,12 +76,17 @@ class GpuSuite:
         self.memory_rate = rate(2 * nbytes, lambda: cp.copyto(copy, self._resident))
         spin = partial(KERNELS.get_function("multiply_adds"), (threads // 256,), (256,))
         self.fma_rate = rate(8 * steps * threads, lambda: spin((copy, 0.99, np.int32(steps))))
+        round_trip_rate = 1 / (1 / self.up_rate + 1 / self.down_rate)
+        self.screens = GpuScreens(device, self.fma_rate, round_trip_rate)
         self.rows: dict[str, Callable[[], Iterator[Row]]] = {
             "T1": partial(self.upload, "T1", "8191²", self.large, 3.5),
             "T2": partial(self.upload, "T2", "`a[1:-1, 5:4100]`", self.large[1:-1, 5:4100], 4),
             "T3": self.download,
-            "S1": self.large_screen,
-            "S2": self.small_screen,
+            "S1": self.screens.large,
+            "S2": self.screens.small,
+            "S3": self.screens.megapixel,
+            "S4": self.screens.parallel,
+            "S5": self.screens.other_fast_sums,
             "F1": partial(self.flat_fft, "F1", 3.5, resident=False),
             "F2": partial(self.flat_fft, "F2", 2, resident=True),
             "F3": partial(self.square_fft, "F3", 12, resident=False),
@@ -117,6 +104,7 @@ class GpuSuite:
         return (
             f"{gw.get_num_threads()} threads, CuPy {cp.__version__}, PyTorch {torch.__version__}, "
             f"JAX {jax.__version__}. Ceilings: {self.fma_rate / 1e12:.1f}e12 float64 FMA/s, "
+            f"ZGEMM {8 * self.screens.product_rate / 1e12:.0f} TFLOP/s, "
             f"memory {self.memory_rate / 1e12:.1f} TB/s, pinned copies "
             f"{self.up_rate / 1e9:.0f} GB/s up and {self.down_rate / 1e9:.0f} GB/s down."
         )
@@ -152,49 +140,6 @@ class GpuSuite:
             target=0.85,
             ceiling=self.large.nbytes / self.down_rate,
             amount=(self.large.nbytes, " GB/s"),
-        )
-
-    def large_screen(self) -> Iterator[Row]:
-        def plain(arguments: list[Any]) -> Any:
-            return plain_screen(*map(cp.asarray, arguments)).get()
-
-        # At 45° the sum is no longer paraxial, and takes the general kernel.
-        for tilt, method in [(10, "direct"), (10, "atomic"), (45, "direct")]:
-            case = cases.ScreenCase(512, 512, tilt)
-            ours = partial(case.accumulate, case.field, case.path, method, self.device)
-            baseline = partial(plain, case.plain_arguments())
-            yield self._screen_row("S1", f"{method}, host", case, ours, baseline, 2)
-
-    def small_screen(self) -> Iterator[Row]:
-        case = cases.ScreenCase(128, 64)
-        field, path = (gw.to_device(a, device=self.device) for a in (case.field, case.path))
-        plain = finished(partial(plain_screen, *map(cp.asarray, case.plain_arguments())))
-        ours = partial(case.accumulate, field, path, "direct", self.device)
-        yield self._screen_row("S2", "direct, resident", case, ours, plain, 20)
-        plan = gw.ScreenPlan(
-            case.source,
-            case.screen,
-            jobs.WAVELENGTH,
-            kernel="spherical",
-            path=path,
-            method="direct",
-        )
-        yield self._screen_row("S2", "by a kept plan", case, partial(plan, field), plain, 20)
-
-    def _screen_row(
-        self, name: str, how: str, case: cases.ScreenCase, ours: Work, plain: Work, target: float
-    ) -> Row:
-        return Row(
-            name=name,
-            work=f"{case.label}, {how}",
-            ours=ours,
-            baselines={"plain kernel": plain},
-            error_of=case.error_of,
-            tolerance=cases.SCREEN_TOLERANCE,
-            baseline_tolerance=cases.PLAIN_SCREEN_TOLERANCE,
-            target=target,
-            ceiling=case.pairs * cases.INSTRUCTIONS_PER_PAIR / self.fma_rate,
-            amount=(case.pairs, "e9 pairs/s"),
         )
 
     def flat_fft(self, name: str, target: float, *, resident: bool) -> Iterator[Row]:

@@ -43,6 +43,40 @@ def screen_sum(
     return result
 
 
+def normal(plane: gw.Plane) -> Any:
+    about_x, about_y = np.longdouble(plane.tilt_x), np.longdouble(plane.tilt_y)
+    upright = np.cos(about_y)
+    return np.array([np.sin(about_y), -np.sin(about_x) * upright, np.cos(about_x) * upright])
+
+
+def rayleigh_sum(
+    field: NDArray[Any],
+    source: gw.Plane,
+    screen: gw.Plane | NDArray[Any],
+    wavelength: float,
+    path: ArrayLike = 0.0,
+) -> NDArray[np.complex128]:
+    sources, targets = positions(source), positions(screen)
+    areas = np.outer(abs(np.gradient(source.y)), abs(np.gradient(source.x)))
+    result = np.empty((*field.shape[:-2], *targets.shape[:-1]), np.complex128)
+    for index in np.ndindex(targets.shape[:-1]):
+        apart = targets[index] - sources
+        r = np.sqrt((apart**2).sum(axis=-1))
+        turns = (r + path) / wavelength
+        kernel = apart @ normal(source) / (2 * PI * r**2) * (1 / r - 2j * PI / wavelength)
+        waves = areas * kernel * np.exp(2j * PI * (turns - np.rint(turns)))
+        result[..., *index] = (field * waves).sum(axis=(-2, -1))
+    return result
+
+
+def stated_floor(source, screen, wavelength):
+    """The bound in docs/accuracy.md."""
+    sources, targets = (positions(points).reshape(-1, 3) for points in (source, screen))
+    apart = (targets[:, None] - sources).astype(float)
+    z = abs(apart[..., 2].min() + apart[..., 2].max()) / 2
+    return max(5e-15 * np.abs(np.linalg.norm(apart, axis=2) - z).max() / wavelength, 1e-13)
+
+
 def relative_error(actual: ArrayLike, expected: NDArray[Any]) -> float:
     """In the L2 norm."""
     assert np.shape(actual) == expected.shape, f"{np.shape(actual)} is not {expected.shape}"

@@ -1,4 +1,4 @@
-"""The screen sum against long double, mpmath and closed forms, on every build of its kernel."""
+"""Direct sums against long double, mpmath and closed forms, on every build of their kernel."""
 
 import functools
 
@@ -11,10 +11,11 @@ from gridwave._demo import jobs
 from gridwave._demo.jobs import WAVELENGTH
 
 from .arrays import assert_same
-from .reference import complex_noise, positions, relative_error, screen_sum
+from .reference import complex_noise, positions, relative_error, screen_sum, stated_floor
 
 TOLERANCE = 1e-11
 METHODS = ["direct", "atomic"]
+accumulate = functools.partial(gw.accumulate_screen, method="direct")
 
 
 @functools.cache
@@ -31,9 +32,7 @@ def focus_case(source_size, screen_size, tilt):
 @pytest.mark.parametrize("case", [(128, 64, 10), (37, 53, 0), (61, 29, 45)])
 def test_focus_workload(kernels, case, method):
     field, source, screen, path, kept, expected = focus_case(*case)
-    result = gw.accumulate_screen(
-        field, source, screen, WAVELENGTH, path=path, method=method, device=kernels
-    )
+    result = accumulate(field, source, screen, WAVELENGTH, path=path, method=method, device=kernels)
     assert relative_error(result[:, kept][:, :, kept], expected) < TOLERANCE
 
 
@@ -42,7 +41,7 @@ def test_focus_workload(kernels, case, method):
 def test_large_workload_on_a_sample_of_the_screen(real_device, size):
     field, source, screen, path, kept, expected = focus_case(size, size, 10)
     sample = gw.Plane(screen.x[kept], screen.y[kept], origin=screen.origin)
-    result = gw.accumulate_screen(field, source, sample, WAVELENGTH, path=path, device=real_device)
+    result = accumulate(field, source, sample, WAVELENGTH, path=path, device=real_device)
     assert relative_error(result, expected) < TOLERANCE
 
 
@@ -54,7 +53,7 @@ def test_the_formula_as_a_matlab_user_types_it(device, rng):
     d = np.sqrt((0.2 + p * x * np.tan(t)) ** 2 + p**2 * ((x - 4 * i) ** 2 + (y - 4 * j) ** 2))
     d += 0.2 - np.sqrt(0.2**2 + p**2 * ((x / np.cos(t)) ** 2 + y**2))
     typed = (field * np.exp(2j * np.pi / WAVELENGTH * d) / d).sum(axis=(2, 3))
-    result = gw.accumulate_screen(field, source, screen, WAVELENGTH, path=path, device=device)
+    result = accumulate(field, source, screen, WAVELENGTH, path=path, device=device)
     assert relative_error(result, typed) < 1e-8
 
 
@@ -63,7 +62,7 @@ def test_an_untilted_lens_brings_every_source_into_phase(kernels, size):
     """Equal terms are also the worst case for rounding in a long sum."""
     source, screen, path = jobs.focus(size, 3, 0)
     field = np.full(source.shape, 0.1 + 0.3j)
-    result = gw.accumulate_screen(field, source, screen, WAVELENGTH, path=path, device=kernels)
+    result = accumulate(field, source, screen, WAVELENGTH, path=path, device=kernels)
     with mpmath.workdps(40):
         phase = complex(mpmath.expjpi(2 * mpmath.mpf(0.2) / mpmath.mpf(WAVELENGTH)))
     assert abs(result[1, 1] / (phase * field.sum() / 0.2) - 1) < 1e-12
@@ -77,9 +76,7 @@ def test_sizes_that_fit_no_tile(kernels, rng, sources, targets, method):
     source = rng.uniform(-1e-3, 1e-3, (sources, 3))
     screen = rng.uniform(-1e-3, 1e-3, (targets, 3)) + np.array([0.001, -0.002, 0.05])
     field, path = complex_noise(rng, sources), rng.uniform(-1e-4, 1e-4, sources)
-    result = gw.accumulate_screen(
-        field, source, screen, WAVELENGTH, path=path, method=method, device=kernels
-    )
+    result = accumulate(field, source, screen, WAVELENGTH, path=path, method=method, device=kernels)
     assert relative_error(result, screen_sum(field, source, screen, WAVELENGTH, path)) < TOLERANCE
 
 
@@ -89,16 +86,8 @@ def test_any_number_of_components(kernels, rng, distance):
     field = complex_noise(rng, 19, 150)
     expected = screen_sum(field, source, screen, 1.3)
     for count in [*range(1, 10), 19]:
-        result = gw.accumulate_screen(field[:count], source, screen, 1.3, device=kernels)
+        result = accumulate(field[:count], source, screen, 1.3, device=kernels)
         assert relative_error(result, expected[:count]) < 1e-13
-
-
-def stated_floor(source, screen, wavelength):
-    """The bound in docs/accuracy.md."""
-    sources, targets = (positions(points).reshape(-1, 3) for points in (source, screen))
-    apart = targets[:, None] - sources
-    z = abs(apart[..., 2].min() + apart[..., 2].max()) / 2
-    return max(5e-15 * np.abs(np.linalg.norm(apart, axis=2) - z).max() / wavelength, 1e-13)
 
 
 def random_plane(rng, width, origin):
@@ -121,7 +110,7 @@ def test_random_geometry_stays_within_the_stated_floor(kernels, rng):
         screen = random_plane(rng, width * rng.uniform(0.1, 8), origin + apart)
         field, path = complex_noise(rng, *source.shape), rng.uniform(0, width, source.shape)
 
-        result = gw.accumulate_screen(field, source, screen, wavelength, path=path, device=kernels)
+        result = accumulate(field, source, screen, wavelength, path=path, device=kernels)
         expected = screen_sum(field, source, screen, wavelength, path)
         assert relative_error(result, expected) < stated_floor(source, screen, wavelength)
 
@@ -132,7 +121,7 @@ def test_a_ring_whose_points_are_all_equally_far(kernels, rng, z):
     ring = 0.05 * np.column_stack([np.cos(angles), np.sin(angles), 0 * angles])
     screen = gw.Plane(*np.tile(np.linspace(-1e-6, 1e-6, 5), (2, 1)), origin=(0, 0, z))
     field = complex_noise(rng, 4, 64)
-    result = gw.accumulate_screen(field, ring, screen, WAVELENGTH, device=kernels)
+    result = accumulate(field, ring, screen, WAVELENGTH, device=kernels)
     expected = screen_sum(field, ring, screen, WAVELENGTH)
     assert relative_error(result, expected) < stated_floor(ring, screen, WAVELENGTH)
 
@@ -151,14 +140,14 @@ def test_distances_beyond_long_double(kernels, rng, wavelengths_apart):
             dy, dz = mpmath.mpf(screen.y[j]) - source.y[n], mpmath.mpf(distance) + 0.3
             d = mpmath.norm([dx, dy, dz]) + 0.7
             expected[j, i] += field[n, m] * complex(mpmath.expjpi(2 * d / WAVELENGTH) / d)
-    result = gw.accumulate_screen(field, source, screen, WAVELENGTH, path=0.7, device=kernels)
+    result = accumulate(field, source, screen, WAVELENGTH, path=0.7, device=kernels)
     assert relative_error(result, expected) < 1e-12
 
 
 @pytest.mark.parametrize("angle", [0.05, 0.081, 0.084, 0.2, 1.5])
 def test_both_sides_of_the_paraxial_limit(kernels, angle):
     screen = gw.Plane(np.linspace(-1, 1, 301) * 2000 * angle, [0], origin=(0, 0, 2000.3))
-    result = gw.accumulate_screen([1], [[0, 0, 0]], screen, 1, device=kernels)
+    result = accumulate([1], [[0, 0, 0]], screen, 1, device=kernels)
     expected = screen_sum(np.ones(1), np.zeros((1, 3)), screen, 1)
     assert np.abs(result / expected - 1).max() < 5e-15 * max(1000 * angle**2, 10)
 
@@ -166,7 +155,7 @@ def test_both_sides_of_the_paraxial_limit(kernels, angle):
 def test_the_phasor_all_round_the_circle(kernels):
     screen = np.zeros((4001, 3))
     screen[:, 2] = np.linspace(1, 2, 4001)
-    result = gw.accumulate_screen([1], [[0, 0, 0]], screen, 1, device=kernels)
+    result = accumulate([1], [[0, 0, 0]], screen, 1, device=kernels)
     expected = screen_sum(np.ones(1), np.zeros((1, 3)), screen, 1)
     assert np.abs(result / expected - 1).max() < 2e-14
 
@@ -174,7 +163,7 @@ def test_the_phasor_all_round_the_circle(kernels):
 def test_close_points_far_from_the_origin(kernels, rng):
     source, screen = (1e3 + rng.uniform(0, 1e-5, (count, 3)) for count in (40, 30))
     field = complex_noise(rng, 40)
-    result = gw.accumulate_screen(field, source, screen, WAVELENGTH, device=kernels)
+    result = accumulate(field, source, screen, WAVELENGTH, device=kernels)
     assert relative_error(result, screen_sum(field, source, screen, WAVELENGTH)) < 1e-13
 
 
@@ -184,11 +173,7 @@ def test_direct_gives_the_same_bits_at_any_thread_count(kernels, rng):
     results = []
     for threads in (1, 2, 3, 7, 16):
         gw.set_num_threads(threads)
-        results.append(
-            gw.accumulate_screen(
-                field, source, screen, WAVELENGTH, path=path, method="direct", device=kernels
-            )
-        )
+        results.append(accumulate(field, source, screen, WAVELENGTH, path=path, device=kernels))
         assert results[-1].tobytes() == results[0].tobytes()
 
 
@@ -197,8 +182,7 @@ def test_a_shifted_window_is_a_crop_of_a_larger_screen(device, rng):
     window = gw.Plane(screen.x[25:37], screen.y[3:11], origin=screen.origin)
     field = complex_noise(rng, 21, 21)
     whole, part = (
-        gw.accumulate_screen(field, source, s, WAVELENGTH, path=path, device=device)
-        for s in (screen, window)
+        accumulate(field, source, s, WAVELENGTH, path=path, device=device) for s in (screen, window)
     )
     assert relative_error(part, whole[3:11, 25:37]) < TOLERANCE
 
@@ -207,5 +191,5 @@ def test_a_rising_phase_ramp_moves_the_focus_to_positive_x(device):
     source, screen, path = jobs.focus(64, 41, 0)
     angle = screen.x[30] / jobs.FOCAL_LENGTH
     field = np.tile(np.exp(2j * np.pi / WAVELENGTH * angle * source.x), (64, 1))
-    result = gw.accumulate_screen(field, source, screen, WAVELENGTH, path=path, device=device)
+    result = accumulate(field, source, screen, WAVELENGTH, path=path, device=device)
     assert_same(np.unravel_index(np.abs(result).argmax(), result.shape), (20, 30))

@@ -6,7 +6,6 @@ from __future__ import annotations
 
 import itertools
 import math
-import sys
 from collections.abc import Iterator
 from functools import partial
 from typing import NamedTuple
@@ -26,7 +25,7 @@ from .shares import AxisPair, Line, Nodes, PlanePair, line
 from .tables import WaveShape, fill_table
 
 LARGEST_RATIO = 64
-_SNAPPING_SHARE = 3 / 8  # of the error allowed, for each axis
+_SNAPPING_SHARE = 1 / 2  # of the error allowed, for each axis; the two add in quadrature
 _LARGEST_TRANSFORM = 2.2  # units; planes of one size take 2, before the lengths are rounded up
 
 
@@ -36,6 +35,7 @@ class Lattice(NamedTuple):
     axis: AxisPair
     spacing: float
     steps: tuple[int, int]  # spacings from one sample to the next
+    offset: float  # between the middle samples, beyond that between the anchors
 
     @property
     def counts(self) -> tuple[int, int]:
@@ -63,12 +63,8 @@ class Lattice(NamedTuple):
             for step, first, count in zip(self.steps, firsts, self.counts, strict=True)
         )
         lags = self.coarse * np.arange(1 - len(taken), len(given)) * (-1 if transposed else 1)
-        axis = self.axis
-        middles = (_middle(axis.screen) - axis.anchors[1]) - (
-            _middle(axis.source) - axis.anchors[0]
-        )
-        apart = middles + (screen - source + lags) * self.spacing
-        return line(0.0, apart * (apart + 2 * axis.leads[0]), k)
+        apart = self.offset + (screen - source + lags) * self.spacing
+        return line(0.0, apart * (apart + 2 * self.axis.leads[0]), k)
 
 
 def _middle(nodes: Nodes) -> float:
@@ -76,21 +72,31 @@ def _middle(nodes: Nodes) -> float:
 
 
 def _pitch(nodes: Nodes) -> float:
-    return float(nodes[-1] - nodes[0]) / max(len(nodes) - 1, 1)
+    """By least squares, since the ends alone carry their own rounding."""
+    if len(nodes) == 1:
+        return 0.0
+    rough, places = (nodes[-1] - nodes[0]) / (len(nodes) - 1), np.linspace(-1, 1, len(nodes))
+    tilt = (_strays(nodes, rough) * places).sum() / (places**2).sum()
+    return float(rough + 2 * tilt / (len(nodes) - 1))
 
 
-def _misfit(nodes: Nodes, pitch: float) -> float:
-    ideal = (np.arange(len(nodes)) - len(nodes) // 2) * pitch
-    return float(abs(nodes - _middle(nodes) - ideal).max())
+def _strays(nodes: Nodes, pitch: float) -> Nodes:
+    """From the even grid through the middle one."""
+    return np.asarray(nodes - _middle(nodes) - (np.arange(len(nodes)) - len(nodes) // 2) * pitch)
 
 
-def _find_lattice(name: str, axis: AxisPair, leeway: float) -> Lattice:
-    """No pair's offset may move by more than `leeway`."""
+def _misfit(strays: Nodes, contrast: float) -> float:
+    """Their root mean square, if the waves from some samples may be so many times stronger."""
+    from_mean = strays - strays.mean()
+    return float(min(contrast * math.sqrt(np.mean(from_mean**2)), abs(from_mean).max()))
+
+
+def _find_lattice(name: str, axis: AxisPair, leeway: float, contrast: float) -> Lattice:
     sides = {"source": axis.source, "screen": axis.screen}
-    for side, nodes in sides.items():
-        if len(nodes) > 1 and (_pitch(nodes) == 0 or _misfit(nodes, _pitch(nodes)) > leeway):
-            raise UnfitError(f"the {side}'s {name} is not evenly spaced, to within tol")
     own = [_pitch(nodes) for nodes in sides.values()]
+    for (side, nodes), pitch in zip(sides.items(), own, strict=True):
+        if len(nodes) > 1 and (pitch == 0 or _misfit(_strays(nodes, pitch), contrast) > leeway):
+            raise UnfitError(f"the {side}'s {name} is not evenly spaced, to within tol")
     pitches = [pitch or sum(own) or 1.0 for pitch in own]  # a single sample fits any lattice
     finest = min(map(abs, pitches))
     if max(map(abs, pitches)) > (LARGEST_RATIO + 0.5) * finest:
@@ -98,12 +104,14 @@ def _find_lattice(name: str, axis: AxisPair, leeway: float) -> Lattice:
     steps = round(pitches[0] / finest), round(pitches[1] / finest)
     wider = int(np.ptp(axis.screen) > np.ptp(axis.source))  # whose pitch is known better
     spacing = pitches[wider] / steps[wider]
-    if _misfit(axis.source, steps[0] * spacing) + _misfit(axis.screen, steps[1] * spacing) > leeway:
+    here, there = _strays(axis.source, steps[0] * spacing), _strays(axis.screen, steps[1] * spacing)
+    if math.hypot(_misfit(here, contrast), _misfit(there, contrast)) > leeway:
         raise UnfitError(
             f"the pitches along {name}, {own[0]} and {own[1]}, are not in a whole ratio, "
             "to within tol"
         )
-    return Lattice(axis, spacing, steps)
+    middles = (_middle(axis.screen) - axis.anchors[1]) - (_middle(axis.source) - axis.anchors[0])
+    return Lattice(axis, spacing, steps, middles + float(there.mean() - here.mean()))
 
 
 class Convolutions:
@@ -121,6 +129,9 @@ class Convolutions:
 
     def prepare(self) -> None:
         """The lattices are all that it needs."""
+
+    def preparation(self) -> ScreenWork:
+        return ScreenWork(step=20)
 
     def pieces(self, order: int, *, transposed: bool) -> Iterator[Piece]:
         sides = [itertools.product(*self._grids(side)) for side in (0, 1)]
@@ -156,7 +167,8 @@ class Convolutions:
         if allowed < 0:
             raise UnfitError("the planes are not parallel: they need the same tilt_x and tilt_y")
         slope = widest / math.hypot(widest, pair.nearest)
-        return _find_lattice("yx"[index], axis, allowed / max(slope, sys.float_info.min))
+        contrast = (1 + pair.depth / least) ** 3 / (1 - self.series.beta) ** 2
+        return _find_lattice("yx"[index], axis, allowed / max(slope, 1e-100), contrast)
 
     def _make(
         self,

@@ -9,6 +9,7 @@ by an SVD, and its singular vectors become Chebyshev series.
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -26,7 +27,8 @@ Values: TypeAlias = NDArray[np.complex128]
 LONGEST_SERIES = 1024
 # Shares of the error allowed, which bounds every pair's error and not just their mean.
 _LAST_COEFFICIENT, _CUT_TERMS, _WHOLE_ERROR = 1 / 64, 1 / 2, 3 / 4
-_TOO_WIDE = (
+_ENDS = np.array([-1.0, 1.0])
+TOO_WIDE = (
     "the planes are too wide or too tilted for their distance, so that the kernel is not a short "
     "sum of products"
 )
@@ -46,6 +48,8 @@ class Rest:
         self._kernel, self._pair, self._series = kernel, pair, series
         self._middles = pair.spans[0] / 2, pair.spans[1] / 2
         self._amplitude_at_middle = self._amplitude(self._distance(sum(self._middles)))
+        self._corner_phase = self._mixed_phase(0.0, 0.0, *self._middles)
+        self._least = abs(next(self._values(_ENDS, _ENDS))).min()
         # As c in exp(icst), for s and t from -1 to 1.
         self._bandwidth = abs(float(self._mixed_phase(*pair.spans, 0.0, 0.0))) / 4
         self.lengths = self._series_length(0), self._series_length(1)
@@ -63,53 +67,59 @@ class Rest:
 
     def factorise(self) -> list[Factors]:
         """For each order."""
+        samples = self._values(*map(_extreme_points, self.lengths))
+        allowed = _CUT_TERMS * self._pair.allowed * self._least / self._series.orders
         with LIBRARY_CALLS:
-            sample = self._values(*map(_extreme_points, self.lengths))
-            bound = _CUT_TERMS * self._pair.allowed * abs(sample[0]).min() / len(sample)
-            orders = [_cut_short(values, bound) for values in sample]
+            orders = [_cut_short(sample, allowed) for sample in samples]
             self._verify(orders)
         gain = self._pair.gain / self._amplitude_at_middle
-        return [Factors(y * (gain / self._series.beta**m), x) for m, (y, x) in enumerate(orders)]
+        for order, factors in enumerate(orders):
+            factors.y[...] *= gain / self._series.beta**order
+        return orders
 
     def _verify(self, orders: list[Factors]) -> None:
         """Halfway between the samples, where interpolation is at its worst."""
         points = [chebpts1(length) for length in self.lengths]
         at_y, at_x = (chebvander(between, len(between) - 1) for between in points)
-        exact = self._values(*points)
-        errors = (
-            abs(at_y @ y.T @ (x @ at_x.T) - f) for (y, x), f in zip(orders, exact, strict=True)
-        )
-        if not np.all(sum(errors) <= _WHOLE_ERROR * self._pair.allowed * abs(exact[0])):
+        left = _WHOLE_ERROR * self._pair.allowed * abs(next(self._values(*points)))
+        for (y, x), exact in zip(orders, self._values(*points), strict=True):
+            left -= abs(at_y @ y.T @ (x @ at_x.T) - exact)
+        if not left.min() >= 0:
             raise UnfitError("rounding in its factors would exceed tol")
 
     def _series_length(self, axis: int) -> int:
         """From the two edges along that axis, where the rest changes fastest."""
-        count, edges = int(1.25 * self._bandwidth) + 40, np.array([-1.0, 1.0])
+        count, least = (
+            int(1.25 * self._bandwidth) + 40,
+            _LAST_COEFFICIENT * self._pair.allowed * self._least,
+        )
         while self._bandwidth < LONGEST_SERIES and count < 3 * LONGEST_SERIES:
             points = _extreme_points(count)
-            values = self._values(edges, points) if axis else self._values(points, edges)
-            least = _LAST_COEFFICIENT * self._pair.allowed * abs(values[0]).min()
+            values = np.array(
+                [*(self._values(_ENDS, points) if axis else self._values(points, _ENDS))]
+            )
             sizes = abs(_coefficients(values if axis else values.swapaxes(1, 2))).max(axis=(0, 1))
             length = max(int(np.flatnonzero(sizes > least)[-1]) + 1, 2)
             if length <= min(0.9 * count, LONGEST_SERIES):
                 return length
             count *= 2
-        raise UnfitError(_TOO_WIDE)
+        raise UnfitError(TOO_WIDE)
 
-    def _values(self, along_y: Nodes, along_x: Nodes) -> Values:
-        """(orders, y, x). Each order is at the largest β, so that their errors compare."""
+    def _values(self, along_y: Nodes, along_x: Nodes) -> Iterator[Values]:
+        """(y, x) for each order. Each is at the largest β, so that their errors compare."""
         (v0, u0), series = self._middles, self._series
         v, u = v0 * (1 + along_y[:, None]), u0 * (1 + along_x)
         r = self._distance(v + u)
         # The tables measure their phases from v = 0 and u = 0.
-        phase = self._mixed_phase(v, u, v0, u0) - self._mixed_phase(0.0, 0.0, v0, u0)
+        phase = self._mixed_phase(v, u, v0, u0) - self._corner_phase
         over_y = self._amplitude_at_middle / self._amplitude(self._distance(v + u0))
         over_x = 1 / self._amplitude(self._distance(v0 + u))
-        first = np.exp(1j * phase) * (self._amplitude(r) * over_y * over_x)
+        values = np.exp(1j * phase) * (self._amplitude(r) * over_y * over_x)
+        yield values
         alpha = ((v + u) / (r + self._pair.nearest) - series.pivot) / (r + series.delay)
-        values = np.empty((series.orders, *first.shape), np.complex128)
-        values[0], values[1:] = first, alpha * series.beta
-        return np.cumprod(values, axis=0, out=values)
+        for _ in range(1, series.orders):
+            values = values * (alpha * series.beta)
+            yield values
 
     def _distance(self, shares: Any) -> Any:
         return np.sqrt(self._pair.nearest**2 + shares)

@@ -57,8 +57,9 @@ def _cheapest(problem: Problem, usage: Usage) -> tuple[str, Separable | Convolut
             series = path_series(problem, pair)
             for name, method in FAST.items():
                 with suppress(UnfitError):
-                    fits[name] = method(problem, pair, series)
-                    times[name] = seconds(fits[name].work(usage), device)
+                    fast = fits[name] = method(problem, pair, series)
+                    times[name] = seconds(fast.preparation(), device) / usage.calls
+                    times[name] += seconds(fast.work(usage), device)
 
     # Only once it is prepared is a method sure to fit, and its cost known.
     unprepared = set(fits)

@@ -56,6 +56,7 @@ class SamplingCheck:
         middles, pitches = zip(*map(_blocks, (plane.y, plane.x), counts), strict=True)
         self._pitches = _by_block(*pitches)
         per_wavelength = self._pitches / wavelength
+        self._is_fine = abs(per_wavelength).max() <= 0.5  # enough for light in any direction
         lookouts = _lookouts(problem.screen.box, source.box)
         apart = _by_block(*middles) - lookouts[:, None, 1::-1]
         with np.errstate(all="ignore"):
@@ -78,6 +79,8 @@ class SamplingCheck:
 
     def complaint(self, fields: View) -> SamplingWarning | None:
         """`fields` is contiguous complex (frames, sources)."""
+        if self._is_fine:
+            return None
         fastest = np.zeros(self._pitches.shape)
         for first in range(0, fields.shape[0], _FRAMES_AT_ONCE):
             sums = self._surveyed(fields.along(0, slice(first, first + _FRAMES_AT_ONCE)))

@@ -16,14 +16,14 @@ from .._runtime import primitives
 from .._runtime.device import Device, ScreenWork
 from .._runtime.view import COMPLEX128, Shape, View, ceil_div, even_part
 from . import pieces
-from .lowrank import Factors, Rest
+from .lowrank import TOO_WIDE, Factors, Rest
 from .pieces import Piece, Stage, as_slice, cut
-from .problem import Problem, Usage
+from .problem import Problem, UnfitError, Usage
 from .series import PathSeries
 from .shares import PlanePair
 from .tables import WaveShape, fill_table
 
-_TABLE_UNITS = 4
+_TABLE_UNITS, _COEFFICIENT_UNITS = 4, 2
 _TERMS_AT_ONCE = 4  # GW_TERMS_AT_ONCE
 
 
@@ -51,12 +51,18 @@ class Separable:
         self._problem, self.pair, self.series = problem, pair, series
         self._rest = Rest(problem.kernel, pair, series)
         self._terms = self._rest.likely_terms()
-        self._factors: list[Factors] = []
+        if sum(self._terms) * sum(self._rest.lengths) > _COEFFICIENT_UNITS * pieces.unit(problem):
+            raise UnfitError(TOO_WIDE)
 
     def prepare(self) -> None:
         self._factors = self._rest.factorise()
         self._terms = [len(factors.x) for factors in self._factors]
         self._lines = [axis.lines(self.pair.k) for axis in self.pair.axes]
+
+    def preparation(self) -> ScreenWork:
+        orders, lengths = self.series.orders, self._rest.lengths
+        nodes = orders * math.prod(lengths)
+        return ScreenWork(step=50 + 10 * orders, node=nodes, node_by_length=nodes * min(lengths))
 
     def pieces(self, order: int, *, transposed: bool) -> Iterator[Piece]:
         blocking, terms = self._blocking(transposed=transposed), self._terms[order]
@@ -73,7 +79,7 @@ class Separable:
             yield Piece(here, there, make, size, scratch)
 
     def work(self, usage: Usage) -> ScreenWork:
-        blocking, orders = self._blocking(transposed=False), self.series.orders
+        blocking = self._blocking(transposed=False)
         sides = self._problem.source.size * self._problem.screen.size
         blocks = sides / math.prod(blocking.taken + blocking.given)
         terms, frames = blocks * sum(self._terms), usage.frames
@@ -86,11 +92,8 @@ class Separable:
         stages, lengths = blocks * sum(groups), self._rest.lengths
         made = pieces.share_made(self._problem, usage, terms * sum(blocking.tables))
         degrees = sum(n * lengths[a] for a, n in zip(blocking.axes, blocking.tables, strict=True))
-        samples = 0 if self._factors else orders * math.prod(lengths) / usage.calls
         return ScreenWork(
-            step=stages * (3 + 4 * made) + (0 if self._factors else 20 * orders / usage.calls),
-            node=samples,
-            node_by_length=samples * min(lengths),
+            step=stages * (3 + 4 * made),
             product=frames * terms * blocking.halfway * (blocking.taken[1] + blocking.given[0]),
             entry=made * stages * sum(blocking.tables),
             coefficient=made * blocks * passes * degrees,

@@ -21,6 +21,7 @@ from .job import COMPLEX, COMPLEX_INVERSE, REAL, REAL_INVERSE, Fft, Lengths, inp
 
 SLAB_BYTES_PER_THREAD = 2 << 20
 _LARGEST_SLAB = 16 << 20  # malloc maps anything from twice this afresh
+_LARGEST_PADDED_COPY = 128 << 10  # SciPy pads larger ones into fresh pages, unlike the pool
 _SIGNALS_PER_THREAD = 4  # at least, so that SciPy can fill its vectors
 _WORK_PER_SAMPLE = 64  # bytes of twiddles and scratch in SciPy, roughly
 
@@ -50,7 +51,9 @@ def in_one_call(kind: int, data: View, lengths: Lengths) -> View | None:
     shape, _ = input_form(kind, data.shape, lengths)
     nbytes = math.prod(shape) * COMPLEX128.itemsize
     real_and_whole = data.dtype == FLOAT64 and data.shape == shape and kind != REAL_INVERSE
-    if not lengths or not (nbytes <= SLAB_BYTES_PER_THREAD or real_and_whole):
+    pads_complex = kind in (COMPLEX, COMPLEX_INVERSE) and data.shape != shape
+    small = _LARGEST_PADDED_COPY if pads_complex else SLAB_BYTES_PER_THREAD
+    if not lengths or not (nbytes <= small or real_and_whole):
         return None
     result = _call_scipy(kind, data, lengths, nbytes, overwrite=False)
     return primitives.packed(result, HOST, result.dtype)

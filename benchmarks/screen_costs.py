@@ -1,0 +1,121 @@
+"""python -m benchmarks.screen_costs [DEVICE]: says how well "auto" chooses among the screen
+methods over a random sweep, and fits the constants by which it does."""
+
+from __future__ import annotations
+
+import sys
+import time
+import timeit
+import warnings
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+from tests.reference import complex_noise
+from tests.screen_sweep import Setting, random_setting
+
+import gridwave as gw
+from gridwave._runtime import registry
+from gridwave._runtime.cpu import HOST
+from gridwave._runtime.device import Device, ScreenWork
+from gridwave._screens import direct, methods
+from gridwave._screens.plan import KERNELS
+from gridwave._screens.problem import Usage, read_problem
+
+from .harness import fit
+
+JOBS = 100
+SHORTEST_JUDGED = 0.01  # seconds
+BLAS_SPIN = 0.12  # for about this long after a product, its idle threads slow all others
+
+
+class Job(NamedTuple):
+    setting: Setting
+    frames: int
+    work: dict[str, ScreenWork]  # of each method that fits
+
+    def shared_work(self) -> list[float]:
+        """What a call does whatever its method, which the fit must not lay on any."""
+        is_weighted = self.setting.kernel != "spherical"
+        points = sum(plane.shape[0] * plane.shape[1] for plane in self.setting[:2])
+        return [1, is_weighted, is_weighted * points, is_weighted * points * self.frames]
+
+
+def make_job(setting: Setting, frames: int, device: Device) -> Job:
+    path = setting.path if setting.kernel == "spherical" else None  # the other is only a weight
+    problem = read_problem(KERNELS[setting.kernel], *setting[:3], path, setting.tol, device)
+    usage = Usage(frames, calls=1)
+    work = {"direct": direct.work(problem, usage)}
+    for name in methods.FAST:
+        with suppress(ValueError):
+            fast = methods.named(problem, name)
+            work[name] = ScreenWork(*np.add(fast.work(usage), fast.preparation()))
+    return Job(setting, frames, work)
+
+
+def sweep(device: Device, seed: int) -> Iterator[Job]:
+    """Without the methods, and jobs, that are expected to take far too long."""
+    rng, is_large = np.random.default_rng(seed), device.processors > 32
+    sides, longest = ((96, 1400), 0.25) if is_large else ((32, 400), 0.6)
+    made = 0
+    while made < JOBS:
+        job = make_job(random_setting(rng, sides, 300), int(rng.choice([1, 1, 3, 8])), device)
+        expected = {name: methods.seconds(work, device) for name, work in job.work.items()}
+        if (least := min(expected.values())) < longest:
+            made += 1
+            limit = max(4 * least, longest / 2)
+            yield job._replace(work={m: job.work[m] for m in expected if expected[m] < limit})
+
+
+def timings(job: Job, device: Device) -> dict[str, float]:
+    """The best of four calls, resident and with set-up."""
+    field = complex_noise(np.random.default_rng(0), job.frames, *job.setting.source.shape)
+    resident, setting = gw.to_device(field, device=device.name).copy(), job.setting
+    if setting.path is not None:
+        setting = setting._replace(path=gw.to_device(setting.path, device=device.name))
+    times = {}
+    for method in ("auto", *job.work):
+        time.sleep(BLAS_SPIN if device is HOST else 0)
+        call = partial(setting.run, resident, method, device.name)
+        times[method] = min(timeit.repeat(call, repeat=4, number=1))
+    return times
+
+
+def fitted_costs(runs: list[tuple[Job, dict[str, float]]], processors: int) -> ScreenWork:
+    rows: list[Any] = [
+        ([*work.on(processors), *job.shared_work()], times[method])
+        for job, times in runs
+        for method, work in job.work.items()
+    ]
+    constants, _ = fit(*zip(*rows, strict=True))
+    return ScreenWork(*(float(f"{value:.2g}") for value in constants[: len(ScreenWork._fields)]))
+
+
+def report(device: Device, seed: int) -> list[tuple[Job, dict[str, float]]]:
+    runs, losses = [], []
+    for job in sweep(device, seed):
+        times = timings(job, device)
+        runs.append((job, times))
+        loss = times["auto"] / min(times[method] for method in job.work)
+        if times["auto"] > SHORTEST_JUDGED:
+            losses.append(loss)
+        cells = [
+            f"{method} {1e3 * times[method]:.1f} ms ({1e3 * methods.seconds(work, device):.1f})"
+            for method, work in job.work.items()
+        ]
+        shapes = f"{job.frames} x {job.setting.source.shape} -> {job.setting.screen.shape}"
+        print(f"{loss:.2f}", shapes, *cells, sep="  ", flush=True)
+    print(
+        f"{device.description.name}, {device.processors} processors, {len(losses)} jobs above 10 "
+        f"ms: auto takes {np.mean(losses):.2f} times the best method's time on average, "
+        f"{max(losses):.2f} at most"
+    )
+    print("fitted:", fitted_costs(runs, device.processors))
+    return runs
+
+
+if __name__ == "__main__":
+    warnings.simplefilter("ignore", gw.SamplingWarning)  # the fields are noise
+    report(registry.named(sys.argv[1]) if len(sys.argv) > 1 else registry.default(), seed=0)
