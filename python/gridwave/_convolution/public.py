@@ -57,9 +57,9 @@ def convolve(
         kernel: The same, with one to three axes.
         mode: "full", "same" or "valid", as in `scipy.signal.convolve`. Or "circular", which has
             the shape of `a`, puts the kernel's first element at lag 0, and folds a longer kernel.
-        method: "direct" adds up every product. "fft" multiplies padded spectra, so each output has
-            the rounding error of the largest, and a NaN spreads. "auto" takes the quicker, but a
-            NaN spoils only the outputs that it touches.
+        method: "direct" adds up every product. "fft" multiplies padded spectra, so each output's
+            rounding is relative to the whole inputs, and a NaN spreads. "auto" takes the quicker,
+            but a NaN spoils only the outputs that it touches.
         device: "cpu", "cuda" or "cuda:N".
 
     Returns:
