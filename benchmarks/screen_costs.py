@@ -18,7 +18,6 @@ from tests.screen_sweep import Setting, random_setting
 
 import gridwave as gw
 from gridwave._runtime import registry
-from gridwave._runtime.cpu import HOST
 from gridwave._runtime.device import Device, ScreenWork
 from gridwave._screens import direct, methods
 from gridwave._screens.plan import KERNELS
@@ -70,16 +69,17 @@ def sweep(device: Device, seed: int) -> Iterator[Job]:
 
 
 def timings(job: Job, device: Device) -> dict[str, float]:
-    """The best of four calls, resident and with set-up."""
+    """The best of several calls, resident and with set-up. Those that use BLAS come last."""
     field = complex_noise(np.random.default_rng(0), job.frames, *job.setting.source.shape)
     resident, setting = gw.to_device(field, device=device.name).copy(), job.setting
     if setting.path is not None:
         setting = setting._replace(path=gw.to_device(setting.path, device=device.name))
-    times = {}
-    for method in ("auto", *job.work):
-        time.sleep(BLAS_SPIN if device is HOST else 0)
+    time.sleep(BLAS_SPIN)
+    times: dict[str, float] = {}
+    for method in [m for m in ("direct", "fft", "auto", "separable") if m in (*job.work, "auto")]:
         call = partial(setting.run, resident, method, device.name)
-        times[method] = min(timeit.repeat(call, repeat=4, number=1))
+        first = timeit.timeit(call, number=1)
+        times[method] = min(timeit.repeat(call, repeat=3 if first > 0.03 else 7, number=1))
     return times
 
 

@@ -143,6 +143,13 @@ def test_a_beam_along_the_normal_of_a_tilted_plane(run):
     assert run(beam(source), source, window((0.003, 0.008)))[1]
 
 
+@pytest.mark.parametrize("tilt", [0.05, 0.1, 0.2, np.pi / 6, 0.7])
+def test_turning_the_whole_bench_brings_no_warning(run, tilt):
+    """At 20 wavelengths' pitch, most of these beams have the same samples as one along z."""
+    source, ahead = square(9e-4, 2e-5, tilt_y=tilt), 0.1 * np.array([np.sin(tilt), 0, np.cos(tilt)])
+    assert not run(beam(source), source, square(1e-3, 1e-4, tilt_y=tilt, origin=ahead))[1]
+
+
 def test_nothing_can_be_false_below_half_a_wavelength(run, rng):
     source = square(20e-6, 0.49e-6)
     screen = window((-1e-3, 1e-3), z=3e-6)

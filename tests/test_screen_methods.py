@@ -145,6 +145,21 @@ def test_fft_takes_any_whole_ratio_along_each_axis(device, rng, ratios, kernel):
     assert_fits(Setting(source, screen, 0.8, kernel, path, 1e-11), "fft", device, rng)
 
 
+@pytest.mark.parametrize("about", ["tilt_x", "tilt_y"])
+def test_fft_takes_a_screen_that_faces_the_source(device, rng, about):
+    screen = gw.Plane(FACING.x + 3, FACING.y - 7, origin=FACING.origin, **{about: np.pi})
+    assert_fits(Setting(EVEN, screen, 0.8, "spherical", None, 1e-11), "fft", device, rng)
+
+
+@pytest.mark.parametrize("method", ["direct", *FAST])
+@pytest.mark.parametrize("distance", [20.0, 3e3], ids=["near", "far"])
+def test_tilted_axes_far_from_their_origin(device, rng, method, distance):
+    x, far = jobs.pixels(12) * 2, 2.0**17
+    source = gw.Plane(x + far, x, origin=(-far * np.cos(0.5), 0, far * np.sin(0.5)), tilt_y=0.5)
+    screen = gw.Plane(x, x, origin=(0, 0, distance), tilt_y=0.5)
+    assert_fits(Setting(source, screen, 0.8, "spherical", None, 1e-12), method, device, rng)
+
+
 @pytest.mark.parametrize("kernel", KERNELS)
 def test_fft_takes_planes_far_wider_than_their_distance(kernels, rng, kernel):
     source, screen = grid(21, 30, 40.0), grid(25, 17, 40.0, origin=(0.3, 0, 0.5))
@@ -239,6 +254,7 @@ REFUSALS = [
     (FAST, {"screen": FACING.points()}, "both be a Plane"),
     (FAST, {"screen": grid(5, 9, 2.0, origin=(0.5, 0, 0))}, "touch or cross"),
     (FAST, {"screen": grid(5, 9, 2.0, origin=(0.5, 0, 0.3), tilt_y=1)}, "touch or cross"),
+    (FAST, {"wavelength": 1e40}, "touch or cross"),
     (FAST, {"path": -700}, "path takes away"),
     (FAST, {"screen": grid(5, 9, 2.0, origin=(0, 0, 0.5)), "path": 90 * np.eye(6, 7)}, "vary"),
     (FAST, {"screen": grid(5, 9, 2.0, origin=(0, 0, 70), tilt_x=0.1, tilt_y=0.1)}, "common axis"),
@@ -249,7 +265,7 @@ REFUSALS = [
     (
         ["fft"],
         {"screen": grid(5, 9, (0.74, 2), origin=(0, 0, 70))},
-        "x, 2.0 and 0.74, are not in a whole",
+        "x, 2 and 0.74, are not in a whole",
     ),
     (["fft"], {"screen": grid(5, 9, 2.000001, origin=(0, 0, 70))}, "not in a whole ratio"),
     (["fft"], {"screen": grid(5, 9, 0.02, origin=(0, 0, 70))}, "more than 64 times"),

@@ -15,7 +15,7 @@ from .fields import SCREEN, SOURCE, Field, as_matrix, count_frames, read_fields,
 from .methods import FAST, METHODS, make_sum
 from .points import first_non_finite
 from .problem import Path, Problem, Sum, Usage
-from .sampling import SamplingCheck
+from .sampling import SamplingCheck, may_alias
 
 
 class Engine:
@@ -77,7 +77,7 @@ class Engine:
         heights = rayleigh.screen_heights(problem)
         method, waves = make_sum(problem._replace(path=Path()), method, usage)
         path = problem.path.lengths and primitives.bring(problem.path.lengths, self.device)
-        if problem.screen.size:
+        if may_alias(problem, plane):
             self._sampling = SamplingCheck(problem, plane, path)
         weights = rayleigh.source_weights(problem, plane, path)
         return method, rayleigh.WeightedSum(waves, weights, heights)

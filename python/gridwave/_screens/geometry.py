@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -32,6 +32,7 @@ class Box(NamedTuple):
     rotation: Matrix
     middle: Vector  # of the coordinates
     half_widths: Vector
+    tilts: tuple[float, float]  # of which the rotation is made
 
     def direction(self, axis: int) -> Vector:
         """In which that coordinate grows."""
@@ -45,13 +46,13 @@ def box_around(
 ) -> Box:
     middle = vector_of(low / 2 + high / 2 for low, high in ranges)
     half_widths = vector_of(high / 2 - low / 2 for low, high in ranges)
-    return Box(origin, _rotation(*tilts), middle, half_widths)
+    return Box(origin, rotation_by(*tilts), middle, half_widths, tilts)
 
 
-def _rotation(tilt_x: float, tilt_y: float) -> Matrix:
+def rotation_by(tilt_x: Any, tilt_y: Any, functions: Any = math) -> Matrix:
     """Rx(tilt_x) Ry(tilt_y), right-handed."""
-    cos_x, sin_x = math.cos(tilt_x), math.sin(tilt_x)
-    cos_y, sin_y = math.cos(tilt_y), math.sin(tilt_y)
+    cos_x, sin_x = functions.cos(tilt_x), functions.sin(tilt_x)
+    cos_y, sin_y = functions.cos(tilt_y), functions.sin(tilt_y)
     return (
         (cos_y, 0.0, sin_y),
         (sin_x * sin_y, cos_x, -sin_x * cos_y),
@@ -80,12 +81,12 @@ class Plane:
         position = _arguments.vector(origin, "origin").tolist()
         if len(position) != 3:
             raise ValueError(f"origin must have 3 coordinates, not {len(position)}")
-        self._tilts = _arguments.number(tilt_x, "tilt_x"), _arguments.number(tilt_y, "tilt_y")
+        tilts = _arguments.number(tilt_x, "tilt_x"), _arguments.number(tilt_y, "tilt_y")
         self._shape = len(axes[1]), len(axes[0])
         self._x_then_y = np.concatenate(axes)  # one array, so that it takes one transfer
         self._x_then_y.flags.writeable = False
         ranges = [(float(a.min()), float(a.max())) if a.size else (0.0, 0.0) for a in axes]
-        self._box = box_around([*ranges, (0.0, 0.0)], vector_of(position), self._tilts)
+        self._box = box_around([*ranges, (0.0, 0.0)], vector_of(position), tilts)
 
     @property
     def x(self) -> NDArray[np.float64]:
@@ -101,11 +102,11 @@ class Plane:
 
     @property
     def tilt_x(self) -> float:
-        return self._tilts[0]
+        return self._box.tilts[0]
 
     @property
     def tilt_y(self) -> float:
-        return self._tilts[1]
+        return self._box.tilts[1]
 
     @property
     def shape(self) -> tuple[int, int]:

@@ -35,7 +35,7 @@ class Lattice(NamedTuple):
     axis: AxisPair
     spacing: float
     steps: tuple[int, int]  # spacings from one sample to the next
-    offset: float  # between the middle samples, beyond that between the anchors
+    offset: float = 0.0  # between the middle samples, beyond that between the anchors
 
     @property
     def counts(self) -> tuple[int, int]:
@@ -50,7 +50,10 @@ class Lattice(NamedTuple):
 
     def grids(self, side: int, longest: int) -> list[range]:
         """That side's samples, as rising grids of the coarser pitch."""
-        rising, phases = range(self.counts[side])[:: np.sign(self.steps[side])], self.phases(side)
+        rising, phases = (
+            range(self.counts[side])[:: 1 if self.steps[side] > 0 else -1],
+            self.phases(side),
+        )
         return [
             part for first in range(phases) for part in pieces.cut(rising[first::phases], longest)
         ]
@@ -71,13 +74,14 @@ def _middle(nodes: Nodes) -> float:
     return float(nodes[len(nodes) // 2])
 
 
+def _rough_pitch(nodes: Nodes) -> float:
+    return float(nodes[-1] - nodes[0]) / max(len(nodes) - 1, 1)
+
+
 def _pitch(nodes: Nodes) -> float:
     """By least squares, since the ends alone carry their own rounding."""
-    if len(nodes) == 1:
-        return 0.0
-    rough, places = (nodes[-1] - nodes[0]) / (len(nodes) - 1), np.linspace(-1, 1, len(nodes))
-    tilt = (_strays(nodes, rough) * places).sum() / (places**2).sum()
-    return float(rough + 2 * tilt / (len(nodes) - 1))
+    rough, places = _rough_pitch(nodes), np.arange(len(nodes)) - (len(nodes) - 1) / 2
+    return rough + float((_strays(nodes, rough) * places).sum() / max((places**2).sum(), 0.5))
 
 
 def _strays(nodes: Nodes, pitch: float) -> Nodes:
@@ -87,37 +91,49 @@ def _strays(nodes: Nodes, pitch: float) -> Nodes:
 
 def _misfit(strays: Nodes, contrast: float) -> float:
     """Their root mean square, if the waves from some samples may be so many times stronger."""
-    from_mean = strays - strays.mean()
-    return float(min(contrast * math.sqrt(np.mean(from_mean**2)), abs(from_mean).max()))
+    sizes = abs(strays - strays.sum() / len(strays))
+    return float(min(contrast * math.sqrt((sizes**2).sum() / len(sizes)), sizes.max()))
 
 
-def _find_lattice(name: str, axis: AxisPair, leeway: float, contrast: float) -> Lattice:
-    sides = {"source": axis.source, "screen": axis.screen}
-    own = [_pitch(nodes) for nodes in sides.values()]
-    for (side, nodes), pitch in zip(sides.items(), own, strict=True):
-        if len(nodes) > 1 and (pitch == 0 or _misfit(_strays(nodes, pitch), contrast) > leeway):
-            raise UnfitError(f"the {side}'s {name} is not evenly spaced, to within tol")
-    pitches = [pitch or sum(own) or 1.0 for pitch in own]  # a single sample fits any lattice
-    finest = min(map(abs, pitches))
-    if max(map(abs, pitches)) > (LARGEST_RATIO + 0.5) * finest:
+def _likely_lattice(name: str, axis: AxisPair) -> Lattice:
+    """From the axes' ends alone."""
+    own = _rough_pitch(axis.source), _rough_pitch(axis.screen)
+    here, there = (pitch or sum(own) or 1.0 for pitch in own)  # a single sample fits any lattice
+    finest = min(abs(here), abs(there))
+    if max(abs(here), abs(there)) > (LARGEST_RATIO + 0.5) * finest:
         raise UnfitError(f"one pitch along {name} is more than {LARGEST_RATIO} times the other")
-    steps = round(pitches[0] / finest), round(pitches[1] / finest)
-    wider = int(np.ptp(axis.screen) > np.ptp(axis.source))  # whose pitch is known better
-    spacing = pitches[wider] / steps[wider]
-    here, there = _strays(axis.source, steps[0] * spacing), _strays(axis.screen, steps[1] * spacing)
-    if math.hypot(_misfit(here, contrast), _misfit(there, contrast)) > leeway:
-        raise UnfitError(
-            f"the pitches along {name}, {own[0]} and {own[1]}, are not in a whole ratio, "
-            "to within tol"
+    return Lattice(axis, finest, (round(here / finest), round(there / finest)))
+
+
+def _fitted(name: str, lattice: Lattice, leeway: float, contrast: float) -> Lattice:
+    axis, steps = lattice.axis, lattice.steps
+    sides = axis.source, axis.screen
+    wider = int(abs(sides[1][-1] - sides[1][0]) > abs(sides[0][-1] - sides[0][0]))
+    spacing = _pitch(sides[wider]) / steps[wider]
+    here, there = (_strays(nodes, step * spacing) for nodes, step in zip(sides, steps, strict=True))
+    if math.hypot(_misfit(here, contrast), _misfit(there, contrast)) <= leeway:
+        middles = (_middle(axis.screen) - axis.anchors[1]) - (
+            _middle(axis.source) - axis.anchors[0]
         )
-    middles = (_middle(axis.screen) - axis.anchors[1]) - (_middle(axis.source) - axis.anchors[0])
-    return Lattice(axis, spacing, steps, middles + float(there.mean() - here.mean()))
+        shift = float(there.sum() / len(there) - here.sum() / len(here))
+        return Lattice(axis, spacing, steps, middles + shift)
+
+    pitches = [_pitch(nodes) for nodes in sides]
+    for side, nodes, pitch in zip(("source", "screen"), sides, pitches, strict=True):
+        if (len(nodes) > 1 and pitch == 0) or _misfit(_strays(nodes, pitch), contrast) > leeway / 2:
+            raise UnfitError(f"the {side}'s {name} is not evenly spaced, to within tol")
+    raise UnfitError(
+        f"the pitches along {name}, {pitches[0]:.15g} and {pitches[1]:.15g}, are not in a whole "
+        "ratio, to within tol"
+    )
 
 
 class Convolutions:
     def __init__(self, problem: Problem, pair: PlanePair, series: PathSeries) -> None:
         self._problem, self.pair, self.series = problem, pair, series
-        self._lattices = [self._lattice(axis) for axis in (0, 1)]
+        self._least = pair.nearest + min(pair.k * problem.path.low, 0)  # of r and d
+        self._leeways = [self._leeway(axis) for axis in (0, 1)]
+        self._lattices = list(map(_likely_lattice, "yx", pair.axes))
         largest = _LARGEST_TRANSFORM * pieces.unit(problem)
         self._longest = pieces.halved_until(
             lambda *lengths: math.prod(_transform_shape(*lengths)) <= largest,
@@ -128,7 +144,8 @@ class Convolutions:
         self._size = math.prod(_transform_shape(*self._longest))
 
     def prepare(self) -> None:
-        """The lattices are all that it needs."""
+        contrast = (1 + self.pair.depth / self._least) ** 3 / (1 - self.series.beta) ** 2
+        self._lattices = list(map(_fitted, "yx", self._lattices, self._leeways, [contrast] * 2))
 
     def preparation(self) -> ScreenWork:
         return ScreenWork(step=20)
@@ -156,19 +173,16 @@ class Convolutions:
     def _grids(self, side: int) -> list[list[range]]:
         return [a.grids(side, self._longest[2 * side + n]) for n, a in enumerate(self._lattices)]
 
-    def _lattice(self, index: int) -> Lattice:
+    def _leeway(self, index: int) -> float:
+        """How far the samples may stray from the lattice."""
         pair, axis = self.pair, self.pair.axes[index]
+        # The kernel's relative change for each unit of r: its phase's, and its amplitude's.
+        in_r = _SNAPPING_SHARE * pair.allowed / (pair.k * (1 + 3 / self._least))
+        in_r -= axis.chord * 2 * self._problem.screen.box.half_widths[1 - index]
+        if in_r < 0:
+            raise UnfitError("the planes are not parallel, to within tol")
         widest = math.sqrt(pair.spans[index] + (pair.k * axis.leads[0]) ** 2)
-        least = pair.nearest + min(pair.k * self._problem.path.low, 0)
-        # Relative change of the kernel for each unit of length: its phase's, then its amplitude's.
-        sensitivity = pair.k * (1 + 3 / least)
-        allowed = _SNAPPING_SHARE * pair.allowed / sensitivity
-        allowed -= axis.chord * float(np.ptp(axis.screen))
-        if allowed < 0:
-            raise UnfitError("the planes are not parallel: they need the same tilt_x and tilt_y")
-        slope = widest / math.hypot(widest, pair.nearest)
-        contrast = (1 + pair.depth / least) ** 3 / (1 - self.series.beta) ** 2
-        return _find_lattice("yx"[index], axis, allowed / max(slope, 1e-100), contrast)
+        return in_r * math.hypot(widest, pair.nearest) / widest if widest else math.inf
 
     def _make(
         self,

@@ -8,6 +8,7 @@ by an SVD, and its singular vectors become Chebyshev series.
 
 from __future__ import annotations
 
+import itertools
 import math
 from collections.abc import Iterator
 from typing import Any, NamedTuple, TypeAlias
@@ -49,37 +50,56 @@ class Rest:
         self._middles = pair.spans[0] / 2, pair.spans[1] / 2
         self._amplitude_at_middle = self._amplitude(self._distance(sum(self._middles)))
         self._corner_phase = self._mixed_phase(0.0, 0.0, *self._middles)
-        self._least = abs(next(self._values(_ENDS, _ENDS))).min()
         # As c in exp(icst), for s and t from -1 to 1.
         self._bandwidth = abs(float(self._mixed_phase(*pair.spans, 0.0, 0.0))) / 4
-        self.lengths = self._series_length(0), self._series_length(1)
+        if self._bandwidth > LONGEST_SERIES:
+            raise UnfitError(TOO_WIDE)
+
+    def likely_lengths(self) -> tuple[int, int]:
+        """Of the series along y and along x."""
+        return self._likely_length(0), self._likely_length(1)
 
     def likely_terms(self) -> list[int]:
         """For each order. Term n of exp(icst) is about (ec/4n)^n, and α^m needs m + 1 terms."""
-        series, counts = self._series, []
-        for order in range(series.orders):
-            error = self._pair.allowed / (series.alpha * series.beta) ** order
-            terms, knee = 1, math.e * self._bandwidth / 4
-            while terms < min(self.lengths) and (terms < knee or (knee / terms) ** terms > error):
-                terms += 1
-            counts.append(min(terms + order, *self.lengths))
-        return counts
+        ratio, knee = self._series.alpha * self._series.beta, math.e * self._bandwidth / 4
+        return [
+            _first_below(knee, self._pair.allowed / ratio**order) + order
+            for order in range(self._series.orders)
+        ]
 
     def factorise(self) -> list[Factors]:
         """For each order."""
-        samples = self._values(*map(_extreme_points, self.lengths))
-        allowed = _CUT_TERMS * self._pair.allowed * self._least / self._series.orders
+        allowed = self._pair.allowed * abs(next(self._values(_ENDS, _ENDS))).min()
+        lengths = [self._series_length(axis, _LAST_COEFFICIENT * allowed) for axis in (0, 1)]
+        samples = self._values(*map(_extreme_points, lengths))
         with LIBRARY_CALLS:
-            orders = [_cut_short(sample, allowed) for sample in samples]
-            self._verify(orders)
+            orders = [_cut_short(s, _CUT_TERMS * allowed / self._series.orders) for s in samples]
+            self._verify(orders, lengths)
         gain = self._pair.gain / self._amplitude_at_middle
         for order, factors in enumerate(orders):
             factors.y[...] *= gain / self._series.beta**order
         return orders
 
-    def _verify(self, orders: list[Factors]) -> None:
+    def _likely_length(self, axis: int) -> int:
+        """Enough for the rest's fastest turning, and for the root's branch point at r = 0."""
+        span, other, square = self._pair.spans[axis], self._middles[1 - axis], self._pair.nearest**2
+        share = min(span / 2, square + other / 4)  # about where it turns fastest
+        near, far = math.sqrt(square + share), math.sqrt(square + share + other)
+        rate = other / (2 * near * far * (near + far)) * math.sqrt(share * (span - share))
+        error = _LAST_COEFFICIENT * self._pair.allowed
+        # Where the Bessel function J_n(rate) falls to that: as for a low rate, and a high one.
+        turning = min(
+            _first_below(math.e * rate / 2, error),
+            rate - math.log(error) * (rate ** (1 / 3) / 3 + 1),
+        )
+        decay = 2 * math.asinh(math.sqrt(square / span)) if span else math.inf
+        strength = max(other / (square + other), rate / 4, error)
+        branch = math.log(min(strength, 1) / error) / decay
+        return max(round(math.hypot(turning, branch)), 2)
+
+    def _verify(self, orders: list[Factors], lengths: list[int]) -> None:
         """Halfway between the samples, where interpolation is at its worst."""
-        points = [chebpts1(length) for length in self.lengths]
+        points = [chebpts1(length) for length in lengths]
         at_y, at_x = (chebvander(between, len(between) - 1) for between in points)
         left = _WHOLE_ERROR * self._pair.allowed * abs(next(self._values(*points)))
         for (y, x), exact in zip(orders, self._values(*points), strict=True):
@@ -87,13 +107,10 @@ class Rest:
         if not left.min() >= 0:
             raise UnfitError("rounding in its factors would exceed tol")
 
-    def _series_length(self, axis: int) -> int:
+    def _series_length(self, axis: int, least: float) -> int:
         """From the two edges along that axis, where the rest changes fastest."""
-        count, least = (
-            int(1.25 * self._bandwidth) + 40,
-            _LAST_COEFFICIENT * self._pair.allowed * self._least,
-        )
-        while self._bandwidth < LONGEST_SERIES and count < 3 * LONGEST_SERIES:
+        count = int(1.25 * self._likely_length(axis)) + 16
+        while count < 3 * LONGEST_SERIES:
             points = _extreme_points(count)
             values = np.array(
                 [*(self._values(_ENDS, points) if axis else self._values(points, _ENDS))]
@@ -135,6 +152,11 @@ class Rest:
         return (
             (1 / r - 1j) / r**2 if self._kernel == _core.RAYLEIGH else 1 / (r + self._series.delay)
         )
+
+
+def _first_below(knee: float, error: float) -> int:
+    """The least n, from the knee on, for which (knee/n)^n is within the error."""
+    return next(n for n in itertools.count(int(knee) + 1) if (knee / n) ** n <= error)
 
 
 def _extreme_points(count: int) -> Nodes:

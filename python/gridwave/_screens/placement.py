@@ -11,8 +11,10 @@ from collections.abc import Iterable
 from decimal import Decimal
 from typing import NamedTuple
 
+import numpy as np
+
 from .. import _core
-from .geometry import Box, Matrix, Vector, dot, vector_of
+from .geometry import Box, Matrix, Vector, dot, rotation_by, vector_of
 
 # In wavelengths. A wider set would overflow the phase reduction, and a longer distance could no
 # longer be counted in whole wavelengths.
@@ -79,8 +81,14 @@ def _scaled(vector: Vector, factor: float) -> Vector:
 
 
 def _centre(box: Box) -> list[Decimal]:
-    offset = _times(box.rotation, box.middle)
-    return [Decimal(a) + Decimal(b) for a, b in zip(box.origin, offset, strict=True)]
+    if not any(box.tilts) or not any(box.middle):
+        return [Decimal(a) + Decimal(b) for a, b in zip(box.origin, box.middle, strict=True)]
+    # Axes may lie far from their origin, which magnifies the rounding of a sine.
+    tilt_x, tilt_y = map(np.longdouble, box.tilts)
+    offsets = np.array(_times(rotation_by(tilt_x, tilt_y, np), box.middle))
+    heads = offsets.astype(float)
+    parts = zip(box.origin, heads, (offsets - heads).astype(float), strict=True)
+    return [Decimal(a) + Decimal(b) + Decimal(c) for a, b, c in parts]
 
 
 def _half_widths_in_space(box: Box) -> Vector:
@@ -125,7 +133,7 @@ def choose_layout(source: Box, screen: Box, wavelength: float, least_path: float
             raise ValueError(
                 f"path cannot cancel a distance of {distance / wavelength:.3g} wavelengths"
             )
-        return _near_layout(source, screen, wavelength)
+        return _near_layout(source, screen, lead, wavelength)
 
     k, reference = math.tau / wavelength, math.tau * turns
     depth = sum(abs(apart) * width for apart, width in zip(lead, widths, strict=True))
@@ -149,17 +157,24 @@ def choose_layout(source: Box, screen: Box, wavelength: float, least_path: float
     )
 
 
-def _near_layout(source: Box, screen: Box, wavelength: float) -> Layout:
+def _near_layout(source: Box, screen: Box, lead: Vector, wavelength: float) -> Layout:
+    frame = PairFrame(_core.NEAR, 0.0, math.tau / wavelength, contact_distance(source, screen))
+
+    def placed(box: Box, centre: Vector, shift: Vector) -> Placement:
+        return Placement(centre, box.rotation, shift, _NOWHERE, 0.0, 0.0, wavelength)
+
+    if any(source.tilts + screen.tilts):  # turning rounds, the less the shorter the arm
+        return Layout(
+            frame, placed(source, source.middle, _NOWHERE), placed(screen, screen.middle, lead)
+        )
     # Measured from a plane's own origin, its samples keep their digits. Free points have theirs at
     # zero, and are exact as they are.
     anchor = source.origin if any(source.origin) else screen.origin
-
-    def from_anchor(box: Box) -> Placement:
-        shift = vector_of(a - b for a, b in zip(box.origin, anchor, strict=True))
-        return Placement(_NOWHERE, box.rotation, shift, _NOWHERE, 0.0, 0.0, wavelength)
-
-    frame = PairFrame(_core.NEAR, 0.0, math.tau / wavelength, contact_distance(source, screen))
-    return Layout(frame, from_anchor(source), from_anchor(screen))
+    here, there = (
+        placed(box, _NOWHERE, vector_of(map(operator.sub, box.origin, anchor)))
+        for box in (source, screen)
+    )
+    return Layout(frame, here, there)
 
 
 def _check_limits(radii: float, distance: float) -> None:

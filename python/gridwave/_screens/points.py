@@ -6,6 +6,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .. import _arguments, _core
 from .._array import as_view
@@ -25,6 +26,11 @@ class PointSet(NamedTuple):
     @property
     def size(self) -> int:
         return math.prod(self.shape)
+
+    def axis(self, column: int) -> NDArray[np.float64]:
+        """A plane's x or y."""
+        assert self.plane is not None
+        return self.plane.y if column else self.plane.x
 
     def coordinates(self, device: Device) -> tuple[View, View, View | None]:
         """Each has the set's shape. A plane's axes are repeated by strides, not in memory."""

@@ -2,7 +2,7 @@
 
 A sum over samples cannot tell that from no turn at all, and focuses light there too. Path and
 kernel turn by known amounts. Of the field's turn the samples show only the fraction, so it is read
-as the nearest to that of a likely beam; `_whole_turns` lists those.
+as the nearest to that of a likely beam.
 """
 
 from __future__ import annotations
@@ -22,7 +22,8 @@ from .problem import Problem
 
 _MOST_BLOCKS, _SHORTEST_BLOCK = 32, 8  # along an axis
 _MOST_PROBES, _FEWEST_PROBES = 128, 16  # in a block
-_NOTICEABLE = 1e-3  # of a frame's power
+_NOTICEABLE = 1e-3  # of a frame's power, in the blocks that make a false image
+_CLEAR_MARGIN = 0.1  # by which one reading of the samples must beat another
 _FRAMES_AT_ONCE = 64
 _TURNING = np.dtype([("correlation", "c16"), ("power", "f8"), ("turns", "f8")])  # gw_turning
 
@@ -44,8 +45,26 @@ class Survey(NamedTuple):
     wavelength: float
 
 
+def may_alias(problem: Problem, plane: Plane) -> bool:
+    """False if no field could make a whole turn: its own part is at most a half."""
+    pitches = [
+        float(abs(np.diff(nodes)).max()) / problem.wavelength for nodes in (plane.x, plane.y)
+    ]
+    if problem.screen.size == 0 or max(pitches) <= 0.5:  # enough for light in any direction
+        return False
+    if problem.path.low < problem.path.high:
+        return True
+    box, lookouts = problem.source.box, _lookouts(problem.screen.box, problem.source.box)
+    aside = abs(lookouts - box.middle).max(axis=0) + box.half_widths
+    sines = np.sin(np.arctan2(aside, max(lookouts[:, 2].min(), 0))) + np.abs(box.rotation[2])
+    return bool((sines[:2] * pitches).max() >= 0.5)
+
+
 class SamplingCheck:
-    """Its arrays end in (block, axis), with y before x. Turns are those between neighbours."""
+    """Its arrays are the last of (reading, frame, block, axis), with y before x.
+
+    Turns are those between neighbours.
+    """
 
     def __init__(self, problem: Problem, plane: Plane, path: View | None) -> None:
         self._device, source, wavelength = problem.device, problem.source, problem.wavelength
@@ -56,7 +75,6 @@ class SamplingCheck:
         middles, pitches = zip(*map(_blocks, (plane.y, plane.x), counts), strict=True)
         self._pitches = _by_block(*pitches)
         per_wavelength = self._pitches / wavelength
-        self._is_fine = abs(per_wavelength).max() <= 0.5  # enough for light in any direction
         lookouts = _lookouts(problem.screen.box, source.box)
         apart = _by_block(*middles) - lookouts[:, None, 1::-1]
         with np.errstate(all="ignore"):
@@ -79,8 +97,6 @@ class SamplingCheck:
 
     def complaint(self, fields: View) -> SamplingWarning | None:
         """`fields` is contiguous complex (frames, sources)."""
-        if self._is_fine:
-            return None
         fastest = np.zeros(self._pitches.shape)
         for first in range(0, fields.shape[0], _FRAMES_AT_ONCE):
             sums = self._surveyed(fields.along(0, slice(first, first + _FRAMES_AT_ONCE)))
@@ -107,36 +123,48 @@ class SamplingCheck:
     def _fastest_if_false(self, sums: NDArray[Any]) -> NDArray[np.float64]:
         """The most turns in each block that carries power, among frames with a false image."""
         correlation, power = sums["correlation"], sums["power"]
-        likely = self._whole_turns(correlation, power, sums["turns"])
-        own = _wrapped(np.angle(correlation) / math.tau - likely)
-        spread = np.arccos(np.minimum(abs(correlation) / power, 1)) / math.pi  # two deviations
-        low = likely + np.maximum(own - spread, -0.5) + self._over_screen[0]
-        high = likely + np.minimum(own + spread, 0.5) + self._over_screen[1]
-
-        # An image lands on the screen where the turns along both axes pass a whole number.
-        lands = (np.ceil(low) <= high).all(axis=2)
-        most = np.maximum(-low, high)
+        along_normal, ramp = _shape_of_beam(correlation, power, sums["turns"])
+        step = np.angle(correlation) / math.tau
+        spread = np.arccos(np.minimum(abs(correlation) / power, 1)) / math.pi  # 2 std of the steps
         shares = power.sum(axis=2) / power.sum(axis=(1, 2))[:, None]
-        is_false = (shares * (lands & (most >= 1).any(axis=2))).sum(axis=1) > _NOTICEABLE
-        counted = is_false[:, None] & (shares > _NOTICEABLE / shares.shape[1])
-        return np.asarray(np.where(counted[..., None], most, 0).max(axis=0))
 
-    def _whole_turns(self, correlation: Any, power: Any, weighted_turns: Any) -> Any:
-        """The integrand's turns toward the screen's middle, if the field is the likeliest beam.
+        # The beam leaves along the normal or along z, whichever its ramp suits. If it suits both,
+        # an image is false only if it is so either way.
+        carriers = np.stack(
+            [0 * self._along_z, self._along_z] if self._along_z.any() else [self._along_z]
+        )[:, None]
+        misfits = abs(_wrapped(ramp - _mean(power * carriers, power))).max(axis=(2, 3))
+        is_likely = misfits <= misfits.min(axis=0) + _CLEAR_MARGIN
 
-        That is flat, or else converges on the screen. It leaves along the normal, or else along z.
-        """
+        expected = along_normal + carriers
+        own = _wrapped(step - expected)
+        low = expected + np.maximum(own - spread, -0.5) + self._over_screen[0]
+        high = expected + np.minimum(own + spread, 0.5) + self._over_screen[1]
+        # An image lands on the screen where the turns along both axes pass a whole number.
+        lands, most = (np.ceil(low) <= high).all(axis=3), np.maximum(-low, high)
+        is_false = (shares * (lands & (most >= 1).any(axis=3))).sum(axis=2) > _NOTICEABLE
+        counted = is_likely & (is_false | ~is_likely).all(axis=0)
+        carrying = counted[..., None] & (shares > _NOTICEABLE / shares.shape[1])
+        return np.asarray(np.where(carrying[..., None], most, 0).max(axis=(0, 1)))
 
-        def mean(weighted: Any) -> Any:
-            return weighted.sum(axis=1, keepdims=True) / power.sum(axis=1, keepdims=True)
 
-        flat, converging = np.nan_to_num(weighted_turns / power), mean(weighted_turns)
-        if_flat = mean(correlation * np.exp(-1j * math.tau * flat))
-        if_converging = mean(correlation) * np.exp(-1j * math.tau * converging)
-        converges = abs(if_converging) > abs(if_flat) + 0.1
-        ramp = np.angle(np.where(converges, if_converging, if_flat)) / math.tau
-        along_z = abs(_wrapped(ramp - mean(power * self._along_z))) < abs(ramp) + 0.05
-        return np.where(converges, converging, flat) + along_z * self._along_z
+def _shape_of_beam(correlation: Any, power: Any, weighted_turns: Any) -> tuple[Any, Any]:
+    """The integrand's turns toward the screen's middle if the beam has no ramp, and its ramp.
+
+    The beam is taken to be flat, unless its samples agree clearly better with one that converges on
+    the screen, as behind a lens that is written into the field.
+    """
+    flat, converging = np.nan_to_num(weighted_turns / power), _mean(weighted_turns, power)
+    if_flat = _mean(correlation * np.exp(-1j * math.tau * flat), power)
+    if_converging = _mean(correlation, power) * np.exp(-1j * math.tau * converging)
+    converges = abs(if_converging) > abs(if_flat) + _CLEAR_MARGIN
+    ramp = np.angle(np.where(converges, if_converging, if_flat)) / math.tau
+    return np.where(converges, converging, flat), ramp
+
+
+def _mean(weighted: Any, power: Any) -> Any:
+    """Over the blocks."""
+    return weighted.sum(axis=-2, keepdims=True) / power.sum(axis=-2, keepdims=True)
 
 
 def _wrapped(turns: Any) -> Any:

@@ -50,17 +50,20 @@ class Separable:
     def __init__(self, problem: Problem, pair: PlanePair, series: PathSeries) -> None:
         self._problem, self.pair, self.series = problem, pair, series
         self._rest = Rest(problem.kernel, pair, series)
-        self._terms = self._rest.likely_terms()
-        if sum(self._terms) * sum(self._rest.lengths) > _COEFFICIENT_UNITS * pieces.unit(problem):
+        self._lengths = self._rest.likely_lengths()
+        self._terms = [min(terms, *self._lengths) for terms in self._rest.likely_terms()]
+        if sum(self._terms) * sum(self._lengths) > _COEFFICIENT_UNITS * pieces.unit(problem):
             raise UnfitError(TOO_WIDE)
 
     def prepare(self) -> None:
+        """Replaces the estimates."""
         self._factors = self._rest.factorise()
         self._terms = [len(factors.x) for factors in self._factors]
+        self._lengths = self._factors[0].y.shape[1], self._factors[0].x.shape[1]
         self._lines = [axis.lines(self.pair.k) for axis in self.pair.axes]
 
     def preparation(self) -> ScreenWork:
-        orders, lengths = self.series.orders, self._rest.lengths
+        orders, lengths = self.series.orders, self._lengths
         nodes = orders * math.prod(lengths)
         return ScreenWork(step=50 + 10 * orders, node=nodes, node_by_length=nodes * min(lengths))
 
@@ -89,7 +92,7 @@ class Separable:
             for rank, count in zip(self._terms, groups, strict=True)
             if count
         )
-        stages, lengths = blocks * sum(groups), self._rest.lengths
+        stages, lengths = blocks * sum(groups), self._lengths
         made = pieces.share_made(self._problem, usage, terms * sum(blocking.tables))
         degrees = sum(n * lengths[a] for a, n in zip(blocking.axes, blocking.tables, strict=True))
         return ScreenWork(

@@ -13,11 +13,12 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from .geometry import Box, Vector, dot
+from .geometry import Box, Vector, dot, vector_of
 from .placement import separation
 from .problem import Problem, UnfitError
 
 Nodes: TypeAlias = NDArray[np.float64]
+Range: TypeAlias = tuple[float, float]
 Line: TypeAlias = NDArray[np.complex128]  # gw_line_point in csrc/gridwave.h
 
 # docs/accuracy.md states the floor: so much for each wavelength of |r - z|, and at least this.
@@ -26,10 +27,12 @@ _SKEW_SHARE = 1 / 8  # of the error allowed
 
 
 class AxisPair(NamedTuple):
-    """The same axis of the source and of the screen, in the user's unit."""
+    """The same axis of the source and of the screen, in that order and in the user's unit."""
 
     source: Nodes
     screen: Nodes
+    sign: float  # -1 where the screen's axis was turned round, to run the way the source's does
+    ends: tuple[Range, Range]
     anchors: tuple[float, float]  # the coordinates from which the share is measured
     leads: tuple[float, float]  # from anchor to anchor, along each of the two axes
     chord: float  # between the axes' unit vectors
@@ -53,6 +56,9 @@ class AxisPair(NamedTuple):
         here, own = self.source_point(source - self.anchors[0])
         there, other = self.screen_point(screen - self.anchors[1])
         return float((there - here) ** 2 + own + other)
+
+    def largest_share(self) -> float:
+        return max(0.0, *itertools.starmap(self.share, itertools.product(*self.ends)))
 
     def lines(self, k: float) -> tuple[Line, Line]:
         """The source's and the screen's, in radians."""
@@ -82,36 +88,25 @@ def split_distance(problem: Problem) -> PlanePair:
     source, screen, wavelength = problem.source, problem.screen, problem.wavelength
     if source.plane is None or screen.plane is None:
         raise UnfitError("source and screen must both be a Plane, not free points")
-    nodes = (source.plane.y, screen.plane.y), (source.plane.x, screen.plane.x)
-    ends = [(_ends(source.box, column), _ends(screen.box, column)) for column in (1, 0)]
-
-    def pair_axes(here: Box, there: Box, lead: Vector) -> tuple[AxisPair, AxisPair]:
-        y, x = (
-            AxisPair(
-                *nodes[1 - column],
-                (here.middle[column], there.middle[column]),
-                (dot(lead, here.direction(column)), dot(lead, there.direction(column))),
-                math.dist(here.direction(column), there.direction(column)),
-            )
-            for column in (1, 0)
-        )
-        return y, x
-
     centres = separation(source.box, screen.box, wavelength).lead
-    ys, xs = map(_nearest_pair, pair_axes(source.box, screen.box, centres), ends)
+    ys, xs = (
+        _nearest_coordinates(_axis_pair(problem, column, source.box, screen.box, centres))
+        for column in (1, 0)
+    )
     here, there = (
         box._replace(middle=(x, y, 0.0))
         for box, x, y in zip((source.box, screen.box), xs, ys, strict=True)
     )
     lead, turns, remainder = separation(here, there, wavelength)
-    axes, k = pair_axes(here, there, lead), math.tau / wavelength
+    y, x = (_axis_pair(problem, column, here, there, lead) for column in (1, 0))
 
-    y_span, x_span = (
-        k * k * max(0.0, *itertools.starmap(axis.share, itertools.product(*corners)))
-        for axis, corners in zip(axes, ends, strict=True)
+    k = math.tau / wavelength
+    nearest, y_span, x_span = (
+        k * math.hypot(*lead),
+        k * k * y.largest_share(),
+        k * k * x.largest_share(),
     )
-    nearest = k * math.hypot(*lead)
-    if nearest <= 1e-6 * math.sqrt(y_span + x_span):
+    if nearest <= max(1e-6 * math.sqrt(y_span + x_span), 1e-30):
         raise UnfitError("the planes touch or cross")
     depth = (y_span + x_span) / (math.sqrt(nearest**2 + y_span + x_span) + nearest)
     beyond_z = nearest - k * abs(centres[2])
@@ -123,19 +118,39 @@ def split_distance(problem: Problem) -> PlanePair:
             "they need the same tilt_x, or else no tilt_y"
         )
     gain = cmath.rect(k, math.tau * remainder / (nearest / math.tau + turns))
-    return PlanePair(axes, (y_span, x_span), nearest, depth, k, gain, allowed)
+    return PlanePair((y, x), (y_span, x_span), nearest, depth, k, gain, allowed)
 
 
-def _ends(box: Box, column: int) -> tuple[float, float]:
-    middle, half_width = box.middle[column], box.half_widths[column]
+def _axis_pair(problem: Problem, column: int, here: Box, there: Box, lead: Vector) -> AxisPair:
+    """Anchored at the middles of those two boxes, which are `lead` apart."""
+    along_source, along_screen = here.direction(column), there.direction(column)
+    sign = math.copysign(1, dot(along_source, along_screen))
+    along_screen = vector_of(sign * part for part in along_screen)
+    source, screen = problem.source, problem.screen
+    return AxisPair(
+        source.axis(column),
+        sign * screen.axis(column),
+        sign,
+        (_ends(source.box, column, 1), _ends(screen.box, column, sign)),
+        (here.middle[column], sign * there.middle[column]),
+        (dot(lead, along_source), dot(lead, along_screen)),
+        math.dist(along_source, along_screen),
+    )
+
+
+def _ends(box: Box, column: int, sign: float) -> Range:
+    middle, half_width = sign * box.middle[column], box.half_widths[column]
     return middle - half_width, middle + half_width
 
 
-def _nearest_pair(
-    axis: AxisPair, ends: tuple[tuple[float, float], tuple[float, float]]
-) -> tuple[float, float]:
-    """Two segments come nearest at an end of one, or where they cross."""
-    anchors, (source_lead, screen_lead), cosine = axis.anchors, axis.leads, axis.cosine
+def _nearest_coordinates(axis: AxisPair) -> tuple[float, float]:
+    """As the planes have them. Two segments come nearest at an end of one, or where they cross."""
+    anchors, ends, (source_lead, screen_lead), cosine = (
+        axis.anchors,
+        axis.ends,
+        axis.leads,
+        axis.cosine,
+    )
 
     def within(side: int, along: float) -> float:
         return min(max(anchors[side] + along, ends[side][0]), ends[side][1])
@@ -145,15 +160,15 @@ def _nearest_pair(
     if axis.sine_squared > 0:
         sources.append(within(0, (source_lead - cosine * screen_lead) / axis.sine_squared))
     pairs = [(x, within(1, cosine * (x - anchors[0]) - screen_lead)) for x in sources]
-    return min(pairs, key=lambda pair: axis.share(*pair))
+    source, screen = min(pairs, key=lambda pair: axis.share(*pair))
+    return source, axis.sign * screen
 
 
 def _neglected_product(problem: Problem) -> float:
     """Half the most that r² gains where one plane's x axis leans toward the other's y axis."""
-    total, sides = 0.0, (problem.source, problem.screen)
-    for one, other in (sides, sides[::-1]):
-        assert one.plane is not None
-        assert other.plane is not None
-        lean = math.sin(one.plane.tilt_y) * math.sin(one.plane.tilt_x - other.plane.tilt_x)
-        total += abs(lean) * 4 * one.box.half_widths[0] * other.box.half_widths[1]
-    return total
+    source, screen = problem.source.box, problem.screen.box
+    twist = math.sin(source.tilts[0] - screen.tilts[0])
+    return sum(
+        4 * abs(twist * math.sin(one.tilts[1])) * one.half_widths[0] * other.half_widths[1]
+        for one, other in ((source, screen), (screen, source))
+    )
