@@ -57,7 +57,8 @@ def make_job(setting: Setting, frames: int, device: Device) -> Job:
 def sweep(device: Device, seed: int) -> Iterator[Job]:
     """Without the methods, and jobs, that are expected to take far too long."""
     rng, is_large = np.random.default_rng(seed), device.processors > 32
-    sides, longest = ((96, 1400), 0.25) if is_large else ((32, 400), 0.6)
+    growth = (device.processors / 2) ** 0.25
+    sides, longest = ((160, 2000), 0.2) if is_large else ((32 * growth, 400 * growth), 0.6)
     made = 0
     while made < JOBS:
         job = make_job(random_setting(rng, sides, 300), int(rng.choice([1, 1, 3, 8])), device)

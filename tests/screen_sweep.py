@@ -35,7 +35,7 @@ def log_uniform(rng: np.random.Generator, low: float, high: float) -> float:
     return float(np.exp(rng.uniform(np.log(low), np.log(high))))
 
 
-def random_setting(rng: np.random.Generator, sides: tuple[int, int], hardest: float) -> Setting:
+def random_setting(rng: np.random.Generator, sides: tuple[float, float], hardest: float) -> Setting:
     """Tilts to 60°, pitch ratios from 0.1 to 8, and distances from 10 to 10⁷ wavelengths.
 
     `hardest` is about the most turns that the kernel makes beyond its one-variable factors.

@@ -31,7 +31,7 @@ class Gpu(Device):
     # On an H100.
     convolution_costs = ConvolutionCosts(3.7e-5, 1.2e-11, 1.4e-10, 6.3e-5, 1.5e-10, 0.023)
     screen_costs = ScreenWork(
-        2e-5, 2e-7, 1e-9, 5e-9, 9e-12, 4e-11, 1.8e-11, 2e-9, 1e-10, 1e-9, 3e-10, 4e-9
+        2.8e-5, 6e-7, 5e-10, 5e-9, 1e-11, 4.2e-11, 2e-11, 1e-9, 1.5e-10, 2e-9, 1.2e-10, 2.5e-9
     )
     pair_width = 512
     largest_cache = 2**34

@@ -138,9 +138,11 @@ class View(NamedTuple):
 
     def reshaped(self, shape: Shape) -> View:
         """For contiguous views, and vectors of any stride."""
-        (_, stride), *others = self.merged_axes() or [(1, self.dtype.itemsize)]
         assert math.prod(shape) == self.size
-        assert not others or self.size == 0
+        stride = self.dtype.itemsize
+        if self.strides != row_major_strides(self.shape, stride):
+            (_, stride), *others = self.merged_axes() or [(1, stride)]
+            assert not others or self.size == 0
         return self.laid_out(shape, row_major_strides(shape, stride))
 
     def transposed(self, axes: Sequence[int]) -> View:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from typing import NamedTuple
 
 from .. import _core
@@ -24,6 +25,7 @@ class Tiling(NamedTuple):
     split_size: int  # sources in one task
 
 
+@functools.lru_cache(maxsize=32)
 def choose_tiling(sources: int, targets: int, tile: int, wave: int, slab_pairs: int) -> Tiling:
     """Splits the sources until a slab's tasks fill a whole number of waves.
 
