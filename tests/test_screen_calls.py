@@ -1,6 +1,7 @@
 """What the screen sums accept, return and refuse."""
 
 import itertools
+import weakref
 
 import numpy as np
 import pytest
@@ -21,7 +22,7 @@ EXPECTED = screen_sum(FIELD, SOURCE, SCREEN, 0.8, PATH)
 @pytest.fixture
 def run(device):
     def accumulate(field=FIELD, source=SOURCE, screen=SCREEN, wavelength=0.8, **options):
-        options = {"path": PATH, "device": device} | options
+        options = {"path": PATH, "method": "direct", "device": device} | options
         return gw.accumulate_screen(field, source, screen, wavelength, **options)
 
     return accumulate
@@ -31,9 +32,9 @@ def assert_close(actual, expected):
     assert relative_error(actual, expected) < 1e-12
 
 
-@pytest.mark.parametrize("method", ["auto", "direct", "atomic"])
+@pytest.mark.parametrize("method", ["auto", "direct", "atomic", "separable"])
 def test_frames_of_components(run, method):
-    result = run(method=method)
+    result = run(method=method, tol=1e-12)
     assert type(result) is np.ndarray
     assert result.dtype == np.complex128
     assert result.flags.c_contiguous
@@ -90,14 +91,15 @@ def test_matlab_columns_and_numbers(run):
     assert_same(run(path=np.array([[2.5]])), run(path=np.full(SOURCE.shape, 2.5)))
 
 
-@pytest.mark.parametrize("method", ["direct", "atomic"])
+@pytest.mark.parametrize("method", ["auto", "direct", "atomic", "separable", "fft"])
 def test_nothing_to_sum(run, method):
     run()  # leaves the pool's blocks dirty
     for source, shape in [(np.empty((0, 3)), (0,)), (gw.Plane([], [1, 2]), (2, 0))]:
         result = run(np.empty((2, 3, *shape)), source, path=None, method=method)
         assert_same(result, np.zeros_like(EXPECTED))
     assert run(screen=np.empty((0, 3)), method=method).shape == (2, 3, 0)
-    assert run(FIELD[:0], method=method).shape == (0, 3, *SCREEN.shape)
+    facing = gw.Plane(SOURCE.x, SOURCE.y, origin=(0, 0, 300), tilt_x=0.2)
+    assert run(FIELD[:0], screen=facing, method=method).shape == (0, 3, *SOURCE.shape)
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
@@ -132,6 +134,51 @@ def test_a_plan_serves_many_fields_and_keeps_its_geometry(run, device):
     assert_close(plan(gw.to_device(FIELD[0], device=device)).to_numpy(), EXPECTED[0])
     with pytest.raises(ValueError, match="kernel must be one of 'spherical'"):
         gw.ScreenPlan(SOURCE, SCREEN, 0.8, kernel="fresnel")
+
+
+@pytest.mark.parametrize("method", ["direct", "separable"])
+def test_the_adjoint_takes_names_device_arrays_and_add_to(device, rng, method):
+    options = {"path": PATH, "method": method, "device": device}
+    plan = gw.ScreenPlan(SOURCE, SCREEN, 0.8, kernel="spherical", **options)
+    columns = screen_sum(
+        np.eye(PATH.size).reshape(-1, *SOURCE.shape), SOURCE, SCREEN.points()[4], 0.8, PATH
+    )
+    back = np.zeros((9, *SCREEN.shape), complex)
+    back[:, 4] = complex_noise(rng, 9, 31)
+    expected = (back[:, 4] @ columns.conj().T).reshape(9, *SOURCE.shape)
+    kept = back.copy()
+    result = plan.adjoint({"a": gw.to_device(back[0], device=device), "b": back[1:]})
+    assert relative_error(result["a"].to_numpy(), expected[0]) < 1e-10
+    assert relative_error(result["b"].to_numpy(), expected[1:]) < 1e-10
+    total = np.zeros(expected.shape, complex)
+    assert plan.adjoint(back, add_to=total) is total
+    assert relative_error(total, expected) < 1e-10
+    assert_same(back, kept)
+    with pytest.raises(ValueError, match=r"screen_field has shape .* the screen has"):
+        plan.adjoint(FIELD)
+
+
+def test_the_adjoint_refuses_a_singular_pair(kernels):
+    plan = gw.ScreenPlan(
+        np.eye(3), [0, 0, 0], 0.8, kernel="spherical", path=[0, -1, 0], device=kernels
+    )
+    with pytest.raises(ValueError, match=r"source point \[1\] .* path cancels"):
+        plan.adjoint(1)
+
+
+@pytest.mark.parametrize("kernel", ["spherical", "rayleigh-sommerfeld"])
+@pytest.mark.parametrize("method", ["direct", "separable", "fft"])
+def test_a_plan_lets_go_of_its_path(device, kernel, method):
+    source, path = gw.Plane(SOURCE.x, SOURCE.y), PATH.copy()
+    screen, held = gw.Plane(SOURCE.x, SOURCE.y, origin=(0, 0, 300)), weakref.ref(path)
+    plan = gw.ScreenPlan(
+        source, screen, 0.8, kernel=kernel, path=path, method=method, device=device
+    )
+    before = plan(FIELD)
+    path[...] = np.nan
+    del path
+    assert held() is None
+    assert_same(plan(FIELD), before)
 
 
 def test_nan_in_a_field_spoils_only_its_own_component(run):

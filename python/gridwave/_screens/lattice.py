@@ -112,11 +112,9 @@ def _fitted(name: str, lattice: Lattice, leeway: float, contrast: float) -> Latt
     spacing = _pitch(sides[wider]) / steps[wider]
     here, there = (_strays(nodes, step * spacing) for nodes, step in zip(sides, steps, strict=True))
     if math.hypot(_misfit(here, contrast), _misfit(there, contrast)) <= leeway:
-        middles = (_middle(axis.screen) - axis.anchors[1]) - (
-            _middle(axis.source) - axis.anchors[0]
-        )
+        start, end = (_middle(nodes) - at for nodes, at in zip(sides, axis.anchors, strict=True))
         shift = float(there.sum() / len(there) - here.sum() / len(here))
-        return Lattice(axis, spacing, steps, middles + shift)
+        return Lattice(axis, spacing, steps, end - start + shift)
 
     pitches = [_pitch(nodes) for nodes in sides]
     for side, nodes, pitch in zip(("source", "screen"), sides, pitches, strict=True):
@@ -130,7 +128,7 @@ def _fitted(name: str, lattice: Lattice, leeway: float, contrast: float) -> Latt
 
 class Convolutions:
     def __init__(self, problem: Problem, pair: PlanePair, series: PathSeries) -> None:
-        self._problem, self.pair, self.series = problem, pair, series
+        self._problem, self.pair, self.series = problem.without_path_array(), pair, series
         self._least = pair.nearest + min(pair.k * problem.path.low, 0)  # of r and d
         self._leeways = [self._leeway(axis) for axis in (0, 1)]
         self._lattices = list(map(_likely_lattice, "yx", pair.axes))

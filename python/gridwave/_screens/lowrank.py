@@ -112,10 +112,9 @@ class Rest:
         count = int(1.25 * self._likely_length(axis)) + 16
         while count < 3 * LONGEST_SERIES:
             points = _extreme_points(count)
-            values = np.array(
-                [*(self._values(_ENDS, points) if axis else self._values(points, _ENDS))]
-            )
-            sizes = abs(_coefficients(values if axis else values.swapaxes(1, 2))).max(axis=(0, 1))
+            orders = self._values(_ENDS, points) if axis else self._values(points, _ENDS)
+            edges = np.concatenate([values if axis else values.T for values in orders])
+            sizes = abs(_coefficients(edges)).max(axis=0)
             length = max(int(np.flatnonzero(sizes > least)[-1]) + 1, 2)
             if length <= min(0.9 * count, LONGEST_SERIES):
                 return length
@@ -149,9 +148,9 @@ class Rest:
 
     def _amplitude(self, r: Any) -> Any:
         """gw_wave of csrc/formula/spherical.h without its phase, whose rounding would be noise."""
-        return (
-            (1 / r - 1j) / r**2 if self._kernel == _core.RAYLEIGH else 1 / (r + self._series.delay)
-        )
+        if self._kernel == _core.RAYLEIGH:
+            return (1 / r - 1j) / r**2
+        return 1 / (r + self._series.delay)
 
 
 def _first_below(knee: float, error: float) -> int:

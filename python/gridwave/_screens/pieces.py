@@ -79,7 +79,7 @@ class PiecewiseSum:
     """Adds up the orders of the path's series, and the pieces of each."""
 
     def __init__(self, problem: Problem, method: FastMethod, *, keep: bool) -> None:
-        self._problem, self._method = problem, method
+        self._problem, self._method = problem.without_path_array(), method
         self._weight, self._beta = source_factors(problem, method.pair, method.series)
         self._kept: dict[tuple[bool, int, int], Stage] = {}
         self._room = KEPT_UNITS * unit(problem) if keep else 0

@@ -35,6 +35,10 @@ class Problem(NamedTuple):
     layout: Layout
     device: Device
 
+    def without_path_array(self) -> Problem:
+        """For what outlives the call, which must not keep the user's array alive."""
+        return self._replace(path=self.path._replace(lengths=None))
+
 
 class Usage(NamedTuple):
     """What a method is expected to be given."""

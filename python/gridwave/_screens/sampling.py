@@ -82,7 +82,8 @@ class SamplingCheck:
             turns = np.nan_to_num(apart / distances[..., None]) * per_wavelength
         self._over_screen = turns.min(axis=0) - turns[0], turns.max(axis=0) - turns[0]
         rise_x, rise_y, facing = source.box.rotation[2]
-        self._along_z = math.copysign(1, facing) * np.array([rise_y, rise_x]) * per_wavelength
+        along_z = math.copysign(1, facing) * np.array([rise_y, rise_x]) * per_wavelength
+        self._carriers = np.stack([0 * along_z, along_z] if along_z.any() else [along_z])[:, None]
 
         (rows, columns), (x, y, height) = plane.shape, lookouts[0].tolist()
         probes = source.size // (4 * math.prod(counts))
@@ -130,13 +131,10 @@ class SamplingCheck:
 
         # The beam leaves along the normal or along z, whichever its ramp suits. If it suits both,
         # an image is false only if it is so either way.
-        carriers = np.stack(
-            [0 * self._along_z, self._along_z] if self._along_z.any() else [self._along_z]
-        )[:, None]
-        misfits = abs(_wrapped(ramp - _mean(power * carriers, power))).max(axis=(2, 3))
+        misfits = abs(_wrapped(ramp - _mean(power * self._carriers, power))).max(axis=(2, 3))
         is_likely = misfits <= misfits.min(axis=0) + _CLEAR_MARGIN
 
-        expected = along_normal + carriers
+        expected = along_normal + self._carriers
         own = _wrapped(step - expected)
         low = expected + np.maximum(own - spread, -0.5) + self._over_screen[0]
         high = expected + np.minimum(own + spread, 0.5) + self._over_screen[1]

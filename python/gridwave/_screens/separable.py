@@ -20,7 +20,7 @@ from .lowrank import TOO_WIDE, Factors, Rest
 from .pieces import Piece, Stage, as_slice, cut
 from .problem import Problem, UnfitError, Usage
 from .series import PathSeries
-from .shares import PlanePair
+from .shares import Line, PlanePair
 from .tables import WaveShape, fill_table
 
 _TABLE_UNITS, _COEFFICIENT_UNITS = 4, 2
@@ -48,7 +48,7 @@ class Blocking(NamedTuple):
 
 class Separable:
     def __init__(self, problem: Problem, pair: PlanePair, series: PathSeries) -> None:
-        self._problem, self.pair, self.series = problem, pair, series
+        self._problem, self.pair, self.series = problem.without_path_array(), pair, series
         self._rest = Rest(problem.kernel, pair, series)
         self._lengths = self._rest.likely_lengths()
         self._terms = [min(terms, *self._lengths) for terms in self._rest.likely_terms()]
@@ -137,14 +137,15 @@ class Separable:
         rooms = [blocking.group * size for size in blocking.tables]
         left = _empty(device, (len(given[second]), len(taken[second]), terms), rooms[0])
         right = _empty(device, (len(taken[first]), terms, len(given[first])), rooms[1])
-        lines = [sides[:: -1 if transposed else 1] for sides in self._lines]
-        for axis, table in ((second, left), (first, right.swapped(1, 2))):
-            inputs, outputs = (
-                lines[axis][0][as_slice(taken[axis])],
-                lines[axis][1][as_slice(given[axis])],
-            )
-            rows, columns = (outputs, inputs) if table is left else (inputs, outputs)
-            fill_table(table, self._wave(axis), rows, columns, factors[axis])
+
+        def lines(axis: int) -> tuple[Line, Line]:
+            inputs, outputs = self._lines[axis][:: -1 if transposed else 1]
+            return inputs[as_slice(taken[axis])], outputs[as_slice(given[axis])]
+
+        inputs, outputs = lines(second)
+        fill_table(left, self._wave(second), outputs, inputs, factors[second])
+        inputs, outputs = lines(first)
+        fill_table(right.swapped(1, 2), self._wave(first), inputs, outputs, factors[first])
         return partial(_multiply, left, right, blocking)
 
     def _wave(self, axis: int) -> WaveShape:
