@@ -3,6 +3,7 @@ methods over a random sweep, and fits the constants by which it does."""
 
 from __future__ import annotations
 
+import math
 import sys
 import time
 import timeit
@@ -70,17 +71,21 @@ def sweep(device: Device, seed: int) -> Iterator[Job]:
 
 
 def timings(job: Job, device: Device) -> dict[str, float]:
-    """The best of several calls, resident and with set-up. Those that use BLAS come last."""
+    """The best of several calls, resident and with set-up.
+
+    BLAS's threads are slow to wake and then slow all else, so "auto" runs on both sides of them.
+    """
     field = complex_noise(np.random.default_rng(0), job.frames, *job.setting.source.shape)
     resident, setting = gw.to_device(field, device=device.name).copy(), job.setting
     if setting.path is not None:
         setting = setting._replace(path=gw.to_device(setting.path, device=device.name))
     time.sleep(BLAS_SPIN)
-    times: dict[str, float] = {}
-    for method in [m for m in ("direct", "fft", "auto", "separable") if m in (*job.work, "auto")]:
+    order = ["direct", "fft", "auto", "separable", "auto"]
+    times = dict.fromkeys(["auto", *job.work], math.inf)
+    for method in filter(times.__contains__, order):
         call = partial(setting.run, resident, method, device.name)
-        first = timeit.timeit(call, number=1)
-        times[method] = min(timeit.repeat(call, repeat=3 if first > 0.03 else 7, number=1))
+        repeats = 3 if timeit.timeit(call, number=1) > 0.03 else 7
+        times[method] = min(times[method], *timeit.repeat(call, repeat=repeats, number=1))
     return times
 
 
