@@ -1,5 +1,5 @@
-"""python -m benchmarks.screen_costs [DEVICE]: says how well "auto" chooses among the screen
-methods over a random sweep, and fits the constants by which it does."""
+"""python -m benchmarks.screen_costs [DEVICE [SEED [JOBS]]]: says how well "auto" chooses among
+the screen methods over a random sweep, and fits the constants by which it does."""
 
 from __future__ import annotations
 
@@ -26,7 +26,6 @@ from gridwave._screens.problem import Usage, read_problem
 
 from .harness import fit
 
-JOBS = 100
 SHORTEST_JUDGED = 0.01  # seconds
 BLAS_SPIN = 0.12  # for about this long after a product, its idle threads slow all others
 
@@ -55,13 +54,13 @@ def make_job(setting: Setting, frames: int, device: Device) -> Job:
     return Job(setting, frames, work)
 
 
-def sweep(device: Device, seed: int) -> Iterator[Job]:
+def sweep(device: Device, seed: int, jobs: int) -> Iterator[Job]:
     """Without the methods, and jobs, that are expected to take far too long."""
     rng, is_large = np.random.default_rng(seed), device.processors > 32
     growth = (device.processors / 2) ** 0.25
     sides, longest = ((160, 2000), 0.2) if is_large else ((32 * growth, 400 * growth), 0.6)
     made = 0
-    while made < JOBS:
+    while made < jobs:
         job = make_job(random_setting(rng, sides, 300), int(rng.choice([1, 1, 3, 8])), device)
         expected = {name: methods.seconds(work, device) for name, work in job.work.items()}
         if (least := min(expected.values())) < longest:
@@ -99,9 +98,9 @@ def fitted_costs(runs: list[tuple[Job, dict[str, float]]], processors: int) -> S
     return ScreenWork(*(float(f"{value:.2g}") for value in constants[: len(ScreenWork._fields)]))
 
 
-def report(device: Device, seed: int) -> list[tuple[Job, dict[str, float]]]:
+def report(device: Device, seed: int = 0, jobs: int = 100) -> None:
     runs, losses = [], []
-    for job in sweep(device, seed):
+    for job in sweep(device, seed, jobs):
         times = timings(job, device)
         runs.append((job, times))
         loss = times["auto"] / min(times[method] for method in job.work)
@@ -119,9 +118,9 @@ def report(device: Device, seed: int) -> list[tuple[Job, dict[str, float]]]:
         f"{max(losses):.2f} at most"
     )
     print("fitted:", fitted_costs(runs, device.processors))
-    return runs
 
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore", gw.SamplingWarning)  # the fields are noise
-    report(registry.named(sys.argv[1]) if len(sys.argv) > 1 else registry.default(), seed=0)
+    chosen = registry.named(sys.argv[1]) if len(sys.argv) > 1 else registry.default()
+    report(chosen, *map(int, sys.argv[2:]))
