@@ -40,3 +40,73 @@ extern "C" __global__ void multiply_adds(double *out, double factor, int steps) 
     for (int i = 0; i < 8; i++)
         out[blockIdx.x * blockDim.x + threadIdx.x] += values[i];
 }
+
+/* Corner c of a particle's cloud on side³ cells in the unit box: its cell, and its share. */
+__device__ int plain_corner(const double *position, int side, int c, double *share) {
+    int cell = 0;
+    for (int a = 0; a < 3; a++) {
+        double t = position[a] * side - 0.5, lower = floor(t);
+        int upper = c >> (2 - a) & 1;
+        cell = cell * side + min(max((int)lower + upper, 0), side - 1);
+        *share *= upper ? t - lower : 1 - (t - lower);
+    }
+    return cell;
+}
+
+extern "C" __global__ void plain_deposit(int count, const double *__restrict__ positions,
+                                         const double *__restrict__ weights, int side,
+                                         double *out) {
+    int p = blockIdx.x * blockDim.x + threadIdx.x;
+    if (p >= count)
+        return;
+    double position[] = {positions[3 * p], positions[3 * p + 1], positions[3 * p + 2]};
+    double weight = weights ? weights[p] : 1;
+#pragma unroll
+    for (int c = 0; c < 8; c++) {
+        double share = weight;
+        int cell = plain_corner(position, side, c, &share);
+        atomicAdd(out + cell, share);
+    }
+}
+
+/* Of three components. */
+extern "C" __global__ void plain_gather(int count, const double *__restrict__ positions,
+                                        const double *__restrict__ field, int side, double *out) {
+    int p = blockIdx.x * blockDim.x + threadIdx.x;
+    if (p >= count)
+        return;
+    double sums[3] = {};
+#pragma unroll
+    for (int c = 0; c < 8; c++) {
+        double share = 1;
+        int cell = plain_corner(positions + 3 * p, side, c, &share);
+        for (int k = 0; k < 3; k++)
+            sums[k] += share * field[k * side * side * side + cell];
+    }
+    for (int k = 0; k < 3; k++)
+        out[k * count + p] = sums[k];
+}
+
+/* A thread for each body, in whole blocks of 256, with the sources through shared memory. */
+extern "C" __global__ void plain_pulls(int count, const double4 *__restrict__ bodies,
+                                       double softening_square, double3 *out) {
+    __shared__ double4 tile[256];
+    int i = blockIdx.x * blockDim.x + threadIdx.x;
+    double4 own = bodies[i];
+    double3 sum = {};
+    for (int first = 0; first < count; first += 256) {
+        __syncthreads();
+        tile[threadIdx.x] = bodies[first + threadIdx.x];
+        __syncthreads();
+#pragma unroll 8
+        for (int j = 0; j < 256; j++) {
+            double dx = tile[j].x - own.x, dy = tile[j].y - own.y, dz = tile[j].z - own.z;
+            double inverse = rsqrt(softening_square + dx * dx + dy * dy + dz * dz);
+            double strength = tile[j].w * inverse * inverse * inverse;
+            sum.x += strength * dx;
+            sum.y += strength * dy;
+            sum.z += strength * dz;
+        }
+    }
+    out[i] = sum;
+}

@@ -24,6 +24,7 @@ import gridwave as gw
 from gridwave._demo import jobs
 
 from . import cases, filters, screens
+from .cpu_particles import CpuParticles
 from .harness import Row, Work, median_time
 
 
@@ -70,6 +71,7 @@ class CpuSuite:
             seconds = median_time(lambda: list(pool.map(np.copyto, target, source)))
             self.memory_rate = 2 * source.nbytes / seconds
         self.product_rate = screens.product_rate(np.full((1024, 1024), 0.3 + 0.7j), lambda: None)
+        particles = CpuParticles(self.fma_rate, self.memory_rate)
         self.rows: dict[str, Callable[[], Iterator[Row]]] = {
             "S1": self.screen,
             "S3": self.fast_screen,
@@ -81,6 +83,10 @@ class CpuSuite:
             "C3": self.other_convolutions,
             "I1": self.interpolation,
             "J1": self.jump,
+            "P1": particles.locate,
+            "P2": particles.deposit,
+            "P3": particles.accelerations,
+            "P4": particles.others,
         }
 
     def conditions(self) -> str:

@@ -21,6 +21,7 @@ from gridwave._demo import jobs
 
 from . import cases, filters
 from .cupy_kernels import KERNELS, finished
+from .gpu_particles import GpuParticles
 from .gpu_screens import GpuScreens
 from .harness import Row, Work, median_time
 
@@ -78,6 +79,7 @@ class GpuSuite:
         self.fma_rate = rate(8 * steps * threads, lambda: spin((copy, 0.99, np.int32(steps))))
         round_trip_rate = 1 / (1 / self.up_rate + 1 / self.down_rate)
         self.screens = GpuScreens(device, self.fma_rate, round_trip_rate)
+        particles = GpuParticles(device, self.fma_rate, self.memory_rate, round_trip_rate)
         self.rows: dict[str, Callable[[], Iterator[Row]]] = {
             "T1": partial(self.upload, "T1", "8191²", self.large, 3.5),
             "T2": partial(self.upload, "T2", "`a[1:-1, 5:4100]`", self.large[1:-1, 5:4100], 4),
@@ -98,6 +100,10 @@ class GpuSuite:
             "C3": self.other_convolutions,
             "I1": self.interpolation,
             "J1": self.jump,
+            "P1": particles.locate,
+            "P2": particles.deposit,
+            "P3": particles.accelerations,
+            "P4": particles.others,
         }
 
     def conditions(self) -> str:

@@ -27,6 +27,7 @@ enum {
     GW_MAX_DIMS = 32,
     GW_MAX_OPERANDS = 4,
     GW_MAX_FFT_AXES = 3,
+    GW_SPACE = 3,          /* the most coordinates that a particle has */
     GW_MAX_COMPONENTS = 8, /* fields that share the phasors of one pair sum */
     GW_RING_SLOTS = 4,     /* staging buffers between the host and one GPU */
     GW_NO_SLOT = -1,
@@ -290,6 +291,101 @@ typedef struct {
     gw_complex fill; /* the value outside */
 } gw_grid;
 
+/* ---- Particles; see formula/cells.h, cloud.h, deposit.h and pull.h ---- */
+
+/* Each starts as zero and only rises, so neither depends on the order of the work. */
+typedef struct {
+    uint64_t fault;    /* particles from the first refused one to the end of the bunch */
+    uint64_t heaviest; /* the bits of the largest |weight| that a dropping deposit kept */
+} gw_findings;
+
+/* Some consecutive particles of a bunch. Their coordinates are doubles. */
+typedef struct {
+    const char *data;
+    int64_t count, stride, axis_stride;
+    int dims;
+    int64_t remaining; /* from the first of these to the end of the bunch */
+    gw_findings *findings;
+} gw_slab;
+
+typedef struct {
+    double origin, spacing, shift;
+} gw_ruler;
+
+typedef struct {
+    gw_slab slab;
+    gw_ruler ruler[GW_SPACE];
+    int64_t *index; /* [particle][axis] */
+    double *offset;
+} gw_cell_search;
+
+typedef struct {
+    gw_ruler ruler; /* its origin is the lower end */
+    double upper;
+    int64_t count;
+    bool periodic;
+} gw_mesh_axis;
+
+typedef struct {
+    gw_mesh_axis axis[GW_SPACE];
+    bool drops; /* particles outside count for nothing, and are not refused */
+} gw_mesh;
+
+typedef struct {
+    int64_t count;
+    int64_t step, reach; /* words to the next cell, and to a cell's upper node */
+} gw_bin_axis;
+
+typedef struct {
+    uint64_t *words;
+    int dims;
+    gw_bin_axis axis[GW_SPACE]; /* those past `dims` have one node, and no step or reach */
+    int64_t copies, copy_size;
+    int bits, exponent; /* a high word counts in 2^(exponent - bits); |weight| < 2^exponent */
+} gw_bins;
+
+typedef struct {
+    gw_slab slab;
+    gw_mesh mesh;
+    gw_bins bins;
+    const char *weights; /* doubles, or NULL for ones */
+    int64_t weight_stride;
+} gw_deposit;
+
+/* Adds up each node's words. Both arrays run over the nodes in C order. */
+typedef struct {
+    gw_bins bins;
+    int64_t nodes;
+    void *carried; /* 128-bit totals from earlier rounds, or NULL */
+    char *out;     /* doubles; or NULL, to carry the totals on instead */
+    int64_t out_stride;
+} gw_drain;
+
+typedef struct {
+    gw_slab slab;
+    gw_mesh mesh;
+    const char *field; /* [component][node], contiguous */
+    char *out;         /* [component][particle] */
+    int64_t components, field_stride, out_stride;
+    bool is_complex; /* both are complex128, or else float64 */
+} gw_gather;
+
+typedef struct {
+    double x, y, z, mass;
+} gw_body;
+
+/* sums[split][axis][target] = the acceleration by the sources of that split. */
+typedef struct {
+    const gw_body *sources, *targets;
+    int64_t source_count, target_count;
+    int64_t split_size;
+    int64_t self; /* the source that the first target is, or source_count if none */
+    double softening_square;
+    int dims;
+    double *sums;
+    int64_t split_stride, axis_stride, target_stride; /* in elements */
+} gw_pull_sum;
+
 /* ---- Back ends ---- */
 
 typedef struct {
@@ -323,7 +419,7 @@ typedef struct {
     gw_status (*copy)(int device, const gw_loop *loop);
     /* out, in, optional addend */
     gw_status (*multiply_add)(int device, const gw_loop *loop, double factor);
-    /* out, the first of `count` complex parts that lie `stride` bytes apart */
+    /* out, the first of `count` parts that lie `stride` bytes apart: float64 or complex128 */
     gw_status (*add_parts)(int device, const gw_loop *loop, int64_t count, int64_t stride);
     /* out, a, b: all complex128 */
     gw_status (*multiply)(int device, const gw_loop *loop);
@@ -354,6 +450,12 @@ typedef struct {
     gw_status (*find_places)(int device, const gw_loop *loop, const gw_grid_axis *axis);
     /* out, the values' first corner, and queries or places along x and along y */
     gw_status (*interpolate)(int device, const gw_loop *loop, const gw_grid *grid);
+
+    gw_status (*locate)(int device, const gw_cell_search *job);
+    gw_status (*deposit)(int device, const gw_deposit *job);
+    gw_status (*drain)(int device, const gw_drain *job);
+    gw_status (*gather)(int device, const gw_gather *job);
+    gw_status (*sum_pulls)(int device, const gw_pull_sum *sum);
 
     gw_status (*flat_step)(int device, const gw_flat_step *step);
     /* The rest are NULL on the CPU, whose transforms are SciPy's and whose products NumPy's. */

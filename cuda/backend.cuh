@@ -32,12 +32,19 @@ gw_status gw_launch(int device, void (*kernel)(Parameters...), int64_t blocks, i
     return gw_cuda_status(cudaGetLastError());
 }
 
-/* For kernels that take a loop first and walk it with FOR_EACH_INDEX. */
+/* For kernels that walk `count` indices with FOR_EACH_INDEX. */
+template <typename... Parameters, typename... Arguments>
+gw_status gw_launch_over(int device, void (*kernel)(Parameters...), int64_t count,
+                         Arguments... arguments) {
+    int64_t blocks = GW_MIN(GW_CEIL_DIV(count, GW_LOOP_THREADS), (int64_t)GW_LOOP_BLOCKS);
+    return gw_launch(device, kernel, blocks, GW_LOOP_THREADS, arguments...);
+}
+
+/* For those among them that take a loop first. */
 template <typename... Parameters, typename... Arguments>
 gw_status gw_launch_loop(int device, void (*kernel)(Parameters...), const gw_loop *loop,
                          Arguments... arguments) {
-    int64_t blocks = GW_MIN(GW_CEIL_DIV(loop->size, GW_LOOP_THREADS), (int64_t)GW_LOOP_BLOCKS);
-    return gw_launch(device, kernel, blocks, GW_LOOP_THREADS, *loop, arguments...);
+    return gw_launch_over(device, kernel, loop->size, *loop, arguments...);
 }
 
 /* runtime.cu */
@@ -72,6 +79,7 @@ gw_status gw_cuda_index_offsets(int device, const gw_loop *loop, int64_t length,
 gw_status gw_cuda_scatter_add(int device, const gw_loop *loop);
 
 /* pairs.cu */
+enum { GW_PAIR_THREADS = 128, GW_PAIR_TARGETS_PER_THREAD = 4 };
 void gw_cuda_describe_pairs(const cudaDeviceProp *properties, gw_description *description);
 gw_status gw_cuda_place_points(int device, const gw_loop *loop, const gw_placement *placement,
                                gw_point *points);
@@ -97,6 +105,19 @@ gw_status gw_cuda_join_limb(int device, const gw_loop *loop, int shift);
 /* bilinear.cu */
 gw_status gw_cuda_find_places(int device, const gw_loop *loop, const gw_grid_axis *axis);
 gw_status gw_cuda_interpolate(int device, const gw_loop *loop, const gw_grid *grid);
+
+/* cells.cu */
+gw_status gw_cuda_locate(int device, const gw_cell_search *job);
+
+/* deposit.cu */
+gw_status gw_cuda_deposit(int device, const gw_deposit *job);
+gw_status gw_cuda_drain(int device, const gw_drain *job);
+
+/* gather.cu */
+gw_status gw_cuda_gather(int device, const gw_gather *job);
+
+/* pull.cu */
+gw_status gw_cuda_sum_pulls(int device, const gw_pull_sum *sum);
 
 /* flat.cu */
 gw_status gw_cuda_flat_step(int device, const gw_flat_step *step);

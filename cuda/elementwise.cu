@@ -43,13 +43,16 @@ gw_status gw_cuda_multiply(int device, const gw_loop *loop) {
     return gw_launch_loop(device, multiply_kernel, loop);
 }
 
+template <bool COMPLEX>
 __global__ void add_parts_kernel(GW_PARAMETER gw_loop loop, int64_t count, int64_t stride) {
     FOR_EACH_INDEX (index, loop.size)
-        gw_add_parts(gw_element_at(&loop, index), count, stride);
+        gw_add_parts(gw_element_at(&loop, index), gw_double_type(COMPLEX), count, stride);
 }
 
 gw_status gw_cuda_add_parts(int device, const gw_loop *loop, int64_t count, int64_t stride) {
-    return gw_launch_loop(device, add_parts_kernel, loop, count, stride);
+    auto kernel =
+        loop->operand[0].dtype.kind == 'c' ? add_parts_kernel<true> : add_parts_kernel<false>;
+    return gw_launch_loop(device, kernel, loop, count, stride);
 }
 
 enum { EXTREMA_BLOCKS = 512 };

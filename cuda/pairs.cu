@@ -8,8 +8,8 @@
 #include "formula/spherical.h"
 
 enum {
-    THREADS = 128,
-    TARGETS_PER_THREAD = 4,
+    THREADS = GW_PAIR_THREADS,
+    TARGETS_PER_THREAD = GW_PAIR_TARGETS_PER_THREAD,
     TILE = THREADS * TARGETS_PER_THREAD,
     BATCH = 64, /* sources in shared memory */
     BLOCKS_PER_SM = 3,

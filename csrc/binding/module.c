@@ -32,6 +32,7 @@ static bool add_constants(PyObject *module) {
     } constants[] = {
         {"MAX_DIMS", GW_MAX_DIMS},
         {"MAX_FFT_AXES", GW_MAX_FFT_AXES},
+        {"SPACE", GW_SPACE},
         {"MAX_COMPONENTS", GW_MAX_COMPONENTS},
         {"MAX_THREADS", GW_MAX_THREADS},
         {"RING_SLOTS", GW_RING_SLOTS},
@@ -73,7 +74,8 @@ static bool fill_module(PyObject *module) {
            PyModule_AddFunctions(module, gw_array_methods) == 0 &&
            PyModule_AddFunctions(module, gw_dlpack_methods) == 0 &&
            PyModule_AddFunctions(module, gw_runtime_methods) == 0 &&
-           PyModule_AddFunctions(module, gw_kernel_methods) == 0;
+           PyModule_AddFunctions(module, gw_kernel_methods) == 0 &&
+           PyModule_AddFunctions(module, gw_particle_methods) == 0;
 }
 
 static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "gridwave._core", .m_size = -1};

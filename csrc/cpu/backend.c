@@ -76,5 +76,10 @@ const gw_backend gw_cpu_backend = {
     .join_limb = gw_cpu_join_limb,
     .find_places = gw_cpu_find_places,
     .interpolate = gw_cpu_interpolate,
+    .locate = gw_cpu_locate,
+    .deposit = gw_cpu_deposit,
+    .drain = gw_cpu_drain,
+    .gather = gw_cpu_gather,
+    .sum_pulls = gw_cpu_sum_pulls,
     .flat_step = gw_cpu_flat_step,
 };

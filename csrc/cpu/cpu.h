@@ -7,9 +7,6 @@
 
 extern const gw_backend gw_cpu_backend;
 
-/* As a constant, a type folds the switches in loading and storing. */
-static const gw_dtype GW_REAL = {'f', 8}, GW_COMPLEX = {'c', 16};
-
 /* memory.c */
 gw_status gw_cpu_allocate(int device, int64_t bytes, void **block);
 gw_status gw_cpu_release(int device, void *block, int64_t bytes);
@@ -54,6 +51,20 @@ gw_status gw_cpu_join_limb(int device, const gw_loop *loop, int shift);
 /* bilinear.c */
 gw_status gw_cpu_find_places(int device, const gw_loop *loop, const gw_grid_axis *axis);
 gw_status gw_cpu_interpolate(int device, const gw_loop *loop, const gw_grid *grid);
+
+/* cells.c */
+enum { GW_CPU_PARTICLE_SPAN = 1 << 13 };
+gw_status gw_cpu_locate(int device, const gw_cell_search *job);
+
+/* deposit.c */
+gw_status gw_cpu_deposit(int device, const gw_deposit *job);
+gw_status gw_cpu_drain(int device, const gw_drain *job);
+
+/* gather.c */
+gw_status gw_cpu_gather(int device, const gw_gather *job);
+
+/* pull.c */
+gw_status gw_cpu_sum_pulls(int device, const gw_pull_sum *sum);
 
 /* flat.c */
 gw_status gw_cpu_flat_step(int device, const gw_flat_step *step);

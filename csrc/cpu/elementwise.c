@@ -15,10 +15,8 @@ typedef struct {
     void *context;
 } row_job;
 
-static void run_rows(void *context, int64_t task) {
+static void run_rows(const void *context, int64_t begin, int64_t end) {
     const row_job *job = context;
-    int64_t begin = task * ELEMENTS_PER_TASK;
-    int64_t end = GW_MIN(begin + ELEMENTS_PER_TASK, job->loop->size);
     gw_for_each_row(job->loop, begin, end, job->visit, job->context);
 }
 
@@ -53,7 +51,7 @@ void gw_parallel_rows(const gw_loop *loop, gw_row_function *visit, void *context
         int64_t tiles = GW_CEIL_DIV(loop->size / width, TILE) * GW_CEIL_DIV(width, TILE);
         gw_parallel_for(tiles, GW_MAX_THREADS, run_tile, &job);
     } else {
-        gw_parallel_for(GW_CEIL_DIV(loop->size, ELEMENTS_PER_TASK), GW_MAX_THREADS, run_rows, &job);
+        gw_parallel_spans(loop->size, ELEMENTS_PER_TASK, run_rows, &job);
     }
 }
 
@@ -133,8 +131,9 @@ typedef struct {
 
 static void add_parts_row(const gw_row *row, void *context) {
     const part_layout *parts = context;
+    gw_dtype dtype = gw_double_type(row->loop->operand[0].dtype.kind == 'c');
     for (int64_t i = 0; i < row->count; i++)
-        gw_add_parts(gw_row_element(row, i), parts->count, parts->stride);
+        gw_add_parts(gw_row_element(row, i), dtype, parts->count, parts->stride);
 }
 
 gw_status gw_cpu_add_parts(int device, const gw_loop *loop, int64_t count, int64_t stride) {

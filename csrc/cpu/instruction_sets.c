@@ -2,11 +2,15 @@
 
 #include <string.h>
 
+#define KERNELS(set)                                                                               \
+    gw_sum_pair_tile_##set, gw_fill_table_tile_##set, gw_convolve_tile_##set,                      \
+        gw_deposit_span_##set, gw_sum_pull_tile_##set
+
 static const gw_instruction_set all_sets[] = {
-    {"portable", gw_sum_pair_tile_portable, gw_fill_table_tile_portable, gw_convolve_tile_portable},
+    {"portable", KERNELS(portable)},
 #ifdef __x86_64__
-    {"avx2", gw_sum_pair_tile_avx2, gw_fill_table_tile_avx2, gw_convolve_tile_avx2},
-    {"avx512", gw_sum_pair_tile_avx512, gw_fill_table_tile_avx512, gw_convolve_tile_avx512},
+    {"avx2", KERNELS(avx2)},
+    {"avx512", KERNELS(avx512)},
 #endif
 };
 

@@ -7,22 +7,28 @@
 typedef void gw_pair_tile_function(const gw_pair_sum *sum, int64_t first_target, int64_t split);
 typedef void gw_table_tile_function(const gw_wave_table *table, int64_t row, int64_t first_column);
 typedef void gw_convolution_tile_function(const gw_convolution *job, int64_t tile);
+typedef void gw_deposit_span_function(const gw_deposit *job, int64_t copy, int64_t begin,
+                                      int64_t end);
+typedef void gw_pull_tile_function(const gw_pull_sum *sum, int64_t first_target, int64_t split);
 
 typedef struct {
     const char *name;
     gw_pair_tile_function *sum_pair_tile;
     gw_table_tile_function *fill_table_tile;
     gw_convolution_tile_function *convolve_tile;
+    gw_deposit_span_function *deposit_span;
+    gw_pull_tile_function *sum_pull_tile;
 } gw_instruction_set;
 
 /* setup.py compiles the files in vector/ with GW_SET defined as each name in turn. */
 #define GW_JOIN(name, set) name##_##set
 #define GW_NAME_FOR(name, set) GW_JOIN(name, set)
-gw_pair_tile_function gw_sum_pair_tile_portable, gw_sum_pair_tile_avx2, gw_sum_pair_tile_avx512;
-gw_table_tile_function gw_fill_table_tile_portable, gw_fill_table_tile_avx2,
-    gw_fill_table_tile_avx512;
-gw_convolution_tile_function gw_convolve_tile_portable, gw_convolve_tile_avx2,
-    gw_convolve_tile_avx512;
+#define GW_IN_EACH_SET(name) name##_portable, name##_avx2, name##_avx512
+gw_pair_tile_function GW_IN_EACH_SET(gw_sum_pair_tile);
+gw_table_tile_function GW_IN_EACH_SET(gw_fill_table_tile);
+gw_convolution_tile_function GW_IN_EACH_SET(gw_convolve_tile);
+gw_deposit_span_function GW_IN_EACH_SET(gw_deposit_span);
+gw_pull_tile_function GW_IN_EACH_SET(gw_sum_pull_tile);
 
 /* The sets that this processor runs, slowest first; returns how many. */
 int gw_instruction_sets(const gw_instruction_set **sets);

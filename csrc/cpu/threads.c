@@ -127,3 +127,20 @@ void gw_parallel_for(int64_t tasks, int max_workers, gw_task *run, void *context
     pool.current = NULL;
     pthread_mutex_unlock(&pool.turn);
 }
+
+typedef struct {
+    int64_t count, size;
+    gw_span_function *visit;
+    const void *context;
+} span_job;
+
+static void run_span(void *context, int64_t task) {
+    const span_job *spans = context;
+    spans->visit(spans->context, task * spans->size,
+                 GW_MIN((task + 1) * spans->size, spans->count));
+}
+
+void gw_parallel_spans(int64_t count, int64_t size, gw_span_function *visit, const void *context) {
+    span_job spans = {count, size, visit, context};
+    gw_parallel_for(GW_CEIL_DIV(count, size), GW_MAX_THREADS, run_span, &spans);
+}

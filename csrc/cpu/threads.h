@@ -13,4 +13,8 @@ void gw_set_threads(int count);
 /* Returns when every task has run. The caller works too; jobs from several callers take turns. */
 void gw_parallel_for(int64_t tasks, int max_workers, gw_task *run, void *context);
 
+/* The same over 0 to count - 1, in spans of `size`. */
+typedef void gw_span_function(const void *context, int64_t begin, int64_t end);
+void gw_parallel_spans(int64_t count, int64_t size, gw_span_function *visit, const void *context);
+
 #endif

@@ -47,6 +47,12 @@ GW_INLINE gw_complex gw_along_row(const char *at, gw_dtype dtype, int64_t stride
     return fraction == 0 ? left : gw_mix(left, gw_load(at + stride, dtype), fraction);
 }
 
+GW_INLINE gw_complex gw_across_rows(const char *at, gw_dtype dtype, int64_t x_stride, double x,
+                                    int64_t y_stride, double y) {
+    gw_complex below = gw_along_row(at, dtype, x_stride, x);
+    return y == 0 ? below : gw_mix(below, gw_along_row(at + y_stride, dtype, x_stride, x), y);
+}
+
 GW_INLINE gw_complex gw_bilinear(const gw_grid *grid, const char *values, gw_dtype dtype,
                                  gw_place x, gw_place y) {
     if (x.node == GW_OUTSIDE || y.node == GW_OUTSIDE) {
@@ -54,11 +60,7 @@ GW_INLINE gw_complex gw_bilinear(const gw_grid *grid, const char *values, gw_dty
         return isnan(x.fraction + y.fraction) ? unknown : grid->fill;
     }
     const char *at = values + y.node * grid->y.stride + x.node * grid->x.stride;
-    gw_complex below = gw_along_row(at, dtype, grid->x.stride, x.fraction);
-    if (y.fraction == 0)
-        return below;
-    gw_complex above = gw_along_row(at + grid->y.stride, dtype, grid->x.stride, x.fraction);
-    return gw_mix(below, above, y.fraction);
+    return gw_across_rows(at, dtype, grid->x.stride, x.fraction, grid->y.stride, y.fraction);
 }
 
 /* `types` are the four operands'. */

@@ -4,6 +4,15 @@
 
 #include "gridwave.h"
 
+/* As a constant, a type folds the switches in loading and storing. */
+#define GW_REAL (gw_double_type(false))
+#define GW_COMPLEX (gw_double_type(true))
+
+GW_SHARED gw_dtype gw_double_type(bool is_complex) {
+    gw_dtype real_type = {'f', 8}, complex_type = {'c', 16};
+    return is_complex ? complex_type : real_type;
+}
+
 /* The address of one element in each operand. */
 typedef struct {
     char *at[GW_MAX_OPERANDS];

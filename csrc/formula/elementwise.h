@@ -42,14 +42,14 @@ GW_INLINE void gw_multiply(gw_element element) {
 }
 
 /* Always in the same order, so that the bits do not depend on who computed the parts. */
-GW_INLINE void gw_add_parts(gw_element element, int64_t count, int64_t stride) {
+GW_INLINE void gw_add_parts(gw_element element, gw_dtype dtype, int64_t count, int64_t stride) {
     gw_complex total = {0, 0};
     for (int64_t part = 0; part < count; part++) {
-        gw_complex value = *(const gw_complex *)(element.at[1] + part * stride);
+        gw_complex value = gw_load(element.at[1] + part * stride, dtype);
         total.re += value.re;
         total.im += value.im;
     }
-    *(gw_complex *)element.at[0] = total;
+    gw_store(element.at[0], dtype, total);
 }
 
 #define GW_EMPTY_RANGE                                                                             \

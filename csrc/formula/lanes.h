@@ -7,11 +7,24 @@
 
 #include "gridwave.h"
 
+/* Adding this rounds to a whole number and leaves that number in the low bits. */
+#define GW_ROUNDER 0x1.8p52
+
 #ifdef __CUDACC__
 
 #define GW_HAS_ESTIMATES 1
 #define GW_CONSTANT static __constant__ /* literals would be rebuilt in every pass */
 typedef double gw_real;
+typedef uint64_t gw_bits;
+
+GW_INLINE gw_bits gw_bits_of(gw_real x) {
+    return __double_as_longlong(x);
+}
+
+/* 0 or 1: that bit of each lane's number, if the first lane has the number `first`. */
+GW_INLINE gw_real gw_lane_bit(int first, int bit) {
+    return first >> bit & 1;
+}
 
 GW_INLINE gw_real gw_load_real(const double *at) {
     return *at;
@@ -62,6 +75,18 @@ GW_INLINE gw_real gw_nan_if_small(gw_real x, gw_real size, double limit) {
 #define GW_CONSTANT static const
 typedef double gw_real __attribute__((vector_size(8 * GW_LANES)));
 typedef uint64_t gw_bits __attribute__((vector_size(8 * GW_LANES)));
+
+GW_INLINE gw_bits gw_bits_of(gw_real x) {
+    return (gw_bits)x;
+}
+
+GW_INLINE gw_real gw_lane_bit(int first, int bit) {
+    gw_real bits = {0};
+    GW_UNROLL
+    for (int lane = 0; lane < GW_LANES; lane++)
+        bits[lane] = (first + lane) >> bit & 1;
+    return bits;
+}
 
 /* From any alignment. */
 GW_INLINE gw_real gw_load_real(const double *at) {

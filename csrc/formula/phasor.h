@@ -8,9 +8,6 @@
 
 #include "lanes.h"
 
-/* Adding this rounds to a whole number and leaves that number in the low bits. */
-#define GW_ROUNDER 0x1.8p52
-
 GW_INLINE gw_phasor gw_rotate(gw_phasor value, gw_real cosine, gw_real sine) {
     gw_phasor turned = {value.re * cosine - value.im * sine, value.re * sine + value.im * cosine};
     return turned;

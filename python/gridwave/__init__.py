@@ -3,7 +3,7 @@
 PYTEST_DONT_REWRITE: or pytest would warn if this package, which has a plugin, was imported first.
 """
 
-from . import fft, jump, matlab
+from . import fft, jump, matlab, particles
 from ._array import DeviceArray
 from ._compare.check import assert_matches, compare
 from ._compare.report import Report
@@ -42,6 +42,7 @@ __all__ = [
     "lens_path",
     "matlab",
     "memory_info",
+    "particles",
     "propagate",
     "scatter_add",
     "set_num_threads",

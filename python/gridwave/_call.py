@@ -6,7 +6,7 @@ from . import _core
 from ._array import Result, home_of, wrap
 from ._runtime import primitives, registry
 from ._runtime.device import Device, hold
-from ._runtime.view import View
+from ._runtime.view import DType, Shape, View
 
 
 class Call:
@@ -33,6 +33,10 @@ class Call:
 
     def __exit__(self, *exception: object) -> None:
         self._held.__exit__(None, None, None)
+
+    def empty_result(self, shape: Shape, dtype: DType) -> View:
+        """Where `result` wants it, for work that fills it a part at a time."""
+        return (self.device.empty if self._resident else self.device.host_empty)(shape, dtype)
 
     def result(self, view: View) -> Result:
         """A DeviceArray if an argument was one or was on a GPU, else a NumPy array."""

@@ -11,6 +11,9 @@ from ._screens.placement import PairFrame, Placement
 from ._screens.sampling import Survey
 from ._screens.tables import WaveShape
 from .fft._split import Steps
+from .particles._axes import Domain
+from .particles._bins import Bins
+from .particles._bunch import Ruler, Slab
 
 _Device: TypeAlias = tuple[object, int]  # a back-end table and a device index
 _Loop: TypeAlias = tuple[View | None, ...]  # csrc/gridwave.h lists each entry's operands
@@ -18,6 +21,7 @@ _Loop: TypeAlias = tuple[View | None, ...]  # csrc/gridwave.h lists each entry's
 CPU_TABLE: object
 MAX_DIMS: int
 MAX_FFT_AXES: int
+SPACE: int
 MAX_COMPONENTS: int
 MAX_THREADS: int
 RING_SLOTS: int
@@ -122,6 +126,25 @@ def join_limb(device: _Device, loop: _Loop, shift: int, /) -> None: ...
 def find_places(device: _Device, loop: _Loop, axis: GridAxis, /) -> None: ...
 def interpolate(
     device: _Device, loop: _Loop, x: GridAxis, y: GridAxis, fill_re: float, fill_im: float, /
+) -> None: ...
+def locate(
+    device: _Device, slab: Slab, rulers: tuple[Ruler, ...], index: int, offset: int, /
+) -> None: ...
+def deposit(
+    device: _Device, slab: Slab, mesh: Domain, bins: Bins, weights: View | None, /
+) -> None: ...
+def drain(device: _Device, bins: Bins, nodes: int, carried: int, out: View | None, /) -> None: ...
+def gather(device: _Device, slab: Slab, mesh: Domain, field: View, out: View, /) -> None: ...
+def sum_pulls(
+    device: _Device,
+    sums: View,
+    sources: int,
+    source_count: int,
+    targets: int,
+    itself: int,
+    split_size: int,
+    softening_square: float,
+    /,
 ) -> None: ...
 def flat_step(device: _Device, stage: int, steps: Steps, rows: int, other: int, /) -> None: ...
 def load_blas(device: _Device, library: str, /) -> None: ...

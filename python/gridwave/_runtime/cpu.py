@@ -39,6 +39,8 @@ def _scipy_fft() -> Any:
 
 class Cpu(Device):
     pairs_per_slab = 2**27
+    particles_per_slab = 2**22
+    bin_room, unshared_bin_axes = 2**30, 0
     convolution_costs = ConvolutionCosts(1.8e-5, 2.2e-11, 4.6e-10, 4.2e-5, 6e-10, 1.1)  # AVX-512
     screen_costs = ScreenWork(
         2.8e-5, 4e-7, 1e-9, 2e-7, 6.4e-11, 1.8e-10, 1.9e-10, 2e-8, 9e-10, 1.5e-9, 1e-10, 1e-8

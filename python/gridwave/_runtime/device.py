@@ -93,6 +93,9 @@ class Device(ABC):
     """Work runs inside `with device:`, and has finished when that block ends."""
 
     pairs_per_slab: int  # how much of a pair sum runs between two chances for Ctrl-C
+    particles_per_slab: int
+    bin_room: int  # bytes that a deposit's sums may grow to, for speed; see particles/_bins.py
+    unshared_bin_axes: int
     largest_cache: int
     convolution_costs: ConvolutionCosts
     screen_costs: ScreenWork

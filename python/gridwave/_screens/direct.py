@@ -1,11 +1,11 @@
-"""The sum over every pair, cut into slabs of targets and splits of sources."""
+"""The sum of a wave from every source to every screen point."""
 
 from __future__ import annotations
 
-import functools
-from typing import NamedTuple
+from functools import partial
 
 from .. import _core
+from .._pairs import sum_pairs
 from .._runtime import primitives
 from .._runtime.device import Device, ScreenWork
 from .._runtime.view import COMPLEX128, View, ceil_div, even_part
@@ -13,28 +13,9 @@ from .placement import Placement
 from .points import PointSet
 from .problem import Problem, Usage
 
-_SHORTEST_SPLIT = 128  # below this, a task spends its time starting up
-_LONGEST_SPLIT = 8192  # rounding in a coherent sum grows in step with its length
 # Instructions for a wave, as cuda/pairs.cu counts them.
 _WAVE_INSTRUCTIONS = {_core.PARAXIAL: 28, _core.FAR: 31, _core.NEAR: 38}
 _RAYLEIGH_INSTRUCTIONS = 3
-
-
-class Tiling(NamedTuple):
-    slab_size: int  # targets in one call to the back end
-    split_size: int  # sources in one task
-
-
-@functools.lru_cache(maxsize=32)
-def choose_tiling(sources: int, targets: int, tile: int, wave: int, slab_pairs: int) -> Tiling:
-    """Splits the sources until a slab's tasks fill a whole number of waves.
-
-    The thread count plays no part, so the order of the additions never depends on it.
-    """
-    tiles = even_part(ceil_div(targets, tile), max(slab_pairs // (sources * tile), 1))
-    waves = ceil_div(tiles * ceil_div(sources, _LONGEST_SPLIT), wave)
-    splits = min(waves * wave // tiles, ceil_div(sources, _SHORTEST_SPLIT))
-    return Tiling(tiles * tile, ceil_div(sources, splits))
 
 
 def _place(points: PointSet, path: View | None, placement: Placement, device: Device) -> View:
@@ -82,47 +63,35 @@ class DirectSum:
         return out
 
     def _sum(self, kernel: int, fields: View, source: View, screen: View) -> View:
-        device = self._device
-        (components, sources), targets = fields.shape, screen.shape[0]
-        out = device.empty((components, targets), COMPLEX128)
-        if self._atomic or sources == 0:
-            primitives.fill_zero(out)
-        if out.size == 0 or sources == 0:
-            return out
-
-        tile, wave = device.description.pair_tile, device.description.pair_wave
-        tiling = choose_tiling(sources, targets, tile, wave, device.pairs_per_slab)
-        group_size = even_part(components, _core.MAX_COMPONENTS)
-        for first_component in range(0, components, group_size):
-            group = slice(first_component, first_component + group_size)
-            for first_target in range(0, targets, tiling.slab_size):
-                if first_component or first_target:
-                    device.synchronize()  # an unbounded queue would leave Ctrl-C unanswered
-                slab = slice(first_target, first_target + tiling.slab_size)
-                self._sum_slab(
-                    kernel,
-                    out.along(0, group).along(1, slab),
-                    fields.along(0, group),
-                    (source.ptr, screen.along(0, slab).ptr),
-                    tiling.split_size,
-                )
+        components, sources = fields.shape
+        out = self._device.empty((components, screen.shape[0]), COMPLEX128)
+        group_size = even_part(components or 1, _core.MAX_COMPONENTS)
+        for first in range(0, components, group_size):
+            if first:
+                self._device.synchronize()  # as between slabs
+            group = slice(first, first + group_size)
+            sum_slab = partial(self._sum_slab, kernel, fields.along(0, group), source, screen)
+            sum_pairs(out.along(0, group), sources, sum_slab, atomic=self._atomic)
         return out
 
     def _sum_slab(
-        self, kernel: int, out: View, fields: View, points: tuple[int, int], split_size: int
+        self,
+        kernel: int,
+        fields: View,
+        source: View,
+        screen: View,
+        sums: View,
+        first: int,
+        split_size: int,
     ) -> None:
-        handle = self._device.handle
-        splits = ceil_div(fields.shape[1], split_size)
-        in_place = self._atomic or splits == 1
-        shape = (splits, *out.shape)
-        sums = (
-            out.laid_out(shape, (0, *out.strides))
-            if in_place
-            else self._device.empty(shape, COMPLEX128)
-        )
+        points = source.ptr, screen.ptr + first * screen.strides[0]
         _core.sum_pairs(
-            handle, kernel, self._frame, sums, fields, *points, split_size, self._atomic
+            self._device.handle,
+            kernel,
+            self._frame,
+            sums,
+            fields,
+            *points,
+            split_size,
+            self._atomic,
         )
-        if not in_place:
-            first = sums.laid_out(out.shape, sums.strides[1:])
-            _core.add_parts(handle, (out, first), splits, sums.strides[0])

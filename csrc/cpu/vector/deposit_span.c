@@ -1,0 +1,59 @@
+/* Some particles into one copy of the bins. Each is placed a while before it is added, so that its
+ * words reach the cache meanwhile. */
+#include "cpu/instruction_sets.h"
+#include "formula/deposit.h"
+
+enum { AHEAD = 16, RUN = GW_MIN(GW_LANES, GW_ADJACENT_SLOTS) };
+
+typedef uint64_t word_run __attribute__((vector_size(8 * RUN), aligned(8), may_alias));
+
+GW_INLINE void prefetch_cloud(const uint64_t *cell, const gw_bins *bins, int dims) {
+    GW_UNROLL
+    for (int slot = 0; slot < 2 << dims; slot += GW_ADJACENT_SLOTS) {
+        const uint64_t *first = cell + gw_slot_offset(bins, dims, slot);
+        __builtin_prefetch(first, 1);
+        __builtin_prefetch(first + GW_ADJACENT_SLOTS - 1, 1);
+    }
+}
+
+GW_INLINE void add_cloud(uint64_t *cell, const gw_bins *bins, const gw_cloud *cloud,
+                         gw_deposit_scales scales, int dims) {
+    GW_UNROLL
+    for (int slot = 0; slot < 2 << dims; slot += GW_LANES) {
+        union {
+            gw_bits lanes;
+            word_run runs[GW_LANES / RUN];
+        } words = {gw_slot_word(cloud, scales, dims, slot)};
+        GW_UNROLL
+        for (int lane = 0; lane < GW_MIN(GW_LANES, 2 << dims); lane += RUN)
+            *(word_run *)(cell + gw_slot_offset(bins, dims, slot + lane)) += words.runs[lane / RUN];
+    }
+}
+
+GW_INLINE void deposit_in(int dims, const gw_deposit *job, uint64_t *words, int64_t begin,
+                          int64_t end) {
+    gw_deposit_scales scales = gw_scales_of(&job->bins);
+    gw_cloud waiting[AHEAD] = {0};
+    double heaviest = 0;
+    for (int64_t particle = begin; particle < end + AHEAD; particle++) {
+        gw_cloud *cloud = &waiting[(uint64_t)particle % AHEAD];
+        add_cloud(words + cloud->cell, &job->bins, cloud, scales, dims);
+        if (particle < end) {
+            *cloud = gw_cloud_of(job, scales, dims, particle, &heaviest);
+            prefetch_cloud(words + cloud->cell, &job->bins, dims);
+        }
+    }
+    gw_record_heaviest(job, heaviest);
+}
+
+void GW_NAME_FOR(gw_deposit_span, GW_SET)(const gw_deposit *shared, int64_t copy, int64_t begin,
+                                          int64_t end) {
+    const gw_deposit job = *shared; /* stores cannot alias a local */
+    uint64_t *words = job.bins.words + copy * job.bins.copy_size;
+    if (job.slab.dims == 1)
+        deposit_in(1, &job, words, begin, end);
+    else if (job.slab.dims == 2)
+        deposit_in(2, &job, words, begin, end);
+    else
+        deposit_in(3, &job, words, begin, end);
+}

@@ -1,0 +1,135 @@
+/* A deposit in fixed point. Integers add up to the same total in any order.
+ *
+ * A node's share of a weight is rounded to two signed words, high and low, of about `bits` bits
+ * each. The rest of each word is headroom, so the two are summed apart, with no carry, until the
+ * bins are drained into 128-bit totals. _deposit.py chooses the bits and the layout.
+ *
+ * A particle adds to 2 << dims slots: slot = 2 corner + word, and the corner's lowest bit stands
+ * for the last axis. Lanes hold neighbouring slots, and each four of those are adjacent in memory.
+ *
+ * Along an axis whose reach equals its step, neighbouring cells share a node's words, and there is
+ * one node to spare at the end. Along the others each cell has words for both of its nodes. */
+#ifndef GW_DEPOSIT_H
+#define GW_DEPOSIT_H
+
+#include <string.h>
+
+#include "cloud.h"
+#include "lanes.h"
+
+enum { GW_ADJACENT_SLOTS = 4 };
+
+typedef struct {
+    int64_t cell;  /* its first word */
+    double weight; /* over 2^exponent */
+    double fraction[GW_SPACE];
+} gw_cloud;
+
+typedef struct {
+    double weight, word; /* 2^-exponent and 2^bits */
+} gw_deposit_scales;
+
+GW_SHARED gw_deposit_scales gw_scales_of(const gw_bins *bins) {
+    gw_deposit_scales scales = {ldexp(1.0, -bins->exponent), ldexp(1.0, bins->bits)};
+    return scales;
+}
+
+/* A particle that is dropped or refused has no weight, and lies in the first cell. */
+GW_INLINE gw_cloud gw_cloud_of(const gw_deposit *job, gw_deposit_scales scales, int dims,
+                               int64_t particle, double *heaviest) {
+    gw_cloud cloud = {0, 0, {0}};
+    gw_place places[GW_SPACE];
+    double weight =
+        job->weights ? *(const double *)(job->weights + particle * job->weight_stride) : 1;
+    if (gw_place_cloud(&job->mesh, &job->slab, dims, particle, places)) {
+        *heaviest = GW_MAX(*heaviest, fabs(weight));
+        cloud.weight = weight * scales.weight;
+        GW_UNROLL
+        for (int a = 0; a < dims; a++) {
+            cloud.cell += places[a].node * job->bins.axis[a].step;
+            cloud.fraction[a] = places[a].fraction;
+        }
+    }
+    return cloud;
+}
+
+GW_INLINE void gw_record_heaviest(const gw_deposit *job, double heaviest) {
+    uint64_t bits; /* which rise with a positive double */
+    memcpy(&bits, &heaviest, sizeof bits);
+    if (job->mesh.drops)
+        gw_raise(&job->slab.findings->heaviest, bits);
+}
+
+/* From the cell's first word. */
+GW_INLINE int64_t gw_slot_offset(const gw_bins *bins, int dims, int slot) {
+    int64_t offset = slot & 1;
+    GW_UNROLL
+    for (int a = 0; a < dims; a++)
+        offset += (slot >> (dims - a) & 1) * bins->axis[a].reach;
+    return offset;
+}
+
+/* Every product that feeds a sum is exact, so fusing the two changes nothing, and every device
+ * and instruction set gives the same words. */
+GW_INLINE gw_bits gw_slot_word(const gw_cloud *cloud, gw_deposit_scales scales, int dims,
+                               int slot) {
+    gw_real zero = {0}, share = cloud->weight - zero;
+    GW_UNROLL
+    for (int a = dims - 1; a >= 0; a--) {
+        gw_real upper = gw_lane_bit(slot, dims - a);
+        share *= (1 - upper) + (2 * upper - 1) * cloud->fraction[a];
+    }
+    gw_real scaled = share * scales.word, high = scaled + GW_ROUNDER - GW_ROUNDER;
+    gw_real is_low = gw_lane_bit(slot, 0);
+    gw_real word = (scaled - is_low * high) * (1 + is_low * (2 * scales.word - 1));
+    return gw_bits_of(word + GW_ROUNDER) - gw_bits_of(zero + GW_ROUNDER);
+}
+
+/* The words of each cell of which this node is a corner, counting shared ones once. */
+GW_INLINE __int128 gw_node_total(const gw_bins *bins, const int64_t *node) {
+    int64_t first = 0, apart[GW_SPACE] = {0}; /* to its words as the upper node of the cell below */
+    int twice = 0;                            /* a bit for each axis on which those are others */
+    GW_UNROLL
+    for (int a = 0; a < GW_SPACE; a++) {
+        const gw_bin_axis *axis = &bins->axis[a];
+        first += node[a] * axis->step;
+        apart[a] = (node[a] > 0 ? -1 : axis->count - 1) * axis->step + axis->reach;
+        twice |= (apart[a] != 0) << a;
+    }
+
+    __int128 high = 0, low = 0;
+    for (int corner = twice; corner >= 0; corner = corner > 0 ? (corner - 1) & twice : -1) {
+        const int64_t *words = (const int64_t *)bins->words + first;
+        GW_UNROLL
+        for (int a = 0; a < GW_SPACE; a++)
+            words += (corner >> a & 1) * apart[a];
+        for (int64_t copy = 0; copy < bins->copies; copy++) {
+            high += words[copy * bins->copy_size];
+            low += words[copy * bins->copy_size + 1];
+        }
+    }
+    return high * ((int64_t)2 << bins->bits) + low;
+}
+
+GW_INLINE void gw_unravel_node(const gw_bins *bins, int64_t index, int64_t *node) {
+    GW_UNROLL
+    for (int a = GW_SPACE - 1; a >= 0; a--) {
+        int64_t outer = index / bins->axis[a].count;
+        node[a] = index - outer * bins->axis[a].count;
+        index = outer;
+    }
+}
+
+GW_INLINE void gw_drain_node(const gw_drain *job, int64_t index, const int64_t *node) {
+    __int128 total = gw_node_total(&job->bins, node);
+    __int128 *carried = (__int128 *)job->carried;
+    if (!job->out) {
+        carried[index] += total;
+        return;
+    }
+    total += carried ? carried[index] : 0;
+    int unit = job->bins.exponent - 2 * job->bins.bits - 1;
+    *(double *)(job->out + index * job->out_stride) = total ? ldexp((double)total, unit) : 0;
+}
+
+#endif

@@ -1,0 +1,18 @@
+#include "backend.cuh"
+#include "formula/cells.h"
+
+enum { THREADS = 192 }; /* a whole number of particles, whatever their axes */
+
+/* A thread for each coordinate, so that a warp's stores are contiguous. */
+__global__ void locate_kernel(GW_PARAMETER gw_cell_search job) {
+    unsigned dims = job.slab.dims, axis = threadIdx.x % dims, per_block = THREADS / dims;
+    gw_ruler ruler = job.ruler[axis];
+    for (int64_t particle = (int64_t)blockIdx.x * per_block + threadIdx.x / dims;
+         particle < job.slab.count; particle += (int64_t)gridDim.x * per_block)
+        gw_locate(&job, &ruler, particle, axis);
+}
+
+gw_status gw_cuda_locate(int device, const gw_cell_search *job) {
+    int64_t blocks = GW_CEIL_DIV(job->slab.count * job->slab.dims, THREADS);
+    return gw_launch(device, locate_kernel, GW_MIN(blocks, (int64_t)GW_LOOP_BLOCKS), THREADS, *job);
+}

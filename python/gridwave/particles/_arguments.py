@@ -1,0 +1,74 @@
+"""Positions, values that go with each particle, and values that go with each axis."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .. import _arguments, _core
+from .._array import as_view
+from .._runtime import primitives
+from .._runtime.view import View, same_vector
+
+_MOST_PARTICLES = 2**40  # which a deposit's totals have room for
+
+
+def read_positions(value: object, name: str) -> View:
+    """Of shape (N, d) or (N,), where it lies."""
+    return checked_positions(as_view(value, name), name)
+
+
+def checked_positions(view: View, name: str) -> View:
+    _arguments.require_real(view.dtype, name)
+    if view.ndim != 1 and (view.ndim != 2 or not 1 <= view.shape[1] <= _core.SPACE):
+        hint = f"; if its rows are the axes, give {name}.T" * (view.ndim == 2)
+        raise ValueError(
+            f"{name} must have shape (N, d), with d from 1 to {_core.SPACE}, or (N,), "
+            f"not {view.shape}{hint}"
+        )
+    if view.shape[0] > _MOST_PARTICLES:
+        raise ValueError(f"{name} can have at most 2**40 rows, not {view.shape[0]}")
+    return view
+
+
+def as_columns(positions: View) -> View:
+    """(N,) as (N, 1)."""
+    return positions if positions.ndim == 2 else positions.reshaped((*positions.shape, 1))
+
+
+def per_particle(value: object, name: str, count: int) -> View:
+    """Of shape (..., count). One number stands for all, and a row or a column for a vector."""
+    view = as_view(value, name)
+    if view.shape in ((), (1, 1)):
+        return view.laid_out((count,), (0,))
+    if same_vector(view.shape, (count,)):
+        return view.reshaped((count,))
+    return _arguments.ending_in(view, (count,), name, "one for each particle is")
+
+
+def per_axis(value: object, name: str, dims: int) -> list[float]:
+    if isinstance(value, (int, float)):
+        return [_arguments.number(value, name)] * dims
+    values: list[float] = _arguments.vector(value, name).tolist()
+    if len(values) not in (1, dims):
+        raise ValueError(
+            f"{name} must be one value, or one for each of {dims} axes, not {len(values)}"
+        )
+    return values * (dims // len(values))
+
+
+def as_numpy(view: View) -> NDArray[Any]:
+    return _core.as_ndarray(primitives.on_host(view))
+
+
+def largest(values: View, name: str) -> float:
+    """The largest magnitude among real values, one for each particle, which must be finite."""
+    low, high = primitives.extrema(values.without_repeats())
+    if not math.isfinite(low) or not math.isfinite(high):
+        found = as_numpy(values.without_repeats())
+        particle = int(np.isfinite(found).argmin())
+        raise ValueError(f"{name} must be finite, but particle {particle} has {found[particle]}")
+    return max(-low, high)
