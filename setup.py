@@ -16,10 +16,10 @@ from setuptools.errors import OptionError
 STRICT = os.environ.get("GRIDWAVE_WERROR") == "1"
 WARNINGS = ["-Wall", "-Wextra", "-Wshadow", "-Wno-unused-parameter", *["-Werror"] * STRICT]
 
-# Never -ffast-math: it undoes the phase reduction. sqrt vectorises only without errno, and
-# -std=c11 would turn fused multiply-adds off.
-C_FLAGS = ["-std=c11", "-O3", "-fno-math-errno", "-ffp-contract=fast", "-fvisibility=hidden"]
-C_FLAGS += ["-D_GNU_SOURCE=1", "-pthread", "-Wstrict-prototypes", *WARNINGS]
+# Never -ffast-math: it undoes the phase reduction. sqrt vectorises only without errno, floor and
+# comparisons only without traps, and -std=c11 would turn fused multiply-adds off.
+C_FLAGS = ["-std=c11", "-O3", "-fno-math-errno", "-fno-trapping-math", "-ffp-contract=fast"]
+C_FLAGS += ["-fvisibility=hidden", "-D_GNU_SOURCE=1", "-pthread", "-Wstrict-prototypes", *WARNINGS]
 
 INSTRUCTION_SETS: dict[str, list[str]] = {"portable": []}
 if platform.machine() == "x86_64":

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -61,11 +62,13 @@ class Cloud(NamedTuple):
         return self.positions.nbytes + (0 if self.weights is None else self.weights.nbytes)
 
     def deposit_error(self) -> Callable[[Any], float]:
-        expected = np.zeros(MESH.shape, np.longdouble)
-        for first in range(0, COUNT, 2**16):
-            some = slice(first, first + 2**16)
+        def part(first: int) -> Any:
+            some = slice(first, first + 2**18)
             weights = 1 if self.weights is None else self.weights[some]
-            expected += reference.deposit(MESH, self.positions[some], weights)
+            return reference.deposit(MESH, self.positions[some], weights)
+
+        with ThreadPoolExecutor(gw.get_num_threads()) as pool:
+            expected: Any = sum(pool.map(part, range(0, COUNT, 2**18)))
         return lambda result: relative_error(on_host(result), expected)
 
 

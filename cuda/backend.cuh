@@ -108,13 +108,11 @@ gw_status gw_cuda_interpolate(int device, const gw_loop *loop, const gw_grid *gr
 
 /* cells.cu */
 gw_status gw_cuda_locate(int device, const gw_cell_search *job);
+gw_status gw_cuda_gather(int device, const gw_gather *job);
 
 /* deposit.cu */
 gw_status gw_cuda_deposit(int device, const gw_deposit *job);
 gw_status gw_cuda_drain(int device, const gw_drain *job);
-
-/* gather.cu */
-gw_status gw_cuda_gather(int device, const gw_gather *job);
 
 /* pull.cu */
 gw_status gw_cuda_sum_pulls(int device, const gw_pull_sum *sum);

@@ -6,6 +6,22 @@
 
 enum { THREADS = 256, WARP = 32, WARP_SPAN = 4 * WARP, BLOCKS_PER_SM = 4 };
 
+/* A particle that is dropped or refused has no weight, and lies in the first cell. */
+GW_INLINE gw_cloud cloud_of(const gw_deposit *job, gw_deposit_scales scales, int dims,
+                            int64_t particle, double *heaviest) {
+    gw_cloud cloud = {0, 0, {0}};
+    gw_place places[GW_SPACE];
+    if (gw_place_cloud(&job->mesh, &job->slab, dims, particle, places)) {
+        cloud.weight = gw_scaled_weight(job, scales, particle, heaviest);
+        GW_UNROLL
+        for (int a = 0; a < dims; a++) {
+            cloud.cell += places[a].node * job->bins.axis[a].step;
+            cloud.fraction[a] = places[a].fraction;
+        }
+    }
+    return cloud;
+}
+
 GW_INLINE void add_word(uint64_t *word, uint64_t value) {
     if (value != 0)
         atomicAdd((unsigned long long *)word, value);
@@ -28,7 +44,7 @@ __global__ void __launch_bounds__(THREADS, BLOCKS_PER_SM)
     for (int64_t first = begin; first < end; first += WARP) {
         int64_t particle = first + threadIdx.x % WARP;
         gw_cloud own =
-            particle < end ? gw_cloud_of(&job, scales, DIMS, particle, &heaviest) : gw_cloud{};
+            particle < end ? cloud_of(&job, scales, DIMS, particle, &heaviest) : gw_cloud{};
         __syncwarp();
         clouds[threadIdx.x] = own;
         __syncwarp();

@@ -1,16 +1,17 @@
-#include "formula/cells.h"
-
+/* Spreads particles over the threads; vector/locate_span.c and gather_span.c do the work. */
 #include "cpu.h"
-#include "threads.h"
+#include "instruction_sets.h"
 
-static void locate_span(const void *context, int64_t begin, int64_t end) {
-    const gw_cell_search job = *(const gw_cell_search *)context; /* stores cannot alias a local */
-    for (int64_t particle = begin; particle < end; particle++)
-        for (int axis = 0; axis < job.slab.dims; axis++)
-            gw_locate(&job, &job.ruler[axis], particle, axis);
-}
+enum { PARTICLES_PER_SPAN = 1 << 13 };
 
 gw_status gw_cpu_locate(int device, const gw_cell_search *job) {
-    gw_parallel_spans(job->slab.count, GW_CPU_PARTICLE_SPAN, locate_span, job);
+    gw_parallel_spans(job->slab.count, PARTICLES_PER_SPAN,
+                      gw_current_instruction_set()->locate_span, job);
+    return gw_success();
+}
+
+gw_status gw_cpu_gather(int device, const gw_gather *job) {
+    gw_parallel_spans(job->slab.count, PARTICLES_PER_SPAN,
+                      gw_current_instruction_set()->gather_span, job);
     return gw_success();
 }

@@ -53,15 +53,12 @@ gw_status gw_cpu_find_places(int device, const gw_loop *loop, const gw_grid_axis
 gw_status gw_cpu_interpolate(int device, const gw_loop *loop, const gw_grid *grid);
 
 /* cells.c */
-enum { GW_CPU_PARTICLE_SPAN = 1 << 13 };
 gw_status gw_cpu_locate(int device, const gw_cell_search *job);
+gw_status gw_cpu_gather(int device, const gw_gather *job);
 
 /* deposit.c */
 gw_status gw_cpu_deposit(int device, const gw_deposit *job);
 gw_status gw_cpu_drain(int device, const gw_drain *job);
-
-/* gather.c */
-gw_status gw_cpu_gather(int device, const gw_gather *job);
 
 /* pull.c */
 gw_status gw_cpu_sum_pulls(int device, const gw_pull_sum *sum);

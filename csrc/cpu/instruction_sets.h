@@ -3,6 +3,7 @@
 #define GW_INSTRUCTION_SETS_H
 
 #include "gridwave.h"
+#include "threads.h"
 
 typedef void gw_pair_tile_function(const gw_pair_sum *sum, int64_t first_target, int64_t split);
 typedef void gw_table_tile_function(const gw_wave_table *table, int64_t row, int64_t first_column);
@@ -16,6 +17,7 @@ typedef struct {
     gw_pair_tile_function *sum_pair_tile;
     gw_table_tile_function *fill_table_tile;
     gw_convolution_tile_function *convolve_tile;
+    gw_span_function *locate_span, *gather_span;
     gw_deposit_span_function *deposit_span;
     gw_pull_tile_function *sum_pull_tile;
 } gw_instruction_set;
@@ -27,6 +29,7 @@ typedef struct {
 gw_pair_tile_function GW_IN_EACH_SET(gw_sum_pair_tile);
 gw_table_tile_function GW_IN_EACH_SET(gw_fill_table_tile);
 gw_convolution_tile_function GW_IN_EACH_SET(gw_convolve_tile);
+gw_span_function GW_IN_EACH_SET(gw_locate_span), GW_IN_EACH_SET(gw_gather_span);
 gw_deposit_span_function GW_IN_EACH_SET(gw_deposit_span);
 gw_pull_tile_function GW_IN_EACH_SET(gw_sum_pull_tile);
 

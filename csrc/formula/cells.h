@@ -2,7 +2,13 @@
 #ifndef GW_CELLS_H
 #define GW_CELLS_H
 
-#include "bilinear.h"
+#include <math.h>
+
+#include "gridwave.h"
+
+typedef struct {
+    double index, offset;
+} gw_cell;
 
 GW_INLINE double gw_coordinate(const gw_slab *slab, int64_t particle, int axis) {
     return *(const double *)(slab->data + particle * slab->stride + axis * slab->axis_stride);
@@ -33,13 +39,11 @@ GW_INLINE bool gw_has_index(double cells) {
     return cells >= -0x1p63 && cells < 0x1p63;
 }
 
-/* For a number that has an index. The fraction is 1 just below zero, where it rounds up. */
-GW_INLINE gw_place gw_split_cells(double cells) {
-    int64_t index = (int64_t)cells;
-    if (cells < 0)
-        index -= (double)index > cells;
-    gw_place place = {index, cells - (double)index};
-    return place;
+/* The offset is 1 just below zero, where it rounds up. */
+GW_INLINE gw_cell gw_split_cells(double cells) {
+    double index = floor(cells) + 0.0; /* never -0, as an integer is not */
+    gw_cell cell = {index, cells - index};
+    return cell;
 }
 
 GW_INLINE void gw_locate(const gw_cell_search *job, const gw_ruler *ruler, int64_t particle,
@@ -49,9 +53,9 @@ GW_INLINE void gw_locate(const gw_cell_search *job, const gw_ruler *ruler, int64
         gw_refuse(&job->slab, particle);
         cells = 0;
     }
-    gw_place place = gw_split_cells(cells);
-    job->index[particle * job->slab.dims + axis] = place.node;
-    job->offset[particle * job->slab.dims + axis] = place.fraction;
+    gw_cell cell = gw_split_cells(cells);
+    job->index[particle * job->slab.dims + axis] = (int64_t)cell.index;
+    job->offset[particle * job->slab.dims + axis] = cell.offset;
 }
 
 #endif

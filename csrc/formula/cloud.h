@@ -6,24 +6,34 @@
 #ifndef GW_CLOUD_H
 #define GW_CLOUD_H
 
+#include "bilinear.h"
 #include "cells.h"
+
+/* Without branches, so that it vectorises; `periodic` repeats the axis's as a constant.
+ * Beyond an open axis the index is NaN, and beyond a periodic one it may be off the axis. */
+GW_INLINE gw_cell gw_cell_on_axis(const gw_mesh_axis *axis, bool periodic, double x) {
+    double cells = gw_in_cells(&axis->ruler, x), last = (double)(axis->count - 1);
+    if (!periodic) {
+        cells = GW_MAX(cells, 0);
+        cells = GW_MIN(cells, last);
+        cells = (x >= axis->ruler.origin) & (x <= axis->upper) ? cells : NAN;
+    }
+    gw_cell cell = gw_split_cells(cells);
+    cell.index = periodic & (cell.index == -1) ? last : cell.index;
+    return cell;
+}
 
 /* False, with `place` untouched, if x has none. Otherwise its node is on the axis. */
 GW_INLINE bool gw_place_on_axis(const gw_mesh_axis *axis, double x, gw_place *place) {
-    double cells = gw_in_cells(&axis->ruler, x);
-    if (axis->periodic) {
-        if (!gw_has_index(cells))
-            return false;
-        *place = gw_split_cells(cells);
-        if (place->node < 0 || place->node >= axis->count)
-            place->node = (place->node % axis->count + axis->count) % axis->count;
-        return true;
-    }
-    if (!(x >= axis->ruler.origin && x <= axis->upper))
+    gw_cell cell = gw_cell_on_axis(axis, axis->periodic, x);
+    if (!gw_has_index(cell.index))
         return false;
-    double last = (double)(axis->count - 1);
-    cells = GW_MAX(cells, 0);
-    *place = gw_split_cells(GW_MIN(cells, last));
+    place->node = (int64_t)cell.index;
+    place->fraction = cell.offset;
+    if (place->node < 0 || place->node >= axis->count) {
+        place->node %= axis->count;
+        place->node += place->node < 0 ? axis->count : 0;
+    }
     return true;
 }
 
@@ -50,34 +60,38 @@ GW_INLINE bool gw_place_cloud(const gw_mesh *mesh, const gw_slab *slab, int dims
     return false;
 }
 
-/* Every component at one particle. Fewer axes are the last of three, with no share beyond them. */
-GW_INLINE void gw_gather_particle(const gw_gather *job, int dims, gw_dtype dtype,
-                                  int64_t particle) {
-    gw_place places[GW_SPACE] = {{0, 0}};
-    bool inside = gw_place_cloud(&job->mesh, &job->slab, dims, particle, places + GW_SPACE - dims);
+/* `reach` is the bytes from the lower node to the upper along each axis. */
+GW_INLINE gw_complex gw_in_cloud(const char *at, gw_dtype dtype, int dims, const int64_t *reach,
+                                 const gw_place *places) {
+    int x = dims - 1, y = GW_MAX(dims - 2, 0);
+    if (dims == 1)
+        return gw_along_row(at, dtype, reach[x], places[x].fraction);
+    double across = places[x].fraction, down = places[y].fraction;
+    gw_complex near = gw_across_rows(at, dtype, reach[x], across, reach[y], down);
+    if (dims == 2 || places[0].fraction == 0)
+        return near;
+    gw_complex far = gw_across_rows(at + reach[0], dtype, reach[x], across, reach[y], down);
+    return gw_mix(near, far, places[0].fraction);
+}
 
+/* Every component at one particle. */
+GW_INLINE void gw_gather_at(const gw_gather *job, int dims, gw_dtype dtype, int64_t particle,
+                            bool inside, const gw_place *places) {
     const char *at = job->field;
-    int64_t reach[GW_SPACE] = {0}, stride = dtype.size;
+    int64_t reach[GW_SPACE], stride = dtype.size;
     GW_UNROLL
     for (int a = dims - 1; a >= 0; a--) {
-        int64_t node = places[GW_SPACE - dims + a].node, count = job->mesh.axis[a].count;
+        int64_t node = places[a].node, count = job->mesh.axis[a].count;
         at += node * stride;
-        reach[GW_SPACE - dims + a] = (node + 1 < count ? 1 : -node) * stride;
+        reach[a] = (node + 1 < count ? 1 : -node) * stride;
         stride *= count;
     }
 
-    for (int64_t c = 0; c < job->components; c++, at += job->field_stride) {
-        gw_complex value = {0, 0};
-        if (inside)
-            value = gw_across_rows(at, dtype, reach[2], places[2].fraction, reach[1],
-                                   places[1].fraction);
-        if (inside && places[0].fraction != 0)
-            value = gw_mix(value,
-                           gw_across_rows(at + reach[0], dtype, reach[2], places[2].fraction,
-                                          reach[1], places[1].fraction),
-                           places[0].fraction);
-        gw_store(job->out + c * job->out_stride + particle * dtype.size, dtype, value);
-    }
+    const gw_complex zero = {0, 0};
+    for (int64_t c = 0; c < job->components; c++)
+        gw_store(job->out + c * job->out_stride + particle * dtype.size, dtype,
+                 inside ? gw_in_cloud(at + c * job->field_stride, dtype, dims, reach, places)
+                        : zero);
 }
 
 #endif

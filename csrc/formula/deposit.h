@@ -34,23 +34,13 @@ GW_SHARED gw_deposit_scales gw_scales_of(const gw_bins *bins) {
     return scales;
 }
 
-/* A particle that is dropped or refused has no weight, and lies in the first cell. */
-GW_INLINE gw_cloud gw_cloud_of(const gw_deposit *job, gw_deposit_scales scales, int dims,
-                               int64_t particle, double *heaviest) {
-    gw_cloud cloud = {0, 0, {0}};
-    gw_place places[GW_SPACE];
+/* Of a particle that is kept. */
+GW_INLINE double gw_scaled_weight(const gw_deposit *job, gw_deposit_scales scales, int64_t particle,
+                                  double *heaviest) {
     double weight =
         job->weights ? *(const double *)(job->weights + particle * job->weight_stride) : 1;
-    if (gw_place_cloud(&job->mesh, &job->slab, dims, particle, places)) {
-        *heaviest = GW_MAX(*heaviest, fabs(weight));
-        cloud.weight = weight * scales.weight;
-        GW_UNROLL
-        for (int a = 0; a < dims; a++) {
-            cloud.cell += places[a].node * job->bins.axis[a].step;
-            cloud.fraction[a] = places[a].fraction;
-        }
-    }
-    return cloud;
+    *heaviest = GW_MAX(*heaviest, fabs(weight));
+    return weight * scales.weight;
 }
 
 GW_INLINE void gw_record_heaviest(const gw_deposit *job, double heaviest) {

@@ -1,9 +1,9 @@
-/* Some particles into one copy of the bins. Each is placed a while before it is added, so that its
- * words reach the cache meanwhile. */
+/* Some particles into one copy of the bins. */
+#include "cloud_batch.h"
 #include "cpu/instruction_sets.h"
 #include "formula/deposit.h"
 
-enum { AHEAD = 16, RUN = GW_MIN(GW_LANES, GW_ADJACENT_SLOTS) };
+enum { RUN = GW_MIN(GW_LANES, GW_ADJACENT_SLOTS) };
 
 typedef uint64_t word_run __attribute__((vector_size(8 * RUN), aligned(8), may_alias));
 
@@ -33,14 +33,24 @@ GW_INLINE void add_cloud(uint64_t *cell, const gw_bins *bins, const gw_cloud *cl
 GW_INLINE void deposit_in(int dims, const gw_deposit *job, uint64_t *words, int64_t begin,
                           int64_t end) {
     gw_deposit_scales scales = gw_scales_of(&job->bins);
-    gw_cloud waiting[AHEAD] = {0};
-    double heaviest = 0;
-    for (int64_t particle = begin; particle < end + AHEAD; particle++) {
-        gw_cloud *cloud = &waiting[(uint64_t)particle % AHEAD];
-        add_cloud(words + cloud->cell, &job->bins, cloud, scales, dims);
-        if (particle < end) {
-            *cloud = gw_cloud_of(job, scales, dims, particle, &heaviest);
-            prefetch_cloud(words + cloud->cell, &job->bins, dims);
+    double heaviest = 0, steps[GW_SPACE];
+    for (int a = 0; a < dims; a++)
+        steps[a] = (double)job->bins.axis[a].step;
+
+    for (int64_t first = begin; first < end; first += BATCH) {
+        cloud_batch batch;
+        int64_t cells[BATCH + AHEAD];
+        place_batch(&batch, &job->mesh, &job->slab, dims, first, end);
+        find_starts(cells, &batch, dims, steps);
+        for (int i = 0; i < batch.count; i++) {
+            prefetch_next_batch(&job->slab, first + i);
+            prefetch_cloud(words + cells[i + AHEAD], &job->bins, dims);
+            if (!batch.inside[i])
+                continue;
+            gw_cloud cloud = {cells[i], gw_scaled_weight(job, scales, first + i, &heaviest), {0}};
+            for (int a = 0; a < dims; a++)
+                cloud.fraction[a] = batch.fractions[a][i];
+            add_cloud(words + cloud.cell, &job->bins, &cloud, scales, dims);
         }
     }
     gw_record_heaviest(job, heaviest);
