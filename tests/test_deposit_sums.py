@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import gridwave as gw
+from gridwave import _core
 from gridwave._runtime import registry
 from gridwave.particles import Mesh, _bins
 
@@ -46,11 +47,9 @@ def test_every_kernel_gives_the_correctly_rounded_sum_of_its_shares(kernels, rng
 def test_every_kernel_gives_the_same_bits(kernels, rng, dims):
     mesh, (positions, weights) = Mesh((40, 30, 20)[:dims], 0, 1), clustered(rng, 5000, dims)
     ours = mesh.deposit(positions, weights**5, device=kernels)
-    gw._core.choose_instruction_set("portable")
-    try:
-        assert ours.tobytes() == mesh.deposit(positions, weights**5, device="cpu").tobytes()
-    finally:
-        gw._core.choose_instruction_set(gw._core.instruction_sets()[-1])
+    for name in _core.instruction_sets():  # the last is the default
+        _core.choose_instruction_set(name)
+        assert mesh.deposit(positions, weights**5, device="cpu").tobytes() == ours.tobytes()
 
 
 @pytest.mark.parametrize("shape", [(5,), (5, 3), (3, 1, 4)])

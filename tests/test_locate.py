@@ -37,20 +37,20 @@ def test_each_axis_has_its_own_ruler(device, rng):
 
 @pytest.mark.parametrize("spacing", [0.01, 0.1, 1 / 3, 49.0, 6e-6])
 @pytest.mark.parametrize(("start", "shift"), [(0, 0.0), (0, 0.5), (-7.3, -0.5)])
-def test_cell_boundaries(device, spacing, start, shift):
+def test_cell_boundaries(kernels, spacing, start, shift):
     origin = start * spacing
     edges = origin + (np.arange(-500, 500) - shift) * spacing
     x = np.concatenate([edges, np.nextafter(edges, np.inf), np.nextafter(edges, -np.inf)])
     by_reciprocal = np.floor((x - origin) * (1 / spacing) + shift)
     assert (by_reciprocal != reference.located(x, spacing, origin, shift)[0]).any()
-    assert_as_numpy(x, spacing, origin, shift, device=device)
+    assert_as_numpy(x, spacing, origin, shift, device=kernels)
 
 
 @pytest.mark.parametrize("shift", [0.0, -0.0])
-def test_extreme_numbers(device, shift):
+def test_extreme_numbers(kernels, shift):
     x = [-0.0, 5e-324, -5e-324, -1e-20, 2.0**52 - 0.5, 0.5 - 2.0**52, 2.0**63 - 1024, -(2.0**63)]
-    assert_as_numpy(x, 1.0, 0.0, shift, device=device)
-    assert [a.tolist() for a in locate([-1e-20], 1, device=device)] == [[-1], [1.0]]
+    assert_as_numpy(x, 1.0, 0.0, shift, device=kernels)
+    assert [a.tolist() for a in locate([-1e-20], 1, device=kernels)] == [[-1], [1.0]]
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)

@@ -93,9 +93,9 @@ def test_gather_against_long_double_and_as_the_transpose(device, rng, mesh):
 
 
 @each_mesh
-def test_gather_is_exact_on_linear_fields(device, rng, mesh):
+def test_gather_is_exact_on_linear_fields(kernels, rng, mesh):
     positions, slope = interior(rng, mesh, 300), rng.normal(size=len(mesh.shape))
-    ours = mesh.gather(mesh.points() @ slope + 2, positions, device=device)
+    ours = mesh.gather(mesh.points() @ slope + 2, positions, device=kernels)
     np.testing.assert_allclose(ours, positions @ slope + 2, rtol=0, atol=2e-14)
 
 
@@ -208,7 +208,7 @@ def test_a_bad_weight_is_named(device, bad):
 
 
 @each_mesh
-def test_no_position_reaches_past_the_mesh(device, rng, mesh):
+def test_no_position_reaches_past_the_mesh(kernels, rng, mesh):
     """A sanitizer sees the accesses; without one, weight would go missing."""
     lower, upper, spacing = map(np.array, (mesh.lower, mesh.upper, mesh.spacing))
     edges = [lower + spacing * n for n in (0, 0.5, 2.0**31, -(2.0**32), 2.0**62, -(2.0**62))]
@@ -216,16 +216,16 @@ def test_no_position_reaches_past_the_mesh(device, rng, mesh):
     edges = np.concatenate([edges, np.nextafter(edges, np.inf), np.nextafter(edges, -np.inf)])
     positions = np.take_along_axis(edges, rng.integers(0, len(edges), (3000, len(lower))), axis=0)
     inside = (((lower <= positions) & (positions <= upper)) | mesh.periodic).all(axis=1)
-    ours = mesh.deposit(positions, outside="drop", device=device)
+    ours = mesh.deposit(positions, outside="drop", device=kernels)
     assert relative_error(ours, reference.deposit(mesh, positions[inside])) < 1e-15
-    ones = mesh.gather(np.ones(mesh.shape), positions, outside="zero", device=device)
+    ones = mesh.gather(np.ones(mesh.shape), positions, outside="zero", device=kernels)
     np.testing.assert_allclose(ones, inside, rtol=1e-15)
 
     noise = np.frombuffer(rng.bytes(positions.nbytes)).reshape(positions.shape)
     with pytest.raises(ValueError, match="particle"):
-        mesh.deposit(noise, device=device)
+        mesh.deposit(noise, device=kernels)
     with pytest.raises(ValueError, match="particle"):
-        mesh.gather(ours, noise, device=device)
+        mesh.gather(ours, noise, device=kernels)
 
 
 def test_geometry():

@@ -125,6 +125,20 @@ def test_no_copy_either_way(library, rng):
     gw.assert_matches(theirs, x)
 
 
+def test_columns_of_a_bunch(library, rng):
+    def step(bunch):
+        mesh, positions = gw.particles.Mesh((5, 6, 7), 0, 1), bunch[:, 0:6:2]
+        return (
+            *gw.particles.locate(positions, 0.01),
+            mesh.gather(mesh.deposit(positions, bunch[:, 6]), positions),
+            gw.particles.accelerations(positions, bunch[:, 6]),
+        )
+
+    bunch = rng.random((700, 7))
+    for ours, expected in zip(step(library.upload(bunch)), step(bunch), strict=True):
+        assert_same(library.download(library.take(ours)), expected)
+
+
 @pytest.mark.parametrize("on_side_stream", [False, True])
 def test_an_input_that_is_still_being_computed(library, rng, on_side_stream):
     for _ in range(3):  # the first round allocates and loads code, which would hide a race

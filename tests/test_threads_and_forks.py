@@ -49,6 +49,20 @@ def test_threads_share_a_convolver_and_a_jump(device, rng):
         assert_same(list(pool.map(work, grids)), list(map(work, grids)))
 
 
+def test_threads_share_a_mesh(device, rng):
+    mesh, bunches = gw.particles.Mesh((6, 5), 0.1, 0.9), rng.random((8, 20_000, 3))
+
+    def work(bunch):
+        positions = bunch[:, :2]
+        charge = mesh.deposit(positions, bunch[:, 2], outside="drop", device=device)
+        masses = mesh.gather(charge, positions, outside="zero", device=device)
+        return gw.particles.accelerations(positions[:600], masses[:600], device=device)
+
+    gw.set_num_threads(3)
+    with ThreadPoolExecutor(8) as pool:
+        assert_same(list(pool.map(work, bunches)), list(map(work, bunches)))
+
+
 def test_a_threads_current_gpu_is_left_as_it_was():
     device = usable("cuda")
 

@@ -2,7 +2,7 @@
  *
  * A node's share of a weight is rounded to two signed words, high and low, of about `bits` bits
  * each. The rest of each word is headroom, so the two are summed apart, with no carry, until the
- * bins are drained into 128-bit totals. _deposit.py chooses the bits and the layout.
+ * bins are drained into 128-bit totals. particles/_bins.py chooses the bits and the layout.
  *
  * A particle adds to 2 << dims slots: slot = 2 corner + word, and the corner's lowest bit stands
  * for the last axis. Lanes hold neighbouring slots, and each four of those are adjacent in memory.

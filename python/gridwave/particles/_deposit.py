@@ -8,42 +8,62 @@ import numpy as np
 
 from .. import _core
 from .._runtime import primitives
-from .._runtime.view import COMPLEX128, FLOAT64, INT64, View, double_type
+from .._runtime.view import FLOAT64, INT64, Shape, View, double_type
 from . import _bins
 from ._arguments import largest
 from ._axes import Domain
 from ._bunch import Bunch
 
 
-def _real_rows(view: View) -> list[View]:
-    """Each vector along the last axis, and of a complex one each part."""
-    rows = [view.select(*index) for index in np.ndindex(view.shape[:-1])]
-    return [p for row in rows for p in (row.real, row.imag)] if view.dtype.kind == "c" else rows
+class _Sums:
+    """The bins, and the totals that they are drained into whenever they could overflow."""
+
+    def __init__(self, bunch: Bunch, shape: Shape, exponent: int) -> None:
+        self._device, self._nodes = bunch.device, math.prod(shape)
+        layout, bits = (
+            _bins.choose_layout(shape, bunch.count, bunch.device),
+            _bins.word_bits(bunch.count),
+        )
+        self._words = self._zeros(layout.copies * layout.copy_size)
+        self._carried: View | None = None
+        self.bins = _bins.Bins(self._words.ptr, layout, bits, exponent)
+        self.capacity = self._room = _bins.capacity(bits)
+
+    def make_room(self, particles: int) -> None:
+        if particles > self._room:
+            self._carried = self._carried or self._zeros(2 * self._nodes)  # 128 bits each
+            self.drain(None)
+            primitives.fill_zero(self._words)
+            self._room = self.capacity
+        self._room -= particles
+
+    def drain(self, out: View | None) -> None:
+        carried = self._carried.ptr if self._carried else 0
+        _core.drain(self._device.handle, self.bins, self._nodes, carried, out)
+
+    def _zeros(self, words: int) -> View:
+        view = self._device.empty((words,), INT64)
+        primitives.fill_zero(view)
+        return view
 
 
 def _pass(out: View, bunch: Bunch, domain: Domain, weights: View | None, exponent: int) -> float:
     """Returns the heaviest weight that was kept, if the domain drops particles."""
-    device, bits = bunch.device, _bins.word_bits(bunch.count)
-    layout = _bins.choose_layout(domain.shape, bunch.count, device)
-    words = device.empty((layout.copies, layout.copy_size), INT64)
-    bins, capacity = _bins.Bins(words.ptr, layout, bits, exponent), _bins.capacity(bits)
-    carried = (
-        device.empty(out.shape, COMPLEX128) if bunch.count > capacity else None
-    )  # as large as the totals
-    if carried:
-        primitives.fill_zero(carried)
-    primitives.fill_zero(words)
-    held = 0
-    for part, slab in bunch.slabs(capacity):
-        held += slab.positions.shape[0]
-        if carried and held > capacity:
-            _core.drain(device.handle, bins, out.size, carried.ptr, None)
-            primitives.fill_zero(words)
-            held = slab.positions.shape[0]
-        some = weights and primitives.converted(weights.along(0, part), device, FLOAT64)
-        _core.deposit(device.handle, slab, domain, bins, some)
-    _core.drain(device.handle, bins, out.size, carried.ptr if carried else 0, out)
+    sums = _Sums(bunch, domain.shape, exponent)
+    for part, slab in bunch.slabs(sums.capacity):
+        sums.make_room(slab.positions.shape[0])
+        some = weights and primitives.converted(weights.along(0, part), bunch.device, FLOAT64)
+        _core.deposit(bunch.device.handle, slab, domain, sums.bins, some)
+    sums.drain(out)
     return bunch.check(domain.refusal("drop"))
+
+
+def _real_rows(view: View) -> list[View]:
+    """Each vector along the last axis, and of a complex one each part."""
+    rows = [view.select(*index) for index in np.ndindex(view.shape[:-1])]
+    if view.dtype.kind != "c":
+        return rows
+    return [part for row in rows for part in (row.real, row.imag)]
 
 
 def deposited(bunch: Bunch, domain: Domain, weights: View | None) -> View:
@@ -54,9 +74,9 @@ def deposited(bunch: Bunch, domain: Domain, weights: View | None) -> View:
     outs = _real_rows(out.reshaped((*batch, math.prod(domain.shape))))
     if len(outs) > 1:
         bunch.keep_on_device()
-    for sums, row in zip(outs, _real_rows(weights) if weights else [None], strict=True):
+    for nodes, row in zip(outs, _real_rows(weights) if weights else [None], strict=True):
         exponent = _bins.exponent_above(largest(row, "weights") if row else 1)
-        heaviest = _pass(sums, bunch, domain, row, exponent)
+        heaviest = _pass(nodes, bunch, domain, row, exponent)
         if heaviest and _bins.exponent_above(heaviest) < exponent:  # a dropped one set the scale
-            _pass(sums, bunch, domain, row, _bins.exponent_above(heaviest))
+            _pass(nodes, bunch, domain, row, _bins.exponent_above(heaviest))
     return out

@@ -38,7 +38,6 @@ def _read_masses(masses: object, count: int) -> View:
     _arguments.require_real(view.dtype, "masses")
     if view.ndim != 1:
         raise ValueError(f"masses must be a vector, not an array of shape {view.shape}")
-    largest(view, "masses")
     return view
 
 
@@ -97,6 +96,7 @@ def accelerations(
 
     with Call(device, positions, masses, targets) as call:
         sources = _bodies(as_columns(given), "positions", call.device)
+        largest(mass_view, "masses")  # which checks them
         primitives.copy(sources.select(..., -1), mass_view)
         points = sources if at_particles else _bodies(target_columns, "targets", call.device)
 
