@@ -1,3 +1,5 @@
+from contextlib import nullcontext, suppress
+
 import numpy as np
 import pytest
 
@@ -60,7 +62,8 @@ def test_targets(device, rng, count, points):
 def test_the_bodies_as_their_own_targets(device, rng):
     positions, masses = bodies(rng, 60)
     expected = reference.accelerations(positions, masses)
-    assert_each_close(accelerations(positions, masses, targets=positions, device=device), expected)
+    with pytest.raises(ValueError, match="target 0 and particle 0 coincide"):
+        accelerations(positions, masses, targets=positions, device=device)
     some = accelerations(positions, masses, targets=positions[5:9], softening=1e-30, device=device)
     assert_each_close(some, expected[5:9])
 
@@ -120,6 +123,13 @@ def test_overflow_is_an_error(kernels, gap, mass):
         accelerations([0, gap], mass, device=kernels)
 
 
+@pytest.mark.parametrize("gap", [1e-100, 1e-102, 1e-104, 1e-107, 1e-110])
+def test_bodies_too_close_to_cube_their_distance_are_right_or_refused(kernels, gap):
+    with suppress(ValueError) if gap < 1e-100 else nullcontext():
+        ours = accelerations([0, gap], 1e-40, device=kernels)
+        assert ours[0] == pytest.approx(1e-40 / gap**2, rel=1e-15)
+
+
 @pytest.mark.parametrize("bad", [np.nan, np.inf, -np.inf, 1e300])
 def test_a_bad_particle_is_named_and_the_next_call_works(device, rng, bad):
     positions, masses = bodies(rng, 50)
@@ -141,7 +151,8 @@ def test_a_bad_particle_is_named_and_the_next_call_works(device, rng, bad):
         ({"masses": np.ones(4)}, ValueError, "masses has shape"),
         ({"masses": np.ones((2, 5))}, ValueError, "masses must be a vector"),
         ({"masses": 1j}, TypeError, "masses must be real"),
-        ({"softening": -1}, ValueError, "softening must be from 0"),
+        ({"softening": -1}, ValueError, "softening must be 0, or from"),
+        ({"softening": 1e-300}, ValueError, "softening must be 0, or from"),
         ({"softening": np.nan}, ValueError, "softening must be finite"),
         ({"targets": np.ones((3, 9))}, ValueError, r"targets\.T"),
         ({"targets": [0, 1]}, ValueError, r"targets must be points of shape \(M, 3\)"),

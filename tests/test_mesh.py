@@ -114,6 +114,8 @@ def test_complex_components(device, rng, mesh):
 def test_a_nan_in_the_field_spoils_only_particles_that_touch_it(device):
     ours = Mesh(4, 0, 3, "node").gather([np.nan, 1, np.inf, 3], [0.5, 1, 2, 3], device=device)
     assert_same(ours, [np.nan, 1, np.inf, 3])
+    periodic = Mesh(4, 0, 4, "node", periodic=True)
+    assert_same(periodic.gather([1, 2, 3, np.nan], [-1e-20, -1e-9], device=device), [1, np.nan])
 
 
 @each_mesh
@@ -234,7 +236,7 @@ def test_geometry():
     assert mesh.points()[:, 0, 0].tolist() == [0, 0.5, 1, 1.5]
     assert mesh.points()[0, :, 1].tolist() == [-1, 0, 1]
     assert Mesh(2, 0, 1).points().tolist() == [[0.25], [0.75]]
-    assert all(Mesh(n, -0.3, 0.1, "node").points().max() <= 0.1 for n in range(2, 99))
+    assert all(Mesh(n, -0.3, 0.1, "node").points()[-1] == 0.1 for n in range(2, 99))
     assert repr(eval(repr(mesh))) == repr(pickle.loads(pickle.dumps(mesh))) == repr(mesh)
     with pytest.raises(AttributeError):
         mesh.lower = (1, 1)
@@ -268,6 +270,8 @@ def test_bad_meshes(arguments, message):
     [
         (lambda mesh: mesh.deposit(np.ones((2, 50))), r"positions\.T"),
         (lambda mesh: mesh.deposit(np.ones((2, 3))), r"positions\.T"),
+        (lambda mesh: mesh.deposit(mesh.points()), r"positions\.reshape"),
+        (lambda _: Mesh((3, 4, 5), 0, 1).gather(np.ones((4, 3, 5)), [[0, 0, 0]]), "meshgrid"),
         (lambda mesh: mesh.deposit(np.ones(2)), r"shape \(N, 2\)"),
         (lambda mesh: mesh.deposit(np.ones((5, 2)), np.ones(4)), "weights has shape"),
         (lambda mesh: mesh.deposit(np.ones((5, 2)), np.ones((5, 3))), r"np\.moveaxis"),

@@ -14,7 +14,7 @@ GW_INLINE double gw_coordinate(const gw_slab *slab, int64_t particle, int axis) 
     return *(const double *)(slab->data + particle * slab->stride + axis * slab->axis_stride);
 }
 
-GW_INLINE void gw_raise(uint64_t *record, uint64_t value) {
+GW_INLINE void gw_atomic_max(uint64_t *record, uint64_t value) {
 #ifdef __CUDACC__
     atomicMax((unsigned long long *)record, value);
 #else
@@ -26,7 +26,7 @@ GW_INLINE void gw_raise(uint64_t *record, uint64_t value) {
 }
 
 GW_INLINE void gw_refuse(const gw_slab *slab, int64_t particle) {
-    gw_raise(&slab->findings->fault, (uint64_t)(slab->remaining - particle));
+    gw_atomic_max(&slab->findings->fault, (uint64_t)(slab->remaining - particle));
 }
 
 /* A true division: multiplying by 1 / spacing would pick other cells at their boundaries. */

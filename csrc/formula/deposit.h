@@ -47,7 +47,7 @@ GW_INLINE void gw_record_heaviest(const gw_deposit *job, double heaviest) {
     uint64_t bits; /* which rise with a positive double */
     memcpy(&bits, &heaviest, sizeof bits);
     if (job->mesh.drops)
-        gw_raise(&job->slab.findings->heaviest, bits);
+        gw_atomic_max(&job->slab.findings->heaviest, bits);
 }
 
 /* From the cell's first word. */
@@ -59,8 +59,9 @@ GW_INLINE int64_t gw_slot_offset(const gw_bins *bins, int dims, int slot) {
     return offset;
 }
 
-/* Every product that feeds a sum is exact, so fusing the two changes nothing, and every device
- * and instruction set gives the same words. */
+/* Lanes choose by arithmetic on bits that are 0 or 1: 1 - fraction or fraction, and the high word
+ * or the rest. Every product that feeds a sum is exact, so fusing the two changes nothing, and
+ * every device and instruction set gives the same words. */
 GW_INLINE gw_bits gw_slot_word(const gw_cloud *cloud, gw_deposit_scales scales, int dims,
                                int slot) {
     gw_real zero = {0}, share = cloud->weight - zero;
@@ -75,24 +76,27 @@ GW_INLINE gw_bits gw_slot_word(const gw_cloud *cloud, gw_deposit_scales scales, 
     return gw_bits_of(word + GW_ROUNDER) - gw_bits_of(zero + GW_ROUNDER);
 }
 
-/* The words of each cell of which this node is a corner, counting shared ones once. */
+/* A node is the lower one of its own cell and the upper one of the cell below. Along an axis where
+ * those two have different words it has both, so it has up to eight pairs in each copy. */
 GW_INLINE __int128 gw_node_total(const gw_bins *bins, const int64_t *node) {
-    int64_t first = 0, apart[GW_SPACE] = {0}; /* to its words as the upper node of the cell below */
-    int twice = 0;                            /* a bit for each axis on which those are others */
+    int64_t first = 0, to_below[GW_SPACE] = {0};
+    int doubled = 0; /* a bit for each such axis */
     GW_UNROLL
     for (int a = 0; a < GW_SPACE; a++) {
         const gw_bin_axis *axis = &bins->axis[a];
         first += node[a] * axis->step;
-        apart[a] = (node[a] > 0 ? -1 : axis->count - 1) * axis->step + axis->reach;
-        twice |= (apart[a] != 0) << a;
+        to_below[a] = (node[a] > 0 ? -1 : axis->count - 1) * axis->step + axis->reach;
+        doubled |= (to_below[a] != 0) << a;
     }
 
     __int128 high = 0, low = 0;
-    for (int corner = twice; corner >= 0; corner = corner > 0 ? (corner - 1) & twice : -1) {
+    for (int corner = 0; corner <= doubled; corner++) {
+        if (corner & ~doubled)
+            continue;
         const int64_t *words = (const int64_t *)bins->words + first;
         GW_UNROLL
         for (int a = 0; a < GW_SPACE; a++)
-            words += (corner >> a & 1) * apart[a];
+            words += (corner >> a & 1) * to_below[a];
         for (int64_t copy = 0; copy < bins->copies; copy++) {
             high += words[copy * bins->copy_size];
             low += words[copy * bins->copy_size + 1];

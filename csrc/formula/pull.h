@@ -11,7 +11,7 @@ typedef struct {
 /* A body's own term is made zero, not 0/0, by this in place of softening². */
 #define GW_SELF_SOFTENING 1.0
 
-/* mass / square^1.5; not finite if `square` is zero. */
+/* mass / square^1.5; not finite if `square` is zero, or so small that digits would be lost. */
 GW_INLINE gw_real gw_over_cube(double mass, gw_real square) {
 #ifdef GW_HAS_ESTIMATES
     /* The estimate's cube times (1 - error)^-1.5, whose next term is below 1e-16. */
@@ -20,7 +20,7 @@ GW_INLINE gw_real gw_over_cube(double mass, gw_real square) {
     gw_real rough = mass * inverse * inverse_square;
     return rough + rough * (error * (1.5 + 1.875 * error));
 #else
-    return mass / (square * gw_sqrt(square));
+    return gw_nan_if_small(mass / (square * gw_sqrt(square)), square, 1e-204);
 #endif
 }
 

@@ -114,7 +114,7 @@ def ending_in(view: View, shape: Shape, name: str, whose: str, why_transposed: s
     hint = ""
     if view.shape[: len(shape)] == shape:
         hint = "; a batch goes first, so move its axes there with np.moveaxis"
-    elif view.shape[-len(shape) :] == shape[::-1]:
+    elif sorted(view.shape[-len(shape) :]) == sorted(shape):
         hint = f"; it looks transposed{why_transposed}"
     raise ValueError(f"{name} has shape {view.shape}, but {whose} {shape}{hint}")
 

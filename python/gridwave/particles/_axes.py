@@ -5,6 +5,9 @@ from __future__ import annotations
 import math
 from typing import NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
 from .._runtime.view import Shape
 from ._bunch import Ruler
 
@@ -18,6 +21,13 @@ class Axis(NamedTuple):
     upper: float
     length: int
     periodic: bool
+
+    def coordinates(self) -> NDArray[np.float64]:
+        lower, spacing, shift = self.ruler
+        line = lower + (np.arange(self.length, dtype=np.float64) - shift) * spacing
+        if shift == 0 and not self.periodic:
+            line[-1] = self.upper  # despite rounding
+        return line
 
 
 class Domain(NamedTuple):

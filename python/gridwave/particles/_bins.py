@@ -77,9 +77,10 @@ def _roomiest(shape: Shape, most_unshared: int, room: int) -> Layout:
 def choose_layout(shape: Shape, particles: int, device: Device) -> Layout:
     """Spends the device's room on fewer sectors for each particle, and then on less contention.
 
-    A copy has to be cleared and drained, so it needs a particle for every few of its words.
+    Copies share out the particles, but each has to be cleared and drained: 64 words cost as much
+    as a particle.
     """
     room = device.bin_room // INT64.itemsize
     axes, _, size = _roomiest(shape, device.unshared_bin_axes, room)
-    worthwhile = particles // max(size // 8, _FEWEST_PER_COPY)
+    worthwhile = min(math.isqrt(64 * particles // size), particles // _FEWEST_PER_COPY)
     return Layout(axes, max(min(device.processors, room // size, worthwhile), 1), size)

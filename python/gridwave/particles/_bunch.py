@@ -11,7 +11,7 @@ from typing import NamedTuple
 from .._runtime import primitives
 from .._runtime.device import Device
 from .._runtime.view import FLOAT64, INT64, View
-from ._arguments import as_numpy
+from ._inputs import as_numpy
 
 
 class Ruler(NamedTuple):
@@ -20,6 +20,13 @@ class Ruler(NamedTuple):
     origin: float
     spacing: float
     shift: float
+
+
+class Findings(NamedTuple):
+    """gw_findings in csrc/gridwave.h."""
+
+    fault: int
+    heaviest: float
 
 
 class Slab(NamedTuple):
@@ -36,7 +43,7 @@ class Bunch:
     def __init__(self, positions: View, rulers: Sequence[Ruler], device: Device) -> None:
         self.count, self.device = positions.shape[0], device
         self._positions, self._rulers = positions, rulers
-        self._findings = device.empty((2,), INT64)  # a gw_findings
+        self._findings = device.empty((2,), INT64)
 
     def keep_on_device(self) -> None:
         """For several passes, if the bunch is small enough."""
@@ -52,15 +59,16 @@ class Bunch:
             positions = primitives.converted(self._positions.along(0, part), self.device, FLOAT64)
             yield part, Slab(positions, self.count - first, self._findings.ptr)
 
-    def check(self, outside: str = "") -> float:
-        """Raises for the first refused particle, or gives the heaviest weight that was recorded."""
-        findings = as_numpy(self._findings)
-        if findings[0]:
-            particle = self.count - int(findings[0])
+    def check(self, outside: str = "") -> Findings:
+        """Raises for the first particle that the pass refused."""
+        words = as_numpy(self._findings)
+        findings = Findings(int(words[0]), float(words.view(FLOAT64)[1]))
+        if findings.fault:
+            particle = self.count - findings.fault
             position = as_numpy(self._positions.select(particle)).astype(float).tolist()
             cause = self._cause(position) or outside
             raise ValueError(f"positions has particle {particle} at {position}, {cause}")
-        return float(findings.view(FLOAT64)[1])
+        return findings
 
     def _cause(self, position: list[float]) -> str | None:
         if not all(map(math.isfinite, position)):

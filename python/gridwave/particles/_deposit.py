@@ -10,9 +10,9 @@ from .. import _core
 from .._runtime import primitives
 from .._runtime.view import FLOAT64, INT64, Shape, View, double_type
 from . import _bins
-from ._arguments import largest
 from ._axes import Domain
 from ._bunch import Bunch
+from ._inputs import finite_magnitude
 
 
 class _Sums:
@@ -20,10 +20,8 @@ class _Sums:
 
     def __init__(self, bunch: Bunch, shape: Shape, exponent: int) -> None:
         self._device, self._nodes = bunch.device, math.prod(shape)
-        layout, bits = (
-            _bins.choose_layout(shape, bunch.count, bunch.device),
-            _bins.word_bits(bunch.count),
-        )
+        layout = _bins.choose_layout(shape, bunch.count, bunch.device)
+        bits = _bins.word_bits(bunch.count)
         self._words = self._zeros(layout.copies * layout.copy_size)
         self._carried: View | None = None
         self.bins = _bins.Bins(self._words.ptr, layout, bits, exponent)
@@ -31,14 +29,15 @@ class _Sums:
 
     def make_room(self, particles: int) -> None:
         if particles > self._room:
-            self._carried = self._carried or self._zeros(2 * self._nodes)  # 128 bits each
+            if self._carried is None:
+                self._carried = self._zeros(2 * self._nodes)  # 128 bits each
             self.drain(None)
             primitives.fill_zero(self._words)
             self._room = self.capacity
         self._room -= particles
 
     def drain(self, out: View | None) -> None:
-        carried = self._carried.ptr if self._carried else 0
+        carried = 0 if self._carried is None else self._carried.ptr
         _core.drain(self._device.handle, self.bins, self._nodes, carried, out)
 
     def _zeros(self, words: int) -> View:
@@ -52,10 +51,12 @@ def _pass(out: View, bunch: Bunch, domain: Domain, weights: View | None, exponen
     sums = _Sums(bunch, domain.shape, exponent)
     for part, slab in bunch.slabs(sums.capacity):
         sums.make_room(slab.positions.shape[0])
-        some = weights and primitives.converted(weights.along(0, part), bunch.device, FLOAT64)
+        some = None
+        if weights is not None:
+            some = primitives.converted(weights.along(0, part), bunch.device, FLOAT64)
         _core.deposit(bunch.device.handle, slab, domain, sums.bins, some)
     sums.drain(out)
-    return bunch.check(domain.refusal("drop"))
+    return bunch.check(domain.refusal("drop")).heaviest
 
 
 def _real_rows(view: View) -> list[View]:
@@ -68,14 +69,14 @@ def _real_rows(view: View) -> list[View]:
 
 def deposited(bunch: Bunch, domain: Domain, weights: View | None) -> View:
     """`weights` has shape (..., N), and the result (..., *domain.shape)."""
-    batch = weights.shape[:-1] if weights else ()
-    dtype = double_type(weights.dtype) if weights else FLOAT64
+    batch = () if weights is None else weights.shape[:-1]
+    dtype = FLOAT64 if weights is None else double_type(weights.dtype)
     out = bunch.device.empty((*batch, *domain.shape), dtype)
     outs = _real_rows(out.reshaped((*batch, math.prod(domain.shape))))
     if len(outs) > 1:
         bunch.keep_on_device()
-    for nodes, row in zip(outs, _real_rows(weights) if weights else [None], strict=True):
-        exponent = _bins.exponent_above(largest(row, "weights") if row else 1)
+    for nodes, row in zip(outs, [None] if weights is None else _real_rows(weights), strict=True):
+        exponent = _bins.exponent_above(1 if row is None else finite_magnitude(row, "weights"))
         heaviest = _pass(nodes, bunch, domain, row, exponent)
         if heaviest and _bins.exponent_above(heaviest) < exponent:  # a dropped one set the scale
             _pass(nodes, bunch, domain, row, _bins.exponent_above(heaviest))

@@ -13,9 +13,9 @@ from .._pairs import sum_pairs
 from .._runtime import primitives
 from .._runtime.device import Device
 from .._runtime.view import FLOAT64, View
-from ._arguments import as_columns, as_numpy, largest, per_particle, read_positions
+from ._inputs import as_columns, as_numpy, finite_magnitude, per_particle, read_positions
 
-_FARTHEST = 1e100  # a distance's cube stays in range
+_NEAREST, _FARTHEST = 1e-100, 1e100  # a distance's cube stays in range
 
 
 def _bodies(columns: View, name: str, device: Device) -> View:
@@ -48,15 +48,16 @@ def _collision(out: View, sources: View, targets: View, softening: float) -> Val
     distances = abs(as_numpy(sources)[:, : out.shape[1]] - position).max(axis=1)
     if targets is sources:
         distances[target] = np.inf
-    nearest, who = int(distances.argmin()), "particle" if targets is sources else "target"
+    nearest = int(distances.argmin())
+    who = "particle" if targets is sources else "target"
     if distances[nearest] == softening == 0:
         return ValueError(
             f"{who} {target} and particle {nearest} coincide at {position.tolist()}, where the "
-            "force is infinite; give a softening above 0"
+            "force is undefined; give a softening above 0, with which they exert none on each other"
         )
     return ValueError(
-        f"the acceleration of {who} {target} overflows float64 (particle {nearest} is the "
-        "nearest); use a larger softening, or other units"
+        f"the acceleration of {who} {target} overflows float64 on the way (particle {nearest} is "
+        "the nearest); use a larger softening, or other units"
     )
 
 
@@ -82,26 +83,28 @@ def accelerations(
         An array with the shape of `targets`, or else of `positions`.
     """
     given = read_positions(positions, "positions")
-    at_particles = targets is None or targets is positions
+    at_particles = targets is None
     wanted = given if at_particles else read_positions(targets, "targets")
-    (count, dims), target_columns = as_columns(given).shape, as_columns(wanted)
+    count, dims = as_columns(given).shape
+    target_columns = as_columns(wanted)
     if target_columns.shape[1] != dims:
         raise ValueError(
             f"targets must be points of shape (M, {dims}), as positions are, not {wanted.shape}"
         )
     mass_view = _read_masses(masses, count)
     softening = _arguments.number(softening, "softening")
-    if not 0 <= softening <= _FARTHEST:
-        raise ValueError(f"softening must be from 0 to {_FARTHEST}, not {softening}")
+    if softening != 0 and not _NEAREST <= softening <= _FARTHEST:
+        raise ValueError(f"softening must be 0, or from {_NEAREST} to {_FARTHEST}, not {softening}")
 
     with Call(device, positions, masses, targets) as call:
         sources = _bodies(as_columns(given), "positions", call.device)
-        largest(mass_view, "masses")  # which checks them
+        finite_magnitude(mass_view, "masses")
         primitives.copy(sources.select(..., -1), mass_view)
         points = sources if at_particles else _bodies(target_columns, "targets", call.device)
 
         def sum_slab(sums: View, first: int, split_size: int) -> None:
-            slab, itself = points.ptr + first * points.strides[0], first if at_particles else count
+            slab = points.ptr + first * points.strides[0]
+            itself = first if at_particles else count  # past the last source, so none
             _core.sum_pulls(
                 call.device.handle, sums, sources.ptr, count, slab, itself, split_size, softening**2
             )

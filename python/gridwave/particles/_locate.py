@@ -8,8 +8,8 @@ from .. import _core
 from .._array import Operand
 from .._call import Call
 from .._runtime.view import FLOAT64, INT64
-from ._arguments import as_columns, per_axis, read_positions
 from ._bunch import Bunch, Ruler, filling
+from ._inputs import as_columns, per_axis, read_positions
 
 
 def locate(

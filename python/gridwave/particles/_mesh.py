@@ -13,12 +13,13 @@ from .._array import Operand, as_view
 from .._call import Call
 from .._runtime import primitives
 from .._runtime.view import Shape, View, double_type, is_vector
-from ._arguments import as_columns, checked_positions, per_axis, per_particle
 from ._axes import Domain, make_axis
 from ._bunch import Bunch, filling
 from ._deposit import deposited
+from ._inputs import as_columns, checked_positions, per_axis, per_particle
 
 Centering: TypeAlias = Literal["cell", "node"]
+_FIELD_ORDER = ": axis a goes with column a of the positions, as from ndgrid and not meshgrid"
 
 
 class Mesh:
@@ -81,10 +82,7 @@ class Mesh:
 
     def points(self) -> NDArray[np.float64]:
         """Where the values lie, in an array of shape `(*shape, d)`."""
-        lines = [
-            np.minimum(lower + (np.arange(length) - shift) * spacing, upper)  # despite rounding
-            for (lower, spacing, shift), upper, length, _ in self._axes
-        ]
+        lines = [axis.coordinates() for axis in self._axes]
         return np.stack(np.meshgrid(*lines, indexing="ij"), axis=-1)
 
     def deposit(
@@ -135,7 +133,7 @@ class Mesh:
             An array of shape `(..., N)`.
         """
         values = _arguments.ending_in(
-            as_view(field, "field"), self.shape, "field", "the mesh has", " (fields are [x, y])"
+            as_view(field, "field"), self.shape, "field", "the mesh has", _FIELD_ORDER
         )
         columns, domain = self._columns(positions), self._domain(outside, "zero")
         batch, count = values.shape[: -len(self._axes)], columns.shape[0]

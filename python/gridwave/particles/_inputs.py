@@ -24,7 +24,11 @@ def read_positions(value: object, name: str) -> View:
 def checked_positions(view: View, name: str) -> View:
     _arguments.require_real(view.dtype, name)
     if view.ndim != 1 and (view.ndim != 2 or not 1 <= view.shape[1] <= _core.SPACE):
-        hint = f"; if its rows are the axes, give {name}.T" * (view.ndim == 2)
+        hint = ""
+        if view.ndim == 2:
+            hint = f"; if its rows are the axes, give {name}.T"
+        elif view.ndim > 2:
+            hint = f"; for a grid of points, give {name}.reshape(-1, d)"
         raise ValueError(
             f"{name} must have shape (N, d), with d from 1 to {_core.SPACE}, or (N,), "
             f"not {view.shape}{hint}"
@@ -46,7 +50,7 @@ def per_particle(value: object, name: str, count: int) -> View:
         return view.laid_out((count,), (0,))
     if same_vector(view.shape, (count,)):
         return view.reshaped((count,))
-    return _arguments.ending_in(view, (count,), name, "one for each particle is")
+    return _arguments.ending_in(view, (count,), name, "the particles need")
 
 
 def per_axis(value: object, name: str, dims: int) -> list[float]:
@@ -55,7 +59,7 @@ def per_axis(value: object, name: str, dims: int) -> list[float]:
     values: list[float] = _arguments.vector(value, name).tolist()
     if len(values) not in (1, dims):
         raise ValueError(
-            f"{name} must be one value, or one for each of {dims} axes, not {len(values)}"
+            f"{name} must be one value, or one for each axis ({dims}), not {len(values)}"
         )
     return values * (dims // len(values))
 
@@ -64,7 +68,7 @@ def as_numpy(view: View) -> NDArray[Any]:
     return _core.as_ndarray(primitives.on_host(view))
 
 
-def largest(values: View, name: str) -> float:
+def finite_magnitude(values: View, name: str) -> float:
     """The largest magnitude among real values, one for each particle, which must be finite."""
     low, high = primitives.extrema(values.without_repeats())
     if not math.isfinite(low) or not math.isfinite(high):
