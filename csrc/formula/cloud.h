@@ -13,9 +13,9 @@
  * Beyond an open axis the index is NaN, and beyond a periodic one it may be off the axis. */
 GW_INLINE gw_cell gw_cell_on_axis(const gw_mesh_axis *axis, bool periodic, double x) {
     double cells = gw_in_cells(&axis->ruler, x), last = (double)(axis->count - 1);
-    if (periodic) {
-        bool rounds_up = (cells < 0) & (cells + 1 == 1); /* to an offset of 1: the next node's 0 */
-        cells = rounds_up ? 0 : cells;
+    if (periodic) { /* offsets stay, but one that would round up to 1 becomes the next node's 0 */
+        bool just_below = (cells < 0) & (cells > -1);
+        cells = just_below ? cells + 1 - 1 : cells;
     } else {
         bool inside = (x >= axis->ruler.origin) & (x <= axis->upper);
         cells = GW_MAX(cells, 0);
