@@ -8,8 +8,9 @@ enum { RUN = GW_MIN(GW_LANES, GW_ADJACENT_SLOTS) };
 typedef uint64_t word_run __attribute__((vector_size(8 * RUN), aligned(8), may_alias));
 
 GW_INLINE void prefetch_cloud(const uint64_t *cell, const gw_bins *bins, int dims) {
+    int slots = 2 << dims;
     GW_UNROLL
-    for (int slot = 0; slot < 2 << dims; slot += GW_ADJACENT_SLOTS) {
+    for (int slot = 0; slot < slots; slot += GW_ADJACENT_SLOTS) {
         const uint64_t *first = cell + gw_slot_offset(bins, dims, slot);
         __builtin_prefetch(first, 1);
         __builtin_prefetch(first + GW_ADJACENT_SLOTS - 1, 1);
@@ -18,14 +19,15 @@ GW_INLINE void prefetch_cloud(const uint64_t *cell, const gw_bins *bins, int dim
 
 GW_INLINE void add_cloud(uint64_t *cell, const gw_bins *bins, const gw_cloud *cloud,
                          gw_deposit_scales scales, int dims) {
+    int slots = 2 << dims, lanes = GW_MIN(GW_LANES, slots);
     GW_UNROLL
-    for (int slot = 0; slot < 2 << dims; slot += GW_LANES) {
+    for (int slot = 0; slot < slots; slot += GW_LANES) {
         union {
             gw_bits lanes;
             word_run runs[GW_LANES / RUN];
         } words = {gw_slot_word(cloud, scales, dims, slot)};
         GW_UNROLL
-        for (int lane = 0; lane < GW_MIN(GW_LANES, 2 << dims); lane += RUN)
+        for (int lane = 0; lane < lanes; lane += RUN)
             *(word_run *)(cell + gw_slot_offset(bins, dims, slot + lane)) += words.runs[lane / RUN];
     }
 }

@@ -2,9 +2,10 @@
 #include "cpu/instruction_sets.h"
 
 GW_INLINE void prefetch_rows(const gw_gather *job, int dims, const double *strides, int64_t start) {
+    int rows = 1 << (dims - 1);
     for (int64_t c = 0; c < job->components; c++, start += job->field_stride) {
         GW_UNROLL
-        for (int row = 0; row < 1 << (dims - 1); row++)
+        for (int row = 0; row < rows; row++)
             __builtin_prefetch(gw_offset(job->field, start + (row & 1) * (int64_t)strides[0] +
                                                          (row >> 1) * (int64_t)strides[1]));
     }
