@@ -12,7 +12,7 @@ import numpy as np
 import gridwave as gw
 from gridwave._runtime import registry
 
-from . import checks
+from . import checks, interrupts
 from .harness import HEADER, measure
 
 if TYPE_CHECKING:
@@ -40,8 +40,8 @@ def main() -> None:
     options = parser.parse_args()
     processor = re.search(r"model name\s*: (.*)|$", Path("/proc/cpuinfo").read_text())
     names = [options.device] if options.device else gw.devices()[:2][::-1]
-    only_checks = options.rows and set(options.rows) <= set(checks.ROWS)
-    for name in [] if only_checks else names:
+    needs_suite = not options.rows or set(options.rows) - {*checks.ROWS, interrupts.ROW}
+    for name in names if needs_suite else []:
         device = registry.named(name)
         suite = make_suite(device.name)
         print(f"\n{device.description.name}, {processor and processor[1]}, {suite.conditions()}\n")
@@ -50,6 +50,9 @@ def main() -> None:
             if row_name in options.rows or not options.rows:
                 for row in make_rows():
                     print(measure(row, suite.seconds), flush=True)
+    for name in names if interrupts.ROW in options.rows or not options.rows else []:
+        print(f"\n{registry.named(name).description.name}, {gw.get_num_threads()} threads\n")
+        interrupts.run(name)
     if "cpu" in names and (rows := [r for r in checks.ROWS if r in (options.rows or checks.ROWS)]):
         print(f"\n{processor and processor[1]}, one thread, NumPy {np.__version__}\n")
         checks.run(rows)

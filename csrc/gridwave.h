@@ -146,7 +146,8 @@ typedef struct {
     int64_t source_count, target_count;
     int64_t split_size; /* sources in each split but the last */
     int components;
-    const gw_complex *field; /* [component][source], contiguous */
+    const gw_complex *field; /* [component][source] */
+    int64_t field_stride;    /* between components, in elements */
     gw_complex *sums;
     int64_t split_stride, component_stride; /* of sums, in elements */
     bool atomic;                            /* add to sums atomically instead of storing */
@@ -238,12 +239,14 @@ typedef struct {
 
 /* ---- Matrix products ---- */
 
-/* out[b] = left right[b], each of them row-major and contiguous. */
+/* out[b] = left right[b], each of them row-major. Strides are in elements. */
 typedef struct {
     void *out;
     const void *left, *right;
     int64_t batch, rows, inner, columns;
-    bool is_complex; /* complex128, or else float64 */
+    int64_t out_pitch, left_pitch, right_pitch; /* between rows */
+    int64_t out_stride, right_stride;           /* between the matrices of the batch */
+    bool is_complex;                            /* complex128, or else float64 */
 } gw_product;
 
 /* ---- Direct convolutions; formula/convolution.h gives these their meaning ---- */
@@ -379,7 +382,7 @@ typedef struct {
     const gw_body *sources, *targets;
     int64_t source_count, target_count;
     int64_t split_size;
-    int64_t self; /* the source that the first target is, or source_count if none */
+    int64_t self; /* the source that the first target is, which may lie outside these sources */
     double softening_square;
     int dims;
     double *sums;

@@ -43,6 +43,30 @@ bool gw_make_loop(gw_loop *loop, const gw_view *views, int count) {
     return true;
 }
 
+gw_slabs gw_slabs_of(gw_loop *loop, int64_t most) {
+    int64_t count = 1 + (loop->size - 1) / most;
+    int axis = 0; /* the outermost that is long enough, or else the longest */
+    for (int other = 1; other < loop->ndim && loop->shape[axis] < count; other++)
+        if (loop->shape[other] > loop->shape[axis])
+            axis = other;
+    int64_t length = loop->size > 0 ? loop->shape[axis] : 0;
+    return (gw_slabs){loop, axis, GW_CEIL_DIV(length, GW_MAX(count, 1)), length, 0};
+}
+
+bool gw_next_slab(gw_slabs *slabs) {
+    gw_loop *loop = slabs->loop;
+    if (slabs->left == 0)
+        return false;
+    for (int k = 0; k < GW_MAX_OPERANDS; k++)
+        loop->operand[k].data = gw_offset(loop->operand[k].data,
+                                          slabs->current * loop->operand[k].strides[slabs->axis]);
+    slabs->current = GW_MIN(slabs->step, slabs->left);
+    slabs->left -= slabs->current;
+    loop->size = loop->size / loop->shape[slabs->axis] * slabs->current;
+    loop->shape[slabs->axis] = slabs->current;
+    return true;
+}
+
 void gw_for_each_row(const gw_loop *loop, int64_t begin, int64_t end, gw_row_function *visit,
                      void *context) {
     int last = loop->ndim - 1;

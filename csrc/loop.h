@@ -9,6 +9,18 @@
  * A view with NULL data stands for an operand that was left out. */
 bool gw_make_loop(gw_loop *loop, const gw_view *views, int count);
 
+/* Narrows a loop, in place, to one slab after another. */
+typedef struct {
+    gw_loop *loop;
+    int axis;
+    int64_t step, left; /* places along that axis */
+    int64_t current;    /* in the slab last given */
+} gw_slabs;
+
+/* Of about `most` elements, as far as cutting one axis gives that. */
+gw_slabs gw_slabs_of(gw_loop *loop, int64_t most);
+bool gw_next_slab(gw_slabs *slabs);
+
 /* Consecutive elements along a loop's last axis. */
 typedef struct {
     const gw_loop *loop;

@@ -8,6 +8,8 @@ template <auto entry, typename... Arguments> static gw_status as_guest(Arguments
     return status;
 }
 
+extern "C" const int gw_cuda_version = CUDART_VERSION;
+
 extern "C" const gw_backend gw_cuda_backend = {
     .count = gw_cuda_count,
     .describe = gw_cuda_describe,

@@ -38,13 +38,12 @@ gw_status gw_cuda_load_blas(const char *path) {
 
 /* cuBLAS sees each row-major matrix transposed, so it is given them in the other order. */
 template <typename Gemm, typename Number>
-static gw_status multiply(Gemm gemm, cublasHandle_t handle, const gw_product *product, Number one) {
+static gw_status multiply(Gemm gemm, cublasHandle_t handle, const gw_product *p, Number one) {
     const Number zero = {};
-    int64_t rows = product->rows, inner = product->inner, columns = product->columns;
-    return cublas_status(gemm(handle, CUBLAS_OP_N, CUBLAS_OP_N, columns, rows, inner, &one,
-                              (const Number *)product->right, columns, inner * columns,
-                              (const Number *)product->left, inner, 0, &zero,
-                              (Number *)product->out, columns, rows * columns, product->batch));
+    return cublas_status(gemm(handle, CUBLAS_OP_N, CUBLAS_OP_N, p->columns, p->rows, p->inner, &one,
+                              (const Number *)p->right, p->right_pitch, p->right_stride,
+                              (const Number *)p->left, p->left_pitch, 0, &zero, (Number *)p->out,
+                              p->out_pitch, p->out_stride, p->batch));
 }
 
 gw_status gw_cuda_matmul(int device, const gw_product *product) {

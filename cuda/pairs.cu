@@ -43,7 +43,7 @@ GW_INLINE void stage_source(staged_source<COMPONENTS> *staged, const gw_pair_sum
     staged->point = point;
     GW_UNROLL
     for (int c = 0; c < COMPONENTS; c++)
-        staged->weights[c] = gw_weight(sum->field[c * sum->source_count + source], point.gain);
+        staged->weights[c] = gw_weight(sum->field[c * sum->field_stride + source], point.gain);
 }
 
 GW_INLINE void store_total(gw_complex *cell, gw_phasor total, bool atomic) {

@@ -41,6 +41,7 @@ class NumpyPlans(FftPlans):
 
 class MockGpu(Gpu):
     pairs_per_slab = 2**16  # so that small sums take several slabs
+    products_per_slab = 2**18
     samples_per_slab = 2**12
     particles_per_slab = 2**10
     processors = 2

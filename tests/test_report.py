@@ -66,5 +66,5 @@ def test_any_report_can_be_drawn_and_pickled(actual, expected):
 
 def test_a_plot_without_matplotlib_names_the_extra(monkeypatch):
     monkeypatch.setattr("importlib.util.find_spec", lambda name: None)
-    with pytest.raises(ImportError, match=r"the extra \[plot\]"):
+    with pytest.raises(ImportError, match=r"pip install 'gridwave\[plot\]'"):
         gw.compare(1, 1).plot()

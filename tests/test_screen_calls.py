@@ -263,7 +263,7 @@ def test_bad_input_then_a_good_call(run, change, error, message):
     assert_close(run(), EXPECTED)
 
 
-@pytest.mark.parametrize("machine", [(512, 396, 2**34), (512, 60, 2**34), (256, 256, 2**27)])
+@pytest.mark.parametrize("machine", [(512, 396, 2**34), (512, 60, 2**34), (256, 256, 2**25)])
 def test_tiling_keeps_sums_short_and_work_space_small(rng, machine):
     tile, _, slab_pairs = machine
     for sources, targets in np.rint(10 ** rng.uniform(0, 8, (2000, 2))).astype(int).tolist():

@@ -47,6 +47,6 @@ bool gw_succeeded(gw_status status);
     { #name, name, METH_VARARGS, NULL }
 
 extern PyMethodDef gw_array_methods[], gw_dlpack_methods[], gw_runtime_methods[],
-    gw_kernel_methods[], gw_particle_methods[];
+    gw_kernel_methods[], gw_particle_methods[], gw_interrupt_methods[];
 
 #endif

@@ -1,16 +1,30 @@
 /* One function for each computing entry of the back-end table. */
 #include "binding.h"
+#include "cpu/cpu.h"
+#include "loop.h"
 
 /* Most entries take a device and a tuple of views first, and have nothing to do if those are empty.
  */
 #define DEVICE_AND_LOOP gw_to_device, &device, gw_to_loop, &loop
 #define RUN_LOOP(call) GW_RUN(loop.size > 0 ? device.backend->call : gw_success())
 
+/* For entries that treat each element alone. On the CPU, Ctrl-C is answered between slabs. */
+enum { CPU_SLAB = 1 << 22 };
+#define RUN_IN_SLABS(call)                                                                         \
+    do {                                                                                           \
+        int64_t most = device.backend == &gw_cpu_backend ? CPU_SLAB : INT64_MAX;                   \
+        for (gw_slabs slabs = gw_slabs_of(&loop, most); gw_next_slab(&slabs);) {                   \
+            GW_RUN(device.backend->call);                                                          \
+            if (PyErr_CheckSignals() < 0)                                                          \
+                return NULL;                                                                       \
+        }                                                                                          \
+    } while (0)
+
 static PyObject *copy(PyObject *self, PyObject *args) {
     gw_device device;
     gw_loop loop;
     GW_PARSE("O&O&", DEVICE_AND_LOOP);
-    RUN_LOOP(copy(device.index, &loop));
+    RUN_IN_SLABS(copy(device.index, &loop));
     Py_RETURN_NONE;
 }
 
@@ -19,7 +33,7 @@ static PyObject *multiply_add(PyObject *self, PyObject *args) {
     gw_loop loop;
     double factor;
     GW_PARSE("O&O&d", DEVICE_AND_LOOP, &factor);
-    RUN_LOOP(multiply_add(device.index, &loop, factor));
+    RUN_IN_SLABS(multiply_add(device.index, &loop, factor));
     Py_RETURN_NONE;
 }
 
@@ -27,7 +41,7 @@ static PyObject *multiply(PyObject *self, PyObject *args) {
     gw_device device;
     gw_loop loop;
     GW_PARSE("O&O&", DEVICE_AND_LOOP);
-    RUN_LOOP(multiply(device.index, &loop));
+    RUN_IN_SLABS(multiply(device.index, &loop));
     Py_RETURN_NONE;
 }
 
@@ -110,6 +124,7 @@ static PyObject *sum_pairs(PyObject *self, PyObject *args) {
     sum.field = (const gw_complex *)field.data;
     sum.components = (int)field.shape[0];
     sum.source_count = field.shape[1];
+    sum.field_stride = field.strides[0] / field.dtype.size;
     sum.sums = (gw_complex *)sums.data;
     sum.split_stride = sums.strides[0] / sums.dtype.size;
     sum.component_stride = sums.strides[1] / sums.dtype.size;
@@ -143,7 +158,7 @@ static PyObject *path_weights(PyObject *self, PyObject *args) {
     gw_loop loop;
     gw_path_series series;
     GW_PARSE("O&O&ddd", DEVICE_AND_LOOP, &series.wavelength, &series.path, &series.distance);
-    RUN_LOOP(path_weights(device.index, &loop, &series));
+    RUN_IN_SLABS(path_weights(device.index, &loop, &series));
     Py_RETURN_NONE;
 }
 
@@ -194,7 +209,7 @@ static PyObject *split_limb(PyObject *self, PyObject *args) {
     gw_loop loop;
     int shift, bits;
     GW_PARSE("O&O&ii", DEVICE_AND_LOOP, &shift, &bits);
-    RUN_LOOP(split_limb(device.index, &loop, shift, bits));
+    RUN_IN_SLABS(split_limb(device.index, &loop, shift, bits));
     Py_RETURN_NONE;
 }
 
@@ -203,7 +218,7 @@ static PyObject *join_limb(PyObject *self, PyObject *args) {
     gw_loop loop;
     int shift;
     GW_PARSE("O&O&i", DEVICE_AND_LOOP, &shift);
-    RUN_LOOP(join_limb(device.index, &loop, shift));
+    RUN_IN_SLABS(join_limb(device.index, &loop, shift));
     Py_RETURN_NONE;
 }
 
@@ -218,7 +233,7 @@ static PyObject *find_places(PyObject *self, PyObject *args) {
     gw_loop loop;
     gw_grid_axis axis;
     GW_PARSE("O&O&O&", DEVICE_AND_LOOP, to_grid_axis, &axis);
-    RUN_LOOP(find_places(device.index, &loop, &axis));
+    RUN_IN_SLABS(find_places(device.index, &loop, &axis));
     Py_RETURN_NONE;
 }
 
@@ -228,7 +243,7 @@ static PyObject *interpolate(PyObject *self, PyObject *args) {
     gw_grid grid;
     GW_PARSE("O&O&O&O&dd", DEVICE_AND_LOOP, to_grid_axis, &grid.x, to_grid_axis, &grid.y,
              &grid.fill.re, &grid.fill.im);
-    RUN_LOOP(interpolate(device.index, &loop, &grid));
+    RUN_IN_SLABS(interpolate(device.index, &loop, &grid));
     Py_RETURN_NONE;
 }
 
@@ -253,12 +268,25 @@ static PyObject *load_blas(PyObject *self, PyObject *args) {
 
 static PyObject *matmul(PyObject *self, PyObject *args) {
     gw_device device;
-    gw_product p;
-    int is_complex;
-    GW_PARSE("O&O&O&O&(LLLL)p", gw_to_device, &device, gw_to_pointer, &p.out, gw_to_pointer,
-             &p.left, gw_to_pointer, &p.right, &p.batch, &p.rows, &p.inner, &p.columns,
-             &is_complex);
-    p.is_complex = is_complex;
+    gw_view out, left, right;
+    GW_PARSE("O&O&O&O&", gw_to_device, &device, gw_to_view, &out, gw_to_view, &left, gw_to_view,
+             &right);
+    int size = out.dtype.size;
+    gw_product p = {
+        .out = out.data,
+        .left = left.data,
+        .right = right.data,
+        .batch = out.shape[0],
+        .rows = out.shape[1],
+        .inner = left.shape[1],
+        .columns = out.shape[2],
+        .out_pitch = out.strides[1] / size,
+        .left_pitch = left.strides[0] / size,
+        .right_pitch = right.strides[1] / size,
+        .out_stride = out.strides[0] / size,
+        .right_stride = right.strides[0] / size,
+        .is_complex = out.dtype.kind == 'c',
+    };
     GW_RUN(device.backend->matmul(device.index, &p));
     Py_RETURN_NONE;
 }

@@ -75,7 +75,8 @@ static bool fill_module(PyObject *module) {
            PyModule_AddFunctions(module, gw_dlpack_methods) == 0 &&
            PyModule_AddFunctions(module, gw_runtime_methods) == 0 &&
            PyModule_AddFunctions(module, gw_kernel_methods) == 0 &&
-           PyModule_AddFunctions(module, gw_particle_methods) == 0;
+           PyModule_AddFunctions(module, gw_particle_methods) == 0 &&
+           PyModule_AddFunctions(module, gw_interrupt_methods) == 0;
 }
 
 static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "gridwave._core", .m_size = -1};

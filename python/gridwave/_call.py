@@ -6,6 +6,7 @@ from . import _core
 from ._array import Result, home_of, wrap
 from ._runtime import primitives, registry
 from ._runtime.device import Device, hold
+from ._runtime.interrupts import uninterrupted
 from ._runtime.view import DType, Shape, View
 
 
@@ -26,11 +27,13 @@ class Call:
         self._resident = bool(homes)
         self._devices = homes | {self.device}
 
+    @uninterrupted
     def __enter__(self) -> Call:
         self._held = hold(*self._devices)
         self._held.__enter__()
         return self
 
+    @uninterrupted
     def __exit__(self, *exception: object) -> None:
         self._held.__exit__(None, None, None)
 

@@ -140,8 +140,8 @@ def scatter_add(
         in_place = output.view.device is call.device and output.view.dtype == dtype
         if in_place and not output.view.may_overlap(addends):
             _scatter(output.view, parsed, addends)
-            output.finish()
+            _core.call_uninterrupted(output.finish)
         else:
             sums = primitives.copy_of(output.view, call.device, dtype)
             _scatter(sums, parsed, addends)
-            output.assign(sums)
+            _core.call_uninterrupted(output.assign, sums)  # all of it, or nothing

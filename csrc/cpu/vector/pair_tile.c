@@ -41,7 +41,7 @@ static void load_batch(source_batch *batch, const gw_pair_sum *sum, int64_t firs
     for (int c = 0; c < sum->components; c++)
         for (int s = 0; s < batch->count; s++) {
             gw_complex weight =
-                gw_weight(sum->field[c * sum->source_count + first + s], batch->sources[s].gain);
+                gw_weight(sum->field[c * sum->field_stride + first + s], batch->sources[s].gain);
             batch->weights[c][s] = weight;
             batch->weight_sums[c][s] = weight.re + weight.im;
         }

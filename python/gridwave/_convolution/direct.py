@@ -9,6 +9,7 @@ from typing import TypeAlias
 from .. import _core
 from .._runtime import primitives
 from .._runtime.device import Device
+from .._runtime.progress import UNSHOWN
 from .._runtime.view import FLOAT64, Shape, View, double_type
 from .periodic import folded, wrapped
 from .tiling import Layout, best_layout
@@ -74,11 +75,9 @@ class Direct:
         )
         sides = (taps.ptr, data.ptr) if layout.swapped else (data.ptr, taps.ptr)
 
-        slab = device.pairs_per_slab * _PRODUCTS_PER_PAIR // layout.products
+        slab = device.pairs_per_slab * device.slabs_at_once * _PRODUCTS_PER_PAIR // layout.products
         slab = min(max(slab, _LEAST_TILES * device.processors), _MOST_TILES * device.processors)
-        for first in range(0, layout.tiles, slab):
-            if first:
-                device.synchronize()  # or Ctrl-C would wait for everything that is queued
+        for first, _ in UNSHOWN.over(range(0, layout.tiles, slab), device):
             tiles = first, min(slab, layout.tiles - first)
             _core.convolve(device.handle, out.ptr, *sides, axes, layout.tiling, tiles)
 

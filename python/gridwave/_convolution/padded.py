@@ -17,6 +17,7 @@ from .._runtime.fft.job import (
     fast_length,
     transformed,
 )
+from .._runtime.progress import UNSHOWN, Progress
 from .._runtime.view import COMPLEX128, Shape, View, ceil_div, double_type
 from .periodic import folded, wrapped
 from .window import Span, Window
@@ -79,30 +80,36 @@ class PaddedFft:
         primitives.scale(rows, rows, 1 / math.prod(step.length for step in self._passes))
         self._spectrum = kernel
 
-    def __call__(self, out: View, data: View) -> None:
+    def __call__(self, out: View, data: View, progress: Progress = UNSHOWN) -> None:
         if self._is_circular:
             shape = _resized(data.shape, {step.axis: step.span.data for step in self._passes})
             data = wrapped(data, shape, self._dtype, self._device)
-        self._convolved(data, self._spectrum, self._passes, out)
+        self._convolved(data, self._spectrum, self._passes, progress, out)
 
     def _convolved(
-        self, data: View, spectrum: View, steps: tuple[Pass, ...], out: View | None = None
+        self,
+        data: View,
+        spectrum: View,
+        steps: tuple[Pass, ...],
+        progress: Progress,
+        out: View | None = None,
     ) -> View:
         if slab := _slab(data.shape, steps, self._device.samples_per_slab):
             axis, count = slab
             shape = _resized(data.shape, {step.axis: step.span.length for step in steps})
             out = out or self._device.empty(shape, COMPLEX128)
             varies = spectrum.ndim >= -axis and spectrum.shape[axis] > 1
-            for first in range(0, shape[axis], count):
+            for first, stretch in progress.over(range(0, shape[axis], count), self._device):
                 part = slice(first, first + count)
                 bins = spectrum.along(axis, part) if varies else spectrum
-                self._convolved(data.along(axis, part), bins, steps, out.along(axis, part))
+                self._convolved(data.along(axis, part), bins, steps, stretch, out.along(axis, part))
             return out
 
         step, axis = steps[0], steps[0].axis
         rows = self._forward(data, step)
         if len(steps) > 1:
-            rows = self._convolved(rows.swapped(axis, -1), spectrum, steps[1:]).swapped(axis, -1)
+            rows = self._convolved(rows.swapped(axis, -1), spectrum, steps[1:], progress)
+            rows = rows.swapped(axis, -1)
         else:
             primitives.multiply(rows, rows, spectrum.swapped(axis, -1))
         wanted = slice(step.span.start, step.span.start + step.span.length)

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from .. import _arguments
 from .._array import Operand, as_view
 from .._call import Call
+from .._portable import Portable
 from .._runtime import primitives
+from .._runtime.device import Device
 from .._runtime.view import Shape, View, is_vector
 from .engine import Convolution
 from .methods import METHODS
@@ -71,12 +73,22 @@ def convolve(
         return call.result(Convolution(taps, window, method, call.device)(data))
 
 
-class Convolver:
+class _Prepared(NamedTuple):
+    convolution: Convolution
+    device: Device
+    kernel_shape: Shape
+    shape: Shape  # of the convolved axes
+
+
+class Convolver(Portable[_Prepared]):
     """`convolve` with one kernel, set up once for arrays of one shape: `convolver(a)`.
 
     It keeps its own copy of the kernel, and the kernel's spectrum, on its device. Only the last
-    `kernel.ndim` axes of `shape` bind, so `a` may have any batch.
+    `kernel.ndim` axes of `shape` bind, so `a` may have any batch. It pickles without its device's
+    state, and sets itself up again wherever it is next used.
     """
+
+    __module__ = "gridwave"
 
     def __init__(
         self,
@@ -87,19 +99,27 @@ class Convolver:
         method: str = "auto",
         device: str | None = None,
     ) -> None:
+        self._start(kernel=kernel, shape=shape, mode=mode, method=method, device=device)
+
+    def __call__(self, a: Operand) -> Any:
+        convolution, device, _, shape = self._state
+        data = _arguments.ending_in(as_view(a, "a"), shape, "a", "the Convolver's shape is")
+        with Call(device, a) as call:
+            return call.result(convolution(data))
+
+    def _set_up(
+        self, kernel: Operand, shape: object, mode: str, method: str, device: str | None
+    ) -> _Prepared:
         lengths = _arguments.array_shape(shape)
         taps, window = _read_kernel(kernel, lengths, mode, method)
         with Call(device, kernel) as call:
             taps = primitives.copy_of(taps, call.device)
-            self._convolution = Convolution(taps, window, method, call.device, kept=True)
-            self._convolution.prepare(lengths)
-        self._device, self._shape = call.device, lengths[-taps.ndim :]
-        self._description = f"{taps.shape} on {self._shape}, mode={mode!r}, method={method!r}"
+            convolution = Convolution(taps, window, method, call.device, kept=True)
+            convolution.prepare(lengths)
+        return _Prepared(convolution, call.device, taps.shape, lengths[-taps.ndim :])
 
-    def __call__(self, a: Operand) -> Any:
-        data = _arguments.ending_in(as_view(a, "a"), self._shape, "a", "the Convolver's shape is")
-        with Call(self._device, a) as call:
-            return call.result(self._convolution(data))
-
-    def __repr__(self) -> str:
-        return f"Convolver({self._description}, device={self._device.name!r})"
+    def _describe(self, state: _Prepared) -> str:
+        return (
+            f"{state.kernel_shape} on {state.shape}, mode={self._arguments['mode']!r}, "
+            f"method={self._arguments['method']!r}, device={state.device.name!r}"
+        )

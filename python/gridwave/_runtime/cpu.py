@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from .. import _core
 from .device import ConvolutionCosts, Device, ScreenWork
 from .gate import LIBRARY_CALLS
+from .interrupts import uninterrupted
 from .view import DType, Shape, View
 
 if TYPE_CHECKING:
@@ -38,7 +39,7 @@ def _scipy_fft() -> Any:
 
 
 class Cpu(Device):
-    pairs_per_slab = 2**27
+    pairs_per_slab = 2**25
     particles_per_slab = 2**22
     bin_room, unshared_bin_axes = 2**30, 0
     convolution_costs = ConvolutionCosts(1.8e-5, 2.2e-11, 4.6e-10, 4.2e-5, 6e-10, 1.1)  # AVX-512
@@ -55,6 +56,8 @@ class Cpu(Device):
 
     def set_threads(self, count: int) -> None:
         self.threads = count
+        self.slabs_at_once = min(max(count // 2, 1), 8)
+        self.products_per_slab = min(count, 4) << 31  # BLAS may have been given only one thread
         _core.set_threads(count)
 
     @property
@@ -94,6 +97,7 @@ class Cpu(Device):
         result: View | None = _scipy_fft().in_one_call(kind, data, lengths)
         return result
 
+    @uninterrupted
     def matmul(self, out: View, left: View, right: View) -> None:
         with LIBRARY_CALLS, np.errstate(all="ignore"):
             np.matmul(*map(_core.as_ndarray, (left, right, out)))

@@ -9,6 +9,7 @@ from functools import lru_cache, partial
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 from .. import _core
+from .interrupts import uninterrupted
 from .pool import Pool
 from .view import DType, Shape, View, row_major_strides
 
@@ -92,7 +93,10 @@ def _layout(shape: Shape, itemsize: int, pitched: bool) -> tuple[Shape, int]:
 class Device(ABC):
     """Work runs inside `with device:`, and has finished when that block ends."""
 
-    pairs_per_slab: int  # how much of a pair sum runs between two chances for Ctrl-C
+    # How much work runs between two chances for Ctrl-C.
+    pairs_per_slab: int  # this shapes the order of the additions, so it must not follow the threads
+    slabs_at_once: int  # of those
+    products_per_slab: int  # real multiply-adds in a matrix product
     particles_per_slab: int
     bin_room: int  # bytes that a deposit's sums may grow to, for speed; see particles/_bins.py
     unshared_bin_axes: int
@@ -173,7 +177,7 @@ class Device(ABC):
 
     @abstractmethod
     def matmul(self, out: View, left: View, right: View) -> None:
-        """out[b] = left @ right[b], all contiguous here, not empty, and float64 or complex128."""
+        """out[b] = left @ right[b], in one go, for any pitch of the rows. See products.py."""
 
     @abstractmethod
     def memory_usage(self) -> dict[str, int]: ...
@@ -185,11 +189,24 @@ class Device(ABC):
     def after_fork(self, *, in_child: bool) -> None: ...
 
 
+class _Several:
+    def __init__(self, devices: tuple[Device, ...]) -> None:
+        # Always in the same order, so that two threads cannot deadlock.
+        self._devices = sorted(devices, key=lambda device: device.name)
+
+    @uninterrupted
+    def __enter__(self) -> None:
+        with ExitStack() as entered:
+            for device in self._devices:
+                device.__enter__()
+                entered.callback(device.__exit__)
+            self._entered = entered.pop_all()
+
+    @uninterrupted
+    def __exit__(self, *exception: object) -> None:
+        self._entered.close()
+
+
 def hold(*devices: Device) -> AbstractContextManager[object]:
-    """Enters the devices, always in the same order so that two threads cannot deadlock."""
-    if len(devices) == 1:
-        return devices[0]
-    with ExitStack() as entered:
-        for device in sorted(devices, key=lambda device: device.name):
-            entered.enter_context(device)
-        return entered.pop_all()
+    """Enters all of the devices."""
+    return devices[0] if len(devices) == 1 else _Several(devices)

@@ -6,6 +6,8 @@ import atexit
 import os
 import threading
 
+from .interrupts import uninterrupted
+
 
 class Gate:
     """Any number of threads may be inside `with gate:`. A fork or exit waits for them to leave."""
@@ -17,10 +19,12 @@ class Gate:
         )
         atexit.register(self._close)
 
+    @uninterrupted
     def __enter__(self) -> None:
         with self._door:
             self._inside.add(threading.get_ident())
 
+    @uninterrupted
     def __exit__(self, *exception: object) -> None:
         with self._left:
             self._inside.discard(threading.get_ident())

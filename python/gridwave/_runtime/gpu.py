@@ -12,8 +12,11 @@ from .device import ConvolutionCosts, Device, Handle, ScreenWork
 from .fft import gpu as gpu_fft
 from .fft.job import Fft
 from .fft.plans import FftPlans
+from .interrupts import uninterrupted
 from .link import Link
 from .view import DType, Shape, View
+
+_PATIENCE = 0.05  # seconds
 
 FORKED = (
     "CUDA cannot be used in a process forked from one that had started it; "
@@ -28,6 +31,8 @@ class Gpu(Device):
     """
 
     pairs_per_slab = 2**34
+    products_per_slab = 2**39
+    slabs_at_once = 1
     particles_per_slab = 2**23
     bin_room, unshared_bin_axes = 24 << 20, 2  # half of an H100's L2 cache
     # On an H100.
@@ -61,11 +66,14 @@ class Gpu(Device):
         if self._forked:
             raise _core.DeviceError(FORKED)
 
+    @uninterrupted
     def __enter__(self) -> None:
         self.check_usable()
-        self._lock.acquire()
+        while not self._lock.acquire(True, _PATIENCE):  # another thread has the GPU
+            _core.answer_interrupt()
         self._depth += 1
 
+    @uninterrupted
     def __exit__(self, *exception: object) -> None:
         try:
             self._depth -= 1
@@ -88,9 +96,7 @@ class Gpu(Device):
 
     def matmul(self, out: View, left: View, right: View) -> None:
         libraries.load("cuBLAS", self.handle)
-        batch, inner, columns = right.shape
-        sizes = batch, left.shape[0], inner, columns
-        _core.matmul(self.handle, out.ptr, left.ptr, right.ptr, sizes, out.dtype.kind == "c")
+        _core.matmul(self.handle, out, left, right)
 
     def memory_usage(self) -> dict[str, int]:
         in_use, cached = self.memory.usage()

@@ -3,11 +3,23 @@
 from __future__ import annotations
 
 import functools
+import importlib
 
 from .. import _core
+from .._extras import install_command
 from .device import Handle
 
 _LOADERS = {"cuFFT": _core.load_fft, "cuBLAS": _core.load_blas}
+
+
+def toolkit_version() -> tuple[int, int]:
+    """Of the CUDA that built gridwave. The libraries must be of the same major version."""
+    major, rest = divmod(importlib.import_module("gridwave._cuda").VERSION, 1000)
+    return major, rest // 10
+
+
+def _remedy() -> str:
+    return install_command("cuda12" if toolkit_version()[0] == 12 else "cuda")
 
 
 @functools.cache
@@ -18,9 +30,7 @@ def load(name: str, handle: Handle) -> str:
     try:
         path = str(load_nvidia_dynamic_lib(name.lower()).abs_path)
     except DynamicLibNotFoundError as error:
-        raise _core.DeviceError(
-            f"{name} was not found: install the CUDA toolkit or NVIDIA's {name} wheel"
-        ) from error
+        raise _core.DeviceError(f"{name} was not found: {_remedy()}") from error
     try:
         _LOADERS[name](handle, path)
     except _core.DeviceError as error:

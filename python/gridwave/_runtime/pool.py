@@ -10,6 +10,7 @@ from contextlib import suppress
 from typing import TypeAlias
 
 from .._core import DeviceError
+from .interrupts import uninterrupted
 
 _MOST_CACHED_BLOCKS = 256
 _Returned: TypeAlias = tuple[int, int, int, bool]  # a Block's ptr, size, generation and shared
@@ -36,6 +37,7 @@ class Block:
         self.generation = pool.generation
         self.shared = False  # with another library, which may queue work of its own on it
 
+    @uninterrupted
     def __del__(self) -> None:
         self.pool.take_back((self.ptr, self.size, self.generation, self.shared))
 
@@ -68,6 +70,7 @@ class Pool:
         self._cached_bytes = 0
         self._used_bytes = 0
 
+    @uninterrupted
     def take(self, nbytes: int) -> Block:
         size = block_size(nbytes)
         with self._lock:
@@ -101,12 +104,14 @@ class Pool:
             finally:
                 self._lock.release()
 
+    @uninterrupted
     def usage(self) -> tuple[int, int]:
         """Bytes in use, and bytes cached."""
         with self._lock:
             self._settle()
             return self._used_bytes, self._cached_bytes
 
+    @uninterrupted
     def clear(self) -> None:
         with self._lock:
             self._settle()

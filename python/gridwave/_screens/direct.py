@@ -8,6 +8,7 @@ from .. import _core
 from .._pairs import sum_pairs
 from .._runtime import primitives
 from .._runtime.device import Device, ScreenWork
+from .._runtime.progress import Progress
 from .._runtime.view import COMPLEX128, View, ceil_div, even_part
 from .placement import Placement
 from .points import PointSet
@@ -52,26 +53,25 @@ class DirectSum:
         self._source = _place(problem.source, problem.path.lengths, at_source, self._device)
         self._screen = _place(problem.screen, None, at_screen, self._device)
 
-    def __call__(self, fields: View, *, transposed: bool) -> View:
-        if not transposed:
-            return self._sum(self._kernel, fields, self._source, self._screen)
-        if not self._has_path:  # the kernel is symmetric then
-            return self._sum(self._kernel, fields, self._screen, self._source)
-        out = self._sum(_core.SPHERICAL_TRANSPOSED, fields, self._screen, self._source)
+    def __call__(self, fields: View, progress: Progress, *, transposed: bool) -> View:
+        source, screen = (self._source, self._screen)[:: -1 if transposed else 1]
+        if not (transposed and self._has_path):  # without a path, the kernel is symmetric
+            return self._sum(self._kernel, fields, source, screen, progress)
+        out = self._sum(_core.SPHERICAL_TRANSPOSED, fields, source, screen, progress)
         primitives.scale(out, out, 1 / self._frame.wavenumber)  # both sides' gains hold a k
         primitives.multiply(out, out, self._source.select(..., -1))
         return out
 
-    def _sum(self, kernel: int, fields: View, source: View, screen: View) -> View:
+    def _sum(
+        self, kernel: int, fields: View, source: View, screen: View, progress: Progress
+    ) -> View:
         components, sources = fields.shape
         out = self._device.empty((components, screen.shape[0]), COMPLEX128)
         group_size = even_part(components or 1, _core.MAX_COMPONENTS)
-        for first in range(0, components, group_size):
-            if first:
-                self._device.synchronize()  # as between slabs
+        for first, stretch in progress.over(range(0, components, group_size), self._device):
             group = slice(first, first + group_size)
             sum_slab = partial(self._sum_slab, kernel, fields.along(0, group), source, screen)
-            sum_pairs(out.along(0, group), sources, sum_slab, atomic=self._atomic)
+            sum_pairs(out.along(0, group), sources, sum_slab, stretch, atomic=self._atomic)
         return out
 
     def _sum_slab(
@@ -81,17 +81,18 @@ class DirectSum:
         source: View,
         screen: View,
         sums: View,
+        some: slice,
         first: int,
         split_size: int,
     ) -> None:
-        points = source.ptr, screen.ptr + first * screen.strides[0]
         _core.sum_pairs(
             self._device.handle,
             kernel,
             self._frame,
             sums,
-            fields,
-            *points,
+            fields.along(1, some),
+            source.ptr + some.start * _core.POINT_BYTES,
+            screen.ptr + first * _core.POINT_BYTES,
             split_size,
             self._atomic,
         )

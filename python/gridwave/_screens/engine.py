@@ -7,8 +7,10 @@ from collections.abc import Mapping
 from typing import Any
 
 from .. import _arguments, _core
+from .._array import Output
 from .._call import Call
 from .._runtime import primitives
+from .._runtime.progress import Progress
 from .._runtime.view import COMPLEX128, View
 from . import rayleigh
 from .fields import SCREEN, SOURCE, Field, as_matrix, count_frames, read_fields, read_outputs
@@ -37,6 +39,7 @@ class Engine:
         field: object,
         fields: dict[Any, Field],
         add_to: object,
+        progress: Progress,
         *,
         adjoint: bool = False,
         depth: int,
@@ -48,7 +51,10 @@ class Engine:
         matrix = as_matrix(fields, self.shapes[taken], self.device)
         if self._sampling and not adjoint and (complaint := self._sampling.complaint(matrix)):
             warnings.warn(complaint, stacklevel=depth + 1)
-        sums = self._adjoint(matrix) if adjoint else self._sum(matrix, transposed=False)
+        if adjoint:
+            sums = self._adjoint(matrix, progress)
+        else:
+            sums = self._sum(matrix, progress, transposed=False)
         if self._may_be_singular and (index := _singular_point(sums, matrix, shape)) is not None:
             raise ValueError(
                 f"{given.name} point {index} lies on a {taken.name} point, or path cancels its "
@@ -59,16 +65,16 @@ class Engine:
             name: sums.along(0, f.rows).reshaped(f.batch + shape) for name, f in fields.items()
         }
         if add_to is not None:
-            for name, part in parts.items():
-                outputs[name].add(part)
+            self.device.synchronize()  # Ctrl-C until now leaves add_to as it was
+            _core.call_uninterrupted(_add_all, outputs, parts)
             return add_to
         results = {name: call.result(part) for name, part in parts.items()}
         return results if isinstance(field, Mapping) else results[None]
 
-    def _adjoint(self, fields: View) -> View:
+    def _adjoint(self, fields: View, progress: Progress) -> View:
         conjugates = primitives.copy_of(fields, self.device, COMPLEX128)
         _conjugate(conjugates)
-        sums = self._sum(conjugates, transposed=True)
+        sums = self._sum(conjugates, progress, transposed=True)
         _conjugate(sums)
         return sums
 
@@ -83,10 +89,17 @@ class Engine:
         return method, rayleigh.WeightedSum(waves, weights, heights)
 
 
-def sum_once(call: Call, problem: Problem, method: str, field: object, add_to: object) -> Any:
+def sum_once(
+    call: Call, problem: Problem, method: str, field: object, add_to: object, progress: Progress
+) -> Any:
     fields = read_fields(field, SOURCE, problem.source.shape)
     engine = Engine(problem, method, Usage(max(count_frames(fields), 1), calls=1))
-    return engine.apply(call, field, fields, add_to, depth=3)
+    return engine.apply(call, field, fields, add_to, progress, depth=3)
+
+
+def _add_all(outputs: dict[Any, Output], parts: dict[Any, View]) -> None:
+    for name, part in parts.items():
+        outputs[name].add(part)
 
 
 def _conjugate(view: View) -> None:

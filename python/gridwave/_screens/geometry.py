@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .. import _arguments
+from .._portable import Rebuilt
 
 Vector: TypeAlias = tuple[float, float, float]
 Matrix: TypeAlias = tuple[Vector, Vector, Vector]
@@ -60,13 +61,15 @@ def rotation_by(tilt_x: Any, tilt_y: Any, functions: Any = math) -> Matrix:
     )
 
 
-class Plane:
+class Plane(Rebuilt):
     """A grid of samples on a plane in space. It cannot be changed once made.
 
     Sample `[j, i]` lies at `origin + Rx(tilt_x) Ry(tilt_y) (x[i], y[j], 0)`. `x` and `y` are
     measured along the plane and need not be evenly spaced. Tilts are right-handed, in radians:
     positive `tilt_y` moves the +x edge toward -z, and positive `tilt_x` the +y edge toward +z.
     """
+
+    __module__ = "gridwave"
 
     def __init__(
         self,
@@ -118,6 +121,9 @@ class Plane:
         along_x, along_y, _ = np.transpose(self._box.rotation)
         local = self.x[:, None] * along_x + self.y[:, None, None] * along_y
         return np.asarray(local + self.origin)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in ("x", "y", "origin", "tilt_x", "tilt_y")}
 
     def __repr__(self) -> str:
         return (

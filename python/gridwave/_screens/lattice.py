@@ -16,6 +16,7 @@ from .._convolution.padded import PaddedFft
 from .._convolution.window import Span
 from .._runtime.device import ScreenWork
 from .._runtime.fft.job import fast_length
+from .._runtime.progress import Progress
 from .._runtime.view import COMPLEX128, View, ceil_div
 from . import pieces
 from .pieces import Piece, Stage
@@ -205,9 +206,9 @@ class Convolutions:
         )
         convolve = PaddedFft(kernel, window, device)
 
-        def stage(fields: View) -> View:
+        def stage(fields: View, progress: Progress) -> View:
             out = device.empty((fields.shape[0], *map(len, given)), COMPLEX128)
-            convolve(out, fields)
+            convolve(out, fields, progress)
             return out
 
         return stage

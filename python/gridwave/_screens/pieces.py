@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple, Protocol, TypeAlias
 
 from .._runtime import primitives
+from .._runtime.progress import Progress
 from .._runtime.view import COMPLEX128, Shape, View, ceil_div, even_part
 from .problem import Problem, Usage
 from .series import PathSeries, source_factors
@@ -19,7 +20,8 @@ KEPT_UNITS = 5
 SCRATCH_UNITS = 2
 SMALLEST_UNIT = (256 << 20) // (20 * COMPLEX128.itemsize)
 
-Stage: TypeAlias = Callable[[View], View]  # from some frames of one part to those of the other
+# From some frames of one part to those of the other.
+Stage: TypeAlias = Callable[[View, Progress], View]
 
 
 class Piece(NamedTuple):
@@ -30,6 +32,11 @@ class Piece(NamedTuple):
     make: Callable[[], Stage]
     size: int  # the elements that its stage holds
     scratch: int  # and those that it needs for each frame
+    weight: int = 1  # its work, compared with the other pieces'
+
+
+_Key: TypeAlias = tuple[bool, int, int]  # whether transposed, the order, and a place in it
+_Steps: TypeAlias = Iterator[tuple[tuple[_Key, Piece], Progress]]
 
 
 class FastMethod(Protocol):
@@ -81,44 +88,53 @@ class PiecewiseSum:
     def __init__(self, problem: Problem, method: FastMethod, *, keep: bool) -> None:
         self._problem, self._method = problem.without_path_array(), method
         self._weight, self._beta = source_factors(problem, method.pair, method.series)
-        self._kept: dict[tuple[bool, int, int], Stage] = {}
+        self._kept: dict[_Key, Stage] = {}
         self._room = KEPT_UNITS * unit(problem) if keep else 0
 
-    def __call__(self, fields: View, *, transposed: bool) -> View:
+    def __call__(self, fields: View, progress: Progress, *, transposed: bool) -> View:
         problem, frames = self._problem, fields.shape[0]
         taken, given = (problem.source, problem.screen)[:: -1 if transposed else 1]
         out = problem.device.empty((frames, *given.shape), COMPLEX128)
         primitives.fill_zero(out)
         if frames:
             run = self._add_transposed if transposed else self._add
-            run(out, fields.reshaped((frames, *taken.shape)))
+            run(out, fields.reshaped((frames, *taken.shape)), progress)
         return out.reshaped((frames, given.size))
 
-    def _add(self, out: View, fields: View) -> None:
+    def _add(self, out: View, fields: View, progress: Progress) -> None:
         weighted = fields if self._weight is None else out.device.empty(fields.shape, COMPLEX128)
-        for order in range(self._method.series.orders):
+        for order, steps in self._orders(progress, transposed=False):
             if factor := self._beta if order else self._weight:
                 primitives.multiply(weighted, weighted if order else fields, factor)
-            self._add_order(out, weighted, order, transposed=False)
+            for (key, piece), stretch in steps:
+                self._add_piece(out, weighted, piece, key, stretch)
 
-    def _add_transposed(self, out: View, fields: View) -> None:
-        for order in reversed(range(self._method.series.orders)):  # by Horner's rule
-            self._add_order(out, fields, order, transposed=True)
+    def _add_transposed(self, out: View, fields: View, progress: Progress) -> None:
+        for order, steps in self._orders(progress, transposed=True):  # by Horner's rule
+            for (key, piece), stretch in steps:
+                self._add_piece(out, fields, piece, key, stretch)
             if factor := self._beta if order else self._weight:
                 primitives.multiply(out, out, factor)
 
-    def _add_order(self, out: View, fields: View, order: int, *, transposed: bool) -> None:
-        for number, piece in enumerate(self._method.pieces(order, transposed=transposed)):
-            if number:
-                out.device.synchronize()  # an unbounded queue would leave Ctrl-C unanswered
-            self._add_piece(out, fields, piece, (transposed, order, number))
+    def _orders(self, progress: Progress, *, transposed: bool) -> Iterator[tuple[int, _Steps]]:
+        """Each with its pieces; the last comes first in a transposed sum."""
+        device, orders = self._problem.device, range(self._method.series.orders)
+        orders = orders[:: -1 if transposed else 1]
+        pieces = {n: list(self._method.pieces(n, transposed=transposed)) for n in orders}
+        weights = {n: [piece.weight for piece in pieces[n]] for n in orders}
+        for order, stretch in progress.over(orders, device, [sum(weights[n]) for n in orders]):
+            keyed = [((transposed, order, n), piece) for n, piece in enumerate(pieces[order])]
+            yield order, stretch.over(keyed, device, weights[order])
 
-    def _add_piece(self, out: View, fields: View, piece: Piece, key: tuple[bool, int, int]) -> None:
+    def _add_piece(
+        self, out: View, fields: View, piece: Piece, key: _Key, progress: Progress
+    ) -> None:
         stage = self._kept.get(key) or piece.make()
         if key not in self._kept and piece.size <= self._room:
             self._room -= piece.size
             self._kept[key] = stage
         out, fields, frames = _part(out, piece.given), _part(fields, piece.taken), out.shape[0]
-        for some in cut(range(frames), frames_at_once(self._problem, frames, piece.scratch)):
-            total = out.along(0, as_slice(some))
-            primitives.multiply_add(total, stage(fields.along(0, as_slice(some))), 1.0, total)
+        groups = cut(range(frames), frames_at_once(self._problem, frames, piece.scratch))
+        for some, stretch in progress.over(groups, out.device):
+            total, taken = out.along(0, as_slice(some)), fields.along(0, as_slice(some))
+            primitives.multiply_add(total, stage(taken, stretch), 1.0, total)

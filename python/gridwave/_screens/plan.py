@@ -7,6 +7,8 @@ from typing import Any
 from .. import _arguments, _core
 from .._array import Operand
 from .._call import Call
+from .._portable import Portable
+from .._progress_bar import ProgressBar
 from .engine import Engine
 from .fields import SCREEN, SOURCE, Fields, Sums, arrays_in, read_fields
 from .geometry import Plane
@@ -16,12 +18,15 @@ KERNELS = {"spherical": _core.SPHERICAL, "rayleigh-sommerfeld": _core.RAYLEIGH}
 _LIKELY_USE = Usage(frames=1, calls=16)
 
 
-class ScreenPlan:
+class ScreenPlan(Portable[Engine]):
     """A screen sum set up once and applied to many fields: `plan(field)`.
 
     `kernel="spherical"` gives `accumulate_screen`'s sum and "rayleigh-sommerfeld" `propagate`'s;
     the other arguments are theirs. The plan keeps its own copy of the geometry, on its device.
+    It pickles without that, and sets itself up again wherever it is next used.
     """
+
+    __module__ = "gridwave"
 
     def __init__(
         self,
@@ -35,36 +40,62 @@ class ScreenPlan:
         tol: float = 1e-10,
         device: str | None = None,
     ) -> None:
-        kind = KERNELS[_arguments.choice(kernel, "kernel", KERNELS)]
-        with Call(device, source, screen, path) as call:
-            problem = read_problem(kind, source, screen, wavelength, path, tol, call.device)
-            self._engine = Engine(problem, method, _LIKELY_USE)
+        self._start(
+            source=source,
+            screen=screen,
+            wavelength=wavelength,
+            kernel=kernel,
+            path=path,
+            method=method,
+            tol=tol,
+            device=device,
+        )
 
     @property
     def method(self) -> str:
         """The method in use; never "auto"."""
-        return self._engine.method
+        return self._state.method
 
-    def __call__(self, field: Fields, *, add_to: Sums | None = None) -> Any:
+    def __call__(
+        self, field: Fields, *, add_to: Sums | None = None, progress: bool | None = None
+    ) -> Any:
         """The field on the screen, or `add_to` with that added."""
-        engine = self._engine
-        with Call(engine.device, *arrays_in(field, add_to)) as call:
-            fields = read_fields(field, SOURCE, engine.shapes[SOURCE])
-            return engine.apply(call, field, fields, add_to, depth=2)
+        return self._apply(field, add_to, progress, adjoint=False)
 
-    def adjoint(self, screen_field: Fields, *, add_to: Sums | None = None) -> Any:
+    def adjoint(
+        self, screen_field: Fields, *, add_to: Sums | None = None, progress: bool | None = None
+    ) -> Any:
         """The conjugate transpose, from the screen back to the source.
 
         `vdot(plan(u), v)` equals `vdot(u, plan.adjoint(v))`.
         """
-        engine = self._engine
-        with Call(engine.device, *arrays_in(screen_field, add_to)) as call:
-            fields = read_fields(screen_field, SCREEN, engine.shapes[SCREEN])
-            return engine.apply(call, screen_field, fields, add_to, adjoint=True, depth=2)
+        return self._apply(screen_field, add_to, progress, adjoint=True)
 
-    def __repr__(self) -> str:
-        engine = self._engine
+    def _apply(self, field: Fields, add_to: Sums | None, progress: object, *, adjoint: bool) -> Any:
+        engine, side = self._state, SCREEN if adjoint else SOURCE
+        arrays = arrays_in(field, add_to)
+        with ProgressBar(progress, "ScreenPlan") as bar, Call(engine.device, *arrays) as call:
+            fields = read_fields(field, side, engine.shapes[side])
+            return engine.apply(call, field, fields, add_to, bar, adjoint=adjoint, depth=3)
+
+    def _set_up(
+        self,
+        source: object,
+        screen: object,
+        wavelength: float,
+        kernel: str,
+        path: object,
+        method: str,
+        tol: float,
+        device: str | None,
+    ) -> Engine:
+        kind = KERNELS[_arguments.choice(kernel, "kernel", KERNELS)]
+        with Call(device, source, screen, path) as call:
+            problem = read_problem(kind, source, screen, wavelength, path, tol, call.device)
+            return Engine(problem, method, _LIKELY_USE)
+
+    def _describe(self, state: Engine) -> str:
         return (
-            f"ScreenPlan({engine.shapes[SOURCE]} -> {engine.shapes[SCREEN]}, "
-            f"method={engine.method!r}, device={engine.device.name!r})"
+            f"{state.shapes[SOURCE]} -> {state.shapes[SCREEN]}, "
+            f"method={state.method!r}, device={state.device.name!r}"
         )

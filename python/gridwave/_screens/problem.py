@@ -7,6 +7,7 @@ from typing import NamedTuple, Protocol
 from .. import _arguments, _core
 from .._array import as_view
 from .._runtime.device import Device
+from .._runtime.progress import Progress
 from .._runtime.view import Shape, View
 from .fields import SOURCE, on_side
 from .placement import LONGEST_DISTANCE, Layout, choose_layout
@@ -48,7 +49,7 @@ class Usage(NamedTuple):
 
 
 class Sum(Protocol):
-    def __call__(self, fields: View, *, transposed: bool) -> View:
+    def __call__(self, fields: View, progress: Progress, *, transposed: bool) -> View:
         """From contiguous complex (frames, sources) to a new (frames, targets), or the reverse."""
 
 

@@ -7,6 +7,7 @@ from typing import Any
 from .. import _core
 from .._array import Operand
 from .._call import Call
+from .._progress_bar import ProgressBar
 from .engine import sum_once
 from .fields import Fields, Sums, arrays_in
 from .geometry import Plane
@@ -23,6 +24,7 @@ def accumulate_screen(
     method: str = "auto",
     tol: float = 1e-10,
     add_to: Sums | None = None,
+    progress: bool | None = None,
     device: str | None = None,
 ) -> Any:
     """Sums spherical waves: U(t) = Σ_s field(s) exp(ikd)/d, with d = |t - s| + path(s).
@@ -39,14 +41,16 @@ def accumulate_screen(
             the one expected to be quickest among those that meet `tol`.
         tol: The relative L2 error allowed for a random field. A looser one is faster.
         add_to: A complex array, or a mapping of them, to add the result to and return.
+        progress: Whether to show a bar. None does so on long work, in a terminal or notebook.
         device: "cpu", "cuda" or "cuda:N".
 
     Returns:
         A complex array of shape `(..., *screen.shape)`, or a dict of them with `field`'s names.
     """
-    with Call(device, source, screen, path, *arrays_in(field, add_to)) as call:
+    arrays = source, screen, path, *arrays_in(field, add_to)
+    with ProgressBar(progress, "accumulate_screen") as bar, Call(device, *arrays) as call:
         problem = read_problem(_core.SPHERICAL, source, screen, wavelength, path, tol, call.device)
-        return sum_once(call, problem, method, field, add_to)
+        return sum_once(call, problem, method, field, add_to, bar)
 
 
 def propagate(
@@ -59,6 +63,7 @@ def propagate(
     method: str = "auto",
     tol: float = 1e-10,
     add_to: Sums | None = None,
+    progress: bool | None = None,
     device: str | None = None,
 ) -> Any:
     """Carries a field from a plane to a screen in front of it, by Rayleigh-Sommerfeld's first
@@ -73,6 +78,7 @@ def propagate(
     Warns:
         SamplingWarning: If the source's pitch is so coarse that the screen shows a false image.
     """
-    with Call(device, source, screen, path, *arrays_in(field, add_to)) as call:
+    arrays = source, screen, path, *arrays_in(field, add_to)
+    with ProgressBar(progress, "propagate") as bar, Call(device, *arrays) as call:
         problem = read_problem(_core.RAYLEIGH, source, screen, wavelength, path, tol, call.device)
-        return sum_once(call, problem, method, field, add_to)
+        return sum_once(call, problem, method, field, add_to, bar)

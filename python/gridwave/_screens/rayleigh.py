@@ -17,6 +17,7 @@ from .. import _core
 from .._runtime import primitives
 from .._runtime.cpu import HOST
 from .._runtime.device import Device
+from .._runtime.progress import Progress
 from .._runtime.view import COMPLEX128, FLOAT64, View
 from .geometry import Plane, dot
 from .placement import contact_distance
@@ -87,10 +88,10 @@ class WeightedSum:
         self._waves = waves
         self._weights = [view.reshaped((view.size,)) for view in (at_source, at_screen)]
 
-    def __call__(self, fields: View, *, transposed: bool) -> View:
+    def __call__(self, fields: View, progress: Progress, *, transposed: bool) -> View:
         before, after = self._weights[:: -1 if transposed else 1]
         weighted = fields.device.empty(fields.shape, COMPLEX128)
         primitives.multiply(weighted, fields, before)
-        out = self._waves(weighted, transposed=transposed)
+        out = self._waves(weighted, progress, transposed=transposed)
         primitives.multiply(out, out, after)
         return out

@@ -14,6 +14,8 @@ from typing import NamedTuple
 
 from .._runtime import primitives
 from .._runtime.device import Device, ScreenWork
+from .._runtime.products import matmul
+from .._runtime.progress import Progress
 from .._runtime.view import COMPLEX128, Shape, View, ceil_div, even_part
 from . import pieces
 from .lowrank import TOO_WIDE, Factors, Rest
@@ -79,7 +81,7 @@ class Separable:
         for here, there, group in itertools.product(inputs, outputs, groups):
             factors = Factors(*(rows[as_slice(group)] for rows in self._factors[order]))
             make = partial(self._make, blocking, factors, here, there, transposed=transposed)
-            yield Piece(here, there, make, size, scratch)
+            yield Piece(here, there, make, size, scratch, weight=len(group))
 
     def work(self, usage: Usage) -> ScreenWork:
         blocking = self._blocking(transposed=False)
@@ -156,7 +158,9 @@ class Separable:
         return WaveShape(self._problem.kernel, reference, reach, series_scale=scale)
 
 
-def _multiply(left: View, right: View, blocking: Blocking, fields: View) -> View:
+def _multiply(
+    left: View, right: View, blocking: Blocking, fields: View, progress: Progress
+) -> View:
     device, frames = fields.device, fields.shape[0]
     (height, rows, terms), (columns, _, width) = left.shape, right.shape
     order = (0, *(1 + axis for axis in blocking.axes))
@@ -164,10 +168,12 @@ def _multiply(left: View, right: View, blocking: Blocking, fields: View) -> View
     room = frames * blocking.group * blocking.halfway
     halfway = _empty(device, (1, frames * rows, terms * width), room)
     right = right.reshaped((1, columns, terms * width))
-    device.matmul(halfway, stacked.reshaped((frames * rows, columns)), right)
+    share = columns / (columns + height)
+    matmul(halfway, stacked.reshaped((frames * rows, columns)), right, progress.part(0, share))
     out = device.empty((frames, height, width), COMPLEX128)
     left = left.reshaped((height, rows * terms))
-    device.matmul(out, left, halfway.reshaped((frames, rows * terms, width)))
+    halfway = halfway.reshaped((frames, rows * terms, width))
+    matmul(out, left, halfway, progress.part(share, 1 - share))
     return out.transposed(order)
 
 

@@ -10,8 +10,11 @@ from numpy.typing import NDArray
 from .. import _core
 from .._runtime import primitives
 from .._runtime.cpu import HOST
+from .._runtime.progress import UNSHOWN
 from .._runtime.view import View
 from .shares import Line
+
+_PAIR_WORK, _ENTRY_WORK = 16, 64  # in the time that a coefficient of the series takes
 
 
 class WaveShape(NamedTuple):
@@ -33,6 +36,10 @@ def fill_table(
     sent = primitives.bring(HOST.borrow(numbers), out.device)
     at_columns = sent.ptr + rows.nbytes
     at_series = at_columns + columns.nbytes
-    _core.fill_table(
-        out.device.handle, out, shape, sent.ptr, at_columns, at_series, series.shape[1]
-    )
+    device, row_work = out.device, len(columns) * (_ENTRY_WORK + series.size)
+    step = max(device.pairs_per_slab * device.slabs_at_once * _PAIR_WORK // row_work, 1)
+    for first, _ in UNSHOWN.over(range(0, len(rows), step), device):
+        slab, at_rows = out.along(0, slice(first, first + step)), sent.ptr + rows[:first].nbytes
+        _core.fill_table(
+            device.handle, slab, shape, at_rows, at_columns, at_series, series.shape[1]
+        )

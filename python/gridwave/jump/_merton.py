@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 from .. import _arguments
 from .._array import Operand, as_view
 from .._call import Call
+from .._portable import Portable
 from .._runtime import primitives
 from .._runtime.cpu import HOST
-from .._runtime.view import FLOAT64, View, double_type
+from .._runtime.products import matmul
+from .._runtime.progress import UNSHOWN
+from .._runtime.view import FLOAT64, Shape, View, double_type
 from ._factors import Floats, expectation_matrix, factor_quadrature
 
 _LARGEST_MEAN, _LARGEST_STD = 100, 10  # e^Y stays in range
@@ -34,11 +37,35 @@ def _pair(value: object, name: str, low: float, high: float) -> list[float]:
     return list(map(float, pair))
 
 
-class MertonJump:
+class _Matrices(NamedTuple):
+    """J[u] = Σ_p left_p u right_p, laid out so that the sum is part of the second product."""
+
+    left: View
+    right: View
+    shape: Shape
+    terms: int
+
+    def apply(self, values: View) -> View:
+        device, (rows, columns), terms = self.left.device, self.shape, self.terms
+        stack = (math.prod(values.shape[:-2]), rows, columns)
+        grids = primitives.packed(values, device, FLOAT64).reshaped(stack)
+        out = device.empty(stack, FLOAT64)
+        slab = max(device.samples_per_slab // (rows * terms * columns), 1)
+        for first, _ in UNSHOWN.over(range(0, stack[0], slab), device):
+            some, results = (view.along(0, slice(first, first + slab)) for view in (grids, out))
+            count = some.shape[0]
+            halfway = device.empty((1, count * rows, terms * columns), FLOAT64)
+            matmul(halfway, some.reshaped((count * rows, columns)), self.right)
+            matmul(results, self.left, halfway.reshaped((count, rows * terms, columns)))
+        return out.reshaped(values.shape)
+
+
+class MertonJump(Portable[_Matrices]):
     """J[u] = intensity · E[u(s1 e^Y1, s2 e^Y2)] at every node, for bivariate normal jumps Y.
 
     `u` is taken to be bilinear between the nodes and constant beyond them, and the expectation of
     that is exact to about 1e-12 of the largest |u|. The operator stays on its device: `jump(u)`.
+    It pickles without its matrices, and makes them again wherever it is next used.
 
     Args:
         s1: The first asset's prices, rising from 0 or more. They run along the rows of `u`.
@@ -51,6 +78,8 @@ class MertonJump:
         device: "cpu", "cuda" or "cuda:N".
     """
 
+    __module__ = "gridwave.jump"
+
     def __init__(
         self,
         s1: Operand,
@@ -62,6 +91,42 @@ class MertonJump:
         *,
         device: str | None = None,
     ) -> None:
+        self._start(
+            s1=s1,
+            s2=s2,
+            intensity=intensity,
+            mean=mean,
+            std=std,
+            correlation=correlation,
+            device=device,
+        )
+
+    def __call__(self, u: Operand) -> Any:
+        """`u` has shape `(..., len(s2), len(s1))`, and so has the result."""
+        matrices = self._state
+        values = _arguments.ending_in(as_view(u, "u"), matrices.shape, "u", "(len(s2), len(s1)) is")
+        with Call(matrices.left.device, u) as call:
+            if values.dtype.kind != "c":
+                return call.result(matrices.apply(values))
+            values = primitives.bring(values, call.device)
+            out = call.device.empty(values.shape, double_type(values.dtype))
+            primitives.copy(out.real, matrices.apply(values.real))
+            primitives.copy(out.imag, matrices.apply(values.imag))
+            return call.result(out)
+
+    def _describe(self, state: _Matrices) -> str:
+        return f"shape={state.shape}, device={state.left.device.name!r}"
+
+    def _set_up(
+        self,
+        s1: Operand,
+        s2: Operand,
+        intensity: float,
+        mean: Operand,
+        std: Operand,
+        correlation: float,
+        device: str | None,
+    ) -> _Matrices:
         prices = _prices(s1, "s1"), _prices(s2, "s2")
         intensity = _arguments.number(intensity, "intensity")
         if intensity < 0:
@@ -83,42 +148,15 @@ class MertonJump:
             return expectation_matrix(prices[asset], centre, stds[asset] * own)
 
         with Call(device, s1, s2) as call:
-            # Laid out so that the sum over p is part of the second product.
             right = call.device.empty((columns, len(factors), columns), FLOAT64)
             left = call.device.empty((rows, rows, len(factors)), FLOAT64)
             for p, (factor, weight) in enumerate(zip(factors, weights, strict=True)):
                 second = intensity * weight * matrix(1, -factor if correlation < 0 else factor)
                 primitives.copy(right.select(slice(None), p), HOST.borrow(matrix(0, factor).T))
                 primitives.copy(left.select(..., p), HOST.borrow(second))
-        self._device, self._shape, self._terms = call.device, (rows, columns), len(factors)
-        self._right = right.reshaped((1, columns, self._terms * columns))
-        self._left = left.reshaped((rows, rows * self._terms))
-
-    def __call__(self, u: Operand) -> Any:
-        """`u` has shape `(..., len(s2), len(s1))`, and so has the result."""
-        values = _arguments.ending_in(as_view(u, "u"), self._shape, "u", "(len(s2), len(s1)) is")
-        with Call(self._device, u) as call:
-            if values.dtype.kind != "c":
-                return call.result(self._apply(values))
-            values = primitives.bring(values, self._device)
-            out = self._device.empty(values.shape, double_type(values.dtype))
-            primitives.copy(out.real, self._apply(values.real))
-            primitives.copy(out.imag, self._apply(values.imag))
-            return call.result(out)
-
-    def __repr__(self) -> str:
-        return f"MertonJump(shape={self._shape}, device={self._device.name!r})"
-
-    def _apply(self, values: View) -> View:
-        device, (rows, columns), terms = self._device, self._shape, self._terms
-        stack = (math.prod(values.shape[:-2]), rows, columns)
-        grids = primitives.packed(values, device, FLOAT64).reshaped(stack)
-        out = device.empty(stack, FLOAT64)
-        slab = max(device.samples_per_slab // (rows * terms * columns), 1)
-        for first in range(0, stack[0], slab):
-            some, results = (view.along(0, slice(first, first + slab)) for view in (grids, out))
-            count = some.shape[0]
-            halfway = device.empty((1, count * rows, terms * columns), FLOAT64)
-            device.matmul(halfway, some.reshaped((count * rows, columns)), self._right)
-            device.matmul(results, self._left, halfway.reshaped((count, rows * terms, columns)))
-        return out.reshaped(values.shape)
+        terms = len(factors)
+        left, right = (
+            left.reshaped((rows, rows * terms)),
+            right.reshaped((1, columns, terms * columns)),
+        )
+        return _Matrices(left, right, (rows, columns), terms)

@@ -10,6 +10,7 @@ from .. import _arguments, _core
 from .._array import Operand
 from .._call import Call
 from .._pairs import sum_pairs
+from .._progress_bar import ProgressBar
 from .._runtime import primitives
 from .._runtime.device import Device
 from .._runtime.view import FLOAT64, View
@@ -67,6 +68,7 @@ def accelerations(
     *,
     softening: float = 0.0,
     targets: Operand | None = None,
+    progress: bool | None = None,
     device: str | None = None,
 ) -> Any:
     """a_i = Σ_j m_j (x_j - x_i) / (r² + softening²)^1.5, over every pair, with no self term.
@@ -77,6 +79,7 @@ def accelerations(
         softening: A length. Without it, two particles in one place are an error, and so is a
             target on a particle.
         targets: Points at which to find the acceleration, in place of the particles themselves.
+        progress: Whether to show a bar. None does so on long work, in a terminal or notebook.
         device: "cpu", "cuda" or "cuda:N".
 
     Returns:
@@ -96,21 +99,31 @@ def accelerations(
     if softening != 0 and not _NEAREST <= softening <= _FARTHEST:
         raise ValueError(f"softening must be 0, or from {_NEAREST} to {_FARTHEST}, not {softening}")
 
-    with Call(device, positions, masses, targets) as call:
+    with (
+        ProgressBar(progress, "accelerations") as bar,
+        Call(device, positions, masses, targets) as call,
+    ):
         sources = _bodies(as_columns(given), "positions", call.device)
         finite_magnitude(mass_view, "masses")
         primitives.copy(sources.select(..., -1), mass_view)
         points = sources if at_particles else _bodies(target_columns, "targets", call.device)
 
-        def sum_slab(sums: View, first: int, split_size: int) -> None:
-            slab = points.ptr + first * points.strides[0]
-            itself = first if at_particles else count  # past the last source, so none
+        def sum_slab(sums: View, some: slice, first: int, split_size: int) -> None:
+            bodies, slab = sources.along(0, some), points.ptr + first * points.strides[0]
+            itself = (first if at_particles else count) - some.start  # count is no source at all
             _core.sum_pulls(
-                call.device.handle, sums, sources.ptr, count, slab, itself, split_size, softening**2
+                call.device.handle,
+                sums,
+                bodies.ptr,
+                bodies.shape[0],
+                slab,
+                itself,
+                split_size,
+                softening**2,
             )
 
         out = call.device.empty(target_columns.shape, FLOAT64)
-        sum_pairs(out.swapped(0, 1), count, sum_slab)
+        sum_pairs(out.swapped(0, 1), count, sum_slab, bar)
         if not primitives.all_finite(out):
             raise _collision(out, sources, points, softening)
         return call.result(out.reshaped(wanted.shape))

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from .. import _arguments, _core
 from .._array import Operand, as_view
 from .._call import Call
+from .._portable import Rebuilt
 from .._runtime import primitives
 from .._runtime.view import Shape, View, double_type, is_vector
 from ._axes import Domain, make_axis
@@ -22,7 +23,7 @@ Centering: TypeAlias = Literal["cell", "node"]
 _FIELD_ORDER = ": axis a goes with column a of the positions, as from ndgrid and not meshgrid"
 
 
-class Mesh:
+class Mesh(Rebuilt):
     """Evenly spaced values in a box of one to three axes. It cannot be changed once made.
 
     Column `a` of the positions goes with axis `a`, so a field is indexed `[x, y, z]`.
@@ -35,6 +36,8 @@ class Mesh:
             edges, from `lower` to `upper`, or on a periodic axis to one cell short of it.
         periodic: Whether particles wrap around: one answer, or one for each axis.
     """
+
+    __module__ = "gridwave.particles"
 
     def __init__(
         self,
@@ -149,6 +152,10 @@ class Mesh:
                     _core.gather(call.device.handle, slab, domain, fields, some)
             bunch.check(domain.refusal("zero"))
             return call.result(out)
+
+    def __getstate__(self) -> dict[str, Any]:
+        names = "shape", "lower", "upper", "centering", "periodic"
+        return {name: getattr(self, name) for name in names}
 
     def __repr__(self) -> str:
         return (

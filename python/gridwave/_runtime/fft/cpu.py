@@ -20,6 +20,7 @@ from ..view import COMPLEX128, FLOAT64, View
 from .job import COMPLEX, COMPLEX_INVERSE, REAL, REAL_INVERSE, Fft, Lengths, input_form
 
 SLAB_BYTES_PER_THREAD = 2 << 20
+SAMPLES_PER_CALL = 2**22 + 2**20
 _LARGEST_SLAB = 16 << 20  # malloc maps anything from twice this afresh
 _LARGEST_PADDED_COPY = 128 << 10  # SciPy pads larger ones into fresh pages, unlike the pool
 _SIGNALS_PER_THREAD = 4  # at least, so that SciPy can fill its vectors
@@ -53,10 +54,15 @@ def in_one_call(kind: int, data: View, lengths: Lengths) -> View | None:
     real_and_whole = data.dtype == FLOAT64 and data.shape == shape and kind != REAL_INVERSE
     pads_complex = kind in (COMPLEX, COMPLEX_INVERSE) and data.shape != shape
     small = _LARGEST_PADDED_COPY if pads_complex else SLAB_BYTES_PER_THREAD
-    if not lengths or not (nbytes <= small or real_and_whole):
+    if not lengths or not (nbytes <= small or (real_and_whole and data.size <= _longest_call())):
         return None
     result = _call_scipy(kind, data, lengths, nbytes, overwrite=False)
     return primitives.packed(result, HOST, result.dtype)
+
+
+def _longest_call() -> int:
+    """In samples. Ctrl-C has to wait for it."""
+    return SAMPLES_PER_CALL * HOST.slabs_at_once
 
 
 def _slabs(job: Fft) -> Iterator[Fft]:
@@ -67,8 +73,10 @@ def _slabs(job: Fft) -> Iterator[Fft]:
     signals = job.out.size // shape[axis]
     outermost = next((other for other, n in enumerate(shape) if other != axis and n > 1), axis)
     if signals < 2 * wanted or (job.is_complex and outermost > axis):  # those run in place
-        yield job
-        return
+        wanted = max(_longest_call() // shape[axis], HOST.threads)
+        if signals <= wanted:
+            yield job
+            return
     count = max(wanted * shape[outermost] // signals, 1)
     for part in job.parts(outermost, count):
         yield from _slabs(part) if count == 1 else [part]

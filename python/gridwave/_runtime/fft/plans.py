@@ -7,6 +7,7 @@ from typing import NamedTuple
 from ... import _core
 from .. import libraries
 from ..device import Device
+from ..interrupts import uninterrupted
 from ..view import Shape, View
 from .job import REAL, REAL_INVERSE
 
@@ -37,6 +38,7 @@ class FftPlans:
         self._device = device
         self._plans: dict[FftShape, tuple[int, int]] = {}  # oldest first
 
+    @uninterrupted
     def run(self, shape: FftShape, data: View, out: View) -> None:
         # The plan leaves the cache while in use, so a shortage of memory cannot destroy it.
         plan, work_bytes = self._plans.pop(shape) if shape in self._plans else self._make(shape)
@@ -46,6 +48,7 @@ class FftPlans:
         finally:
             self._plans[shape] = plan, work_bytes
 
+    @uninterrupted
     def clear(self) -> None:
         while self._plans:
             self._destroy_oldest()

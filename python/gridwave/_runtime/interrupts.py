@@ -1,0 +1,21 @@
+"""Bookkeeping that Ctrl-C must not leave half done."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+from types import MethodType
+from typing import TypeVar, cast
+
+from .. import _core
+
+_Method = TypeVar("_Method", bound=Callable[..., object])
+
+
+def uninterrupted(method: _Method) -> _Method:
+    """Ctrl-C waits until the method has returned. It takes only positional arguments.
+
+    The wrapper is made of built-in callables, since Python code could be interrupted on its way in.
+    """
+    guarded = partial(_core.call_uninterrupted, method)
+    return cast(_Method, property(partial(MethodType, guarded)))

@@ -1,0 +1,174 @@
+"""Ctrl-C, wherever it lands, ends the call and spoils nothing. The benchmark times the answer."""
+
+import gc
+import itertools
+import os
+import signal
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+
+import gridwave as gw
+from gridwave import _core
+from gridwave._runtime import registry
+from gridwave._runtime.gate import LIBRARY_CALLS
+
+from .arrays import assert_same
+from .processes import run_alone
+from .reference import complex_noise
+
+pytestmark = pytest.mark.large
+
+
+def interrupted_at(point, work):
+    """Whether the work had that many points at which Python answers a signal."""
+    passed, sent = itertools.count(), []
+
+    def watch(frame, event, argument):
+        is_generator = frame.f_code.co_flags & 0x20  # closing one is a call that answers nothing
+        if (event == "c_return" or (event == "call" and not is_generator)) and (
+            next(passed) == point
+        ):
+            sent.append(True)
+            signal.raise_signal(signal.SIGINT)
+
+    try:
+        sys.setprofile(watch)
+        try:
+            work()
+        finally:
+            sys.setprofile(None)
+        os.getpid()
+    except KeyboardInterrupt:
+        return True
+    assert not sent, f"the interrupt at point {point} was lost"
+    return False
+
+
+def small_jobs(device):
+    rng, x = np.random.default_rng(0), np.arange(12) * 1e-5
+    source, screen = gw.Plane(x, x), gw.Plane(x, x, origin=(0, 0, 0.1))
+    field, bodies = complex_noise(rng, 12, 12), rng.random((40, 3))
+    resident, prices = gw.to_device(field, device=device), gw.jump.sinh_grid(1, 12)
+    plan = gw.ScreenPlan(source, screen, 1e-6, kernel="spherical", method="fft", device=device)
+    jump = gw.jump.MertonJump(prices, prices, 1, (0, 0), (0.1, 0.1), 0, device=device)
+    return [
+        lambda: gw.accumulate_screen(field, source, screen, 1e-6, method="direct", device=device),
+        lambda: plan(field),
+        lambda: gw.fft.rfft2(field.real, (20, 20), device=device),
+        lambda: gw.fft.fft(resident, device="cpu").to_numpy(),
+        lambda: jump(field),
+        lambda: gw.particles.Mesh((4, 4, 4), 0, 1).deposit(bodies, device=device),
+        lambda: gw.particles.accelerations(bodies, device=device),
+        lambda: gw.free_memory() or gw.to_device(field, device=device).to_numpy(),
+    ]
+
+
+def bytes_in_use():
+    gc.collect()
+    return {key: value for key, value in gw.memory_info().items() if key.endswith("in_use")}
+
+
+def interrupt_everywhere(device):
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    with ThreadPoolExecutor(1) as other_thread:  # which would wait for any lock left held
+        for job in small_jobs(device):
+            expected = job()
+            before, point = bytes_in_use(), 0
+            while interrupted_at(point, job):
+                assert not LIBRARY_CALLS._inside
+                assert_same(other_thread.submit(job).result(timeout=60), expected)
+                point += 1 if device == "mock" else 7
+            assert point > 20
+            assert bytes_in_use() == before
+
+
+def test_an_interrupt_at_any_point_leaves_the_library_usable(device):
+    run_alone(interrupt_everywhere, device)
+
+
+def interrupt_additions(device):
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    x = np.arange(4) * 1e-5
+    planes = gw.Plane(x, x), gw.Plane(x, x, origin=(0, 0, 0.1))
+    plan = gw.ScreenPlan(*planes, 1e-6, kernel="spherical", device=device)
+    fields = {"Ex": np.ones((4, 4)), "Ey": np.eye(4)}
+    sums = np.zeros((2, 4, 4), ">c16")
+    for add in (
+        lambda: plan(fields, add_to=dict(zip(fields, sums, strict=True))),
+        lambda: gw.scatter_add(sums, [0, 1, 1], 1j, device=device),
+    ):
+        add()
+        whole, outcomes = sums.copy(), set()
+        for point in itertools.count():
+            sums[...] = 0
+            if not interrupted_at(point, add):
+                break
+            outcomes.add("none" if not sums.any() else "all" if (sums == whole).all() else "some")
+        assert outcomes == {"none", "all"}
+        sums[...] = 0
+
+
+def test_an_interrupted_addition_adds_all_or_nothing(device):
+    run_alone(interrupt_additions, device)
+
+
+def interrupt_a_long_sum(device):
+    """Left alone, it would outlast the test's patience on any machine."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    x = np.arange(4096) * 1e-6
+    source, screen = gw.Plane(x, x), gw.Plane(x, x, origin=(0, 0, 1))
+    field = np.broadcast_to(1.0, source.shape)
+    threading.Timer(1, os.kill, (os.getpid(), signal.SIGINT)).start()
+    with pytest.raises(KeyboardInterrupt):
+        gw.accumulate_screen(field, source, screen, 1e-6, method="direct", device=device)
+    one_wave = gw.accumulate_screen(1, [0, 0, 0], [0, 0, 2], 0.5, device=device)
+    assert one_wave == pytest.approx(0.5, abs=1e-15)
+
+
+def test_a_real_signal_ends_a_long_sum(real_device):
+    run_alone(interrupt_a_long_sum, real_device)
+
+
+def interrupt_a_wait(gpu):
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    taken, finished = threading.Event(), threading.Event()
+
+    def occupy():
+        with registry.named(gpu):
+            taken.set()
+            finished.wait()
+
+    threading.Thread(target=occupy, daemon=True).start()
+    taken.wait()
+    threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT)).start()
+    with pytest.raises(KeyboardInterrupt):
+        gw.fft.rfft([1, 2], device=gpu)
+    finished.set()
+    assert gw.fft.rfft([1, 2], device=gpu).tolist() == [3, -1]
+
+
+def test_waiting_for_another_threads_call_can_be_interrupted(gpu):
+    run_alone(interrupt_a_wait, gpu)
+
+
+def keep_a_users_handler():
+    events = []
+
+    def bookkeeping():
+        signal.raise_signal(signal.SIGINT)
+        events.append("finished")
+
+    signal.signal(signal.SIGINT, lambda *_: events.append("handled"))
+    _core.call_uninterrupted(bookkeeping)
+    signal.raise_signal(signal.SIGINT)
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    _core.call_uninterrupted(bookkeeping)
+    assert events == ["finished", "handled", "handled", "finished"]
+
+
+def test_a_users_own_handler_is_delayed_but_kept():
+    run_alone(keep_a_users_handler)
