@@ -79,7 +79,10 @@ def long_calls(device: str) -> Iterator[tuple[str, Work]]:
 
     prices = gw.jump.sinh_grid(100, 1024)
     jump = gw.jump.MertonJump(prices, prices, 1, (0, 0), (0.1, 0.1), 0.2, device=device)
-    yield "`MertonJump`, 16 grids of 1024²", partial(jump, np.broadcast_to(prices, (16, 1024, 1024)))
+    yield (
+        "`MertonJump`, 16 grids of 1024²",
+        partial(jump, np.broadcast_to(prices, (16, 1024, 1024))),
+    )
     bodies, mesh = rng.random((21_000_000, 3)), gw.particles.Mesh((256, 256, 256), 0, 1)
     yield "`deposit`, 21 million on 256³", partial(mesh.deposit, bodies, device=device)
     yield "`accelerations`, 21 million", partial(gw.particles.accelerations, bodies, device=device)

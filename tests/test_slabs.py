@@ -9,13 +9,14 @@ import pytest
 
 import gridwave as gw
 from gridwave import _progress_bar
+from gridwave._convolution import direct
 from gridwave._runtime import registry
 from gridwave._runtime.fft import cpu as cpu_fft
 
 from .arrays import assert_same
 from .particle_reference import accelerations
 from .processes import run_python
-from .reference import assert_close, complex_noise, relative_error, screen_sum
+from .reference import assert_close, complex_noise, convolution, relative_error, screen_sum
 
 X = np.arange(40) * 1e-5
 SOURCE, SCREEN = gw.Plane(X, X[:33]), gw.Plane(X[:37], X[:18], origin=(0, 0, 0.02))
@@ -55,6 +56,20 @@ def test_jump_products(device, monkeypatch, rng, shape):
     whole = jump(u)
     monkeypatch.setattr(registry.named(device), "products_per_slab", 2**9)
     assert_close(jump(u), whole)
+
+
+@pytest.mark.parametrize("mode", ["full", "same", "valid", "circular"])
+@pytest.mark.parametrize(("shape", "taps"), [((2, 30), (11,)), ((3,), (20,)), ((9, 8), (5, 4))])
+def test_parts_of_a_kernel(device, monkeypatch, rng, mode, shape, taps):
+    a, kernel = complex_noise(rng, *shape), complex_noise(rng, *taps)
+    whole_numbers = rng.integers(-(2**28), 2**28, shape), rng.integers(-(2**28), 2**28, taps)
+    for most in (1, 2**13):
+        monkeypatch.setattr(direct, "MOST_TILE_PRODUCTS", most)
+        for pair in [(a, kernel), (a.real, kernel), (a, kernel.real)]:
+            result = gw.convolve(*pair, mode, method="direct", device=device)
+            assert_close(result, convolution(*pair, mode))
+        result = gw.convolve(*whole_numbers, mode, method="direct", device=device)
+        assert_same(result, convolution(*whole_numbers, mode))
 
 
 @pytest.mark.parametrize("name", ["fftn", "rfftn", "irfftn"])

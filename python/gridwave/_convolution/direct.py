@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import functools
+import itertools
 import math
+from collections.abc import Callable, Iterator
 from typing import TypeAlias
 
 from .. import _core
@@ -19,6 +21,7 @@ Axis: TypeAlias = tuple[int, ...]  # gw_convolved_axis in csrc/gridwave.h
 
 _PRODUCTS_PER_PAIR = 32  # take about as long as one pair of a screen sum
 _LEAST_TILES, _MOST_TILES = 5, 2**20  # in a slab, for each processor
+MOST_TILE_PRODUCTS = 2**28  # Ctrl-C has to wait for a whole tile
 
 # With the parts along an axis of their own, a complex convolution is a real one: against the taps
 # (-im, re, im), the data (re, im) gives outputs (re, im). Real data needs only the last two taps.
@@ -43,6 +46,24 @@ def _launch(
     if layout.swapped:
         spans, data, taps = [span.swapped() for span in spans], taps, data
     return tuple((*spans[a][:4], data[a], taps[a], out[a]) for a in layout.order), layout
+
+
+def _halves(
+    out: View, taps: View, window: Window, is_short: Callable[[Window], bool]
+) -> Iterator[tuple[View, View, Window]]:
+    """Halves the kernel until each part is short. Gives a part with the outputs that it reaches."""
+    axis = max(range(-len(window), 0), key=lambda a: window[a].taps)
+    span = window[axis]
+    if span.taps == 1 or is_short(window):
+        yield out, taps, window
+        return
+    for low, high in itertools.pairwise((0, span.taps // 2, span.taps)):
+        first, end = max(low - span.start, 0), min(high + span.data - 1 - span.start, span.length)
+        if first < end:
+            spans = list(window)
+            spans[axis] = Span(span.data, high - low, span.start + first - low, end - first)
+            reached, some = out.along(axis, slice(first, end)), taps.along(axis, slice(low, high))
+            yield from _halves(reached, some, tuple(spans), is_short)
 
 
 class Direct:
@@ -70,6 +91,24 @@ class Direct:
         data = primitives.converted(data, device, dtype)
         kinds, run = dtype.kind + self._dtype.kind, device.description.convolution_run
         taps = self._taps.along(0, slice(1, None)) if kinds == "fc" else self._taps
+
+        def is_short(part: Window) -> bool:
+            _, layout = _plan(part, data.shape[: -len(part)], kinds, run)
+            return layout.products <= MOST_TILE_PRODUCTS
+
+        if is_short(window):
+            self._fill(out, data, taps, window, kinds)
+            return
+        primitives.fill_zero(out)
+        unrolled = tuple(span.unrolled() for span in window)
+        for total, some, part in _halves(out, taps, unrolled, is_short):
+            device.synchronize()
+            addend = device.empty(total.shape, total.dtype)
+            self._fill(addend, data, some, part, kinds)
+            primitives.multiply_add(total, addend, 1.0, total)
+
+    def _fill(self, out: View, data: View, taps: View, window: Window, kinds: str) -> None:
+        device, run = self._device, self._device.description.convolution_run
         axes, layout = _launch(
             window, kinds, run, out.shape, data.strides, taps.strides, out.strides
         )

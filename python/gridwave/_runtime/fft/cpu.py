@@ -41,6 +41,9 @@ def run(job: Fft) -> None:
         return
     if job.data.device is not HOST:
         job = job._replace(data=primitives.on_host(job.data))
+    if _runs_down_columns(job):  # a slab of columns would fault in every page at once
+        primitives.pad(job.out, job.data)
+        job = job._replace(data=job.out)
     for slab in _slabs(job):
         _run_slab(slab)
 
@@ -65,6 +68,12 @@ def _longest_call() -> int:
     return SAMPLES_PER_CALL * HOST.slabs_at_once
 
 
+def _runs_down_columns(job: Fft) -> bool:
+    """SciPy does that in place, and smaller slabs would not be quicker."""
+    (axis,) = job.lengths
+    return job.is_complex and math.prod(job.out.shape[:axis]) == 1
+
+
 def _slabs(job: Fft) -> Iterator[Fft]:
     (axis,), shape = job.lengths, job.out.shape
     slab_bytes = min(SLAB_BYTES_PER_THREAD * HOST.threads, _LARGEST_SLAB)
@@ -72,7 +81,7 @@ def _slabs(job: Fft) -> Iterator[Fft]:
     wanted = max(slab_bytes // signal_bytes, _SIGNALS_PER_THREAD * HOST.threads)
     signals = job.out.size // shape[axis]
     outermost = next((other for other, n in enumerate(shape) if other != axis and n > 1), axis)
-    if signals < 2 * wanted or (job.is_complex and outermost > axis):  # those run in place
+    if signals < 2 * wanted or _runs_down_columns(job):
         wanted = max(_longest_call() // shape[axis], HOST.threads)
         if signals <= wanted:
             yield job
