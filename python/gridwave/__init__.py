@@ -3,7 +3,7 @@
 PYTEST_DONT_REWRITE: or pytest would warn if this package, which has a plugin, was imported first.
 """
 
-from . import fft, jump, matlab, particles
+from . import fft, jump, matlab, particles, plot
 from ._array import DeviceArray
 from ._compare.check import assert_matches, compare
 from ._compare.report import Report
@@ -43,6 +43,7 @@ __all__ = [
     "matlab",
     "memory_info",
     "particles",
+    "plot",
     "propagate",
     "scatter_add",
     "set_num_threads",

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 if TYPE_CHECKING:
@@ -26,8 +26,13 @@ class Progress(NamedTuple):
 
     def over(
         self, items: Sequence[_Item], device: Device, weights: Sequence[float] = ()
-    ) -> Iterator[tuple[_Item, Progress]]:
+    ) -> Iterable[tuple[_Item, Progress]]:
         """Each item and its own stretch. Their work is equal, unless there are weights."""
+        return [(items[0], self)] if len(items) == 1 else self._stretches(items, device, weights)
+
+    def _stretches(
+        self, items: Sequence[_Item], device: Device, weights: Sequence[float]
+    ) -> Iterator[tuple[_Item, Progress]]:
         before, total = 0.0, sum(weights) or len(items)
         for number, item in enumerate(items):
             weight = weights[number] if weights else 1

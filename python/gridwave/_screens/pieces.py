@@ -6,7 +6,7 @@ and its weights take up to 5, a plan keeps up to KEPT_UNITS, and the rest is for
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple, Protocol, TypeAlias
 
 from .._runtime import primitives
@@ -36,7 +36,7 @@ class Piece(NamedTuple):
 
 
 _Key: TypeAlias = tuple[bool, int, int]  # whether transposed, the order, and a place in it
-_Steps: TypeAlias = Iterator[tuple[tuple[_Key, Piece], Progress]]
+_Steps: TypeAlias = Iterable[tuple[tuple[_Key, Piece], Progress]]
 
 
 class FastMethod(Protocol):

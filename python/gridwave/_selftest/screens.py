@@ -1,0 +1,69 @@
+"""The screen sums, against their formulas in long double."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+import gridwave as gw
+
+from .check import Check, noise
+
+_WAVELENGTH, _DISTANCE, _PITCH, _TILT = 800e-9, 0.02, 1.2e-6, 0.2
+_ROWS, _COLUMNS = np.s_[::11, ::7]  # the pixels that are checked
+
+
+def _positions(plane: gw.Plane) -> Any:
+    x, y = np.meshgrid(plane.x.astype(np.longdouble), plane.y.astype(np.longdouble))
+    tilt = np.longdouble(plane.tilt_y)
+    return np.stack([x * np.cos(tilt), y, -x * np.sin(tilt)], axis=-1) + plane.origin
+
+
+def _wave(length: Any) -> Any:
+    return np.exp(2j * np.pi * (length / _WAVELENGTH % 1).astype(float))
+
+
+def _kernels(source: gw.Plane, screen: gw.Plane, path: Any) -> dict[Any, Any]:
+    """Indexed by the checked pixels, and then the sources."""
+    apart = _positions(screen)[_ROWS, _COLUMNS, None, None] - _positions(source)
+    r = np.sqrt((apart**2).sum(axis=-1))
+    height = apart @ [np.sin(source.tilt_y), 0, np.cos(source.tilt_y)]
+    slope = height / (2 * np.pi * r**2) * (1 / r - 2j * np.pi / _WAVELENGTH)
+    waves = _wave(r + path)
+    return {gw.accumulate_screen: waves / (r + path), gw.propagate: waves * slope * _PITCH**2}
+
+
+def _sampled(function: Any, *arguments: Any, **options: Any) -> Any:
+    return function(*arguments, **options)[..., _ROWS, _COLUMNS]
+
+
+def sums(device: str, rng: np.random.Generator) -> Iterator[Check]:
+    x, y = (np.arange(70) - 35) * _PITCH, (np.arange(45) - 22) * _PITCH
+    screen, field = gw.Plane(2 * y, 2 * x, origin=(0, 0, _DISTANCE)), noise(rng, 3, 45, 70)
+    for tilt, methods in (0, ["fft"]), (_TILT, ["direct", "atomic", "separable"]):
+        source = gw.Plane(x, y, tilt_y=tilt)
+        lens = gw.lens_path(source, _DISTANCE)
+        kernels = _kernels(source, screen, lens)
+        for function, kernel in kernels.items():
+            work = partial(_sampled, function, field, source, screen, _WAVELENGTH, path=lens)
+            expected = np.tensordot(field, kernel, ([1, 2], [2, 3]))
+            for method in methods:
+                name = f"{function.__name__}, {method}"
+                yield Check(name, partial(work, method=method, device=device), expected, 1e-10)
+
+    plan = partial(
+        gw.ScreenPlan, source, screen, _WAVELENGTH, kernel="spherical", path=lens, device=device
+    )
+    kernel, back = kernels[gw.accumulate_screen], np.zeros(screen.shape, complex)
+    back[..., _ROWS, _COLUMNS] = noise(rng, *kernel.shape[:2])
+    yield Check(
+        "ScreenPlan",
+        lambda: plan()(field[0])[..., _ROWS, _COLUMNS],
+        np.tensordot(kernel, field[0]),
+        1e-10,
+    )
+    adjoint = np.tensordot(back[..., _ROWS, _COLUMNS], kernel.conj())
+    yield Check("ScreenPlan.adjoint", lambda: plan().adjoint(back), adjoint, 1e-10)
