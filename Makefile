@@ -5,13 +5,19 @@ C_FILES := $(shell find csrc -name '*.[ch]')
 CUDA_FILES := $(wildcard cuda/*.cu cuda/*.cuh)
 BENCHMARK_FILES := $(wildcard benchmarks/*.c benchmarks/*.cu)
 
-.PHONY: demo test benchmark sanitize-cpu sanitize-gpu lint format exports clean
+.PHONY: demo test notebooks benchmark check-installs sanitize-cpu sanitize-gpu lint format exports clean
 
 demo: .venv/built
 	$(BIN)/gridwave demo --out demo
 
 test: .venv/built
 	$(BIN)/pytest
+
+notebooks: .venv/built
+	$(BIN)/python tools/run_notebooks.py
+
+check-installs: .venv/extra-lint
+	tools/check_installs.sh $(BIN)/python
 
 benchmark: .venv/built .venv/extra-benchmark
 	$(BIN)/python -m benchmarks
@@ -35,6 +41,7 @@ format: .venv/extra-lint
 
 exports:
 	cd python/gridwave/_demo/exports && octave --no-gui --quiet make_exports.m
+	cd notebooks && octave --no-gui --quiet make_exports.m
 
 clean:
 	rm -rf .venv build demo dist python/*.egg-info python/gridwave/*.so

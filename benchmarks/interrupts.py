@@ -66,6 +66,7 @@ def long_calls(device: str) -> Iterator[tuple[str, Work]]:
     yield f"direct sum, {side}² → {side}²", screen_sum(side, 10, "direct")
     yield f"direct sum, {side}² → 32²", screen_sum(32, 10, "direct")
     yield f"separable sum, {side}² → 2048², 10°", screen_sum(2048, 10, "separable")
+    yield f"separable sum, {side}² → 1024², 45°", screen_sum(1024, 45, "separable")
     yield f"FFT sum, {side}² → {side}²", screen_sum(side, 0, "fft")
     padded = (16384, 16384)
     yield f"`rfft2`, {side}² → 16384²", partial(gw.fft.rfft2, image, padded, device=device)
@@ -73,6 +74,7 @@ def long_calls(device: str) -> Iterator[tuple[str, Work]]:
         f"`rfft_flat`, {side}² → 8191²",
         partial(gw.fft.rfft_flat, image, (8191, 8191), device=device),
     )
+    yield "`fft` of length 30,000,001", partial(gw.fft.fft, image[0], 30_000_001, device=device)
     for method in ("direct", "fft"):
         work = partial(gw.convolve, image, image[:1024, :1024], method=method, device=device)
         yield f"`convolve`, {side}² with 1024², {method}", work

@@ -14,11 +14,11 @@ import pytest
 import gridwave as gw
 from gridwave import _core
 from gridwave._runtime import registry
-from gridwave._runtime.gate import LIBRARY_CALLS
+from gridwave._runtime.gate import LIBRARY_CALLS, library_call
 
 from .arrays import assert_same
 from .processes import run_alone
-from .reference import complex_noise
+from .reference import assert_close, complex_noise
 
 pytestmark = pytest.mark.large
 
@@ -153,6 +153,42 @@ def interrupt_a_wait(gpu):
 
 def test_waiting_for_another_threads_call_can_be_interrupted(gpu):
     run_alone(interrupt_a_wait, gpu)
+
+
+def interrupt_a_long_transform():
+    """SciPy is held up until the interrupt has been answered, and then overwrites its input."""
+    from gridwave._runtime.fft import cpu
+
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    answered, finished = threading.Event(), threading.Event()
+
+    def held_up(array, sizes, axes, norm, overwrite, workers):
+        assert overwrite
+        os.kill(os.getpid(), signal.SIGINT)
+        assert answered.wait(60)
+        array[...] = np.nan
+        finished.set()
+
+    a, out = np.ones(2**20 + 1, complex), np.zeros(2**20 + 1, complex)
+    usual, cpu._UNSCALED[cpu.COMPLEX] = cpu._UNSCALED[cpu.COMPLEX], (held_up, "backward")
+    with pytest.raises(KeyboardInterrupt):
+        gw.fft.fft(a, out=out, device="cpu")
+    cpu._UNSCALED[cpu.COMPLEX] = usual
+    spectrum = gw.fft.fft(a, device="cpu")
+    answered.set()
+    assert finished.wait(60)
+    assert_close(spectrum, np.fft.fft(a))
+    assert (a == 1).all()
+    assert not out.any()
+
+
+def test_a_long_transform_is_left_behind_and_writes_nothing_later():
+    run_alone(interrupt_a_long_transform)
+
+
+def test_an_error_in_a_long_library_call_reaches_the_caller():
+    with pytest.raises(ZeroDivisionError):
+        library_call(lambda: 1 / 0, is_long=True)
 
 
 def keep_a_users_handler():

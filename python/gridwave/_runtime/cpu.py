@@ -41,6 +41,7 @@ def _scipy_fft() -> Any:
 class Cpu(Device):
     pairs_per_slab = 2**25
     particles_per_slab = 2**22
+    longest_awaited_signal = 2**20
     bin_room, unshared_bin_axes = 2**30, 0
     convolution_costs = ConvolutionCosts(1.8e-5, 2.2e-11, 4.6e-10, 4.2e-5, 6e-10, 1.1)  # AVX-512
     screen_costs = ScreenWork(

@@ -98,6 +98,7 @@ class Device(ABC):
     slabs_at_once: int  # of those
     products_per_slab: int  # real multiply-adds in a matrix product
     particles_per_slab: int
+    longest_awaited_signal: float  # after Ctrl-C, the transform of a longer one runs on by itself
     bin_room: int  # bytes that a deposit's sums may grow to, for speed; see particles/_bins.py
     unshared_bin_axes: int
     largest_cache: int

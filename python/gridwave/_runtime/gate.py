@@ -5,8 +5,12 @@ from __future__ import annotations
 import atexit
 import os
 import threading
+from collections.abc import Callable
+from typing import TypeVar
 
 from .interrupts import uninterrupted
+
+_Result = TypeVar("_Result")
 
 
 class Gate:
@@ -45,3 +49,26 @@ class Gate:
 
 # A fork ruins the thread pool under a running transform or product, and exit aborts in one.
 LIBRARY_CALLS = Gate()
+
+
+def library_call(work: Callable[[], _Result], *, is_long: bool) -> _Result:
+    """A long one gets a thread, where Ctrl-C leaves it to finish: it must write no user's array."""
+    if not is_long or threading.current_thread() is not threading.main_thread():
+        with LIBRARY_CALLS:
+            return work()
+
+    results: list[_Result] = []
+    errors: list[Exception] = []
+
+    def run() -> None:
+        try:
+            results.append(library_call(work, is_long=False))
+        except Exception as error:
+            errors.append(error)
+
+    thread = threading.Thread(target=run, name="gridwave", daemon=True)
+    thread.start()
+    thread.join()
+    if errors:
+        raise errors.pop()
+    return results.pop()

@@ -34,6 +34,7 @@ class Gpu(Device):
     products_per_slab = 2**39
     slabs_at_once = 1
     particles_per_slab = 2**23
+    longest_awaited_signal = math.inf
     bin_room, unshared_bin_axes = 24 << 20, 2  # half of an H100's L2 cache
     # On an H100.
     convolution_costs = ConvolutionCosts(3.7e-5, 1.2e-11, 1.4e-10, 6.3e-5, 1.5e-10, 0.023)

@@ -18,7 +18,7 @@ from numpy.polynomial.chebyshev import chebpts1, chebvander
 from numpy.typing import NDArray
 
 from .. import _core
-from .._runtime.gate import LIBRARY_CALLS
+from .._runtime.gate import library_call
 from .problem import UnfitError
 from .series import PathSeries
 from .shares import Nodes, PlanePair
@@ -26,6 +26,7 @@ from .shares import Nodes, PlanePair
 Values: TypeAlias = NDArray[np.complex128]
 
 LONGEST_SERIES = 1024
+_QUICK_SVD = 200**2  # elements
 # Shares of the error allowed, which bounds every pair's error and not just their mean.
 _LAST_COEFFICIENT, _CUT_TERMS, _WHOLE_ERROR = 1 / 64, 1 / 2, 3 / 4
 _ENDS = np.array([-1.0, 1.0])
@@ -72,9 +73,13 @@ class Rest:
         allowed = self._pair.allowed * abs(next(self._values(_ENDS, _ENDS))).min()
         lengths = [self._series_length(axis, _LAST_COEFFICIENT * allowed) for axis in (0, 1)]
         samples = self._values(*map(_extreme_points, lengths))
-        with LIBRARY_CALLS:
+
+        def find_factors() -> list[Factors]:
             orders = [_cut_short(s, _CUT_TERMS * allowed / self._series.orders) for s in samples]
             self._verify(orders, lengths)
+            return orders
+
+        orders = library_call(find_factors, is_long=math.prod(lengths) > _QUICK_SVD)
         gain = self._pair.gain / self._amplitude_at_middle
         for order, factors in enumerate(orders):
             factors.y[...] *= gain / self._series.beta**order

@@ -44,7 +44,8 @@ def _transform(
     with Call(device, a, out) as call:
         if output is None:
             return call.result(transformed(kind, data, lengths, scale, call.device))
-        if output.can_be_result(call.device, dtype, data):
+        is_awaited = max(lengths.values(), default=0) <= call.device.longest_awaited_signal
+        if is_awaited and output.can_be_result(call.device, dtype, data):
             Fft(kind, output.view, data, lengths, scale).run()
             output.finish()
         else:

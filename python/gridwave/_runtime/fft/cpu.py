@@ -15,7 +15,7 @@ import scipy.fft
 from ... import _core
 from .. import primitives
 from ..cpu import HOST
-from ..gate import LIBRARY_CALLS
+from ..gate import library_call
 from ..view import COMPLEX128, FLOAT64, View
 from .job import COMPLEX, COMPLEX_INVERSE, REAL, REAL_INVERSE, Fft, Lengths, input_form
 
@@ -107,5 +107,9 @@ def _call_scipy(kind: int, data: View, lengths: Lengths, nbytes: int, *, overwri
     HOST.memory.require_room(nbytes + _WORK_PER_SAMPLE * max(lengths.values()))
     transform, norm = _UNSCALED[kind]
     array, sizes, axes = _core.as_ndarray(data), list(lengths.values()), list(lengths)
-    with LIBRARY_CALLS, scipy.fft.set_backend("scipy", only=True):  # the back end may be gridwave
-        return HOST.borrow(transform(array, sizes, axes, norm, overwrite, HOST.threads))
+
+    def work() -> Any:
+        with scipy.fft.set_backend("scipy", only=True):  # the back end may be gridwave
+            return transform(array, sizes, axes, norm, overwrite, HOST.threads)
+
+    return HOST.borrow(library_call(work, is_long=max(sizes) > HOST.longest_awaited_signal))
