@@ -17,7 +17,7 @@ from gridwave._demo import jobs
 
 from .harness import Work, in_ms
 
-ROW = "I1"
+ROW = "K1"
 _EVERY = 0.005  # seconds between signals
 
 
