@@ -266,6 +266,21 @@ def test_flat_buffers(rng):
     assert (report.causes, "use actual.reshape((5, 7))" in str(report)) == ((), True)
 
 
+@pytest.mark.parametrize("shape", [(5, 7), (8, 8), (2, 30), (64, 48)])
+def test_both_sides_reshaped_from_one_matrix(rng, shape):
+    matrix = rng.random(shape)
+    for new in [(-1,), (-1, 1), (shape[1], shape[0], 1), (4, -1)][: 3 + (matrix.size % 4 == 0)]:
+        pair = matrix.reshape(new), matrix.reshape(new, order="F")
+        if not np.array_equal(*pair):
+            assert gw.compare(*pair).causes == ("column-major",)
+            check_advice(gw.compare(*pair), *pair)
+
+
+def test_a_moved_impulse_is_shifted_though_a_reshape_would_move_it_too():
+    impulse = np.eye(1, 35, 7)[0]
+    assert gw.compare(impulse, impulse.reshape(5, 7).ravel("F")).causes == ("shifted",)
+
+
 def test_borders():
     expected = np.ones((20, 30))
     actual = np.pad(expected[2:, :-3], [(2, 0), (0, 3)])

@@ -17,6 +17,7 @@ from .variable import Index
 _Axes: TypeAlias = tuple[int, ...]
 _Order: TypeAlias = Literal["C", "F"]
 
+_COLUMNS_FIRST = "MATLAB stores columns where NumPy stores rows"
 _RESHAPES: dict[tuple[_Order, _Order], str] = {  # by the order of reading, and of filling
     ("C", "F"): 'actual.ravel().reshape({}, order="F")',
     ("F", "C"): 'actual.ravel(order="F").reshape({})',
@@ -65,11 +66,35 @@ def _column_majors(shape: Shape, new: Shape) -> Iterator[Step]:
         if not is_plain_reshape and (shape, read) != (new, fill):
             yield Step(
                 "column-major",
-                f"MATLAB stores columns where NumPy stores rows: use {code.format(new)}",
+                f"{_COLUMNS_FIRST}: use {code.format(new)}",
                 new,
                 partial(_reshaped, new, fill, shape, read),
                 partial(_reshaped, shape, read, new, fill),
             )
+
+
+def _reshaped_via(old: Shape, matrix: Shape, new: Shape, fill: _Order, index: Index) -> Index:
+    """Into the matrix in the other order than `fill`, and out of it in that."""
+    read: _Order = "C" if fill == "F" else "F"
+    return _reshaped(matrix, fill, new, fill, _reshaped(old, read, matrix, read, index))
+
+
+def lost_matrices(shape: Shape, new: Shape) -> Iterator[Step]:
+    """Both sides were reshaped from a matrix that neither shows, as by A.ravel() and A(:)."""
+    size = math.prod(shape)
+    lengths = np.arange(2, math.isqrt(size) + 1)
+    short = lengths[size % lengths == 0].tolist() if size == math.prod(new) else []
+    for rows in sorted({*short, *(size // length for length in short)}):
+        matrix = rows, size // rows
+        code = f'actual.reshape({matrix}).reshape({new}, order="F")'
+        yield Step(
+            "column-major",
+            f"{_COLUMNS_FIRST}: use {code}",
+            new,
+            partial(_reshaped_via, new, matrix, shape, "C"),
+            partial(_reshaped_via, shape, matrix, new, "F"),
+            oddity=1,  # among so many, one may fit sparse data by chance
+        )
 
 
 def _negated(shape: Shape, axes: _Axes, index: Index) -> Index:

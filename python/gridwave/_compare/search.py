@@ -112,6 +112,9 @@ class _Search:
             # These do not commute with a shift or a complex factor, which may have to come first.
             if count == 2 and first.cause in ("column-major", "half-spectrum"):
                 yield from ((fitted, first) for fitted in self._fitted_before(first, causes))
+        if count == 1 and "column-major" in causes:  # too many to try in pairs
+            steps = layouts.lost_matrices(self.actual.shape, self.expected.shape)
+            yield from ((step,) for step in steps)
 
     def _fitted_before(self, step: Step, causes: Collection[str]) -> Iterator[Step]:
         if step.shape == self.expected.shape:
