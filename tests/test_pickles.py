@@ -50,6 +50,21 @@ def test_copies_give_the_same_bits(device, duplicate, rng):
         assert_same(duplicate(original).points(), original.points())
 
 
+def test_tuples_of_numbers_from_a_mat_file(device, rng):
+    five, tenth, fifth = np.array([5, 0.1, 0.2]).reshape(3, 1, 1)
+    prices = PRICES, PRICES[:5]
+    loaded = [
+        gw.Convolver(KERNEL, (five, 6), "same", method="fft", device=device),
+        gw.jump.MertonJump(*prices, 0.6, (0, tenth), (fifth, tenth), -0.2, device=device),
+    ]
+    a = rng.random((5, 6))
+    for operator, plain in zip(loaded, operators(device)[1:], strict=True):
+        assert_same(operator(a), plain(a))
+        assert_same(pickle.loads(pickle.dumps(operator))(a), plain(a))
+    assert gw.Plane(X, X, origin=(0, tenth, fifth)).origin == (0, 0.1, 0.2)
+    assert gw.zeros((five, five), device=device).shape == (5, 5)
+
+
 def test_a_restored_plane_is_read_only():
     with pytest.raises(ValueError, match="read-only"):
         pickle.loads(pickle.dumps(gw.Plane(X, X))).x[0] = 1

@@ -82,6 +82,8 @@ def finite_array(value: object, name: str) -> NDArray[np.float64]:
 
 def vector(value: object, name: str) -> NDArray[np.float64]:
     """A new, finite, one-dimensional array."""
+    if isinstance(value, (tuple, list)):  # such as (m, n), of a file's 1 x 1 arrays
+        value = [v.flat[0] if isinstance(v, np.ndarray) and v.size == 1 else v for v in value]
     array = finite_array(value, name)
     if not is_vector(array.shape):
         raise ValueError(f"{name} must be a vector, not an array of shape {array.shape}")

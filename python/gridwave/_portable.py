@@ -61,4 +61,6 @@ class Portable(ABC, Generic[_State]):
 def _snapshot(value: object, name: str) -> object:
     if value is None or isinstance(value, (str, int, float, Rebuilt)):
         return value
+    if isinstance(value, (tuple, list)) and any(isinstance(v, np.ndarray) for v in value):
+        return [_snapshot(v, name) for v in value]  # a file's 1 x 1 arrays may mix with numbers
     return np.array(numeric_array(value, name))
