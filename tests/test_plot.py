@@ -66,6 +66,12 @@ def test_what_is_not_finite_stands_out():
         assert colour_at(panel, 1, 0).tolist() == colour_at(panel, 0, 1).tolist() == [0, 1, 0, 1]
 
 
+def test_the_title_counts_what_is_not_finite():
+    u = np.ones((900, 900))
+    u[200, 200] = np.nan
+    assert gw.plot.field(u).axes[0].get_title() == "|u|² (1 NaN or Inf)"
+
+
 def test_a_line_of_samples():
     intensity, _ = gw.plot.field([1, 2, 3], gw.Plane([0, 1, 2], 5)).axes
     assert colour_at(intensity, 2, 5) == pytest.approx(plt.get_cmap("inferno")(1.0), abs=0.01)

@@ -84,7 +84,9 @@ def draw(frames: list[tuple[str, NDArray[Any]]], plane: Plane | None, unit: str 
         with np.errstate(all="ignore"):
             intensity, phase = abs(u) ** 2, np.where(np.isfinite(u), np.angle(u), np.nan)
         peak = float(np.max(intensity, where=np.isfinite(intensity), initial=0)) or 1.0
-        _show(first, x, y, intensity, f"|{name}|²", "inferno", (0, peak))
+        lost = np.count_nonzero(~np.isfinite(u))  # a few among many samples are too small to see
+        title = f"|{name}|²" + (f" ({lost} NaN or Inf)" if lost else "")
+        _show(first, x, y, intensity, title, "inferno", (0, peak))
         bar = _show(second, x, y, phase, f"phase of {name}", "twilight", (-np.pi, np.pi))
         bar.set_ticks([-np.pi, 0, np.pi], labels=["\N{MINUS SIGN}π", "0", "π"])
     return figure
