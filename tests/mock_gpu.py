@@ -6,6 +6,7 @@ from gridwave import _core
 from gridwave._runtime.cpu import HOST
 from gridwave._runtime.fft.plans import FftPlans
 from gridwave._runtime.gpu import Gpu
+from gridwave._runtime.interrupts import uninterrupted
 
 TRANSFORMS = {
     _core.FFT_REAL: (np.fft.rfftn, "backward"),
@@ -16,6 +17,7 @@ TRANSFORMS = {
 
 
 class NumpyPlans(FftPlans):
+    @uninterrupted
     def run(self, shape, data, out):
         """Makes cuFFT's demands, and destroys the input where cuFFT may."""
         assert data.is_contiguous

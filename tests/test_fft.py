@@ -118,7 +118,7 @@ def test_rows_of_padding_are_not_transformed(gpu, monkeypatch):
     plans, shapes = registry.named(gpu).plans, []
     run = plans.run
     monkeypatch.setattr(
-        plans, "run", lambda shape, *rest: shapes.append(shape) or run(shape, *rest)
+        type(plans), "run", lambda _, shape, *rest: shapes.append(shape) or run(shape, *rest)
     )
     check("rfft2", np.ones((3, 5)), (20, 16), device=gpu)
     assert [(shape.lengths, shape.batch) for shape in shapes] == [((16,), 3), ((20,), 9)]
