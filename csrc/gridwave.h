@@ -393,11 +393,12 @@ typedef struct {
 
 typedef struct {
     char name[256];
-    int64_t memory;          /* bytes */
-    int64_t pair_tile;       /* targets that one task of a pair sum covers */
-    int64_t pair_wave;       /* tasks that run at once; a fixed number on the CPU */
-    int64_t convolution_run; /* outputs in a run */
-    int64_t multiprocessors; /* of a GPU */
+    int64_t memory;            /* bytes */
+    int64_t pair_tile;         /* targets that one task of a pair sum covers */
+    int64_t pair_wave;         /* tasks that run at once; a fixed number on the CPU */
+    int64_t matrix_components; /* from which a pair sum uses tensor cores; 0 if it never does */
+    int64_t convolution_run;   /* outputs in a run */
+    int64_t multiprocessors;   /* of a GPU */
 } gw_description;
 
 /* Work may be queued: it runs in order, and has finished after `synchronize`.

@@ -1,5 +1,7 @@
 #include "ring.h"
 
+#include <pthread.h>
+#include <stdatomic.h>
 #include <string.h>
 #ifdef __SSE2__
 #include <emmintrin.h>
@@ -8,7 +10,9 @@
 #include "cpu/threads.h"
 #include "loop.h"
 
-enum { WORKERS = 8, TASK_BYTES = 128 << 10, SMALLEST_CHUNK = 2 << 20, CHUNKS = 4 };
+enum { WORKERS = 8, TASK_BYTES = 64 << 10 };
+enum { SMALLEST_MOVE = 512 << 10, MOVES = 16 }; /* up; the bus pauses between moves */
+enum { SMALLEST_CHUNK = 2 << 20, CHUNKS = 4 };  /* down; each is worth waking the threads for */
 enum { CACHE_LINE = 64, PAGE = 4096 };
 
 /* A chunk is several whole rows, or one piece of a long row. */
@@ -17,6 +21,7 @@ typedef struct {
     const gw_pitched *rows;
     const gw_loop *host;
     int64_t row_count, rows_per_chunk, pieces_per_row, piece_bytes, chunk_count;
+    int64_t least_move; /* bytes */
 } transfer;
 
 typedef struct {
@@ -39,7 +44,7 @@ static chunk chunk_of(const transfer *job, int64_t number) {
     part.begin = (first_row * rows->width + first_byte) / size;
     part.end = part.begin + part.count * part.width / size;
     part.slot = (int)((job->ring->first_slot + number) % GW_RING_SLOTS);
-    part.staged = job->ring->slots + part.slot * job->ring->slot_bytes;
+    part.staged = job->ring->slots + (int64_t)part.slot * GW_SLOT_BYTES;
     return part;
 }
 
@@ -76,35 +81,70 @@ static void unpack_row(const gw_row *row, void *context) {
     gw_copy_strided(row->start.at[0], row->step[0], staged, size, row->count, size);
 }
 
-typedef struct {
-    chunk part;
-    gw_row_function *visit;
-    int64_t per_task;
-} staging;
-
-static void stage_some(void *context, int64_t task) {
-    staging *job = context;
-    int64_t begin = job->part.begin + task * job->per_task;
-    int64_t end = GW_MIN(begin + job->per_task, job->part.end);
-    gw_for_each_row(job->part.host, begin, end, job->visit, &job->part);
+static int64_t tasks_in(const chunk *part) {
+    return GW_CEIL_DIV(part->count * part->width, TASK_BYTES);
 }
 
-static void stage(chunk part, gw_row_function *visit) {
-    staging job = {part, visit, TASK_BYTES / part.host->operand[0].dtype.size};
-    gw_parallel_for(GW_CEIL_DIV(part.end - part.begin, job.per_task), WORKERS, stage_some, &job);
+static void stage_task(chunk *part, int64_t task, gw_row_function *visit) {
+    int64_t per_task = TASK_BYTES / part->host->operand[0].dtype.size;
+    int64_t begin = part->begin + task * per_task;
+    gw_for_each_row(part->host, begin, GW_MIN(begin + per_task, part->end), visit, part);
+}
+
+/* The caller sends the start of a chunk while the rest is still being packed. */
+typedef struct {
+    const transfer *job;
+    chunk part;
+    pthread_t caller;
+    atomic_bool is_packed[GW_SLOT_BYTES / TASK_BYTES];
+    int64_t packed_tasks, sent_bytes; /* from the start, without a gap; the caller's alone */
+    gw_status status;
+} sending;
+
+/* Whole rows, or any part of a single one. */
+static gw_status send_up_to(sending *state, int64_t bytes, int slot) {
+    const chunk *part = &state->part;
+    int64_t sent = state->sent_bytes, pitch = state->job->rows->pitch;
+    gw_row_move up = {part->remote + sent, pitch,        part->staged + sent,
+                      part->width,         bytes - sent, 1};
+    if (part->count > 1) {
+        up.to = part->remote + sent / part->width * pitch;
+        up.count = (bytes - sent) / part->width;
+        up.width = part->width;
+    }
+    state->sent_bytes += up.count * up.width;
+    const gw_ring *ring = state->job->ring;
+    return up.count > 0 ? ring->backend->move_rows(ring->device, &up, slot) : gw_success();
+}
+
+static void pack_and_send(void *context, int64_t task) {
+    sending *state = context;
+    stage_task(&state->part, task, pack_row);
+    state->is_packed[task] = true;
+    if (!pthread_equal(pthread_self(), state->caller) || state->status.code != GW_OK)
+        return;
+    /* The last task's bytes are left for the move that marks the slot. */
+    while (state->packed_tasks < tasks_in(&state->part) - 1 &&
+           state->is_packed[state->packed_tasks])
+        state->packed_tasks++;
+    int64_t bytes = state->packed_tasks * TASK_BYTES;
+    if (bytes - state->sent_bytes >= state->job->least_move)
+        state->status = send_up_to(state, bytes, GW_NO_SLOT);
 }
 
 static gw_status send(const transfer *job) {
-    const gw_ring *ring = job->ring;
     for (int64_t number = 0; number < job->chunk_count; number++) {
-        chunk part = chunk_of(job, number);
-        gw_row_move up = {part.remote, job->rows->pitch, part.staged,
-                          part.width,  part.width,       part.count};
-        GW_TRY(ring->backend->wait_for_slot(ring->device, part.slot));
-        stage(part, pack_row);
-        GW_TRY(ring->backend->move_rows(ring->device, &up, part.slot));
+        sending state = {.job = job, .part = chunk_of(job, number), .caller = pthread_self()};
+        GW_TRY(job->ring->backend->wait_for_slot(job->ring->device, state.part.slot));
+        gw_parallel_for(tasks_in(&state.part), WORKERS, pack_and_send, &state);
+        GW_TRY(state.status);
+        GW_TRY(send_up_to(&state, state.part.count * state.part.width, state.part.slot));
     }
     return gw_success();
+}
+
+static void unpack(void *part, int64_t task) {
+    stage_task(part, task, unpack_row);
 }
 
 static gw_status receive(const transfer *job) {
@@ -118,7 +158,7 @@ static gw_status receive(const transfer *job) {
         }
         chunk part = chunk_of(job, number);
         GW_TRY(ring->backend->wait_for_slot(ring->device, part.slot));
-        stage(part, unpack_row);
+        gw_parallel_for(tasks_in(&part), WORKERS, unpack, &part);
     }
     return gw_success();
 }
@@ -127,13 +167,16 @@ gw_status gw_ring_transfer(const gw_ring *ring, const gw_pitched *rows, const gw
                            bool upload) {
     int size = host->operand[0].dtype.size;
     int64_t bytes = host->size * size;
-    /* Several, so that staging and moving overlap; each worth waking the threads for. */
-    int64_t chunk_bytes = GW_MIN(GW_MAX(bytes / CHUNKS + size, SMALLEST_CHUNK), ring->slot_bytes);
+    /* Coming down, unpacking and moving overlap only from one chunk to the next. */
+    int64_t chunk_bytes = GW_MIN(GW_MAX(bytes / CHUNKS + size, SMALLEST_CHUNK), GW_SLOT_BYTES);
+    if (upload)
+        chunk_bytes = GW_SLOT_BYTES;
 
     transfer job = {.ring = ring, .rows = rows, .host = host, .row_count = bytes / rows->width};
     job.piece_bytes = GW_MIN(rows->width, chunk_bytes / size * size);
     job.pieces_per_row = GW_CEIL_DIV(rows->width, job.piece_bytes);
     job.rows_per_chunk = GW_MAX(chunk_bytes / rows->width, 1);
     job.chunk_count = GW_CEIL_DIV(job.row_count, job.rows_per_chunk) * job.pieces_per_row;
+    job.least_move = GW_MAX(bytes / MOVES, SMALLEST_MOVE);
     return upload ? send(&job) : receive(&job);
 }

@@ -6,11 +6,12 @@
 
 #include "gridwave.h"
 
+enum { GW_SLOT_BYTES = 8 << 20 };
+
 typedef struct {
     const gw_backend *backend;
     int device;
-    char *slots; /* GW_RING_SLOTS pinned buffers, end to end */
-    int64_t slot_bytes;
+    char *slots;    /* GW_RING_SLOTS pinned buffers, end to end */
     int first_slot; /* callers vary it, so that a run of small uploads never waits */
 } gw_ring;
 

@@ -56,9 +56,16 @@ gw_status gw_cuda_add_parts(int device, const gw_loop *loop, int64_t count, int6
 }
 
 enum { EXTREMA_BLOCKS = 512 };
-static __device__ gw_range block_ranges[EXTREMA_BLOCKS];
 
-__global__ void extrema_kernel(GW_PARAMETER gw_loop loop) {
+/* In host memory, which the kernel writes directly: a copy would double a short call's time. */
+static gw_range *found_ranges[GW_MAX_DEVICES];
+
+gw_status gw_cuda_open_extrema(int device) {
+    size_t bytes = EXTREMA_BLOCKS * sizeof(gw_range);
+    return gw_cuda_status(cudaHostAlloc(&found_ranges[device], bytes, cudaHostAllocMapped));
+}
+
+__global__ void extrema_kernel(GW_PARAMETER gw_loop loop, gw_range *block_ranges) {
     __shared__ gw_range ranges[GW_LOOP_THREADS];
     gw_range range = GW_EMPTY_RANGE;
     FOR_EACH_INDEX (index, loop.size)
@@ -76,14 +83,9 @@ __global__ void extrema_kernel(GW_PARAMETER gw_loop loop) {
 
 gw_status gw_cuda_extrema(int device, const gw_loop *loop, gw_range *range) {
     int64_t blocks = GW_MIN(GW_CEIL_DIV(loop->size, GW_LOOP_THREADS), (int64_t)EXTREMA_BLOCKS);
-    GW_TRY(gw_launch(device, extrema_kernel, blocks, GW_LOOP_THREADS, *loop));
-
-    cudaStream_t stream;
-    gw_range ranges[EXTREMA_BLOCKS];
-    GW_TRY(gw_enter(device, &stream));
-    CUDA_TRY(cudaMemcpyFromSymbolAsync(ranges, block_ranges, blocks * sizeof(gw_range), 0,
-                                       cudaMemcpyDeviceToHost, stream));
-    CUDA_TRY(cudaStreamSynchronize(stream));
+    gw_range *ranges = found_ranges[device];
+    GW_TRY(gw_launch(device, extrema_kernel, blocks, GW_LOOP_THREADS, *loop, ranges));
+    GW_TRY(gw_cuda_synchronize(device));
     *range = ranges[0];
     for (int64_t block = 1; block < blocks; block++)
         *range = gw_merge(*range, ranges[block]);

@@ -4,20 +4,20 @@
  * The float64 unit is the limit. A paraxial pair takes 28 of its instructions, and 4 more for each
  * component: geometry 4, excess 6 (9 when far), amplitude 4, phase reduction 3, polynomials 7,
  * table step 4. The Rayleigh-Sommerfeld kernel takes 3 more. */
-#include "backend.cuh"
-#include "formula/spherical.h"
+#include "pairs.cuh"
+#include "pairs_by_matrices.cuh"
 
 enum {
-    THREADS = GW_PAIR_THREADS,
     TARGETS_PER_THREAD = GW_PAIR_TARGETS_PER_THREAD,
-    TILE = THREADS * TARGETS_PER_THREAD,
     BATCH = 64, /* sources in shared memory */
     BLOCKS_PER_SM = 3,
+    MATRIX_COMPONENTS = 3, /* the fewest for which the tensor cores are quicker */
 };
 
 void gw_cuda_describe_pairs(const cudaDeviceProp *properties, gw_description *description) {
     description->pair_tile = TILE;
     description->pair_wave = properties->multiProcessorCount * BLOCKS_PER_SM;
+    description->matrix_components = properties->major == 9 ? MATRIX_COMPONENTS : 0;
 }
 
 __global__ void place_kernel(GW_PARAMETER gw_loop loop, GW_PARAMETER gw_placement placement,
@@ -39,47 +39,27 @@ template <int COMPONENTS> struct __align__(16) staged_source {
 template <int COMPONENTS>
 GW_INLINE void stage_source(staged_source<COMPONENTS> *staged, const gw_pair_sum *sum,
                             int64_t source) {
-    gw_point point = sum->sources[source];
-    staged->point = point;
+    staged->point = sum->sources[source];
     GW_UNROLL
     for (int c = 0; c < COMPONENTS; c++)
-        staged->weights[c] = gw_weight(sum->field[c * sum->field_stride + source], point.gain);
+        staged->weights[c] = load_weight(sum, c, source);
 }
 
-GW_INLINE void store_total(gw_complex *cell, gw_phasor total, bool atomic) {
-    if (atomic) {
-        atomicAdd(&cell->re, total.re);
-        atomicAdd(&cell->im, total.im);
-    } else {
-        *(double2 *)cell = make_double2(total.re, total.im);
-    }
-}
-
-/* More than four components need so many registers that fewer blocks fit. */
 template <int COMPONENTS, gw_kernel KERNEL, gw_regime REGIME>
-__global__ void __launch_bounds__(THREADS, COMPONENTS <= 4 ? BLOCKS_PER_SM : 1)
-    pairs_kernel(GW_PARAMETER gw_pair_sum sum, unsigned tiles) {
+GW_INLINE void sum_by_threads(const gw_pair_sum *sum, const pair_task *task) {
     __shared__ staged_source<COMPONENTS> batch[BATCH];
-    gw_fill_step_table();
-
-    int64_t split = blockIdx.x / tiles;
-    int64_t first_target = (int64_t)(blockIdx.x % tiles) * TILE + threadIdx.x;
+    int64_t first_target = task->first_target + threadIdx.x;
     gw_target targets[TARGETS_PER_THREAD];
     gw_phasor totals[TARGETS_PER_THREAD][COMPONENTS] = {};
     GW_UNROLL
-    for (int t = 0; t < TARGETS_PER_THREAD; t++) {
-        /* Threads past the end repeat the last target, and store nothing. */
-        const gw_point *point =
-            &sum.targets[GW_MIN(first_target + t * THREADS, sum.target_count - 1)];
-        targets[t] = gw_target{point->x, point->y, point->z, point->square, point->reach};
-    }
+    for (int t = 0; t < TARGETS_PER_THREAD; t++)
+        targets[t] = load_target(sum, first_target + t * THREADS);
 
-    int64_t end = GW_MIN((split + 1) * sum.split_size, sum.source_count);
-    for (int64_t first = split * sum.split_size; first < end; first += BATCH) {
-        int count = (int)GW_MIN((int64_t)BATCH, end - first);
+    for (int64_t first = task->first_source; first < task->end_source; first += BATCH) {
+        int count = (int)GW_MIN((int64_t)BATCH, task->end_source - first);
         __syncthreads();
         if (threadIdx.x < count)
-            stage_source(&batch[threadIdx.x], &sum, first + threadIdx.x);
+            stage_source(&batch[threadIdx.x], sum, first + threadIdx.x);
         __syncthreads();
 
 #pragma unroll 1
@@ -87,10 +67,8 @@ __global__ void __launch_bounds__(THREADS, COMPONENTS <= 4 ? BLOCKS_PER_SM : 1)
             const gw_point *source = &batch[s].point;
             GW_UNROLL
             for (int t = 0; t < TARGETS_PER_THREAD; t++) {
-                gw_real excess = gw_excess(&sum.frame, REGIME, &targets[t], source);
-                gw_real distance =
-                    gw_distance(&sum.frame, KERNEL, REGIME, excess, &targets[t], source);
-                gw_phasor wave = gw_wave(KERNEL, gw_reciprocal(distance), excess);
+                gw_real square = gw_square_excess(&sum->frame, REGIME, &targets[t], source);
+                gw_phasor wave = wave_at(&sum->frame, KERNEL, REGIME, square, &targets[t], source);
                 GW_UNROLL
                 for (int c = 0; c < COMPONENTS; c++)
                     gw_accumulate(&totals[t][c], wave, batch[s].weights[c]);
@@ -100,12 +78,32 @@ __global__ void __launch_bounds__(THREADS, COMPONENTS <= 4 ? BLOCKS_PER_SM : 1)
 
     GW_UNROLL
     for (int t = 0; t < TARGETS_PER_THREAD; t++) {
-        int64_t target = first_target + t * THREADS;
         GW_UNROLL
-        for (int c = 0; c < COMPONENTS && target < sum.target_count; c++)
-            store_total(&sum.sums[split * sum.split_stride + c * sum.component_stride + target],
-                        totals[t][c], sum.atomic);
+        for (int c = 0; c < COMPONENTS; c++)
+            store_total(sum, task, c, first_target + t * THREADS, totals[t][c]);
     }
+}
+
+/* Other chips' tensor cores have no float64, are no quicker at it, or take other shapes. */
+#if __CUDA_ARCH__ == 900
+#define BY_MATRICES (COMPONENTS >= MATRIX_COMPONENTS && REGIME != GW_NEAR)
+#else
+#define BY_MATRICES false
+#endif
+
+/* Sums of more than four components in each thread need so many registers that fewer blocks fit. */
+template <int COMPONENTS, gw_kernel KERNEL, gw_regime REGIME>
+__global__ void __launch_bounds__(THREADS, COMPONENTS <= 4 || BY_MATRICES ? BLOCKS_PER_SM : 1)
+    pairs_kernel(GW_PARAMETER gw_pair_sum sum, unsigned tiles) {
+    gw_fill_step_table();
+    int64_t split = blockIdx.x / tiles;
+    pair_task task = {(int64_t)(blockIdx.x % tiles) * TILE, split * sum.split_size,
+                      GW_MIN((split + 1) * sum.split_size, sum.source_count),
+                      sum.sums + split * sum.split_stride};
+    if constexpr (BY_MATRICES)
+        sum_by_matrices<COMPONENTS, KERNEL, REGIME>(&sum, &task);
+    else
+        sum_by_threads<COMPONENTS, KERNEL, REGIME>(&sum, &task);
 }
 
 #define REGIMES(components, kernel)                                                                \

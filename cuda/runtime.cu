@@ -93,6 +93,7 @@ gw_status gw_cuda_open(int device, void **stream) {
     CUDA_TRY(cudaSetDevice(device));
     CUDA_TRY(cudaStreamCreateWithFlags(&streams[device], cudaStreamNonBlocking));
     *stream = streams[device];
+    GW_TRY(gw_cuda_open_extrema(device));
     return gw_cuda_open_slots(device);
 }
 

@@ -84,6 +84,14 @@ def _restore_threads():
     gw.set_num_threads(before)
 
 
+@pytest.fixture(autouse=True)
+def _plan_afresh():
+    """Tests change the constants that recordings were planned with."""
+    for device in registry.opened.values():
+        if isinstance(device, Gpu):
+            device.recordings.cache_clear()
+
+
 @pytest.fixture
 def matlab_files():
     folder = os.environ.get("GRIDWAVE_MATLAB_FILES")

@@ -18,8 +18,9 @@ TRANSFORMS = {
 
 class NumpyPlans(FftPlans):
     @uninterrupted
-    def run(self, shape, data, out):
+    def run(self, handle, operands, shape):
         """Makes cuFFT's demands, and destroys the input where cuFFT may."""
+        data, out = operands
         assert data.is_contiguous
         assert out.is_contiguous
         assert data.ptr % 16 == out.ptr % 16 == 0

@@ -114,13 +114,18 @@ def test_plan_cache_keeps_the_most_recently_used(monkeypatch):
     monkeypatch.setattr(_core, "destroy_fft", lambda _, plan: destroyed.append(plan))
     monkeypatch.setattr(_core, "run_fft", lambda *arguments: None)
     plans, data = fft_plans.FftPlans(HOST), HOST.borrow(np.zeros(1))
+
+    def run(length):
+        shape = fft_plans.FftShape(_core.FFT_REAL, (length,), 1, False)
+        plans.run(HOST.handle, (data, data), shape)
+
     lengths = list(range(1, fft_plans.MOST_PLANS + 1))
     for length in [*lengths, 1, 100, 1]:
-        plans.run(fft_plans.FftShape(_core.FFT_REAL, (length,), 1, False), data, data)
+        run(length)
     assert (made, destroyed) == ([*lengths, 100], [2])
     half = fft_plans.MOST_SAMPLES // 2
     for length in (half, half + 1):
-        plans.run(fft_plans.FftShape(_core.FFT_REAL, (length,), 1, False), data, data)
+        run(length)
     assert sorted(destroyed) == made[:-1]
     plans.clear()
     assert sorted(destroyed) == made

@@ -11,7 +11,7 @@ from gridwave._convolution import methods, padded
 from gridwave._convolution.tiling import best_layout
 from gridwave._convolution.window import Span, window_for
 from gridwave._runtime import registry
-from gridwave._runtime.fft.job import fast_length, is_smooth
+from gridwave._runtime.fft.smooth import fast_length, is_smooth
 
 from .reference import assert_close, convolution
 
@@ -34,7 +34,7 @@ def test_fast_length_is_the_next_smooth_one():
     ],
 )
 def test_transforms_are_as_short_as_the_mode_allows(mode, data, taps, length):
-    (only,) = padded.passes(window_for(mode, (data,), (taps,)))
+    (only,) = padded.passes(window_for(mode, (data,), (taps,)), "f")
     assert only.length == length
 
 

@@ -117,9 +117,7 @@ def test_no_axes_is_a_copy(device):
 def test_rows_of_padding_are_not_transformed(gpu, monkeypatch):
     plans, shapes = registry.named(gpu).plans, []
     run = plans.run
-    monkeypatch.setattr(
-        type(plans), "run", lambda _, shape, *rest: shapes.append(shape) or run(shape, *rest)
-    )
+    monkeypatch.setattr(type(plans), "run", lambda _, *step: shapes.append(step[-1]) or run(*step))
     check("rfft2", np.ones((3, 5)), (20, 16), device=gpu)
     assert [(shape.lengths, shape.batch) for shape in shapes] == [((16,), 3), ((20,), 9)]
 

@@ -55,6 +55,16 @@ static PyObject *address_of(PyObject *self, PyObject *args) {
     return PyLong_FromVoidPtr(PyArray_DATA(array));
 }
 
+/* Float64 or complex128 that kernels can read in place. */
+static PyObject *holds_plain_doubles(PyObject *self, PyObject *object) {
+    if (!PyArray_CheckExact(object))
+        Py_RETURN_FALSE;
+    PyArrayObject *array = (PyArrayObject *)object;
+    int type = PyArray_TYPE(array);
+    return PyBool_FromLong((type == NPY_DOUBLE || type == NPY_CDOUBLE) &&
+                           PyArray_ISBEHAVED_RO(array) && PyArray_NDIM(array) <= GW_MAX_DIMS);
+}
+
 /* The array holds the View, which holds the memory. */
 static PyObject *as_ndarray(PyObject *self, PyObject *args) {
     PyObject *object;
@@ -73,4 +83,7 @@ static PyObject *as_ndarray(PyObject *self, PyObject *args) {
     return array;
 }
 
-PyMethodDef gw_array_methods[] = {GW_METHOD(address_of), GW_METHOD(as_ndarray), {0}};
+PyMethodDef gw_array_methods[] = {GW_METHOD(address_of),
+                                  {"holds_plain_doubles", holds_plain_doubles, METH_O, NULL},
+                                  GW_METHOD(as_ndarray),
+                                  {0}};

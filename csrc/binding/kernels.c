@@ -250,9 +250,12 @@ static PyObject *interpolate(PyObject *self, PyObject *args) {
 static PyObject *flat_step(PyObject *self, PyObject *args) {
     gw_device device;
     gw_flat_step step;
+    gw_view rows, other;
     int inverse;
-    GW_PARSE("O&i(pLLLL)O&O&", gw_to_device, &device, &step.stage, &inverse, &step.batch, &step.m,
-             &step.n, &step.pairs, gw_to_pointer, &step.rows, gw_to_pointer, &step.other);
+    GW_PARSE("O&(O&O&)i(pLLLL)", gw_to_device, &device, gw_to_view, &rows, gw_to_view, &other,
+             &step.stage, &inverse, &step.batch, &step.m, &step.n, &step.pairs);
+    step.rows = (gw_complex *)rows.data;
+    step.other = (gw_complex *)other.data;
     step.inverse = inverse;
     GW_RUN(device.backend->flat_step(device.index, &step));
     Py_RETURN_NONE;

@@ -1,6 +1,7 @@
 #include "binding.h"
 #include "cpu/cpu.h"
 #include "cpu/threads.h"
+#include "ring.h"
 
 static PyObject *device_error;
 
@@ -36,6 +37,7 @@ static bool add_constants(PyObject *module) {
         {"MAX_COMPONENTS", GW_MAX_COMPONENTS},
         {"MAX_THREADS", GW_MAX_THREADS},
         {"RING_SLOTS", GW_RING_SLOTS},
+        {"SLOT_BYTES", GW_SLOT_BYTES},
         {"POINT_BYTES", sizeof(gw_point)},
         {"TILE_RUNS", GW_TILE_RUNS},
         {"STAGED_TILES", GW_STAGED_TILES},

@@ -21,8 +21,8 @@ static PyObject *describe(PyObject *self, PyObject *args) {
     gw_description found;
     GW_PARSE("O&", gw_to_device, &device);
     GW_RUN(device.backend->describe(device.index, &found));
-    return Py_BuildValue("sLLLLL", found.name, found.memory, found.pair_tile, found.pair_wave,
-                         found.convolution_run, found.multiprocessors);
+    return Py_BuildValue("sLLLLLL", found.name, found.memory, found.pair_tile, found.pair_wave,
+                         found.matrix_components, found.convolution_run, found.multiprocessors);
 }
 
 static PyObject *open_device(PyObject *self, PyObject *args) {
@@ -138,9 +138,9 @@ static PyObject *ring_transfer(PyObject *self, PyObject *args) {
     gw_pitched rows;
     gw_loop host;
     int upload;
-    GW_PARSE("O&(O&Li)(O&LL)O&p", gw_to_device, &device, gw_to_pointer, &ring.slots,
-             &ring.slot_bytes, &ring.first_slot, gw_to_pointer, &rows.data, &rows.width,
-             &rows.pitch, gw_to_loop, &host, &upload);
+    GW_PARSE("O&(O&i)(O&LL)O&p", gw_to_device, &device, gw_to_pointer, &ring.slots,
+             &ring.first_slot, gw_to_pointer, &rows.data, &rows.width, &rows.pitch, gw_to_loop,
+             &host, &upload);
     ring.backend = device.backend;
     ring.device = device.index;
     GW_RUN(gw_ring_transfer(&ring, &rows, &host, upload));

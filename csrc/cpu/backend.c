@@ -17,6 +17,7 @@ static gw_status describe(int device, gw_description *description) {
     description->memory = (int64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
     description->pair_tile = GW_CPU_PAIR_TILE;
     description->pair_wave = GW_CPU_PAIR_WAVE;
+    description->matrix_components = 0;
     description->convolution_run = GW_CPU_CONVOLUTION_RUN;
     description->multiprocessors = 0;
     return gw_success();

@@ -87,9 +87,7 @@ GW_INLINE gw_real gw_root_excess(gw_real square_excess, double reference) {
 }
 
 /* `regime` repeats the frame's as a constant, so that each gets its own loop. */
-GW_INLINE gw_real gw_excess(const gw_pair_frame *frame, gw_regime regime, const gw_target *target,
-                            const gw_point *source) {
-    gw_real square_excess = gw_square_excess(frame, regime, target, source);
+GW_INLINE gw_real gw_excess(const gw_pair_frame *frame, gw_regime regime, gw_real square_excess) {
     if (regime == GW_PARAXIAL) /* the series is that of 1 / (r + reference) */
         return square_excess * gw_polynomial(square_excess, frame->series, GW_SERIES_TERMS);
     return gw_root_excess(square_excess, frame->reference);

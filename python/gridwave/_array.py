@@ -182,11 +182,15 @@ def wrap(view: View) -> DeviceArray:
 
 def home_of(value: object) -> Device | None:
     """The device of a DeviceArray, or of another library's array on a GPU."""
+    if value is None or type(value) is np.ndarray:
+        return None
     return value._view.device if isinstance(value, DeviceArray) else exchange.gpu_of(value)
 
 
 def as_view(value: object, name: str) -> View:
     """An input, where it lies."""
+    if _core.holds_plain_doubles(value):  # the usual case, quickly
+        return HOST.borrow(value)
     if isinstance(value, DeviceArray):
         return exchange.settled(value._view)
     if gpu := exchange.gpu_of(value):

@@ -54,8 +54,10 @@ GW_INLINE void make_waves(gw_phasor waves[BATCH][GROUP], const gw_pair_frame *sh
     gw_real excess[BATCH][GROUP];
     for (int s = 0; s < batch->count; s++) {
         GW_UNROLL
-        for (int g = 0; g < GROUP; g++)
-            excess[s][g] = gw_excess(&frame, regime, &targets[g], &batch->sources[s]);
+        for (int g = 0; g < GROUP; g++) {
+            gw_real square = gw_square_excess(&frame, regime, &targets[g], &batch->sources[s]);
+            excess[s][g] = gw_excess(&frame, regime, square);
+        }
     }
     for (int s = 0; s < batch->count; s++) {
         GW_UNROLL

@@ -14,9 +14,9 @@ from .._runtime.fft.job import (
     REAL,
     REAL_INVERSE,
     Fft,
-    fast_length,
     transformed,
 )
+from .._runtime.fft.smooth import fast_length
 from .._runtime.progress import UNSHOWN, Progress
 from .._runtime.view import COMPLEX128, Shape, View, ceil_div, double_type
 from .periodic import folded, wrapped
@@ -34,6 +34,7 @@ class Pass(NamedTuple):
     length: int
     span: Span  # without the taps that reach no wanted output
     first_tap: int
+    is_real: bool = False
 
 
 def _pass(axis: int, span: Span, *, is_first: bool) -> Pass:
@@ -49,10 +50,11 @@ def _pass(axis: int, span: Span, *, is_first: bool) -> Pass:
 
 
 @functools.lru_cache(maxsize=256)
-def passes(window: Window) -> tuple[Pass, ...]:
+def passes(window: Window, kind: str) -> tuple[Pass, ...]:
     """The last axis first. One with a single tap is only a batch."""
     axes = [axis for axis in range(-1, -len(window) - 1, -1) if window[axis].taps > 1] or [-1]
-    return tuple(_pass(axis, window[axis], is_first=axis == axes[0]) for axis in axes)
+    first, *others = (_pass(axis, window[axis], is_first=axis == axes[0]) for axis in axes)
+    return first._replace(is_real=kind == "f"), *others
 
 
 def _resized(shape: Shape, lengths: dict[int, int]) -> Shape:
@@ -68,70 +70,76 @@ class PaddedFft:
     """
 
     def __init__(self, kernel: View, window: Window, device: Device) -> None:
-        self._device, self._dtype, self._passes = device, double_type(kernel.dtype), passes(window)
+        self._device, self._dtype = device, double_type(kernel.dtype)
+        self._passes = passes(window, self._dtype.kind)
         self._is_circular = window[-1].periodic
         if self._is_circular:
             kernel = folded(kernel, tuple(span.data for span in window), self._dtype, device)
-        for axis, _, span, first_tap in self._passes:
+        for axis, _, span, first_tap, _ in self._passes:
             kernel = kernel.along(axis, slice(first_tap, first_tap + span.taps))
         for step in self._passes:
-            rows = self._forward(kernel, step)
+            rows = _forward(kernel, step, device)
             kernel = rows.swapped(step.axis, -1)
         primitives.scale(rows, rows, 1 / math.prod(step.length for step in self._passes))
         self._spectrum = kernel
 
     def __call__(self, out: View, data: View, progress: Progress = UNSHOWN) -> None:
+        steps, device = self._passes, self._device
         if self._is_circular:
-            shape = _resized(data.shape, {step.axis: step.span.data for step in self._passes})
-            data = wrapped(data, shape, self._dtype, self._device)
-        self._convolved(data, self._spectrum, self._passes, progress, out)
-
-    def _convolved(
-        self,
-        data: View,
-        spectrum: View,
-        steps: tuple[Pass, ...],
-        progress: Progress,
-        out: View | None = None,
-    ) -> View:
-        if slab := _slab(data.shape, steps, self._device.samples_per_slab):
-            axis, count = slab
-            shape = _resized(data.shape, {step.axis: step.span.length for step in steps})
-            out = out or self._device.empty(shape, COMPLEX128)
-            varies = spectrum.ndim >= -axis and spectrum.shape[axis] > 1
-            for first, stretch in progress.over(range(0, shape[axis], count), self._device):
-                part = slice(first, first + count)
-                bins = spectrum.along(axis, part) if varies else spectrum
-                self._convolved(data.along(axis, part), bins, steps, stretch, out.along(axis, part))
-            return out
-
-        step, axis = steps[0], steps[0].axis
-        rows = self._forward(data, step)
-        if len(steps) > 1:
-            rows = self._convolved(rows.swapped(axis, -1), spectrum, steps[1:], progress)
-            rows = rows.swapped(axis, -1)
+            shape = _resized(data.shape, {step.axis: step.span.data for step in steps})
+            data = wrapped(data, shape, self._dtype, device)
+        if _padded_size(data.shape, steps) <= device.samples_per_slab:
+            device.replay(_convolved, (out, data, self._spectrum), steps, UNSHOWN)
         else:
-            primitives.multiply(rows, rows, spectrum.swapped(axis, -1))
-        wanted = slice(step.span.start, step.span.start + step.span.length)
-        result = self._inverse(rows, step).along(-1, wanted).swapped(axis, -1)
-        if out:
-            primitives.copy(out, result)
-        return result
+            _convolved(out, data, self._spectrum, steps, progress)
 
-    def _is_real(self, step: Pass) -> bool:
-        return step is self._passes[0] and self._dtype.kind == "f"
 
-    def _forward(self, view: View, step: Pass) -> View:
-        kind, lengths = REAL if self._is_real(step) else COMPLEX, {view.ndim - 1: step.length}
-        return transformed(kind, view.swapped(step.axis, -1), lengths, 1.0, self._device)
+def _convolved(
+    out: View | None, data: View, spectrum: View, steps: tuple[Pass, ...], progress: Progress
+) -> View:
+    device = spectrum.device
+    if slab := _slab(data.shape, steps, device.samples_per_slab):
+        axis, count = slab
+        shape = _resized(data.shape, {step.axis: step.span.length for step in steps})
+        out = out or device.empty(shape, COMPLEX128)
+        varies = spectrum.ndim >= -axis and spectrum.shape[axis] > 1
+        for first, stretch in progress.over(range(0, shape[axis], count), device):
+            part = slice(first, first + count)
+            bins = spectrum.along(axis, part) if varies else spectrum
+            _convolved(out.along(axis, part), data.along(axis, part), bins, steps, stretch)
+        return out
 
-    def _inverse(self, rows: View, step: Pass) -> View:
-        lengths = {rows.ndim - 1: step.length}
-        if self._is_real(step):
-            return transformed(REAL_INVERSE, rows, lengths, 1.0, self._device)
-        rows = primitives.packed(rows, self._device, COMPLEX128)
-        Fft(COMPLEX_INVERSE, rows, rows, lengths).run()
-        return rows
+    step, axis = steps[0], steps[0].axis
+    rows = _forward(data, step, device)
+    if len(steps) > 1:
+        rows = _convolved(None, rows.swapped(axis, -1), spectrum, steps[1:], progress)
+        rows = rows.swapped(axis, -1)
+    else:
+        primitives.multiply(rows, rows, spectrum.swapped(axis, -1))
+    wanted = slice(step.span.start, step.span.start + step.span.length)
+    result = _inverse(rows, step).along(-1, wanted).swapped(axis, -1)
+    if out:
+        primitives.copy(out, result)
+    return result
+
+
+def _forward(view: View, step: Pass, device: Device) -> View:
+    kind, lengths = REAL if step.is_real else COMPLEX, {view.ndim - 1: step.length}
+    return transformed(kind, view.swapped(step.axis, -1), lengths, 1.0, device)
+
+
+def _inverse(rows: View, step: Pass) -> View:
+    lengths = {rows.ndim - 1: step.length}
+    if step.is_real:
+        return transformed(REAL_INVERSE, rows, lengths, 1.0, rows.device)
+    rows = primitives.packed(rows, rows.device, COMPLEX128)
+    Fft(COMPLEX_INVERSE, rows, rows, lengths).run()
+    return rows
+
+
+@functools.lru_cache(maxsize=256)
+def _padded_size(shape: Shape, steps: tuple[Pass, ...]) -> int:
+    return math.prod(_resized(shape, {step.axis: step.length for step in steps}))
 
 
 @functools.lru_cache(maxsize=256)
@@ -146,7 +154,7 @@ def _slab(shape: Shape, steps: tuple[Pass, ...], samples: int) -> tuple[int, int
 
 def exact_bits(window: Window) -> int:
     """If every product of two integers is below 2 to this power, no output is off by a half."""
-    steps = passes(window)
+    steps = passes(window, "f")
     folds = math.prod(ceil_div(span.taps, span.data) for span in window if span.periodic)
     norms = folds * math.sqrt(math.prod(step.span.data * step.span.taps for step in steps))
     levels = math.prod(step.length for step in steps).bit_length()
@@ -156,8 +164,7 @@ def exact_bits(window: Window) -> int:
 def transforms(window: Window, batch: Shape, kind: str) -> list[tuple[int, float]]:
     """For each pass, how many transforms it makes each way, and one's real samples times levels."""
     shape, made = [*batch, *(span.length for span in window)], []
-    for number, (axis, length, _, _) in enumerate(passes(window)):
-        is_real = kind == "f" and number == 0
+    for axis, length, _, _, is_real in passes(window, kind):
         shape[axis] = 1
         made.append((math.prod(shape), (1 if is_real else 2) * length * math.log2(2 * length)))
         shape[axis] = length // 2 + 1 if is_real else length

@@ -11,9 +11,10 @@ from numpy.typing import NDArray
 
 from .. import _core
 from .device import ConvolutionCosts, Device, ScreenWork
+from .fft import tiny
 from .gate import LIBRARY_CALLS
 from .interrupts import uninterrupted
-from .view import DType, Shape, View
+from .view import DType, Shape, View, new_view
 
 if TYPE_CHECKING:
     from .fft.job import Fft, Lengths
@@ -71,7 +72,8 @@ class Cpu(Device):
 
     def borrow(self, array: NDArray[Any]) -> View:
         """A view of an aligned array in native byte order, without a copy."""
-        return View(_core.address_of(array), array.dtype, array.shape, array.strides, self, array)
+        fields = _core.address_of(array), array.dtype, array.shape, array.strides, self, array
+        return new_view(fields)
 
     def check_usable(self) -> None:
         """It always is."""
@@ -95,6 +97,10 @@ class Cpu(Device):
         _scipy_fft().run(job)
 
     def library_fft(self, kind: int, data: View, lengths: Lengths) -> View | None:
+        if len(lengths) == 1 and data.device is self:
+            ((axis, length),) = lengths.items()
+            if transform := tiny.transform_for(kind, data.shape, data.dtype, axis, length):
+                return self.borrow(transform(_core.as_ndarray(data)))
         result: View | None = _scipy_fft().in_one_call(kind, data, lengths)
         return result
 

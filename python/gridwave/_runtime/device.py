@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Callable, Hashable
 from contextlib import AbstractContextManager, ExitStack
 from functools import lru_cache, partial
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
@@ -11,12 +12,14 @@ from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 from .. import _core
 from .interrupts import uninterrupted
 from .pool import Pool
-from .view import DType, Shape, View, row_major_strides
+from .view import DType, Shape, View, new_view, row_major_strides
 
 if TYPE_CHECKING:
     from .fft.job import Fft, Lengths
 
 Handle: TypeAlias = tuple[object, int]  # a back-end table and a device index
+Operands: TypeAlias = tuple[View | None, ...]
+Entry: TypeAlias = Callable[..., None]  # takes a handle, the operands, and any constants
 
 # Narrower rows are packed: padding would multiply their size, and pitched copies of them crawl.
 NARROWEST_PITCHED_ROW = 512
@@ -31,6 +34,7 @@ class Description(NamedTuple):
     memory: int
     pair_tile: int
     pair_wave: int
+    matrix_components: int
     convolution_run: int
     multiprocessors: int
 
@@ -79,7 +83,7 @@ def pitch_for(row_bytes: int) -> int:
 
 
 @lru_cache(maxsize=256)
-def _layout(shape: Shape, itemsize: int, pitched: bool) -> tuple[Shape, int]:
+def new_layout(shape: Shape, itemsize: int, pitched: bool) -> tuple[Shape, int]:
     """A new array's strides, and its size in bytes."""
     if len(shape) > _core.MAX_DIMS:
         raise ValueError(f"an array can have at most {_core.MAX_DIMS} axes, not {len(shape)}")
@@ -125,9 +129,22 @@ class Device(ABC):
         )
 
     def empty(self, shape: Shape, dtype: DType, *, pitched: bool = False) -> View:
-        strides, nbytes = _layout(shape, dtype.itemsize, pitched)
+        strides, nbytes = new_layout(shape, dtype.itemsize, pitched)
         block = self.memory.take(nbytes)
-        return View(block.ptr, dtype, shape, strides, self, block)
+        return new_view((block.ptr, dtype, shape, strides, self, block))
+
+    def launch(self, entry: Entry, operands: Operands, *constants: object) -> None:
+        """A step that `replay` can repeat."""
+        entry(self.handle, operands, *constants)
+
+    def replay(
+        self, work: Callable[..., object], views: tuple[View, ...], *constants: Hashable
+    ) -> None:
+        """Has the effect of work(*views, *constants), which may be planned only once: replay.py.
+
+        `work` fills the first view, which is on this device and overlaps none of the others.
+        """
+        work(*views, *constants)
 
     def synchronize(self) -> None:
         _core.synchronize(self.handle)
@@ -191,7 +208,7 @@ class Device(ABC):
 
 
 class _Several:
-    def __init__(self, devices: tuple[Device, ...]) -> None:
+    def __init__(self, devices: set[Device]) -> None:
         # Always in the same order, so that two threads cannot deadlock.
         self._devices = sorted(devices, key=lambda device: device.name)
 
@@ -210,4 +227,5 @@ class _Several:
 
 def hold(*devices: Device) -> AbstractContextManager[object]:
     """Enters all of the devices."""
-    return devices[0] if len(devices) == 1 else _Several(devices)
+    distinct = set(devices)
+    return devices[0] if len(distinct) == 1 else _Several(distinct)

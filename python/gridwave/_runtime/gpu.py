@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import functools
 import math
 import threading
+from collections.abc import Callable, Hashable
 
 from .. import _core
 from . import libraries
@@ -14,9 +16,11 @@ from .fft.job import Fft
 from .fft.plans import FftPlans
 from .interrupts import uninterrupted
 from .link import Link
+from .replay import ALIGNMENT, Outline, Recorder, Recording
 from .view import DType, Shape, View
 
 _PATIENCE = 0.05  # seconds
+_MOST_RECORDINGS = 256
 
 FORKED = (
     "CUDA cannot be used in a process forked from one that had started it; "
@@ -49,6 +53,7 @@ class Gpu(Device):
         super().__init__(name, handle)
         self.link = Link(self)
         self.plans = FftPlans(self)
+        self.recordings = functools.lru_cache(_MOST_RECORDINGS)(self._record)
         self.memory.give_way.append(self.plans.clear)
         HOST.memory.give_way.append(self.link.results.clear)
         self._lock = threading.RLock()
@@ -83,6 +88,21 @@ class Gpu(Device):
         finally:
             self._lock.release()
 
+    def replay(
+        self, work: Callable[..., object], views: tuple[View, ...], *constants: Hashable
+    ) -> None:
+        outlines = []
+        for ptr, dtype, shape, strides, device, _ in views:
+            if device is not self and device is not HOST:  # another GPU, which has to be waited for
+                return super().replay(work, views, *constants)
+            outlines.append((ptr % ALIGNMENT, dtype, shape, strides, device))
+        return self.recordings(work, tuple(outlines), *constants).play(self, views)
+
+    def _record(
+        self, work: Callable[..., object], outlines: tuple[Outline, ...], *constants: Hashable
+    ) -> Recording:
+        return Recorder(self).record(work, outlines, *constants)
+
     def upload(self, to: View, host: View) -> None:
         self.link.upload(to, host)
 
@@ -113,6 +133,7 @@ class Gpu(Device):
         if self._forked:
             return
         with self:
+            self.recordings.cache_clear()
             self.plans.clear()
             self.link.free_memory()
             self.memory.clear()

@@ -6,13 +6,14 @@ import math
 from contextlib import suppress
 from typing import NamedTuple
 
+import numpy as np
+
 from .. import _core
 from .cpu import HOST
-from .device import NARROWEST_PITCHED_ROW, Device
+from .device import NARROWEST_PITCHED_ROW, Device, Handle
 from .pool import Block, Pool
 from .view import DType, Shape, View, row_major_strides
 
-_SLOT_BYTES = 8 << 20
 _SMALLEST_PINNED_RESULT = 256 << 10  # below this, pinning costs more than staging does
 _MOST_PINNED_BYTES = 4 << 30
 _LARGEST_PITCH = 2**31 - 1  # cudaMemcpy2D's
@@ -28,9 +29,10 @@ class Rows(NamedTuple):
 
 def as_rows(view: View) -> Rows | None:
     """The view as rows that a pitched copy moves at full rate, if it is that."""
+    if view.is_contiguous:
+        nbytes = view.nbytes
+        return Rows(view.ptr, nbytes, nbytes)
     match view.merged_axes():
-        case [] | [(_, view.dtype.itemsize)]:
-            return Rows(view.ptr, view.nbytes, view.nbytes)
         case [(_, pitch), (length, view.dtype.itemsize)]:
             width = length * view.dtype.itemsize
             if NARROWEST_PITCHED_ROW <= width <= pitch <= _LARGEST_PITCH:
@@ -40,6 +42,13 @@ def as_rows(view: View) -> Rows | None:
 
 def _memory_order(view: View) -> list[int]:
     return sorted(range(view.ndim), key=lambda axis: -abs(view.strides[axis]))
+
+
+def _empty_like(host: View, device: Device) -> View:
+    """Always crosses."""
+    order = _memory_order(host)
+    packed = device.empty(host.transposed(order).shape, host.dtype)
+    return packed.transposed([order.index(axis) for axis in range(host.ndim)])
 
 
 class Link:
@@ -53,18 +62,19 @@ class Link:
         self._device = device
         cap = min(HOST.description.memory // 4, _MOST_PINNED_BYTES)
         self.results = Pool("page-locked memory", self._allocate, self._release, cap, cap)
-        ring_bytes = _core.RING_SLOTS * _SLOT_BYTES
+        ring_bytes = _core.RING_SLOTS * _core.SLOT_BYTES
         self.ring = Pool("staging memory", self._allocate, self._release, ring_bytes, ring_bytes)
         self._slots: Block | None = None
         self._transfers = 0
 
     def host_empty(self, shape: Shape, dtype: DType) -> View:
         nbytes = math.prod(shape) * dtype.itemsize
-        if nbytes >= _SMALLEST_PINNED_RESULT:
-            with suppress(MemoryError, _core.DeviceError):  # past the cap, or the system refuses
-                block = self.results.take(nbytes)
-                strides = row_major_strides(shape, dtype.itemsize)
-                return View(block.ptr, dtype, shape, strides, HOST, block)
+        if nbytes < _SMALLEST_PINNED_RESULT:
+            return HOST.borrow(np.empty(shape, dtype))
+        with suppress(MemoryError, _core.DeviceError):  # past the cap, or the system refuses
+            block = self.results.take(nbytes)
+            strides = row_major_strides(shape, dtype.itemsize)
+            return View(block.ptr, dtype, shape, strides, HOST, block)
         return HOST.empty(shape, dtype)
 
     def upload(self, to: View, host: View) -> None:
@@ -72,14 +82,14 @@ class Link:
             return
         host = host.without_repeats()
         if not self._cross(to, host, upload=True):
-            landing = self._empty_like(host)
+            landing = _empty_like(host, to.device)
             self._cross(landing, host, upload=True)
-            _core.copy(self._device.handle, (to, landing))
+            to.device.launch(_core.copy, (to, landing))
 
     def download(self, host: View, source: View) -> None:
         if host.size > 0 and not self._cross(source, host, upload=False):
-            leaving = self._empty_like(host)
-            _core.copy(self._device.handle, (leaving, source))
+            leaving = _empty_like(host, source.device)
+            source.device.launch(_core.copy, (leaving, source))
             self._cross(leaving, host, upload=False)
 
     def free_memory(self) -> None:
@@ -92,12 +102,6 @@ class Link:
         self.ring.generation += 1
         self.results.generation += 1
 
-    def _empty_like(self, host: View) -> View:
-        """Always crosses."""
-        order = _memory_order(host)
-        packed = self._device.empty(host.transposed(order).shape, host.dtype)
-        return packed.transposed([order.index(axis) for axis in range(host.ndim)])
-
     def _cross(self, remote: View, host: View, *, upload: bool) -> bool:
         """False, with nothing done, unless `remote` is rows in the host's order and type."""
         if remote.shape != host.shape or remote.dtype != host.dtype:
@@ -109,18 +113,23 @@ class Link:
         if rows is None:
             return False
 
-        handle = self._device.handle
         if not upload and self._is_pinned(host) and host.is_contiguous:
-            count = host.nbytes // rows.width
+            handle, count = self._device.handle, host.nbytes // rows.width
             _core.move_rows(
                 handle, (host.ptr, rows.width), (rows.ptr, rows.pitch), rows.width, count
             )
             self._device.synchronize()
         else:
-            self._transfers += 1
-            ring = (self._ring_block().ptr, _SLOT_BYTES, self._transfers % _core.RING_SLOTS)
-            _core.ring_transfer(handle, ring, rows, (host,), upload)
+            remote.device.launch(self._stage, (remote, host), rows.width, rows.pitch, upload)
         return True
+
+    def _stage(
+        self, handle: Handle, operands: tuple[View, View], width: int, pitch: int, upload: bool
+    ) -> None:
+        remote, host = operands
+        self._transfers += 1
+        ring = self._ring_block().ptr, self._transfers % _core.RING_SLOTS
+        _core.ring_transfer(handle, ring, (remote.ptr, width, pitch), (host,), upload)
 
     def _ring_block(self) -> Block:
         if self._slots is None or self._slots.generation != self.ring.generation:

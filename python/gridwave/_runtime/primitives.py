@@ -13,7 +13,7 @@ from .view import DType, Shape, View
 def copy(to: View, source: View) -> None:
     """Casts, between any two devices. The views must not overlap."""
     if to.device is source.device:
-        _core.copy(to.device.handle, (to, source))
+        to.device.launch(_core.copy, (to, source))
     elif to.device is HOST:
         source.device.download(to, source)
     else:
@@ -55,7 +55,7 @@ def converted(view: View, device: Device, dtype: DType) -> View:
 
 
 def fill_zero(view: View) -> None:
-    _core.copy(view.device.handle, (view, None))
+    view.device.launch(_core.copy, (view, None))
 
 
 def pad(to: View, source: View) -> None:
@@ -91,12 +91,12 @@ def scale(out: View, view: View, factor: float) -> None:
 
 def multiply_add(out: View, view: View, factor: float, addend: View | None = None) -> None:
     """out = view * factor + addend. `out` may be either of the others."""
-    _core.multiply_add(out.device.handle, (out, view, addend), factor)
+    out.device.launch(_core.multiply_add, (out, view, addend), factor)
 
 
 def multiply(out: View, a: View, b: View) -> None:
     """out = a * b, all of them complex128. `out` may be either of the others."""
-    _core.multiply(out.device.handle, (out, a, b))
+    out.device.launch(_core.multiply, (out, a, b))
 
 
 def extrema(view: View) -> tuple[float, float]:

@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
+import functools
 import importlib
 import os
 import re
 import threading
-from contextlib import suppress
 
 from .. import _core
 from .._core import DeviceError
 from .cpu import HOST
 from .device import Description, Device, Handle, describe
 from .gpu import FORKED, Gpu
+
+_EXPECTED = "{} must be 'cpu', 'cuda' or 'cuda:N', not {!r}"
 
 opened: dict[str, Device] = {HOST.name: HOST}
 _lock = threading.Lock()
@@ -67,6 +69,7 @@ def _open_gpu(index: int) -> Device:
         return opened[name]
 
 
+@functools.cache
 def _first_usable_gpu() -> Device:
     problems = []
     for index in range(len(gpu_handles())):
@@ -78,16 +81,14 @@ def _first_usable_gpu() -> Device:
 
 
 def named(name: object, argument: str = "device") -> Device:
-    expected = f"{argument} must be 'cpu', 'cuda' or 'cuda:N', not {name!r}"
     if not isinstance(name, str):
-        raise TypeError(expected)
+        raise TypeError(_EXPECTED.format(argument, name))
     if name in opened:
         return opened[name]
-    match = re.fullmatch(r"cuda(?::(\d+))?", name)
-    if not match:
-        raise ValueError(expected)
+    if name != "cuda" and not re.fullmatch(r"cuda:\d+", name):
+        raise ValueError(_EXPECTED.format(argument, name))
     try:
-        return _open_gpu(int(match[1])) if match[1] else _first_usable_gpu()
+        return _first_usable_gpu() if name == "cuda" else _open_gpu(int(name.removeprefix("cuda:")))
     except DeviceError as error:
         raise DeviceError(f"cannot use {name!r}: {error}") from None
 
@@ -95,9 +96,10 @@ def named(name: object, argument: str = "device") -> Device:
 def default() -> Device:
     if name := os.environ.get("GRIDWAVE_DEVICE"):
         return named(name, "GRIDWAVE_DEVICE")
-    with suppress(DeviceError):
-        return _first_usable_gpu()
-    return HOST
+    try:
+        return HOST if isinstance(_gpus, str) else _first_usable_gpu()
+    except DeviceError:
+        return HOST
 
 
 def _after_fork_in_child() -> None:
@@ -105,6 +107,7 @@ def _after_fork_in_child() -> None:
     _lock = threading.Lock()
     if isinstance(_gpus, list):
         _gpus = FORKED
+        _first_usable_gpu.cache_clear()
     for device in opened.values():
         device.after_fork(in_child=True)
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import math
 import operator
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -132,9 +132,8 @@ class View(NamedTuple):
         return merged
 
     def laid_out(self, shape: Sequence[int], strides: Sequence[int], offset: int = 0) -> View:
-        return View(
-            self.ptr + offset, self.dtype, tuple(shape), tuple(strides), self.device, self.owner
-        )
+        ptr, dtype, _, _, device, owner = self
+        return new_view((ptr + offset, dtype, tuple(shape), tuple(strides), device, owner))
 
     def reshaped(self, shape: Shape) -> View:
         """For contiguous views, and vectors of any stride."""
@@ -211,3 +210,7 @@ class View(NamedTuple):
         spans = [(length - 1) * stride for length, stride in self.merged_axes()]
         start = self.ptr + sum(span for span in spans if span < 0)
         return start, start + sum(map(abs, spans)) + self.dtype.itemsize
+
+
+# From a tuple of its fields, in half the constructor's time.
+new_view: Callable[[tuple[object, ...]], View] = functools.partial(tuple.__new__, View)

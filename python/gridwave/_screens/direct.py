@@ -35,11 +35,15 @@ def work(problem: Problem, usage: Usage) -> ScreenWork:
     )
     instructions = _WAVE_INSTRUCTIONS[problem.layout.frame.regime]
     instructions += _RAYLEIGH_INSTRUCTIONS * (problem.kernel == _core.RAYLEIGH)
+    frames, group = usage.frames, even_part(usage.frames, _core.MAX_COMPONENTS)
+    by_matrices = 0 < problem.device.description.matrix_components <= group
+    if by_matrices and problem.layout.frame.regime != _core.NEAR:  # cuda/pairs_by_matrices.cuh
+        instructions, frames = instructions - 2, groups * 2 * ceil_div(group, 4)
     return ScreenWork(
         step=4 * groups,
         point=(sources + targets) / usage.calls,
         wave=pairs * groups * instructions,
-        pair=pairs * usage.frames,
+        pair=pairs * frames,
     )
 
 

@@ -15,7 +15,7 @@ import numpy as np
 from .._convolution.padded import PaddedFft
 from .._convolution.window import Span
 from .._runtime.device import ScreenWork
-from .._runtime.fft.job import fast_length
+from .._runtime.fft.smooth import fast_length
 from .._runtime.progress import Progress
 from .._runtime.view import COMPLEX128, View, ceil_div
 from . import pieces

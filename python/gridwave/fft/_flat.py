@@ -10,10 +10,10 @@ from .. import _arguments
 from .._array import Operand, as_view
 from .._call import Call
 from .._runtime import primitives
-from .._runtime.fft.job import REAL, REAL_INVERSE, Fft, transformed
-from .._runtime.view import FLOAT64, View
+from .._runtime.fft.job import REAL, REAL_INVERSE, Fft
+from .._runtime.view import COMPLEX128, FLOAT64, Shape, View
 from . import _sizes
-from ._split import choose_split
+from ._split import Split, choose_split
 
 
 def _is_column_major(order: str) -> bool:
@@ -23,6 +23,27 @@ def _is_column_major(order: str) -> bool:
 def _reverse_last(view: View, count: int) -> View:
     axes = list(range(view.ndim))
     return view.transposed(axes[:-count] + axes[-count:][::-1])
+
+
+def _forward(spectrum: View, data: View, lengths: Shape, split: Split | None) -> None:
+    if split:
+        split.forward(spectrum, data)
+        return
+    batch, total, device = spectrum.shape[:-1], math.prod(lengths), spectrum.device
+    buffer = primitives.padded(data, batch + lengths, FLOAT64, device)
+    flat = primitives.packed(buffer, device, FLOAT64).reshaped((*batch, total))
+    Fft(REAL, spectrum, flat, {len(batch): total}).run()
+
+
+def _inverse(signal: View, spectrum: View, split: Split | None) -> None:
+    batch, device = spectrum.shape[:-1], signal.device
+    total = math.prod(signal.shape[len(batch) :])
+    if split:
+        sums = split.inverse(spectrum, device)
+    else:
+        sums = signal if signal.is_contiguous else device.empty(signal.shape, FLOAT64)
+        Fft(REAL_INVERSE, sums.reshaped((*batch, total)), spectrum, {len(batch): total}).run()
+    primitives.scale(signal, sums, 1 / total)
 
 
 def rfft_flat(
@@ -40,13 +61,11 @@ def rfft_flat(
     batch = data.shape[: _sizes.last_axes(len(lengths), data.ndim)[0]]
     if _is_column_major(order):
         data, lengths = _reverse_last(data, len(lengths)), lengths[::-1]
-    total = math.prod(lengths)
     with Call(device, x) as call:
-        if data.size and (split := choose_split(batch, lengths, call.device)):
-            return call.result(split.forward(data))
-        buffer = primitives.padded(data, batch + lengths, FLOAT64, call.device)
-        flat = primitives.packed(buffer, call.device, FLOAT64).reshaped((*batch, total))
-        return call.result(transformed(REAL, flat, {len(batch): total}, 1.0, call.device))
+        split = choose_split(batch, lengths, call.device) if data.size else None
+        spectrum = call.device.empty((*batch, math.prod(lengths) // 2 + 1), COMPLEX128)
+        call.device.replay(_forward, (spectrum, data), lengths, split)
+        return call.result(spectrum)
 
 
 def irfft_flat(
@@ -67,13 +86,8 @@ def irfft_flat(
     batch = spectrum.shape[:-1]
     stored = lengths[::-1] if column_major else lengths
     with Call(device, X) as call:
+        split = choose_split(batch, stored, call.device) if spectrum.size else None
         result = call.device.empty(batch + lengths, FLOAT64)
-        if spectrum.size and (split := choose_split(batch, stored, call.device)):
-            signal = split.inverse(spectrum)
-        else:
-            signal = call.device.empty(batch + stored, FLOAT64) if column_major else result
-            Fft(REAL_INVERSE, signal.reshaped((*batch, total)), spectrum, {len(batch): total}).run()
-        if column_major:
-            signal = _reverse_last(signal, len(lengths))
-        primitives.scale(result, signal, 1 / total)
+        signal = _reverse_last(result, len(lengths)) if column_major else result
+        call.device.replay(_inverse, (signal, spectrum), split)
         return call.result(result)

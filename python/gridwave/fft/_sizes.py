@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import math
 import sys
-from typing import NamedTuple
+from typing import TypeAlias
 
 from .. import _arguments
 from .._runtime.fft.job import REAL, REAL_INVERSE, Lengths
 from .._runtime.view import Shape
+
+# NumPy's `s` and `axes`, or `n` and `axis`, and those two names.
+Request: TypeAlias = tuple[Shape | int | None, Shape | int | None, str, str]
 
 
 def read_lengths(value: object, name: str) -> Shape:
@@ -40,42 +43,39 @@ def by_axis(axes: tuple[int, ...], lengths: Shape) -> Lengths:
     return dict(zip(axes, lengths, strict=True))
 
 
-class Request(NamedTuple):
-    """NumPy's `s` and `axes`, or `n` and `axis`, as they were given."""
-
-    sizes: object
-    axes: object
-    sizes_name: str = "s"
-    axes_name: str = "axes"
-
-    def lengths_for(self, kind: int, shape: Shape) -> Lengths:
-        name = self.sizes_name
-        sizes = None if self.sizes is None else _arguments.whole_numbers(self.sizes, name)
-        if self.axes is None:
-            axes = last_axes(len(shape if sizes is None else sizes), len(shape))
-        else:
-            axes = read_axes(self.axes, self.axes_name, len(shape))
-        is_real = kind in (REAL, REAL_INVERSE)
-        if is_real and not axes:
-            raise ValueError(f"a real transform needs an axis; the input has shape {shape}")
-
-        lengths = {axis: shape[axis] for axis in axes}
-        if sizes is not None:
-            keep = -1 if name == "s" else None  # NumPy's mark for "as the input has it"
-            lengths |= {axis: n for axis, n in by_axis(axes, sizes).items() if n != keep}
-        elif kind == REAL_INVERSE:
-            lengths[axes[-1]] = 2 * (shape[axes[-1]] - 1)
-        if min(lengths.values(), default=1) < 1:
-            name += f", which is taken from the input's shape {shape}," if sizes is None else ""
-            raise ValueError(f"{name} must be at least 1, not {list(lengths.values())}")
-        if math.prod(lengths.values()) > sys.maxsize:
-            raise MemoryError(f"{name} is so large that the transform cannot fit in any memory")
-
-        # Only a real transform's own axis has a place in the order. The rest follow memory.
-        order = [*sorted(axes[:-1]), axes[-1]] if is_real else sorted(axes)
-        return {axis: lengths[axis] for axis in order}
-
-
 def one_axis(n: int | None, axis: int) -> Request:
     length = None if n is None else _arguments.whole_number(n, "n")
-    return Request(length, _arguments.whole_number(axis, "axis"), "n", "axis")
+    return length, _arguments.whole_number(axis, "axis"), "n", "axis"
+
+
+def several_axes(s: object, axes: object) -> Request:
+    sizes = None if s is None else _arguments.whole_numbers(s, "s")
+    return sizes, None if axes is None else _arguments.whole_numbers(axes, "axes"), "s", "axes"
+
+
+def lengths_for(kind: int, shape: Shape, request: Request) -> Lengths:
+    given_sizes, given_axes, name, axes_name = request
+    sizes = None if given_sizes is None else _arguments.whole_numbers(given_sizes, name)
+    if given_axes is None:
+        axes = last_axes(len(shape if sizes is None else sizes), len(shape))
+    else:
+        axes = read_axes(given_axes, axes_name, len(shape))
+    is_real = kind in (REAL, REAL_INVERSE)
+    if is_real and not axes:
+        raise ValueError(f"a real transform needs an axis; the input has shape {shape}")
+
+    lengths = {axis: shape[axis] for axis in axes}
+    if sizes is not None:
+        keep = -1 if name == "s" else None  # NumPy's mark for "as the input has it"
+        lengths |= {axis: n for axis, n in by_axis(axes, sizes).items() if n != keep}
+    elif kind == REAL_INVERSE:
+        lengths[axes[-1]] = 2 * (shape[axes[-1]] - 1)
+    if min(lengths.values(), default=1) < 1:
+        name += f", which is taken from the input's shape {shape}," if sizes is None else ""
+        raise ValueError(f"{name} must be at least 1, not {list(lengths.values())}")
+    if math.prod(lengths.values()) > sys.maxsize:
+        raise MemoryError(f"{name} is so large that the transform cannot fit in any memory")
+
+    # Only a real transform's own axis has a place in the order. The rest follow memory.
+    order = [*sorted(axes[:-1]), axes[-1]] if is_real else sorted(axes)
+    return {axis: lengths[axis] for axis in order}

@@ -15,7 +15,8 @@ from typing import NamedTuple
 from .. import _core
 from .._runtime import primitives
 from .._runtime.device import Device
-from .._runtime.fft.job import COMPLEX, COMPLEX_INVERSE, Fft, is_smooth
+from .._runtime.fft.job import COMPLEX, COMPLEX_INVERSE, Fft
+from .._runtime.fft.smooth import is_smooth
 from .._runtime.view import COMPLEX128, FLOAT64, Shape, View, row_major_strides
 
 _SHORTEST_SIDE = 16
@@ -31,49 +32,46 @@ class Steps(NamedTuple):
     pairs: int
 
 
+def _empty_columns(steps: Steps, device: Device) -> View:
+    return device.empty((steps.m, steps.batch, steps.pairs), COMPLEX128)
+
+
+def _empty_rows(steps: Steps, device: Device) -> View:
+    return device.empty((steps.batch * (steps.m // 2 + 1), steps.n), COMPLEX128)
+
+
 class Split(NamedTuple):
     batch: Shape
     down: Shape  # the buffer's axes that make a column of the matrix
     across: Shape  # and those that make a row
-    device: Device
 
-    def forward(self, signal: View) -> View:
-        """Later arrays are allocated while the device is busy."""
+    def forward(self, spectrum: View, signal: View) -> None:
+        device = spectrum.device
         filled = (min(signal.shape[-len(self.across)], self.across[0]), *self.across[1:])
         steps = self._steps(filled, inverse=False)
-        columns = self._empty_columns(steps)
+        columns, rows = _empty_columns(steps, device), _empty_rows(steps, device)
         primitives.pad(self._as_signal(columns, filled), signal)
         if math.prod(filled) % 2:  # the last column has no neighbour
             primitives.fill_zero(columns.select(..., -1).imag)
         Fft(COMPLEX, columns, columns, {0: steps.m}).run()
-        rows = self._empty_rows(steps)
-        _core.flat_step(self.device.handle, _core.FLAT_TWIDDLE, steps, rows.ptr, columns.ptr)
+        device.launch(_core.flat_step, (rows, columns), _core.FLAT_TWIDDLE, steps)
         Fft(COMPLEX, rows, rows, {1: steps.n}).run()
-        spectrum = self.device.empty((*self.batch, steps.m * steps.n // 2 + 1), COMPLEX128)
-        _core.flat_step(self.device.handle, _core.FLAT_BINS, steps, rows.ptr, spectrum.ptr)
-        return spectrum
+        device.launch(_core.flat_step, (rows, spectrum), _core.FLAT_BINS, steps)
 
-    def inverse(self, spectrum: View) -> View:
+    def inverse(self, spectrum: View, device: Device) -> View:
         """Unscaled, and not contiguous."""
         steps = self._steps(self.across, inverse=True)
-        spectrum = primitives.packed(spectrum, self.device, COMPLEX128)
-        rows = self._empty_rows(steps)
-        _core.flat_step(self.device.handle, _core.FLAT_BINS, steps, rows.ptr, spectrum.ptr)
+        spectrum = primitives.packed(spectrum, device, COMPLEX128)
+        columns, rows = _empty_columns(steps, device), _empty_rows(steps, device)
+        device.launch(_core.flat_step, (rows, spectrum), _core.FLAT_BINS, steps)
         Fft(COMPLEX_INVERSE, rows, rows, {1: steps.n}).run()
-        columns = self._empty_columns(steps)
-        _core.flat_step(self.device.handle, _core.FLAT_TWIDDLE, steps, rows.ptr, columns.ptr)
+        device.launch(_core.flat_step, (rows, columns), _core.FLAT_TWIDDLE, steps)
         Fft(COMPLEX_INVERSE, columns, columns, {0: steps.m}).run()
         return self._as_signal(columns, self.across)
 
     def _steps(self, filled: Shape, *, inverse: bool) -> Steps:
         batch, m, n = math.prod(self.batch), math.prod(self.down), math.prod(self.across)
         return Steps(inverse, batch, m, n, pairs=(math.prod(filled) + 1) // 2)
-
-    def _empty_columns(self, steps: Steps) -> View:
-        return self.device.empty((steps.m, steps.batch, steps.pairs), COMPLEX128)
-
-    def _empty_rows(self, steps: Steps) -> View:
-        return self.device.empty((steps.batch * (steps.m // 2 + 1), steps.n), COMPLEX128)
 
     def _as_signal(self, columns: View, filled: Shape) -> View:
         """The paired columns as real numbers, on the signal's own axes."""
@@ -103,4 +101,4 @@ def choose_split(batch: Shape, lengths: Shape, device: Device) -> Split | None:
     shortest = device.smooth_split_length if smooth else device.rough_split_length
     if total < shortest or shorter_side < _SHORTEST_SIDE:
         return None
-    return Split(batch, lengths[:cut], lengths[cut:], device)
+    return Split(batch, lengths[:cut], lengths[cut:])

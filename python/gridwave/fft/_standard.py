@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 from collections.abc import Sequence
 from typing import Any
@@ -14,13 +15,23 @@ from .._runtime.fft.job import (
     COMPLEX_INVERSE,
     REAL,
     REAL_INVERSE,
-    Fft,
+    Lengths,
     output_form,
+    transform_into,
     transformed,
 )
+from .._runtime.view import Shape
 from . import _sizes
 
 _FORWARD_POWERS = {"backward": 0.0, "ortho": 0.5, "forward": 1.0}  # of 1/n; inverses take the rest
+
+
+@functools.lru_cache(maxsize=256)
+def _plan(kind: int, shape: Shape, request: _sizes.Request, norm: str) -> tuple[Lengths, float]:
+    """The lengths, which callers share, and the scale."""
+    lengths = _sizes.lengths_for(kind, shape, request)
+    power = _FORWARD_POWERS[norm] if kind in (REAL, COMPLEX) else 1 - _FORWARD_POWERS[norm]
+    return lengths, math.prod(lengths.values()) ** -power
 
 
 def _transform(
@@ -34,19 +45,18 @@ def _transform(
     data = as_view(a, "a")
     if kind == REAL:
         _arguments.require_real(data.dtype, "a")
-    lengths = request.lengths_for(kind, data.shape)
     norm = "backward" if norm is None else _arguments.choice(norm, "norm", _FORWARD_POWERS)
-    power = _FORWARD_POWERS[norm] if kind in (REAL, COMPLEX) else 1 - _FORWARD_POWERS[norm]
-    scale = math.prod(lengths.values()) ** -power
-    shape, dtype = output_form(kind, data.shape, lengths)
-    output = None if out is None else Output(out, "out", dtype, shape)
-
-    with Call(device, a, out) as call:
-        if output is None:
+    lengths, scale = _plan(kind, data.shape, request, norm)
+    if out is None:
+        with Call(device, a) as call:
             return call.result(transformed(kind, data, lengths, scale, call.device))
+
+    shape, dtype = output_form(kind, data.shape, lengths)
+    output = Output(out, "out", dtype, shape)
+    with Call(device, a, out) as call:
         is_awaited = max(lengths.values(), default=0) <= call.device.longest_awaited_signal
         if is_awaited and output.can_be_result(call.device, dtype, data):
-            Fft(kind, output.view, data, lengths, scale).run()
+            transform_into(output.view, kind, data, lengths, scale)
             output.finish()
         else:
             output.assign(transformed(kind, data, lengths, scale, call.device))
@@ -115,7 +125,7 @@ def fft2(
     device: str | None = None,
 ) -> Any:
     """`numpy.fft.fft2`: `fftn`, over the last two axes by default."""
-    return _transform(COMPLEX, a, _sizes.Request(s, axes), norm, out, device)
+    return _transform(COMPLEX, a, _sizes.several_axes(s, axes), norm, out, device)
 
 
 def ifft2(
@@ -128,7 +138,7 @@ def ifft2(
     device: str | None = None,
 ) -> Any:
     """`numpy.fft.ifft2`: the inverse of `fft2`."""
-    return _transform(COMPLEX_INVERSE, a, _sizes.Request(s, axes), norm, out, device)
+    return _transform(COMPLEX_INVERSE, a, _sizes.several_axes(s, axes), norm, out, device)
 
 
 def rfft2(
@@ -141,7 +151,7 @@ def rfft2(
     device: str | None = None,
 ) -> Any:
     """`numpy.fft.rfft2`: `rfftn`, over the last two axes by default."""
-    return _transform(REAL, a, _sizes.Request(s, axes), norm, out, device)
+    return _transform(REAL, a, _sizes.several_axes(s, axes), norm, out, device)
 
 
 def irfft2(
@@ -154,7 +164,7 @@ def irfft2(
     device: str | None = None,
 ) -> Any:
     """`numpy.fft.irfft2`: the inverse of `rfft2`. Give `s` if the signal's last length is odd."""
-    return _transform(REAL_INVERSE, a, _sizes.Request(s, axes), norm, out, device)
+    return _transform(REAL_INVERSE, a, _sizes.several_axes(s, axes), norm, out, device)
 
 
 def fftn(
@@ -167,7 +177,7 @@ def fftn(
     device: str | None = None,
 ) -> Any:
     """`numpy.fft.fftn`: the spectrum of `a`, cropped or zero-padded to `s` along `axes`."""
-    return _transform(COMPLEX, a, _sizes.Request(s, axes), norm, out, device)
+    return _transform(COMPLEX, a, _sizes.several_axes(s, axes), norm, out, device)
 
 
 def ifftn(
@@ -180,7 +190,7 @@ def ifftn(
     device: str | None = None,
 ) -> Any:
     """`numpy.fft.ifftn`: the inverse of `fftn`."""
-    return _transform(COMPLEX_INVERSE, a, _sizes.Request(s, axes), norm, out, device)
+    return _transform(COMPLEX_INVERSE, a, _sizes.several_axes(s, axes), norm, out, device)
 
 
 def rfftn(
@@ -193,7 +203,7 @@ def rfftn(
     device: str | None = None,
 ) -> Any:
     """`numpy.fft.rfftn`: `fftn` of real input, with the last of `axes` halved."""
-    return _transform(REAL, a, _sizes.Request(s, axes), norm, out, device)
+    return _transform(REAL, a, _sizes.several_axes(s, axes), norm, out, device)
 
 
 def irfftn(
@@ -206,4 +216,4 @@ def irfftn(
     device: str | None = None,
 ) -> Any:
     """`numpy.fft.irfftn`: the inverse of `rfftn`. Give `s` if the signal's last length is odd."""
-    return _transform(REAL_INVERSE, a, _sizes.Request(s, axes), norm, out, device)
+    return _transform(REAL_INVERSE, a, _sizes.several_axes(s, axes), norm, out, device)

@@ -8,12 +8,14 @@ from collections.abc import Iterable
 from ... import _core
 from .. import primitives
 from ..view import COMPLEX128, View
-from .job import COMPLEX, COMPLEX_INVERSE, REAL, REAL_INVERSE, Fft, is_smooth, resized
+from .job import COMPLEX, COMPLEX_INVERSE, REAL, REAL_INVERSE, Fft, resized
 from .plans import FftPlans, FftShape
+from .smooth import is_smooth
 
 # Bytes of output. Launching smaller parts one by one costs more than two copies do, and a batch in
 # larger ones would want several times that much scratch.
 SMALLEST_PART, LARGEST_PART = 32 << 20, 1 << 30
+_ALWAYS_QUICK = 400  # cuFFT takes columns of up to this length as fast as rows
 
 
 def run(job: Fft, plans: FftPlans) -> None:
@@ -26,7 +28,7 @@ def run(job: Fft, plans: FftPlans) -> None:
     elif shape and shape.mixes_signals() and len(job.lengths) == 1:
         _real_by_complex(job, plans)
     elif shape and not shape.mixes_signals() and _suits_cufft(out):
-        plans.run(shape, _input(job), out)
+        out.device.launch(plans.run, (_input(job), out), shape)
         primitives.scale(out, out, job.scale)
     elif len(job.lengths) > 1:
         _in_turn(job.passes(), plans)
@@ -47,7 +49,7 @@ def _plan_shape(job: Fft) -> FftShape | None:
     if len(axes) > 1 and (
         axes != list(range(axes[0], axes[-1] + 1))
         or len(axes) > _core.MAX_FFT_AXES
-        or job.has_zero_rows
+        or (job.has_zero_rows and not _has_small_frames(job))
         or job.kind == REAL_INVERSE  # would differ from NumPy on a spectrum that is not Hermitian
     ):
         return None
@@ -57,12 +59,18 @@ def _plan_shape(job: Fft) -> FftShape | None:
     return FftShape(job.kind, tuple(job.lengths.values()), before * after, columns=after > 1)
 
 
+def _has_small_frames(job: Fft) -> bool:
+    """Their columns would go through two transposes, which cost more than rows of zeros do."""
+    is_batch = math.prod(job.out.shape[: min(job.lengths)]) > 1
+    return is_batch and max(job.lengths.values()) <= _ALWAYS_QUICK
+
+
 def _is_slow_down_columns(job: Fft) -> bool:
     """Whether cuFFT takes longer over them than over rows, with a transpose on either side."""
     (length,) = job.lengths.values()
     if length.bit_count() == 1:
         return length > (8192 if job.is_complex else 512)
-    return length > 400 and is_smooth(length, job.out.device.largest_quick_prime)
+    return length > _ALWAYS_QUICK and is_smooth(length, job.out.device.largest_quick_prime)
 
 
 def _suits_cufft(view: View) -> bool:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import math
 from collections.abc import Iterator
 from typing import NamedTuple, TypeAlias
 
@@ -16,22 +15,7 @@ REAL, REAL_INVERSE = _core.FFT_REAL, _core.FFT_REAL_INVERSE
 COMPLEX, COMPLEX_INVERSE = _core.FFT_COMPLEX, _core.FFT_COMPLEX_INVERSE
 
 Lengths: TypeAlias = dict[int, int]  # by axis; a real transform halves the last one listed
-
-
-@functools.lru_cache(maxsize=256)
-def is_smooth(length: int, largest_prime: int) -> bool:
-    return pow(math.factorial(largest_prime), length.bit_length(), length) == 0
-
-
-@functools.lru_cache(maxsize=256)
-def fast_length(least: int) -> int:
-    """The first length from this one on with no prime factor above 7."""
-    odd_parts = [1]
-    for prime in (3, 5, 7):
-        for part in odd_parts:  # which reaches those that it appends
-            if part * prime < 2 * least:
-                odd_parts.append(part * prime)
-    return min(part << ((least - 1) // part).bit_length() for part in odd_parts)
+_Pairs: TypeAlias = tuple[tuple[int, int], ...]  # their items, which can be a key
 
 
 def resized(shape: Shape, lengths: Lengths) -> Shape:
@@ -55,14 +39,30 @@ def output_form(kind: int, shape: Shape, lengths: Lengths) -> tuple[Shape, DType
     return resize(shape, lengths), FLOAT64 if kind == REAL_INVERSE else COMPLEX128
 
 
+@functools.lru_cache(maxsize=256)
+def _kept_output_form(kind: int, shape: Shape, lengths: _Pairs) -> tuple[Shape, DType]:
+    return output_form(kind, shape, dict(lengths))
+
+
 def transformed(kind: int, data: View, lengths: Lengths, scale: float, device: Device) -> View:
     """A new contiguous array."""
     if out := device.library_fft(kind, data, lengths):
-        primitives.scale(out, out, scale)
-    else:
-        out = device.empty(*output_form(kind, data.shape, lengths))
-        Fft(kind, out, data, lengths, scale).run()
+        if scale != 1:
+            primitives.scale(out, out, scale)
+        return out
+    by_axis = tuple(lengths.items())
+    out = device.empty(*_kept_output_form(kind, data.shape, by_axis))
+    device.replay(_run, (out, data), kind, by_axis, scale)
     return out
+
+
+def transform_into(out: View, kind: int, data: View, lengths: Lengths, scale: float) -> None:
+    """Runs an `Fft` whose output does not overlap its data."""
+    out.device.replay(_run, (out, data), kind, tuple(lengths.items()), scale)
+
+
+def _run(out: View, data: View, kind: int, lengths: _Pairs, scale: float) -> None:
+    Fft(kind, out, data, dict(lengths), scale).run()
 
 
 class Fft(NamedTuple):

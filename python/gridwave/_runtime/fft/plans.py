@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ... import _core
 from .. import libraries
-from ..device import Device
+from ..device import Device, Handle
 from ..interrupts import uninterrupted
 from ..view import Shape, View
 from .job import REAL, REAL_INVERSE
@@ -39,12 +39,13 @@ class FftPlans:
         self._plans: dict[FftShape, tuple[int, int]] = {}  # oldest first
 
     @uninterrupted
-    def run(self, shape: FftShape, data: View, out: View) -> None:
+    def run(self, handle: Handle, operands: tuple[View, View], shape: FftShape) -> None:
+        data, out = operands
         # The plan leaves the cache while in use, so a shortage of memory cannot destroy it.
         plan, work_bytes = self._plans.pop(shape) if shape in self._plans else self._make(shape)
         try:
-            work = self._device.memory.take(work_bytes)
-            _core.run_fft(self._device.handle, plan, shape.kind, data.ptr, out.ptr, work.ptr)
+            work = self._device.memory.take(work_bytes) if work_bytes else None
+            _core.run_fft(handle, plan, shape.kind, data.ptr, out.ptr, work.ptr if work else 0)
         finally:
             self._plans[shape] = plan, work_bytes
 
