@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import re
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -12,7 +10,9 @@ import numpy as np
 import gridwave as gw
 from gridwave._runtime import registry
 
-from . import checks, interrupts
+from . import checks, interrupts, start_up
+from .cases import processor
+from .first_call import load_libraries
 from .harness import HEADER, measure
 
 if TYPE_CHECKING:
@@ -38,23 +38,26 @@ def main() -> None:
     )
     parser.add_argument("rows", nargs="*", metavar="ROW", help="such as S1; default: all")
     options = parser.parse_args()
-    processor = re.search(r"model name\s*: (.*)|$", Path("/proc/cpuinfo").read_text())
     names = [options.device] if options.device else gw.devices()[:2][::-1]
-    needs_suite = not options.rows or set(options.rows) - {*checks.ROWS, interrupts.ROW}
-    for name in names if needs_suite else []:
-        device = registry.named(name)
-        suite = make_suite(device.name)
-        print(f"\n{device.description.name}, {processor and processor[1]}, {suite.conditions()}\n")
-        print(HEADER)
-        for row_name, make_rows in suite.rows.items():
-            if row_name in options.rows or not options.rows:
-                for row in make_rows():
-                    print(measure(row, suite.seconds), flush=True)
-    for name in names if interrupts.ROW in options.rows or not options.rows else []:
-        print(f"\n{registry.named(name).description.name}, {gw.get_num_threads()} threads\n")
-        interrupts.run(name)
-    if "cpu" in names and (rows := [r for r in checks.ROWS if r in (options.rows or checks.ROWS)]):
-        print(f"\n{processor and processor[1]}, one thread, NumPy {np.__version__}\n")
+
+    def is_wanted(row: str) -> bool:
+        return row in options.rows or not options.rows
+
+    others = {start_up.ROW: start_up.run, interrupts.ROW: interrupts.run}
+    for device in map(registry.named, names):
+        print(f"\n{device.description.name}, {processor()}, {gw.get_num_threads()} threads")
+        load_libraries(device.name)
+        if not options.rows or set(options.rows) - {*checks.ROWS, *others}:
+            suite = make_suite(device.name)
+            print(f"\n{suite.conditions()}\n\n{HEADER}")
+            for row_name in filter(is_wanted, suite.rows):
+                for row in suite.rows[row_name]():
+                    print(measure(row, suite.seconds, device.name), flush=True)
+        for row_name in filter(is_wanted, others):
+            print()
+            others[row_name](device.name)
+    if "cpu" in names and (rows := list(filter(is_wanted, checks.ROWS))):
+        print(f"\n{processor()}, one thread, NumPy {np.__version__}\n")
         checks.run(rows)
 
 

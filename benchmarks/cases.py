@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,6 +16,10 @@ import gridwave as gw
 from gridwave._demo import jobs
 
 FFT_TOLERANCE = 1e-13
+
+
+def processor() -> str:
+    return str(re.findall(r"model name\s*: (.*)|$", Path("/proc/cpuinfo").read_text())[0])
 
 
 def on_host(array: Any) -> NDArray[Any]:
@@ -68,8 +74,8 @@ OTHER_FFTS = [
     FftCase("rfft", (2000, 2000), {"axis": 0}),
     FftCase("rfft", (2000, 1831), {}),
     FftCase("ifft", (1_000_003,), {}),
-    FftCase("rfft", (500,), {"n": 1000}),
 ]
+SMALL_FFT = FftCase("rfft", (500,), {"n": 1000})
 
 
 def square_case(size: int) -> tuple[NDArray[Any], NDArray[Any]]:

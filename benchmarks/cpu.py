@@ -58,7 +58,7 @@ def compile_multiply_adds() -> Callable[[float], float]:
 
 
 class CpuSuite:
-    seconds = 5.0  # a shared core's speed drifts from one second to the next
+    seconds = 5.0
 
     def __init__(self, device: str) -> None:
         self.threads = gw.get_num_threads()
@@ -78,6 +78,7 @@ class CpuSuite:
             "F1": self.flat_fft,
             "F3": self.square_fft,
             "F5": self.other_ffts,
+            "F7": self.small_fft,
             "C1": self.large_kernel,
             "C2": self.small_kernel,
             "C3": self.other_convolutions,
@@ -91,7 +92,7 @@ class CpuSuite:
 
     def conditions(self) -> str:
         return (
-            f"{self.threads} threads, SciPy {scipy.__version__}, Numba {numba.__version__}. "
+            f"NumPy {np.__version__}, SciPy {scipy.__version__}, Numba {numba.__version__}. "
             f"Ceilings: {self.fma_rate / 1e9:.0f}e9 float64 FMA/s, "
             f"ZGEMM {8 * self.product_rate / 1e9:.0f} GFLOP/s, "
             f"memory {self.memory_rate / 1e9:.0f} GB/s."
@@ -119,7 +120,7 @@ class CpuSuite:
         arguments = (*case.plain_arguments(share), math.tau / jobs.WAVELENGTH)
         yield Row(
             name="S3",
-            work=f"{case.label}, auto, {case.work_space(ours, 'cpu')}",
+            work=f"{case.label}, auto",
             ours=ours,
             baselines={"Numba loop": lambda: compiled(*arguments)},
             baseline_share=share,
@@ -170,6 +171,19 @@ class CpuSuite:
                 tolerance=cases.FFT_TOLERANCE,
                 ceiling=(x.nbytes + expected.nbytes) / self.memory_rate,
             )
+
+    def small_fft(self) -> Iterator[Row]:
+        x, expected = cases.SMALL_FFT.input_and_expected()
+        yield Row(
+            name="F7",
+            work=cases.SMALL_FFT.label,
+            ours=lambda: gw.fft.rfft(x, 1000, device="cpu"),
+            baselines={"NumPy": lambda: np.fft.rfft(x, 1000)},
+            error_of=cases.error_against(expected),
+            tolerance=cases.FFT_TOLERANCE,
+            target=0.5,
+            ceiling=(x.nbytes + expected.nbytes) / self.memory_rate,
+        )
 
     def large_kernel(self) -> Iterator[Row]:
         case = filters.LARGE_KERNEL

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -95,6 +96,7 @@ class GpuSuite:
             "F4": partial(self.square_fft, "F4", 1.15, resident=True),
             "F5": partial(self.other_ffts, "F5", resident=False),
             "F6": partial(self.other_ffts, "F6", resident=True),
+            "F7": self.small_fft,
             "C1": self.large_kernel,
             "C2": self.small_kernel,
             "C3": self.other_convolutions,
@@ -108,7 +110,7 @@ class GpuSuite:
 
     def conditions(self) -> str:
         return (
-            f"{gw.get_num_threads()} threads, CuPy {cp.__version__}, PyTorch {torch.__version__}, "
+            f"CuPy {cp.__version__}, PyTorch {torch.__version__}, "
             f"JAX {jax.__version__}. Ceilings: {self.fma_rate / 1e12:.1f}e12 float64 FMA/s, "
             f"ZGEMM {8 * self.screens.product_rate / 1e12:.0f} TFLOP/s, "
             f"memory {self.memory_rate / 1e12:.1f} TB/s, pinned copies "
@@ -173,6 +175,13 @@ class GpuSuite:
         for case in cases.OTHER_FFTS:
             x, expected = case.input_and_expected()
             yield self._fft_row(name, None, work_for(case), x, expected, resident=resident)
+
+    def small_fft(self) -> Iterator[Row]:
+        arguments = work_for(cases.SMALL_FFT), *cases.SMALL_FFT.input_and_expected()
+        row = self._fft_row("F7", None, *arguments, resident=False)
+        yield replace(row, baselines={"CuPy": row.baselines.pop("CuPy")}, target=1)
+        yield row
+        yield self._fft_row("F7", None, *arguments, resident=True)
 
     def _fft_row(
         self,

@@ -113,6 +113,7 @@ class GpuParticles:
             },
             error_of=case.error_of,
             tolerance=particles.TOLERANCE,
+            target_rate=700e9,
             ceiling=case.pairs * particles.PULL_INSTRUCTIONS / self._fma_rate,
             amount=(case.pairs, "e9 pairs/s"),
         )

@@ -13,6 +13,7 @@ from tests.reference import complex_noise
 
 import gridwave as gw
 from gridwave._demo import jobs
+from gridwave._runtime import registry
 
 from . import screens
 from .cupy_kernels import KERNELS, finished
@@ -52,6 +53,10 @@ def propagate_in_cupy(field: Any) -> Any:
 class GpuScreens:
     def __init__(self, device: str, fma_rate: float, round_trip_rate: float) -> None:
         self._device, self._fma_rate, self._round_trip_rate = device, fma_rate, round_trip_rate
+        by_matrices = registry.named(device).description.matrix_components
+        self._turns_per_pair = (
+            screens.TURNS_PER_PAIR if by_matrices else screens.INSTRUCTIONS_PER_PAIR
+        )
         matrix = cp.asarray(complex_noise(np.random.default_rng(0), 2048, 2048))
         self.product_rate = screens.product_rate(matrix, cp.cuda.runtime.deviceSynchronize)
 
@@ -125,7 +130,7 @@ class GpuScreens:
         ours = partial(case.accumulate, case.field, case.path, "auto", self._device, tol=tol)
         return Row(
             name=name,
-            work=f"{case.label}, {how}, host, {case.work_space(ours, self._device)}",
+            work=f"{case.label}, {how}, host",
             ours=ours,
             baselines=baselines,
             baseline_share=share,
@@ -148,6 +153,6 @@ class GpuScreens:
             tolerance=screens.DIRECT_TOLERANCE,
             baseline_tolerance=screens.PLAIN_TOLERANCE,
             target=target,
-            ceiling=case.pairs * screens.INSTRUCTIONS_PER_PAIR / self._fma_rate,
+            ceiling=case.pairs * self._turns_per_pair / self._fma_rate,
             amount=(case.pairs, "e9 pairs/s"),
         )

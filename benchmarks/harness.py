@@ -11,11 +11,15 @@ from typing import Any, TypeAlias
 import numpy as np
 from scipy.optimize import nnls
 
+from .first_call import first_call
+
 Work: TypeAlias = Callable[[], Any]  # has finished on the device when it returns
 
-HEADER = """\
-| Row | Work | gridwave | Rate | Baseline | Speed-up | Target | Ceiling | Share | Error |
-| --- | --- | --: | --: | --- | --: | --: | --: | --: | --: |"""
+HEADER = (
+    "| Row | Work | gridwave | Rate | Baseline | Speed-up | Target | Share | First call "
+    "| Peak memory | Error |\n| --- | --- | --: | --: | --- | --: | --: | --: | --: | --: | --: |"
+)
+_TURNS, _TURNS_IF_LONG, _LONG_CALL = 5, 3, 1.0  # seconds
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,21 +32,32 @@ class Row:
     tolerance: float
     baseline_tolerance: float | None = None  # where the baseline is known to be less exact
     baseline_share: float = 1  # of the work, where all of it would take too long
-    target: float | None = None
+    target: float | None = None  # speed-up
+    target_rate: float | None = None
     ceiling: float  # seconds, at the hardware's measured limit
     amount: tuple[float, str] | None = None  # what is done in one call, and the rate's unit
 
 
+def median_times(works: Sequence[Work], seconds: float) -> list[float]:
+    """Each runs for at least `seconds`. They take turns, since a shared core's speed drifts."""
+    times: list[list[float]] = [[] for _ in works]
+    for turn in range(_TURNS):
+        for work, taken in zip(works, times, strict=True):
+            if turn >= _TURNS_IF_LONG and min(taken) > _LONG_CALL:
+                continue
+            now = time.perf_counter()
+            end = now + seconds / _TURNS
+            while (start := now) < end:
+                work()
+                now = time.perf_counter()
+                taken.append(now - start)
+    return list(map(statistics.median, times))
+
+
 def median_time(work: Work, seconds: float = 0.5) -> float:
-    """Warm: after one call that is not timed, at least 5 calls and at least `seconds`."""
+    """After one call that is not timed."""
     work()
-    times: list[float] = []
-    end = time.perf_counter() + seconds
-    while len(times) < 5 or time.perf_counter() < end:
-        start = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - start)
-    return statistics.median(times)
+    return median_times([work], seconds)[0]
 
 
 def fit(features: Sequence[Sequence[float]], seconds: Sequence[float]) -> tuple[list[float], float]:
@@ -53,10 +68,9 @@ def fit(features: Sequence[Sequence[float]], seconds: Sequence[float]) -> tuple[
     return (constants / scales).tolist(), float(residual)
 
 
-def _checked_error(row: Row, who: str, work: Work, tolerance: float) -> float:
-    error = row.error_of(work())
+def checked_error(who: str, error: float, tolerance: float) -> float:
     if not error <= tolerance:
-        raise SystemExit(f"{row.name}: {who} is wrong by {error:.1e}, above {tolerance:.0e}")
+        raise SystemExit(f"{who} is wrong by {error:.1e}, above {tolerance:.0e}")
     return error
 
 
@@ -66,23 +80,38 @@ def in_ms(seconds: float) -> str:
     return f"{1e3 * seconds:.0f} ms" if seconds >= 0.1 else f"{1e3 * seconds:#.3g} ms"
 
 
-def measure(row: Row, seconds: float) -> str:
-    error = _checked_error(row, "gridwave", row.ours, row.tolerance)
+def _target(row: Row, speed_up: float, rate: float) -> str:
+    if row.target:
+        text, is_met = f"{row.target:g}x", speed_up >= row.target
+    elif row.target_rate and row.amount:
+        text, is_met = f"{row.target_rate / 1e9:g}{row.amount[1]}", rate >= row.target_rate
+    else:
+        return ""
+    return text if is_met else f"**{text}, missed**"
+
+
+def measure(row: Row, seconds: float, device: str) -> str:
+    first = first_call(row.ours, device)
+    error = checked_error(f"{row.name}: gridwave", row.error_of(first.result), row.tolerance)
+    first = first._replace(result=None)
     for name, work in row.baselines.items():
-        _checked_error(row, name, work, row.baseline_tolerance or row.tolerance)
-    ours = median_time(row.ours, seconds)
-    theirs, best = min((median_time(work, seconds), name) for name, work in row.baselines.items())
+        tolerance = row.baseline_tolerance or row.tolerance
+        checked_error(f"{row.name}: {name}", row.error_of(work()), tolerance)
+    ours, *others = median_times([row.ours, *row.baselines.values()], seconds)
+    theirs, best = min(zip(others, row.baselines, strict=True))
     theirs /= row.baseline_share
+    rate = row.amount[0] / ours if row.amount else 0
     cells = [
         row.name,
         row.work,
         in_ms(ours),
-        f"{row.amount[0] / ours / 1e9:.3g}{row.amount[1]}" if row.amount else "",
+        f"{rate / 1e9:.3g}{row.amount[1]}" if row.amount else "",
         f"{best}: {in_ms(theirs)}{', scaled' * (row.baseline_share < 1)}",
-        f"{theirs / ours:.2f}x",
-        f"{row.target:g}x" if row.target else "",
-        in_ms(row.ceiling),
+        f"{theirs / ours:.{2 if theirs < 100 * ours else 0}f}x",
+        _target(row, theirs / ours, rate),
         f"{row.ceiling / ours:.0%}",
+        in_ms(first.seconds),
+        first.memory,
         f"{error:.0e}" if error else "0",
     ]
     return f"| {' | '.join(cells)} |"

@@ -93,8 +93,6 @@ def long_calls(device: str) -> Iterator[tuple[str, Work]]:
 def run(device: str) -> None:
     print("| Row | Work | Longest wait | Watched |\n| --- | --- | --: | --- |")
     patience = 10 if device == "cpu" else 1.5
-    warm_up = gw.jump.MertonJump([0, 1], [0, 1], 1, (0, 0), (1, 1), 0, device=device)
-    gw.fft.fft(warm_up(np.eye(2)), device=device)  # loads the libraries
     for name, work in long_calls(device):
         wait, finished = longest_wait(work, patience)
         watched = "to its end" if finished else f"for {patience} s"

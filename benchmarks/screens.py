@@ -12,7 +12,6 @@ from tests.reference import complex_noise, positions, rayleigh_sum, relative_err
 import gridwave as gw
 from gridwave import _core
 from gridwave._demo import jobs
-from gridwave._runtime import registry
 from gridwave._runtime.cpu import HOST
 from gridwave._screens import methods
 from gridwave._screens.problem import Usage, read_problem
@@ -21,6 +20,7 @@ from .cases import on_host
 from .harness import Work, median_time
 
 INSTRUCTIONS_PER_PAIR = 40  # float64, with three components; cuda/pairs.cu counts them
+TURNS_PER_PAIR = 34  # of the same unit, with the tensor cores: cuda/pairs_by_matrices.cuh
 DIRECT_TOLERANCE = 1e-11
 DEFAULT_TOL = 1e-10
 PLAIN_TOLERANCE = 1e-8  # the formula as typed loses digits in its long phase
@@ -82,15 +82,6 @@ class ScreenCase:
         geometry = self.source, self.screen, jobs.WAVELENGTH, self.path
         problem = read_problem(_core.SPHERICAL, *geometry, tol, HOST)
         return methods.named(problem, "separable").work(Usage(frames=3, calls=1)).product
-
-    def work_space(self, work: Work, device: str) -> str:
-        """Every block that a first call takes, over the size of its input and output."""
-        gw.free_memory()
-        pool = registry.named(device).memory
-        before = sum(pool.usage())
-        result = work()
-        ratio = (sum(pool.usage()) - before) / (self.field.nbytes + result.nbytes)
-        return f"memory {ratio:.1f}x"
 
 
 class ParallelCase:

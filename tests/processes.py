@@ -47,7 +47,7 @@ def current_context():
     return context.value
 
 
-def free_gpu_memory(device):
+def free_gpu_memory(device: str) -> int:
     """As the driver counts it. Zero for a device that has no memory of its own."""
     if not device.startswith("cuda"):
         return 0

@@ -7,6 +7,7 @@ import gridwave as gw
 from gridwave._runtime import registry
 from gridwave._runtime.fft import cpu as cpu_fft
 from gridwave._runtime.fft import gpu as gpu_fft
+from gridwave._runtime.fft import tiny
 
 from .arrays import LAYOUTS, assert_same
 from .reference import assert_close, complex_noise
@@ -30,8 +31,10 @@ def check(name, x, *arguments, device, **options):
 def route(request, monkeypatch):
     """Small arrays also take the routes of large ones."""
     if request.param == "in parts":
-        gw.set_num_threads(1)
-        monkeypatch.setattr(cpu_fft, "SLAB_BYTES_PER_THREAD", 1)
+        gw.set_num_threads(2)
+        for name in ("SLAB_BYTES", "SLABS_PER_THREAD", "FEWEST_ROWS", "FEWEST_COLUMNS"):
+            monkeypatch.setattr(cpu_fft, name, 1)
+        monkeypatch.setattr(tiny, "transform_for", lambda *job: None)
         monkeypatch.setattr(gpu_fft, "SMALLEST_PART", 1)
         monkeypatch.setattr(gpu_fft, "LARGEST_PART", 2000)
 
@@ -120,6 +123,14 @@ def test_rows_of_padding_are_not_transformed(gpu, monkeypatch):
     monkeypatch.setattr(type(plans), "run", lambda _, *step: shapes.append(step[-1]) or run(*step))
     check("rfft2", np.ones((3, 5)), (20, 16), device=gpu)
     assert [(shape.lengths, shape.batch) for shape in shapes] == [((16,), 3), ((20,), 9)]
+
+
+@pytest.mark.parametrize("name", ONE_AXIS)
+def test_infinities_and_overflow_neither_warn_nor_raise(device, name):
+    with np.errstate(all="raise"):
+        for x in ([np.inf, -np.inf, 1, 2], np.full(8, 1e308)):
+            assert not np.isfinite(getattr(gw.fft, name)(x, device=device)).all()
+        assert np.geterr()["invalid"] == "raise"
 
 
 def test_the_same_call_gives_the_same_bits(device, rng):

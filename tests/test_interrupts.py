@@ -6,6 +6,7 @@ import os
 import signal
 import sys
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -14,6 +15,7 @@ import pytest
 import gridwave as gw
 from gridwave import _core
 from gridwave._runtime import registry
+from gridwave._runtime.crew import share_out
 from gridwave._runtime.gate import LIBRARY_CALLS, library_call
 
 from .arrays import assert_same
@@ -184,6 +186,30 @@ def interrupt_a_long_transform():
 
 def test_a_long_transform_is_left_behind_and_writes_nothing_later():
     run_alone(interrupt_a_long_transform)
+
+
+def interrupt_shared_slabs():
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    begun, ended, sent = [], [], threading.Event()
+
+    def work(slab):
+        begun.append(slab)
+        if threading.current_thread() is threading.main_thread():
+            signal.raise_signal(signal.SIGINT)
+            sent.set()
+        assert sent.wait(60)
+        time.sleep(0.01)
+        ended.append(slab)
+
+    with pytest.raises(KeyboardInterrupt):
+        share_out(work, range(1000), 3)
+    assert threading.active_count() == 1
+    assert sorted(begun) == sorted(ended)
+    assert len(ended) < 1000
+
+
+def test_shared_slabs_stop_at_an_interrupt_and_none_is_left_running():
+    run_alone(interrupt_shared_slabs)
 
 
 def test_an_error_in_a_long_library_call_reaches_the_caller():

@@ -90,6 +90,25 @@ def test_any_number_of_components(kernels, rng, distance):
         assert relative_error(result, expected[:count]) < 1e-13
 
 
+@pytest.mark.parametrize("distance", [400.0, 4e4], ids=["far", "paraxial"])
+@pytest.mark.parametrize("kernel", ["spherical", "rayleigh-sommerfeld"])
+@pytest.mark.parametrize("method", METHODS)
+def test_components_do_not_meet_in_either_direction(kernels, rng, distance, kernel, method):
+    """Several of them take the tensor cores, where there are any, and one alone does not."""
+    source = gw.Plane(np.arange(23) / 4, np.arange(29) / 4, tilt_y=0.2)
+    screen = gw.Plane(np.arange(31) / 4, np.arange(19) / 4, origin=(1, 2, distance))
+    options = {"kernel": kernel, "path": rng.random(source.shape), "method": method}
+    plan = gw.ScreenPlan(source, screen, 1.3, **options, device=kernels)
+    for apply, plane in ((plan, source), (plan.adjoint, screen)):
+        fields = complex_noise(rng, 8, *plane.shape)
+        alone = np.array([apply(field) for field in fields])
+        fields[1, -1, -1] = np.nan
+        for count in range(3, 9):
+            together = apply(fields[:count])
+            assert np.isnan(together[1]).all()
+            assert relative_error(np.delete(together, 1, 0), np.delete(alone[:count], 1, 0)) < 1e-13
+
+
 def random_plane(rng, width, origin):
     x, y = (np.sort(rng.uniform(-width, width, rng.integers(2, 14))) for _ in range(2))
     tilt_x, tilt_y = rng.uniform(-1.1, 1.1, 2) * rng.integers(2, size=2)

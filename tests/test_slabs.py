@@ -3,6 +3,7 @@
 import io
 import re
 import sys
+import threading
 
 import numpy as np
 import pytest
@@ -11,7 +12,9 @@ import gridwave as gw
 from gridwave import _progress_bar
 from gridwave._convolution import direct
 from gridwave._runtime import registry
+from gridwave._runtime.crew import share_out
 from gridwave._runtime.fft import cpu as cpu_fft
+from gridwave._runtime.fft import tiny
 
 from .arrays import assert_same
 from .particle_reference import accelerations
@@ -75,10 +78,46 @@ def test_parts_of_a_kernel(device, monkeypatch, rng, mode, shape, taps):
 @pytest.mark.parametrize("name", ["fftn", "rfftn", "irfftn"])
 def test_cpu_transforms(monkeypatch, rng, name):
     monkeypatch.setattr(cpu_fft, "SAMPLES_PER_CALL", 50)
-    monkeypatch.setattr(cpu_fft, "SLAB_BYTES_PER_THREAD", 256)
+    monkeypatch.setattr(cpu_fft, "SLAB_BYTES", 128)
+    monkeypatch.setattr(tiny, "transform_for", lambda *job: None)
     for shape in [(90,), (3, 90), (90, 3), (5, 1, 7, 30)]:
         a = rng.standard_normal(shape)
         assert_close(getattr(gw.fft, name)(a, device="cpu"), getattr(np.fft, name)(a))
+
+
+@pytest.mark.parametrize("threads", [1, 3, 9])
+def test_cpu_transforms_whose_slabs_are_shared_among_threads(monkeypatch, rng, threads):
+    gw.set_num_threads(threads)
+    monkeypatch.setattr(cpu_fft, "SLAB_BYTES", 4096)
+    a, s = rng.standard_normal((301, 700)), (310, 1400)
+    spectrum = gw.fft.rfft2(a, s, device="cpu")
+    assert_close(spectrum, np.fft.rfft2(a, s))
+    assert_close(gw.fft.irfft2(spectrum, s, device="cpu")[:301, :700], a)
+    monkeypatch.setattr(cpu_fft, "MOST_FRESH_SAMPLES", 0)
+    assert_same(gw.fft.rfft2(a, s, device="cpu"), spectrum)
+
+
+def test_an_error_in_a_shared_slab_reaches_the_caller():
+    failed = threading.Event()
+
+    def work(slab):
+        if threading.current_thread().name == "gridwave":
+            failed.set()
+            raise MemoryError
+        assert failed.wait(60)
+
+    with pytest.raises(MemoryError):
+        share_out(work, range(100), 2)
+
+
+def test_slabs_are_all_done_when_the_system_refuses_threads(monkeypatch):
+    def refuse(thread):
+        raise RuntimeError("can't start new thread")
+
+    done = []
+    monkeypatch.setattr(threading.Thread, "start", refuse)
+    share_out(done.append, range(9), 4)
+    assert done == list(range(9))
 
 
 @pytest.mark.large

@@ -10,6 +10,7 @@ import pytest
 
 import gridwave as gw
 from gridwave._demo import jobs
+from gridwave._runtime.fft import cpu as cpu_fft
 
 from .arrays import assert_same
 from .conftest import usable
@@ -123,13 +124,15 @@ def fork_after_work(device):
 def fork_during_work(device):
     gw.set_num_threads(3)
     x, done = np.random.default_rng(0).random((600, 600)), threading.Event()
-    expected, first = np.fft.rfft2(x), gw.fft.rfft2(x, device="cpu")  # this imports SciPy
+    expected, first = np.fft.rfft2(x), gw.fft.rfft2(x, device="cpu")
+    cpu_fft.SLAB_BYTES = 2**16
 
     def work():
         while not done.is_set():
             assert_same(gw.to_device(x, device=device), x)
             for _ in range(4):
                 spectrum = gw.fft.rfft2(x, device="cpu")
+            gw.fft.fft2(x + 0j, device="cpu")  # in shared slabs
             assert_same(spectrum, first)  # not a norm: a fork would hang NumPy's BLAS
 
     def check():

@@ -28,7 +28,9 @@ def test_scalars_and_empty_arrays(device, shape):
 
 
 @pytest.mark.parametrize("threads", [1, 3, 12])
-@pytest.mark.parametrize("shape", [(1201, 1003), (3, 600_001), (400_001, 3), (5_000_003,)])
+@pytest.mark.parametrize(
+    "shape", [(1201, 1003), (3, 600_001), (9, 110_001), (2, 1_100_001), (400_001, 3), (5_000_003,)]
+)
 def test_transfers_of_many_chunks(device, rng, shape, threads):
     gw.set_num_threads(threads)
     a = rng.random(shape)

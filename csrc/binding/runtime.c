@@ -54,6 +54,16 @@ static PyObject *set_threads(PyObject *self, PyObject *args) {
     Py_RETURN_NONE;
 }
 
+/* In C, so that Ctrl-C cannot leave the thread alone for good. */
+static PyObject *call_alone(PyObject *self, PyObject *args) {
+    PyObject *function, *argument;
+    GW_PARSE("OO", &function, &argument);
+    gw_work_alone(true);
+    PyObject *result = PyObject_CallFunctionObjArgs(function, argument, NULL);
+    gw_work_alone(false);
+    return result;
+}
+
 static PyObject *instruction_sets(PyObject *self, PyObject *args) {
     const gw_instruction_set *sets;
     int count = gw_instruction_sets(&sets);
@@ -154,6 +164,7 @@ PyMethodDef gw_runtime_methods[] = {
     GW_METHOD(synchronize),
     GW_METHOD(wait_for_others),
     GW_METHOD(set_threads),
+    GW_METHOD(call_alone),
     GW_METHOD(instruction_sets),
     GW_METHOD(choose_instruction_set),
     GW_METHOD(allocate),

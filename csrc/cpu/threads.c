@@ -31,6 +31,7 @@ typedef struct {
 
 static thread_pool pool = {.turn = PTHREAD_MUTEX_INITIALIZER};
 static atomic_int thread_limit = 1;
+static _Thread_local bool is_alone;
 
 /* A forked child has none of the helpers, and may have inherited a held lock. */
 static void forget_pool(void) {
@@ -104,9 +105,13 @@ void gw_set_threads(int count) {
     thread_limit = count;
 }
 
+void gw_work_alone(bool alone) {
+    is_alone = alone;
+}
+
 void gw_parallel_for(int64_t tasks, int max_workers, gw_task *run, void *context) {
     job work = {run, context, tasks, 0};
-    int limit = thread_limit;
+    int limit = is_alone ? 1 : thread_limit;
     int helpers = (int)GW_MIN(tasks, GW_MIN(max_workers, limit)) - 1;
     if (helpers <= 0) {
         take_tasks(&work);

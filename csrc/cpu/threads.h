@@ -2,6 +2,7 @@
 #ifndef GW_THREADS_H
 #define GW_THREADS_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 enum { GW_MAX_THREADS = 1024 };
@@ -9,6 +10,8 @@ enum { GW_MAX_THREADS = 1024 };
 typedef void gw_task(void *context, int64_t task);
 
 void gw_set_threads(int count);
+/* Whether the calling thread's jobs get no helpers. */
+void gw_work_alone(bool alone);
 
 /* Returns when every task has run. The caller works too; jobs from several callers take turns. */
 void gw_parallel_for(int64_t tasks, int max_workers, gw_task *run, void *context);

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import scipy.fft
@@ -15,15 +16,17 @@ import scipy.fft
 from ... import _core
 from .. import primitives
 from ..cpu import HOST
-from ..gate import library_call
-from ..view import COMPLEX128, FLOAT64, View
+from ..crew import share_out
+from ..gate import LIBRARY_CALLS, library_call
+from ..view import COMPLEX128, FLOAT64, View, ceil_div
 from .job import COMPLEX, COMPLEX_INVERSE, REAL, REAL_INVERSE, Fft, Lengths, input_form
 
-SLAB_BYTES_PER_THREAD = 2 << 20
+SLAB_BYTES = 3 << 19
 SAMPLES_PER_CALL = 2**22 + 2**20
-_LARGEST_SLAB = 16 << 20  # malloc maps anything from twice this afresh
+SLABS_PER_THREAD = 3  # at least, to repay starting it
+MOST_FRESH_SAMPLES = 2**24
 _LARGEST_PADDED_COPY = 128 << 10  # SciPy pads larger ones into fresh pages, unlike the pool
-_SIGNALS_PER_THREAD = 4  # at least, so that SciPy can fill its vectors
+FEWEST_ROWS, FEWEST_COLUMNS = 4, 24  # to fill SciPy's vectors, and several cache lines
 _WORK_PER_SAMPLE = 64  # bytes of twiddles and scratch in SciPy, roughly
 
 _UNSCALED: dict[int, tuple[Any, str]] = {
@@ -41,11 +44,18 @@ def run(job: Fft) -> None:
         return
     if job.data.device is not HOST:
         job = job._replace(data=primitives.on_host(job.data))
-    if _runs_down_columns(job):  # a slab of columns would fault in every page at once
-        primitives.pad(job.out, job.data)
+    (axis,) = job.lengths
+    signals, in_slab = job.out.size // job.out.shape[axis], _signals_in_slab(job)
+    is_enough = signals >= SLABS_PER_THREAD * HOST.threads * in_slab
+    if _runs_down_columns(job) and job.out.size > MOST_FRESH_SAMPLES:
+        primitives.pad(job.out, job.data)  # or the first columns would fault in every page at once
         job = job._replace(data=job.out)
-    for slab in _slabs(job):
-        _run_slab(slab)
+    if is_enough and in_slab * job.lengths[axis] <= SAMPLES_PER_CALL:
+        with LIBRARY_CALLS:
+            share_out(partial(_run_part, alone=True), _parts(job, in_slab), HOST.threads)
+    else:
+        for part in _parts(job, max(_longest_call() // job.out.shape[axis], HOST.threads)):
+            _run_part(part, alone=False)
 
 
 def in_one_call(kind: int, data: View, lengths: Lengths) -> View | None:
@@ -56,10 +66,11 @@ def in_one_call(kind: int, data: View, lengths: Lengths) -> View | None:
     nbytes = math.prod(shape) * COMPLEX128.itemsize
     real_and_whole = data.dtype == FLOAT64 and data.shape == shape and kind != REAL_INVERSE
     pads_complex = kind in (COMPLEX, COMPLEX_INVERSE) and data.shape != shape
-    small = _LARGEST_PADDED_COPY if pads_complex else SLAB_BYTES_PER_THREAD
+    small = _LARGEST_PADDED_COPY if pads_complex else SLAB_BYTES
     if not lengths or not (nbytes <= small or (real_and_whole and data.size <= _longest_call())):
         return None
-    result = _call_scipy(kind, data, lengths, nbytes, overwrite=False)
+    _require_room(nbytes, lengths)
+    result = _by_scipys_threads(kind, data, lengths, overwrite=False)
     return primitives.packed(result, HOST, result.dtype)
 
 
@@ -69,47 +80,57 @@ def _longest_call() -> int:
 
 
 def _runs_down_columns(job: Fft) -> bool:
-    """SciPy does that in place, and smaller slabs would not be quicker."""
     (axis,) = job.lengths
     return job.is_complex and math.prod(job.out.shape[:axis]) == 1
 
 
-def _slabs(job: Fft) -> Iterator[Fft]:
+def _signals_in_slab(job: Fft) -> int:
+    """With many threads, the slabs grow so that Python's share of the work does not limit them."""
+    (axis,), out = job.lengths, job.out
+    slab_bytes = SLAB_BYTES * min(ceil_div(HOST.threads, 4), 4)
+    count = slab_bytes // (out.shape[axis] * out.dtype.itemsize)
+    if count > 8:  # SciPy takes them in eights, and a pitch of a power of two defeats the cache
+        count = 8 * (count // 8 | 1)
+    return max(count, FEWEST_ROWS if axis == out.ndim - 1 else FEWEST_COLUMNS)
+
+
+def _parts(job: Fft, wanted: int) -> Iterator[Fft]:
+    """Of at most that many signals."""
     (axis,), shape = job.lengths, job.out.shape
-    slab_bytes = min(SLAB_BYTES_PER_THREAD * HOST.threads, _LARGEST_SLAB)
-    signal_bytes = shape[axis] * job.out.dtype.itemsize
-    wanted = max(slab_bytes // signal_bytes, _SIGNALS_PER_THREAD * HOST.threads)
     signals = job.out.size // shape[axis]
-    outermost = next((other for other, n in enumerate(shape) if other != axis and n > 1), axis)
-    if signals < 2 * wanted or _runs_down_columns(job):
-        wanted = max(_longest_call() // shape[axis], HOST.threads)
-        if signals <= wanted:
-            yield job
-            return
-    count = max(wanted * shape[outermost] // signals, 1)
-    for part in job.parts(outermost, count):
-        yield from _slabs(part) if count == 1 else [part]
+    if signals <= wanted:
+        yield job
+        return
+    outermost = next(other for other, n in enumerate(shape) if other != axis and n > 1)
+    for part in job.parts(outermost, max(wanted * shape[outermost] // signals, 1)):
+        yield from _parts(part, wanted)
 
 
-def _run_slab(job: Fft) -> None:
+def _run_part(job: Fft, *, alone: bool) -> None:
+    """A slab of columns is gathered first, so that it lies together in the cache."""
     if job.is_complex:
-        padded = job.out
+        in_place = job.out.is_contiguous or not alone
+        padded = job.out if in_place else HOST.empty(job.out.shape, COMPLEX128)
         primitives.pad(padded, job.data)
     else:
         padded = primitives.padded(job.data, *job.input_form(), HOST)
-    allocated = 0 if job.is_complex else job.out.nbytes
-    result = _call_scipy(job.kind, padded, job.lengths, allocated, overwrite=job.is_complex)
-    primitives.scale(job.out, result, job.scale)
+    _require_room(0 if job.is_complex else job.out.nbytes, job.lengths)
+    transform = _by_scipy if alone else _by_scipys_threads
+    primitives.scale(job.out, transform(job.kind, padded, job.lengths, job.is_complex), job.scale)
 
 
-def _call_scipy(kind: int, data: View, lengths: Lengths, nbytes: int, *, overwrite: bool) -> View:
-    # The system would grant these one by one, and then kill the process for using them.
+def _require_room(nbytes: int, lengths: Lengths) -> None:
+    """The system would grant SciPy's arrays one by one, then kill the process for using them."""
     HOST.memory.require_room(nbytes + _WORK_PER_SAMPLE * max(lengths.values()))
+
+
+def _by_scipy(kind: int, data: View, lengths: Lengths, overwrite: bool, threads: int = 1) -> View:
     transform, norm = _UNSCALED[kind]
     array, sizes, axes = _core.as_ndarray(data), list(lengths.values()), list(lengths)
+    with scipy.fft.set_backend("scipy", only=True):  # the back end may be gridwave
+        return HOST.borrow(transform(array, sizes, axes, norm, overwrite, threads))
 
-    def work() -> Any:
-        with scipy.fft.set_backend("scipy", only=True):  # the back end may be gridwave
-            return transform(array, sizes, axes, norm, overwrite, HOST.threads)
 
-    return HOST.borrow(library_call(work, is_long=max(sizes) > HOST.longest_awaited_signal))
+def _by_scipys_threads(kind: int, data: View, lengths: Lengths, overwrite: bool) -> View:
+    work = partial(_by_scipy, kind, data, lengths, overwrite, HOST.threads)
+    return library_call(work, is_long=max(lengths.values()) > HOST.longest_awaited_signal)

@@ -1,0 +1,105 @@
+"""python -m benchmarks.sizes FILE: plots time against size, from NumPy to NumPy."""
+
+from __future__ import annotations
+
+import math
+import sys
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any, TypeAlias
+
+import numba
+import scipy.fft
+from matplotlib.figure import Figure
+
+import gridwave as gw
+from gridwave._demo import jobs
+from gridwave._runtime import registry
+
+from . import cases, screens
+from .cpu import plain_screen
+from .harness import Work, checked_error, in_ms, median_times
+
+# For each side: its contenders, and the error of a result.
+Contest: TypeAlias = Iterator[tuple[int, dict[str, Work], Callable[[Any], float]]]
+
+_LONGEST_CALL = 0.1  # seconds; after a longer one, any other curve ends
+_OURS = "gridwave"
+
+
+def _doublings(first: int) -> list[int]:
+    return [first << power for power in range(8)]
+
+
+def screen_sums(device: str) -> Contest:
+    compiled = numba.njit(parallel=True)(plain_screen)
+    for side in _doublings(4 if device == "cpu" else 16):
+        case = screens.ScreenCase(side, side)
+        ours, plain = partial(case.accumulate, case.field, case.path), case.plain_arguments()
+        works: dict[str, Work] = {
+            _OURS: partial(ours, "auto", device),
+            'gridwave, "direct"': partial(ours, "direct", device),
+        }
+        if device == "cpu":
+            works["Numba loop"] = partial(compiled, *plain, math.tau / jobs.WAVELENGTH)
+        else:
+            from .gpu_screens import plain_from_host
+
+            works["plain CUDA kernel"] = partial(plain_from_host, plain)
+        yield side, works, case.error_of
+
+
+def padded_ffts(device: str) -> Contest:
+    for side in _doublings(32):
+        x, expected = cases.square_case(side)
+        case = cases.FftCase("rfft2", x.shape, {"s": (2 * side, 2 * side)})
+        works: dict[str, Work] = {_OURS: partial(case.by, gw.fft, x, device=device)}
+        if device == "cpu":
+            works["SciPy"] = partial(case.by, scipy.fft, x, workers=gw.get_num_threads())
+        else:
+            from .gpu import peers, work_for
+
+            works |= peers(x, work_for(case))
+        yield side, works, cases.error_against(expected)
+
+
+def curves(contest: Contest, tolerance: float) -> dict[str, dict[int, float]]:
+    """Each contender's seconds, by side."""
+    seconds: dict[str, dict[int, float]] = defaultdict(dict)
+    for side, works, error_of in contest:
+        longest = {name: max(seconds[name].values(), default=0) for name in works}
+        names = [name for name in works if name == _OURS or longest[name] < _LONGEST_CALL]
+        for name in names:
+            checked_error(name, error_of(works[name]()), tolerance)
+        for name, median in zip(names, median_times([works[n] for n in names], 0.1), strict=True):
+            seconds[name][side] = median
+            print(f"{side}² {name}: {in_ms(median)}", flush=True)
+    return seconds
+
+
+def main() -> None:
+    (path,), devices = sys.argv[1:], gw.devices()[:2][::-1]
+    panels = [
+        ("screen sum, n² → n²", screen_sums, screens.PLAIN_TOLERANCE),
+        ("rfft2, n² → (2n)²", padded_ffts, cases.FFT_TOLERANCE),
+    ]
+    figure = Figure(figsize=(10, 3.8 * len(devices)), layout="constrained")
+    for device, row in zip(devices, figure.subplots(len(devices), 2, squeeze=False), strict=True):
+        hardware = f"{cases.processor()}, {gw.get_num_threads()} threads"
+        hardware = hardware if device == "cpu" else registry.named(device).description.name
+        for axes, (title, contest, tolerance) in zip(row, panels, strict=True):
+            print(f"\n{title} on {hardware}")
+            found = curves(contest(device), tolerance)
+            for name in sorted(found, key=lambda name: not name.startswith(_OURS)):
+                style = "o-" if name.startswith(_OURS) else "s--"
+                axes.loglog(*zip(*found[name].items(), strict=True), style, label=name, ms=4)
+            axes.set(title=f"{title}\n{hardware}", xlabel="n", ylabel="seconds")
+            axes.set_xticks(list(found[_OURS]), labels=map(str, found[_OURS]))
+            axes.minorticks_off()
+            axes.grid(alpha=0.3)
+            axes.legend()
+    figure.savefig(path, dpi=90)
+
+
+main()

@@ -1,0 +1,46 @@
+"""What a new process waits for before its first result."""
+
+from __future__ import annotations
+
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+
+from .harness import in_ms
+
+ROW = "U1"
+_PROCESSES = 3
+_SCRIPT = """
+import time, numpy
+x, start = numpy.ones(500), time.perf_counter()
+{}
+imported = time.perf_counter()
+assert abs({}[0] - 500) < 1e-9
+print(imported - start, time.perf_counter() - imported)
+"""
+_PEERS = {
+    "cpu": ("import scipy.fft", "scipy.fft.rfft(x, 1000)"),
+    "cuda": ("import cupy", "cupy.fft.rfft(cupy.asarray(x), 1000).get()"),
+}
+
+
+def _seconds(importing: str, transforming: str) -> list[float]:
+    """The first process is not counted. It leaves bytecode, as pip does."""
+    with tempfile.TemporaryDirectory() as folder:
+        environment = os.environ | {"PYTHONPYCACHEPREFIX": folder, "PYTHONDONTWRITEBYTECODE": ""}
+        command = [sys.executable, "-c", _SCRIPT.format(importing, transforming)]
+        _, *outputs = (
+            subprocess.check_output(command, env=environment).split() for _ in range(1 + _PROCESSES)
+        )
+    return [statistics.median(map(float, times)) for times in zip(*outputs, strict=True)]
+
+
+def run(device: str) -> None:
+    print("| Row | After `import numpy` | Import | First 1000-point `rfft` |")
+    print("| --- | --- | --: | --: |")
+    ours = "import gridwave", f"gridwave.fft.rfft(x, 1000, device={device!r})"
+    for importing, transforming in (ours, _PEERS[device.partition(":")[0]]):
+        cells = ROW, f"`{importing}`", *map(in_ms, _seconds(importing, transforming))
+        print(f"| {' | '.join(cells)} |", flush=True)
