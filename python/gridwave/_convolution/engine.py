@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from typing import TypeVar
+
 from .._runtime import primitives
 from .._runtime.device import Device
 from .._runtime.view import INT64, Shape, View, double_type
@@ -10,6 +13,7 @@ from .limbs import Limbs, convolve_exactly, fewest_limbs, limb_of, magnitude_bit
 from .methods import Job, Route
 from .window import Window, with_last_axes
 
+_Result = TypeVar("_Result")
 _WHOLE = Limbs(1, 64)
 
 
@@ -27,35 +31,39 @@ class Convolution:
         self._methods = ("direct", "fft") if method == "auto" else (method,)
         self._routes: dict[tuple[str, int], list[Route]] = {}
 
-    def __call__(self, data: View) -> View:
-        """A new contiguous array: int64 for two integer inputs, else float64 or complex128."""
+    def __call__(self, data: View, deliver: Callable[[View], _Result]) -> _Result:
+        """Of a new contiguous array: int64 for two integer inputs, else float64 or complex128."""
         if self._is_integer and data.dtype.kind in "biu":
-            return self._exact(data)
-        return self.floating(data)
+            return deliver(self._exact(data))
+        return self.floating(data, deliver)
 
-    def floating(self, data: View) -> View:
-        dtype = double_type(data.dtype, self._kernel.dtype)
-        out = self._device.empty(self._out_shape(data), dtype)
+    def floating(self, data: View, deliver: Callable[[View], _Result]) -> _Result:
+        """Delivers first and checks afterwards, so that a download need not wait for Python."""
+        out = self._device.empty(self._out_shape(data), double_type(data.dtype, self._kernel.dtype))
         if out.size == 0:
-            return out
+            return deliver(out)
+        parts = [(out, data)]
         if data.dtype.kind == "c" and self._kind == "f":
             data = primitives.bring(data, self._device)
-            self._fill(out.real, data.real)
-            self._fill(out.imag, data.imag)
-        else:
-            self._fill(out, data)
-        return out
+            parts = [(out.real, data.real), (out.imag, data.imag)]
+        method = self._cheapest(data.shape, "c" if parts[0][1].dtype.kind == "c" else "f")
+        self._fill(method, parts)
+        result = deliver(out)
+        # A transform spreads one NaN, Inf or overflow over all the outputs.
+        may_retry = method == "fft" and "direct" in self._methods
+        if may_retry and (spoilt := [p for p in parts if not primitives.all_finite(p[0])]):
+            self._fill("direct", spoilt)
+            return deliver(out)
+        return result
 
     def prepare(self, shape: Shape) -> None:
         """Makes now the route that real data of this shape will take."""
         self._routes_for(self._cheapest(shape, "f"), _WHOLE)
 
-    def _fill(self, out: View, data: View) -> None:
-        method = self._cheapest(data.shape, double_type(data.dtype).kind)
-        self._routes_for(method, _WHOLE)[0](out, data)
-        # A transform spreads one NaN, Inf or overflow over all the outputs.
-        if method == "fft" and "direct" in self._methods and not primitives.all_finite(out):
-            self._routes_for("direct", _WHOLE)[0](out, data)
+    def _fill(self, method: str, parts: list[tuple[View, View]]) -> None:
+        (route,) = self._routes_for(method, _WHOLE)
+        for out, data in parts:
+            route(out, data)
 
     def _exact(self, data: View) -> View:
         out = self._device.empty(self._out_shape(data), INT64)

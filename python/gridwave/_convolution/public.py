@@ -70,7 +70,7 @@ def convolve(
     data = as_view(a, "a")
     taps, window = _read_kernel(kernel, data.shape, mode, method)
     with Call(device, a, kernel) as call:
-        return call.result(Convolution(taps, window, method, call.device)(data))
+        return Convolution(taps, window, method, call.device)(data, call.result)
 
 
 class _Prepared(NamedTuple):
@@ -105,7 +105,7 @@ class Convolver(Portable[_Prepared]):
         convolution, device, _, shape = self._state
         data = _arguments.ending_in(as_view(a, "a"), shape, "a", "the Convolver's shape is")
         with Call(device, a) as call:
-            return call.result(convolution(data))
+            return convolution(data, call.result)
 
     def _set_up(
         self, kernel: Operand, shape: object, mode: str, method: str, device: str | None

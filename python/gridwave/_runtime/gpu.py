@@ -41,7 +41,7 @@ class Gpu(Device):
     longest_awaited_signal = math.inf
     bin_room, unshared_bin_axes = 24 << 20, 2  # half of an H100's L2 cache
     # On an H100.
-    convolution_costs = ConvolutionCosts(3.7e-5, 1.2e-11, 1.4e-10, 6.3e-5, 1.5e-10, 0.023)
+    convolution_costs = ConvolutionCosts(4.4e-5, 1.2e-11, 1.4e-10, 4e-5, 1.6e-10, 0.023)
     screen_costs = ScreenWork(
         2.8e-5, 6e-7, 5e-10, 5e-9, 1e-11, 4.2e-11, 2e-11, 1e-9, 1.5e-10, 2e-9, 1.2e-10, 2.5e-9
     )

@@ -48,9 +48,9 @@ def _in_doubles(a: View, b: View, window: Window, method: str, device: Device) -
     """Integers are convolved exactly before they become doubles, unless they outgrow int64."""
     convolution = Convolution(b, window, method, device)
     with suppress(OverflowError):
-        result = convolution(a)
+        result = convolution(a, lambda view: view)
         return primitives.packed(result, device, double_type(result.dtype))
-    return convolution.floating(a)
+    return convolution.floating(a, lambda view: view)
 
 
 def _convolved(a: View, b: View, shape: str, method: str, device: Device) -> View:

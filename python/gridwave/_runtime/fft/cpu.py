@@ -24,6 +24,7 @@ from .job import COMPLEX, COMPLEX_INVERSE, REAL, REAL_INVERSE, Fft, Lengths, inp
 SLAB_BYTES = 3 << 19
 SAMPLES_PER_CALL = 2**22 + 2**20
 SLABS_PER_THREAD = 3  # at least, to repay starting it
+_LARGEST_REAL_PART = 2**21  # samples; malloc maps the result of twice as many afresh
 MOST_FRESH_SAMPLES = 2**24
 _LARGEST_PADDED_COPY = 128 << 10  # SciPy pads larger ones into fresh pages, unlike the pool
 FEWEST_ROWS, FEWEST_COLUMNS = 4, 24  # to fill SciPy's vectors, and several cache lines
@@ -54,7 +55,8 @@ def run(job: Fft) -> None:
         with LIBRARY_CALLS:
             share_out(partial(_run_part, alone=True), _parts(job, in_slab), HOST.threads)
     else:
-        for part in _parts(job, max(_longest_call() // job.out.shape[axis], HOST.threads)):
+        samples = _longest_call() if job.is_complex else _LARGEST_REAL_PART
+        for part in _parts(job, max(samples // job.lengths[axis], HOST.threads)):
             _run_part(part, alone=False)
 
 
