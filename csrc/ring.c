@@ -10,7 +10,7 @@
 #include "cpu/threads.h"
 #include "loop.h"
 
-enum { WORKERS = 8, TASK_BYTES = 64 << 10 };
+enum { WORKERS = 12, TASK_BYTES = 64 << 10 };
 enum { SMALLEST_MOVE = 512 << 10, MOVES = 16 }; /* up; the bus pauses between moves */
 enum { SMALLEST_CHUNK = 2 << 20, CHUNKS = 4 };  /* down; each is worth waking the threads for */
 enum { CACHE_LINE = 64, PAGE = 4096 };

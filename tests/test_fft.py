@@ -32,8 +32,8 @@ def route(request, monkeypatch):
     """Small arrays also take the routes of large ones."""
     if request.param == "in parts":
         gw.set_num_threads(2)
-        for name in ("SLAB_BYTES", "SLABS_PER_THREAD", "FEWEST_ROWS", "FEWEST_COLUMNS"):
-            monkeypatch.setattr(cpu_fft, name, 1)
+        monkeypatch.setattr(cpu_fft, "SLAB_BYTES", 1)
+        monkeypatch.setattr(cpu_fft, "SLABS_PER_THREAD", 1)
         monkeypatch.setattr(tiny, "transform_for", lambda *job: None)
         monkeypatch.setattr(gpu_fft, "SMALLEST_PART", 1)
         monkeypatch.setattr(gpu_fft, "LARGEST_PART", 2000)

@@ -93,8 +93,8 @@ def test_cpu_transforms_whose_slabs_are_shared_among_threads(monkeypatch, rng, t
     spectrum = gw.fft.rfft2(a, s, device="cpu")
     assert_close(spectrum, np.fft.rfft2(a, s))
     assert_close(gw.fft.irfft2(spectrum, s, device="cpu")[:301, :700], a)
-    monkeypatch.setattr(cpu_fft, "MOST_FRESH_SAMPLES", 0)
-    assert_same(gw.fft.rfft2(a, s, device="cpu"), spectrum)
+    frames = a.reshape(-1, 7, 4)
+    assert_close(gw.fft.fft(frames, 9, axis=1, device="cpu"), np.fft.fft(frames, 9, axis=1))
 
 
 def test_an_error_in_a_shared_slab_reaches_the_caller():

@@ -11,7 +11,7 @@
 enum {
     VECTORS = GW_CPU_PAIR_TILE / GW_LANES,
     GROUP = 4,  /* vectors of targets in flight, to hide the latency of each */
-    BATCH = 64, /* sources */
+    BATCH = 32, /* sources */
     TRIO_VECTORS = GW_LANES == 8 ? 2 : 1, /* as many as leave nine sums each in registers */
 };
 

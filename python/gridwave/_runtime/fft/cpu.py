@@ -7,7 +7,7 @@ large arrays takes as long as computing them. Slabs stay in the cache and in mal
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
@@ -22,12 +22,11 @@ from ..view import COMPLEX128, FLOAT64, View, ceil_div
 from .job import COMPLEX, COMPLEX_INVERSE, REAL, REAL_INVERSE, Fft, Lengths, input_form
 
 SLAB_BYTES = 3 << 19
-SAMPLES_PER_CALL = 2**22 + 2**20
 SLABS_PER_THREAD = 3  # at least, to repay starting it
+SAMPLES_PER_CALL = 2**22 + 2**20
 _LARGEST_REAL_PART = 2**21  # samples; malloc maps the result of twice as many afresh
-MOST_FRESH_SAMPLES = 2**24
 _LARGEST_PADDED_COPY = 128 << 10  # SciPy pads larger ones into fresh pages, unlike the pool
-FEWEST_ROWS, FEWEST_COLUMNS = 4, 24  # to fill SciPy's vectors, and several cache lines
+_VECTOR = 4  # signals that SciPy may transform together
 _WORK_PER_SAMPLE = 64  # bytes of twiddles and scratch in SciPy, roughly
 
 _UNSCALED: dict[int, tuple[Any, str]] = {
@@ -45,19 +44,19 @@ def run(job: Fft) -> None:
         return
     if job.data.device is not HOST:
         job = job._replace(data=primitives.on_host(job.data))
-    (axis,) = job.lengths
-    signals, in_slab = job.out.size // job.out.shape[axis], _signals_in_slab(job)
-    is_enough = signals >= SLABS_PER_THREAD * HOST.threads * in_slab
-    if _runs_down_columns(job) and job.out.size > MOST_FRESH_SAMPLES:
-        primitives.pad(job.out, job.data)  # or the first columns would fault in every page at once
-        job = job._replace(data=job.out)
-    if is_enough and in_slab * job.lengths[axis] <= SAMPLES_PER_CALL:
+    ((axis, length),) = job.lengths.items()
+    if in_slab := _signals_in_shared_slab(job):
         with LIBRARY_CALLS:
-            share_out(partial(_run_part, alone=True), _parts(job, in_slab), HOST.threads)
-    else:
-        samples = _longest_call() if job.is_complex else _LARGEST_REAL_PART
-        for part in _parts(job, max(samples // job.lengths[axis], HOST.threads)):
-            _run_part(part, alone=False)
+            share_out(partial(_run_part, by=_by_scipy), _parts(job, in_slab), HOST.threads)
+        return
+    if job.is_complex and math.prod(job.out.shape[:axis]) == 1:
+        primitives.pad(job.out, job.data)  # a part of the columns would fault in every page at once
+        job = job._replace(data=job.out)
+    signals = max(_longest_call() // length, HOST.threads)
+    if not job.is_complex:
+        signals = min(signals, max(_LARGEST_REAL_PART // length, _VECTOR * HOST.threads))
+    for part in _parts(job, signals):
+        _run_part(part, by=_by_scipys_threads)
 
 
 def in_one_call(kind: int, data: View, lengths: Lengths) -> View | None:
@@ -81,19 +80,16 @@ def _longest_call() -> int:
     return SAMPLES_PER_CALL * HOST.slabs_at_once
 
 
-def _runs_down_columns(job: Fft) -> bool:
-    (axis,) = job.lengths
-    return job.is_complex and math.prod(job.out.shape[:axis]) == 1
-
-
-def _signals_in_slab(job: Fft) -> int:
-    """With many threads, the slabs grow so that Python's share of the work does not limit them."""
-    (axis,), out = job.lengths, job.out
+def _signals_in_shared_slab(job: Fft) -> int | None:
+    """None where SciPy's own threads are quicker, or a slab would keep Ctrl-C waiting."""
+    ((axis, length),), out = job.lengths.items(), job.out
+    # With many threads the slabs grow, or Python's share of the work would limit them.
     slab_bytes = SLAB_BYTES * min(ceil_div(HOST.threads, 4), 4)
-    count = slab_bytes // (out.shape[axis] * out.dtype.itemsize)
-    if count > 8:  # SciPy takes them in eights, and a pitch of a power of two defeats the cache
-        count = 8 * (count // 8 | 1)
-    return max(count, FEWEST_ROWS if axis == out.ndim - 1 else FEWEST_COLUMNS)
+    count = max(slab_bytes // (out.shape[axis] * out.dtype.itemsize) // _VECTOR, 1) * _VECTOR
+    if job.is_complex and math.prod(out.shape[axis + 1 :]) > count:
+        return None  # in place, narrow bands of columns gain nothing
+    is_enough = out.size // out.shape[axis] >= SLABS_PER_THREAD * HOST.threads * count
+    return count if is_enough and count * length <= SAMPLES_PER_CALL else None
 
 
 def _parts(job: Fft, wanted: int) -> Iterator[Fft]:
@@ -108,17 +104,14 @@ def _parts(job: Fft, wanted: int) -> Iterator[Fft]:
         yield from _parts(part, wanted)
 
 
-def _run_part(job: Fft, *, alone: bool) -> None:
-    """A slab of columns is gathered first, so that it lies together in the cache."""
+def _run_part(job: Fft, by: Callable[[int, View, Lengths, bool], View]) -> None:
     if job.is_complex:
-        in_place = job.out.is_contiguous or not alone
-        padded = job.out if in_place else HOST.empty(job.out.shape, COMPLEX128)
+        padded = job.out
         primitives.pad(padded, job.data)
     else:
         padded = primitives.padded(job.data, *job.input_form(), HOST)
     _require_room(0 if job.is_complex else job.out.nbytes, job.lengths)
-    transform = _by_scipy if alone else _by_scipys_threads
-    primitives.scale(job.out, transform(job.kind, padded, job.lengths, job.is_complex), job.scale)
+    primitives.scale(job.out, by(job.kind, padded, job.lengths, job.is_complex), job.scale)
 
 
 def _require_room(nbytes: int, lengths: Lengths) -> None:
