@@ -1,4 +1,4 @@
-"""What a call costs when gridwave has no memory, plan or recording in its caches."""
+"""What a call costs after `free_memory`, which drops blocks, cuFFT plans and recordings."""
 
 from __future__ import annotations
 

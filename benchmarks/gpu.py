@@ -179,8 +179,8 @@ class GpuSuite:
     def small_fft(self) -> Iterator[Row]:
         arguments = work_for(cases.SMALL_FFT), *cases.SMALL_FFT.input_and_expected()
         row = self._fft_row("F7", None, *arguments, resident=False)
-        yield replace(row, baselines={"CuPy": row.baselines.pop("CuPy")}, target=1)
-        yield row
+        yield replace(row, baselines={"CuPy": row.baselines["CuPy"]}, target=1)
+        yield replace(row, work=f"{row.work}, beside the best peer")
         yield self._fft_row("F7", None, *arguments, resident=True)
 
     def _fft_row(

@@ -64,14 +64,14 @@ def padded_ffts(device: str) -> Contest:
         yield side, works, cases.error_against(expected)
 
 
-def curves(contest: Contest, tolerance: float) -> dict[str, dict[int, float]]:
-    """Each contender's seconds, by side."""
+def curves(contest: Contest, ours: float, theirs: float) -> dict[str, dict[int, float]]:
+    """Each contender's seconds, by side, once it is within our tolerance or theirs."""
     seconds: dict[str, dict[int, float]] = defaultdict(dict)
     for side, works, error_of in contest:
         longest = {name: max(seconds[name].values(), default=0) for name in works}
         names = [name for name in works if name == _OURS or longest[name] < _LONGEST_CALL]
         for name in names:
-            checked_error(name, error_of(works[name]()), tolerance)
+            checked_error(name, error_of(works[name]()), ours if _OURS in name else theirs)
         for name, median in zip(names, median_times([works[n] for n in names], 0.1), strict=True):
             seconds[name][side] = median
             print(f"{side}² {name}: {in_ms(median)}", flush=True)
@@ -81,16 +81,16 @@ def curves(contest: Contest, tolerance: float) -> dict[str, dict[int, float]]:
 def main() -> None:
     (path,), devices = sys.argv[1:], gw.devices()[:2][::-1]
     panels = [
-        ("screen sum, n² → n²", screen_sums, screens.PLAIN_TOLERANCE),
-        ("rfft2, n² → (2n)²", padded_ffts, cases.FFT_TOLERANCE),
+        ("screen sum, n² → n²", screen_sums, (screens.DEFAULT_TOL, screens.PLAIN_TOLERANCE)),
+        ("rfft2, n² → (2n)²", padded_ffts, (cases.FFT_TOLERANCE, cases.FFT_TOLERANCE)),
     ]
     figure = Figure(figsize=(10, 3.8 * len(devices)), layout="constrained")
     for device, row in zip(devices, figure.subplots(len(devices), 2, squeeze=False), strict=True):
         hardware = f"{cases.processor()}, {gw.get_num_threads()} threads"
         hardware = hardware if device == "cpu" else registry.named(device).description.name
-        for axes, (title, contest, tolerance) in zip(row, panels, strict=True):
+        for axes, (title, contest, tolerances) in zip(row, panels, strict=True):
             print(f"\n{title} on {hardware}")
-            found = curves(contest(device), tolerance)
+            found = curves(contest(device), *tolerances)
             for name in sorted(found, key=lambda name: not name.startswith(_OURS)):
                 style = "o-" if name.startswith(_OURS) else "s--"
                 axes.loglog(*zip(*found[name].items(), strict=True), style, label=name, ms=4)

@@ -12,17 +12,18 @@ from .harness import in_ms
 
 ROW = "U1"
 _PROCESSES = 3
+# Long enough that the CPU has to import SciPy.
 _SCRIPT = """
 import time, numpy
-x, start = numpy.ones(500), time.perf_counter()
+x, start = numpy.ones(5000), time.perf_counter()
 {}
 imported = time.perf_counter()
-assert abs({}[0] - 500) < 1e-9
+assert abs({}[0] - 5000) < 1e-9
 print(imported - start, time.perf_counter() - imported)
 """
 _PEERS = {
-    "cpu": ("import scipy.fft", "scipy.fft.rfft(x, 1000)"),
-    "cuda": ("import cupy", "cupy.fft.rfft(cupy.asarray(x), 1000).get()"),
+    "cpu": ("import scipy.fft", "scipy.fft.rfft(x)"),
+    "cuda": ("import cupy", "cupy.fft.rfft(cupy.asarray(x)).get()"),
 }
 
 
@@ -38,9 +39,9 @@ def _seconds(importing: str, transforming: str) -> list[float]:
 
 
 def run(device: str) -> None:
-    print("| Row | After `import numpy` | Import | First 1000-point `rfft` |")
+    print("| Row | After `import numpy` | Import | First 5000-point `rfft` |")
     print("| --- | --- | --: | --: |")
-    ours = "import gridwave", f"gridwave.fft.rfft(x, 1000, device={device!r})"
+    ours = "import gridwave", f"gridwave.fft.rfft(x, device={device!r})"
     for importing, transforming in (ours, _PEERS[device.partition(":")[0]]):
         cells = ROW, f"`{importing}`", *map(in_ms, _seconds(importing, transforming))
         print(f"| {' | '.join(cells)} |", flush=True)

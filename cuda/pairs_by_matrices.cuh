@@ -14,6 +14,7 @@
 #include "pairs.cuh"
 
 enum { ROWS = 8, COLUMNS = 4, WARP = ROWS * COLUMNS };
+static_assert(GW_MAX_COMPONENTS <= 2 * COLUMNS, "a batch and a thread's targets halve only once");
 
 /* 48 bytes long, so that four in a row lie in different banks. */
 struct __align__(16) source_terms {

@@ -1,3 +1,4 @@
+import functools
 import itertools
 
 import numpy as np
@@ -131,6 +132,19 @@ def test_infinities_and_overflow_neither_warn_nor_raise(device, name):
         for x in ([np.inf, -np.inf, 1, 2], np.full(8, 1e308)):
             assert not np.isfinite(getattr(gw.fft, name)(x, device=device)).all()
         assert np.geterr()["invalid"] == "raise"
+
+
+@pytest.mark.parametrize("name", ONE_AXIS)
+@pytest.mark.parametrize("value", [1.0, 1 + 0j])
+def test_only_what_is_kept_of_a_long_input_is_read(device, name, value):
+    value = value.real if name == "rfft" else value
+    result = getattr(gw.fft, name)(np.broadcast_to(value, (10**12,)), 4, device=device)
+    assert_close(result, getattr(np.fft, name)(np.ones(4), 4))
+
+
+def test_a_short_transform_is_not_sent_back_by_a_patched_numpy(monkeypatch):
+    monkeypatch.setattr(np.fft, "rfft", functools.partial(gw.fft.rfft, device="cpu"))
+    assert np.fft.rfft(np.array([1.0, 2.0])).tolist() == [3, -1]
 
 
 def test_the_same_call_gives_the_same_bits(device, rng):

@@ -27,7 +27,7 @@ class Call:
         homes = [*filter(None, map(home_of, arguments))]
         if device is None:
             self.device = _only(homes) if homes else registry.default()
-        elif isinstance(device, str) or not isinstance(device, Device):  # the second test is slow
+        elif isinstance(device, str) or not isinstance(device, Device):  # an ABC's test is slow
             self.device = registry.named(device)
         else:
             self.device = device

@@ -32,7 +32,10 @@ class Convolution:
         self._routes: dict[tuple[str, int], list[Route]] = {}
 
     def __call__(self, data: View, deliver: Callable[[View], _Result]) -> _Result:
-        """Of a new contiguous array: int64 for two integer inputs, else float64 or complex128."""
+        """Gives `deliver` a new contiguous array, perhaps twice, and returns its last answer.
+
+        The array is int64 for two integer inputs, else float64 or complex128.
+        """
         if self._is_integer and data.dtype.kind in "biu":
             return deliver(self._exact(data))
         return self.floating(data, deliver)
@@ -52,6 +55,7 @@ class Convolution:
         # A transform spreads one NaN, Inf or overflow over all the outputs.
         may_retry = method == "fft" and "direct" in self._methods
         if may_retry and (spoilt := [p for p in parts if not primitives.all_finite(p[0])]):
+            del result
             self._fill("direct", spoilt)
             return deliver(out)
         return result

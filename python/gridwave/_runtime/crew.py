@@ -37,7 +37,7 @@ def _share_out(work: Callable[[_Slab], None], waiting: list[_Slab], threads: int
     helpers: list[threading.Thread] = []
     try:
         with suppress(RuntimeError):  # if the system refuses a thread, the others do its share
-            for _ in range(threads - 1):
+            for _ in range(min(threads, len(waiting)) - 1):
                 helper = threading.Thread(target=take_slabs, name="gridwave", daemon=True)
                 helper.start()
                 helpers.append(helper)

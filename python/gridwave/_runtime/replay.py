@@ -29,10 +29,15 @@ def _stand_in(array: int) -> int:
     return (array + 1) << 96
 
 
+class Operand(NamedTuple):
+    array: int
+    offset: int
+    rest: tuple[object, ...]  # of its view's fields
+
+
 class Step(NamedTuple):
     entry: Entry
-    # An array's number, the offset into it, and the rest of a view.
-    operands: list[tuple[int, int, tuple[object, ...]] | None]
+    operands: list[Operand | None]
     constants: tuple[object, ...]
     takes: list[tuple[int, int]]  # the number and size of each scratch array first used here
     drops: list[int]  # those last used here
@@ -50,7 +55,7 @@ class Recording(NamedTuple):
             for array, nbytes in takes:
                 scratch[array] = gpu.memory.take(nbytes)
                 addresses[array] = scratch[array].ptr
-            placed = [o and new_view((addresses[o[0]] + o[1], *o[2])) for o in operands]
+            placed = [o and new_view((addresses[o.array] + o.offset, *o.rest)) for o in operands]
             entry(gpu.handle, tuple(placed), *constants)
             for array in drops:
                 del scratch[array]
@@ -91,7 +96,7 @@ class Recorder:
                 continue
             array = cast(int, view.owner)
             rest = view.dtype, view.shape, view.strides, None, None
-            step.operands.append((array, view.ptr - self._starts[array], rest))
+            step.operands.append(Operand(array, view.ptr - self._starts[array], rest))
             if array in self._unused:
                 step.takes.append((array, self._unused.pop(array)))
             elif array not in self._last_steps:

@@ -45,14 +45,15 @@ def run(job: Fft) -> None:
     if job.data.device is not HOST:
         job = job._replace(data=primitives.on_host(job.data))
     ((axis, length),) = job.lengths.items()
+    signals = max(_longest_call() // length, HOST.threads)
     if in_slab := _signals_in_shared_slab(job):
-        with LIBRARY_CALLS:
-            share_out(partial(_run_part, by=_by_scipy), _parts(job, in_slab), HOST.threads)
+        for part in _parts(job, max(signals, in_slab * HOST.threads)):
+            with LIBRARY_CALLS:  # a part at a time, since a fork waits for it
+                share_out(partial(_run_part, by=_by_scipy), _parts(part, in_slab), HOST.threads)
         return
     if job.is_complex and math.prod(job.out.shape[:axis]) == 1:
         primitives.pad(job.out, job.data)  # a part of the columns would fault in every page at once
         job = job._replace(data=job.out)
-    signals = max(_longest_call() // length, HOST.threads)
     if not job.is_complex:
         signals = min(signals, max(_LARGEST_REAL_PART // length, _VECTOR * HOST.threads))
     for part in _parts(job, signals):

@@ -18,11 +18,11 @@ from .smooth import is_smooth
 MOST_SAMPLES = 4096
 _LARGEST_PRIME = 31  # NumPy plans anew each time, and for a large prime that takes long
 
-_UNSCALED = {
-    _core.FFT_REAL: ("rfft", "backward"),
-    _core.FFT_COMPLEX: ("fft", "backward"),
-    _core.FFT_REAL_INVERSE: ("irfft", "forward"),
-    _core.FFT_COMPLEX_INVERSE: ("ifft", "forward"),
+_UNSCALED: dict[int, tuple[Callable[..., NDArray[Any]], DType, str]] = {
+    _core.FFT_REAL: (np.fft.rfft, FLOAT64, "backward"),
+    _core.FFT_COMPLEX: (np.fft.fft, COMPLEX128, "backward"),
+    _core.FFT_REAL_INVERSE: (np.fft.irfft, COMPLEX128, "forward"),
+    _core.FFT_COMPLEX_INVERSE: (np.fft.ifft, COMPLEX128, "forward"),
 }
 
 with np.errstate(all="ignore"):  # a context costs less to enter, and Ctrl-C cannot leave it set
@@ -33,14 +33,13 @@ with np.errstate(all="ignore"):  # a context costs less to enter, and Ctrl-C can
 def transform_for(
     kind: int, shape: Shape, dtype: DType, axis: int, length: int
 ) -> Callable[[NDArray[Any]], NDArray[Any]] | None:
-    """Unscaled; or None if the job is not tiny."""
+    """Unscaled; or None if the job is not tiny, or NumPy would convert the data before cropping."""
+    transform, input_type, norm = _UNSCALED[kind]
     samples = length * math.prod(shape[:axis] + shape[axis + 1 :])
-    if 0 in shape or samples > MOST_SAMPLES or dtype not in (FLOAT64, COMPLEX128):
+    if 0 in shape or samples > MOST_SAMPLES or dtype != input_type:
         return None
     if not is_smooth(length, _LARGEST_PRIME):
         return None
-    name, norm = _UNSCALED[kind]
-    transform = getattr(np.fft, name)
 
     def run(array: NDArray[Any]) -> NDArray[Any]:
         result = _WITHOUT_WARNINGS.copy().run(transform, array, length, axis, norm)
