@@ -105,13 +105,10 @@ typedef struct {
 static gw_status send_up_to(sending *state, int64_t bytes, int slot) {
     const chunk *part = &state->part;
     int64_t sent = state->sent_bytes, pitch = state->job->rows->pitch;
-    gw_row_move up = {part->remote + sent, pitch,        part->staged + sent,
-                      part->width,         bytes - sent, 1};
-    if (part->count > 1) {
-        up.to = part->remote + sent / part->width * pitch;
-        up.count = (bytes - sent) / part->width;
-        up.width = part->width;
-    }
+    gw_row_move up = {.to_pitch = pitch, .from = part->staged + sent, .from_pitch = part->width};
+    up.to = part->remote + sent / part->width * pitch + sent % part->width;
+    up.width = part->count > 1 ? part->width : bytes - sent;
+    up.count = (bytes - sent) / up.width;
     state->sent_bytes += up.count * up.width;
     const gw_ring *ring = state->job->ring;
     return up.count > 0 ? ring->backend->move_rows(ring->device, &up, slot) : gw_success();

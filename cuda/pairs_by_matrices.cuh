@@ -54,8 +54,8 @@ GW_INLINE void stage_batch(matrix_batch<GROUPS> *batch, const gw_pair_sum *sum, 
     const int places = GROUPS * COLUMNS;
     GW_UNROLL
     for (int i = threadIdx.x; i < batch->SOURCES * places; i += THREADS) {
-        int column = i % COLUMNS, c = i / COLUMNS % places,
-            s = i / COLUMNS / places * COLUMNS + column;
+        int column = i % COLUMNS, c = i / COLUMNS % places;
+        int s = i / COLUMNS / places * COLUMNS + column;
         int64_t source = first + GW_MIN(s, count - 1);
         gw_complex weight =
             c < COMPONENTS && s < count ? load_weight(sum, c, source) : gw_complex{};
@@ -124,14 +124,14 @@ GW_INLINE void sum_strip(const gw_pair_sum *sum, const pair_task *task, int64_t 
 
 template <int COMPONENTS, gw_kernel KERNEL, gw_regime REGIME>
 GW_INLINE void sum_by_matrices(const gw_pair_sum *sum, const pair_task *task) {
-    const int groups = GW_CEIL_DIV(COMPONENTS, COLUMNS),
-              targets = 8 / groups; /* fill the registers */
-    int64_t first =
-        task->first_target + threadIdx.x / WARP * ROWS * targets + threadIdx.x % WARP / COLUMNS;
+    const int groups = GW_CEIL_DIV(COMPONENTS, COLUMNS);
+    const int targets = 8 / groups; /* of a thread: as many as its registers hold */
+    const int strip = THREADS / COLUMNS * targets;
+    int own = threadIdx.x / WARP * ROWS * targets + threadIdx.x % WARP / COLUMNS;
+    int64_t end = GW_MIN(task->first_target + TILE, sum->target_count);
 #pragma unroll 1
-    for (int done = 0; done < TILE && task->first_target + done < sum->target_count;
-         done += THREADS / COLUMNS * targets)
-        sum_strip<COMPONENTS, KERNEL, REGIME, groups, targets>(sum, task, first + done);
+    for (int64_t first = task->first_target; first < end; first += strip)
+        sum_strip<COMPONENTS, KERNEL, REGIME, groups, targets>(sum, task, first + own);
 }
 
 #endif

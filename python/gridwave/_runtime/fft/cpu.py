@@ -72,7 +72,7 @@ def in_one_call(kind: int, data: View, lengths: Lengths) -> View | None:
     if not lengths or not (nbytes <= small or (real_and_whole and data.size <= _longest_call())):
         return None
     _require_room(nbytes, lengths)
-    result = _by_scipys_threads(kind, data, lengths, overwrite=False)
+    result = _by_scipys_threads(kind, data.corner(shape), lengths, overwrite=False)
     return primitives.packed(result, HOST, result.dtype)
 
 
