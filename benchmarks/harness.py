@@ -19,6 +19,7 @@ HEADER = (
     "| Row | Work | gridwave | Rate | Baseline | Speed-up | Target | Share | First call "
     "| Peak memory | Error |\n| --- | --- | --: | --: | --- | --: | --: | --: | --: | --: | --: |"
 )
+BLAS_SPIN = 0.12  # for about this long after a product, its idle threads slow all others
 _TURNS, _TURNS_IF_LONG, _LONG_CALL = 5, 3, 1.0  # seconds
 
 

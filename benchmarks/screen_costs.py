@@ -24,10 +24,9 @@ from gridwave._screens import direct, methods
 from gridwave._screens.plan import KERNELS
 from gridwave._screens.problem import Usage, read_problem
 
-from .harness import fit
+from .harness import BLAS_SPIN, fit
 
 SHORTEST_JUDGED = 0.01  # seconds
-BLAS_SPIN = 0.12  # for about this long after a product, its idle threads slow all others
 
 
 class Job(NamedTuple):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import sys
+import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -19,7 +20,7 @@ from gridwave._runtime import registry
 
 from . import cases, screens
 from .cpu import plain_screen
-from .harness import Work, checked_error, in_ms, median_times
+from .harness import BLAS_SPIN, Work, checked_error, in_ms, median_times
 
 # For each side: its contenders, and the error of a result.
 Contest: TypeAlias = Iterator[tuple[int, dict[str, Work], Callable[[Any], float]]]
@@ -68,13 +69,12 @@ def curves(contest: Contest, ours: float, theirs: float) -> dict[str, dict[int, 
     """Each contender's seconds, by side, once it is within our tolerance or theirs."""
     seconds: dict[str, dict[int, float]] = defaultdict(dict)
     for side, works, error_of in contest:
-        longest = {name: max(seconds[name].values(), default=0) for name in works}
-        names = [name for name in works if name == _OURS or longest[name] < _LONGEST_CALL]
-        for name in names:
-            checked_error(name, error_of(works[name]()), ours if _OURS in name else theirs)
-        for name, median in zip(names, median_times([works[n] for n in names], 0.1), strict=True):
-            seconds[name][side] = median
-            print(f"{side}² {name}: {in_ms(median)}", flush=True)
+        for name, work in works.items():
+            if name == _OURS or max(seconds[name].values(), default=0) < _LONGEST_CALL:
+                time.sleep(BLAS_SPIN)
+                checked_error(name, error_of(work()), ours if _OURS in name else theirs)
+                (seconds[name][side],) = median_times([work], 0.15)
+                print(f"{side}² {name}: {in_ms(seconds[name][side])}", flush=True)
     return seconds
 
 

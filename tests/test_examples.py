@@ -13,6 +13,7 @@ import nbclient
 import nbformat
 import numpy as np
 import pytest
+from traitlets.config import Config
 
 import gridwave as gw
 
@@ -50,12 +51,15 @@ def run_script(real_device, tmp_path):
 
 
 @pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
-def test_notebook(path, real_device, monkeypatch):
+def test_notebook(path, real_device, monkeypatch, tmp_path_factory):
     """Its cells hold the assertions."""
     monkeypatch.setenv("GRIDWAVE_DEVICE", real_device)
     monkeypatch.delenv("MPLBACKEND", raising=False)
     saved = nbformat.read(path, nbformat.NO_CONVERT)
-    fresh = nbclient.execute(nbformat.from_dict(saved), cwd=str(path.parent), timeout=300)
+    # Kernels that start together can be given the same TCP port.
+    sockets = {"transport": "ipc", "ip": str(tmp_path_factory.mktemp("k") / "socket")}
+    options = {"cwd": str(path.parent), "config": Config(KernelManager=sockets), "timeout": 300}
+    fresh = nbclient.execute(nbformat.from_dict(saved), **options)
 
     def pictures(notebook):
         return [str(cell.get("outputs")).count("'image/png'") for cell in notebook.cells]
