@@ -45,8 +45,10 @@ gw_status gw_cuda_multiply(int device, const gw_loop *loop) {
 
 template <bool COMPLEX>
 __global__ void add_parts_kernel(GW_PARAMETER gw_loop loop, int64_t count, int64_t stride) {
+    const int64_t no_steps[2] = {};
     FOR_EACH_INDEX (index, loop.size)
-        gw_add_parts(gw_element_at(&loop, index), gw_double_type(COMPLEX), count, stride);
+        gw_add_parts(gw_element_at(&loop, index), no_steps, 1, gw_double_type(COMPLEX), count,
+                     stride);
 }
 
 gw_status gw_cuda_add_parts(int device, const gw_loop *loop, int64_t count, int64_t stride) {

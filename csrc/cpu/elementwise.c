@@ -129,16 +129,22 @@ typedef struct {
     int64_t count, stride;
 } part_layout;
 
+/* The parts often lie a power of two apart, and would push each other out of the cache. */
 static void add_parts_row(const gw_row *row, void *context) {
     const part_layout *parts = context;
     gw_dtype dtype = gw_double_type(row->loop->operand[0].dtype.kind == 'c');
-    for (int64_t i = 0; i < row->count; i++)
-        gw_add_parts(gw_row_element(row, i), dtype, parts->count, parts->stride);
+    for (int64_t i = 0; i < row->count; i += GW_MOST_NEIGHBOURS) {
+        int neighbours = (int)GW_MIN(GW_MOST_NEIGHBOURS, row->count - i);
+        gw_add_parts(gw_row_element(row, i), row->step, neighbours, dtype, parts->count,
+                     parts->stride);
+    }
 }
 
 gw_status gw_cpu_add_parts(int device, const gw_loop *loop, int64_t count, int64_t stride) {
     part_layout parts = {count, stride};
-    gw_parallel_rows(loop, add_parts_row, &parts);
+    row_job job = {loop, add_parts_row, &parts};
+    int64_t span = GW_MAX(ELEMENTS_PER_TASK / count, GW_MOST_NEIGHBOURS);
+    gw_parallel_spans(loop->size, span, run_rows, &job);
     return gw_success();
 }
 

@@ -41,15 +41,21 @@ GW_INLINE void gw_multiply(gw_element element) {
     *(gw_complex *)element.at[0] = product;
 }
 
-/* Always in the same order, so that the bits do not depend on who computed the parts. */
-GW_INLINE void gw_add_parts(gw_element element, gw_dtype dtype, int64_t count, int64_t stride) {
-    gw_complex total = {0, 0};
-    for (int64_t part = 0; part < count; part++) {
-        gw_complex value = gw_load(element.at[1] + part * stride, dtype);
-        total.re += value.re;
-        total.im += value.im;
-    }
-    gw_store(element.at[0], dtype, total);
+enum { GW_MOST_NEIGHBOURS = 32 };
+
+/* Always in the same order, so that the bits do not depend on who computed the parts. It takes
+ * `neighbours` elements together, which lie `step` bytes apart in each operand. */
+GW_INLINE void gw_add_parts(gw_element first, const int64_t step[2], int neighbours, gw_dtype dtype,
+                            int64_t count, int64_t stride) {
+    gw_complex totals[GW_MOST_NEIGHBOURS] = {{0, 0}};
+    for (int64_t part = 0; part < count; part++)
+        for (int i = 0; i < neighbours; i++) {
+            gw_complex value = gw_load(first.at[1] + part * stride + i * step[1], dtype);
+            totals[i].re += value.re;
+            totals[i].im += value.im;
+        }
+    for (int i = 0; i < neighbours; i++)
+        gw_store(first.at[0] + i * step[0], dtype, totals[i]);
 }
 
 #define GW_EMPTY_RANGE                                                                             \
