@@ -63,7 +63,10 @@ static gw_status make_plan(cufftHandle plan, const gw_fft_shape *shape, cudaStre
     CUFFT_TRY(cufftMakePlanMany64(plan, shape->axes, lengths, in, stride,
                                   shape->columns ? 1 : in_size, out, stride,
                                   shape->columns ? 1 : out_size, type, shape->batch, work_bytes));
-    return cufft_status(library.cufftSetStream(plan, stream));
+    CUFFT_TRY(cufftSetStream(plan, stream));
+    /* Planning may return while its tables are still on their way, on the default stream. Ours does
+     * not wait for that one, so a transform could start without them. */
+    return gw_cuda_status(cudaDeviceSynchronize());
 }
 
 gw_status gw_cuda_plan_fft(int device, const gw_fft_shape *shape, int *plan, int64_t *work_bytes) {
