@@ -1,4 +1,4 @@
-"""CuPy, PyTorch and JAX themselves, on a GPU."""
+"""CuPy, PyTorch and JAX themselves, on a GPU. Each `late_copy` takes tens of milliseconds."""
 
 import os
 from contextlib import nullcontext
@@ -14,7 +14,6 @@ from .processes import run_python
 from .reference import assert_close, complex_noise
 
 pytestmark = pytest.mark.large
-CYCLES = 10**8  # about 50 ms
 os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")  # or JAX takes most of the card
 
 
@@ -27,7 +26,7 @@ class Cupy:
     def __init__(self):
         self.module = cp = library_on_gpu("cupy")
         self.upload, self.download, self.take = cp.asarray, cp.asnumpy, cp.from_dlpack
-        source = f"for (long long t = clock64(); clock64() - t < {CYCLES};); y = x"
+        source = "for (int ms = 0; ms < 50; ms++) __nanosleep(1000000); y = x"
         self._slow_copy = cp.ElementwiseKernel("T x", "T y", source)
 
     def address(self, array):
@@ -43,7 +42,7 @@ class Cupy:
 class Torch:
     def __init__(self):
         self.module = library_on_gpu("torch")
-        self.take = self.module.from_dlpack
+        self.take, self._identity = self.module.from_dlpack, self.module.eye(4096, device="cuda")
 
     def upload(self, array):
         return self.module.as_tensor(array, device="cuda")
@@ -58,7 +57,8 @@ class Torch:
         return self.module.cuda.stream(self.module.cuda.Stream())
 
     def late_copy(self, array, out):
-        self.module.cuda._sleep(CYCLES)
+        for _ in range(20):
+            self.module.mm(self._identity, self._identity)
         return out.copy_(array)
 
 
