@@ -1,6 +1,7 @@
 import os
 import shutil
 import subprocess
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
@@ -30,6 +31,14 @@ def pytest_configure(config):
         Gpu.largest_cache = 0
         for device in registry.opened.values():
             device.memory.cache_cap = 0
+
+
+def pytest_terminal_summary(terminalreporter):
+    """One line for each reason to skip, where `-rs` would give one for each test."""
+    skipped = terminalreporter.stats.get("skipped", ())
+    reasons = Counter(report.longrepr[2].removeprefix("Skipped: ") for report in skipped)
+    for reason, count in reasons.most_common():
+        terminalreporter.line(f"{count} skipped: {reason}")
 
 
 def usable(name):
