@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _core
+from . import _core, _stripping
 from ._runtime import exchange, primitives
 from ._runtime.view import COMPLEX128, FLOAT64, DType, Shape, View, is_vector, same_vector
 
@@ -29,8 +29,19 @@ def storable_dtype(dtype: DType, name: str) -> DType:
 
 def numeric_array(value: object, name: str) -> NDArray[Any]:
     """On the host."""
+    array = value if type(value) is np.ndarray else _converted(value, name)
+    if array.dtype.kind not in "biufc":
+        found = array.dtype if isinstance(value, np.ndarray) else type(value).__name__
+        raise TypeError(f"{name} must be numeric, not {found}")
+    return array
+
+
+def _converted(value: object, name: str) -> NDArray[Any]:
+    if type(value) is int or type(value) is float:
+        return np.asarray(value)
+    _stripping.check_before_conversion(value, name)
     try:
-        array = np.asarray(value)
+        array = _stripping.with_its_mask(value)
     except ValueError as error:
         raise ValueError(f"{name} must be a rectangular array of numbers: {error}") from None
     except _core.DeviceError:
@@ -41,22 +52,26 @@ def numeric_array(value: object, name: str) -> NDArray[Any]:
             raise TypeError(f"{name} must be an array of numbers: {error}") from None
         with gpu:
             return _core.as_ndarray(primitives.on_host(exchange.borrow(value, gpu, name)))
-    if array.dtype.kind not in "biufc":
-        found = array.dtype if isinstance(value, np.ndarray) else type(value).__name__
-        raise TypeError(f"{name} must be numeric, not {found}")
-    return array
+    _stripping.refuse_mask(array, name)
+    return np.asarray(array)
+
+
+def readable_dtype(array: NDArray[Any], name: str) -> DType | None:
+    """The type in which the kernels can read it, or None if they can read it in place."""
+    if array.ndim > _core.MAX_DIMS:
+        raise ValueError(f"{name} can have at most {_core.MAX_DIMS} axes, not {array.ndim}")
+    if array.dtype.char in _ODD_PRECISIONS:
+        return _WIDEST[array.dtype.kind]
+    if not array.dtype.isnative or not array.flags.aligned:
+        return array.dtype.newbyteorder("=")
+    return None
 
 
 def native_array(value: object, name: str) -> NDArray[Any]:
     """An array that the kernels can read: in place, unless its type or alignment is unusual."""
     array = numeric_array(value, name)
-    if array.ndim > _core.MAX_DIMS:
-        raise ValueError(f"{name} can have at most {_core.MAX_DIMS} axes, not {array.ndim}")
-    if array.dtype.char in _ODD_PRECISIONS:
-        return array.astype(_WIDEST[array.dtype.kind])
-    if not array.dtype.isnative or not array.flags.aligned:
-        return array.astype(array.dtype.newbyteorder("="))
-    return array
+    dtype = readable_dtype(array, name)
+    return array if dtype is None else array.astype(dtype)
 
 
 def require_real(dtype: DType, name: str) -> None:

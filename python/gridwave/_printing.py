@@ -1,0 +1,22 @@
+"""What users are shown: their own text, made safe, and warnings that point at their own code."""
+
+from __future__ import annotations
+
+import inspect
+import warnings
+
+
+def printable(text: str) -> str:
+    """With escapes for what a terminal would act on, such as ESC or a newline."""
+    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
+
+
+def warn(message: str | Warning) -> None:
+    """At the nearest caller outside gridwave."""
+    frame, level = inspect.currentframe(), 1
+    while frame and frame.f_globals.get("__name__", "").partition(".")[0] in (
+        "gridwave",
+        "functools",
+    ):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, stacklevel=level)
