@@ -1,6 +1,8 @@
 import json
 import re
 import struct
+import tracemalloc
+import zlib
 
 import h5py
 import numpy as np
@@ -368,3 +370,128 @@ def test_save_keeps_links_and_permissions(path, tmp_path):
         gw.matlab.save(tmp_path, {"a": 1})
     with pytest.raises(FileNotFoundError, match=r"the folder does not exist.*new/a\.mat"):
         gw.matlab.save(tmp_path / "new" / "a.mat", {"a": 1})
+
+
+@pytest.mark.parametrize("suffix", [".mat", ".csv", ".npz"])
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b"\n\n<!DOCTYPE html>\n<html>\n</html>", "a web page, and so a failed download"),
+        (b"version https://git-lfs.github.com/spec/v1\noid sha256:ab\nsize 9\n", "failed download"),
+    ],
+)
+def test_a_failed_download(tmp_path, suffix, content, message):
+    (tmp_path / f"a{suffix}").write_bytes(content)
+    with pytest.raises(ValueError, match=message):
+        gw.compare(1, tmp_path / f"a{suffix}")
+
+
+@pytest.mark.parametrize("option", ["-binary", "-float-binary", "-z", "-z -binary"])
+@pytest.mark.parametrize("read", [gw.matlab.load, gw.matlab.readmatrix])
+def test_octaves_own_formats(octave, option, read):
+    octave(f"a = magic(3); save {option} a.mat a")
+    with pytest.raises(ValueError, match=r"Octave.*`save -v7`"):
+        read("a.mat")
+
+
+@pytest.mark.parametrize("options", [{}, {"mode": "r+"}, {"locking": False}, {"locking": True}])
+def test_a_v73_file_that_is_open_already(path, options):
+    with build.v73(path, {"a": MATRIX}):
+        pass
+    with h5py.File(path, **options) as file:
+        assert_same_value(gw.matlab.load(path), {"a": MATRIX})
+        assert_same(file["a"], MATRIX.T)
+
+
+def test_a_compressed_variable_without_the_end_of_its_stream(load):
+    def unfinished(content):
+        deflater = zlib.compressobj()
+        packed = deflater.compress(content) + deflater.flush(zlib.Z_SYNC_FLUSH)
+        return struct.pack("<II", 15, len(packed)) + packed
+
+    variable = build.scalar(3, "a")
+    assert load(unfinished(variable), build.scalar(4, "b")) == {"a": 3, "b": 4}
+    for damaged in (variable[:-1], variable + bytes(8)):
+        with pytest.raises(ValueError, match=r"damaged.*does not have its declared size"):
+            load(unfinished(damaged))
+
+
+def test_repeated_fields_keep_every_value(load, path):
+    loaded = load(
+        build.record((1, 1), ["x", "x", "x_1", "x"], *map(build.scalar, range(4)), name="s")
+    )
+    assert loaded["s"] == {"x": 0, "x_2": 1, "x_1": 2, "x_3": 3}
+    gw.matlab.save(path, loaded)
+
+
+EMPTIES = build.element(14, b"") * 5_000_000
+SWOLLEN = {
+    "no fields": lambda: build.record((10**7, 1), [], name="a"),
+    "no characters": lambda: build.array(
+        build.CHAR, (10**7, 0, 2), build.numbers([], "u2"), name="a"
+    ),
+    "cell": lambda: build.array(build.CELL, (1, 1), EMPTIES, name="a"),
+    "large cell": lambda: build.array(build.CELL, (10**4, 10**4), EMPTIES, name="a"),
+    "double": lambda: build.array(
+        build.DOUBLE, (1, 1), build.numbers([1], "f8"), EMPTIES, name="a"
+    ),
+    "struct": lambda: build.record((1, 1), ["x"], EMPTIES, name="a"),
+    "fields": lambda: build.record((0, 0), ["x"] * 10**6, name="a"),
+    "axes": lambda: build.array(build.CELL, (1, 1), build.array(6, [9] * 10**6), name="a"),
+}
+
+
+@pytest.mark.large
+@pytest.mark.parametrize("kind", SWOLLEN)
+def test_a_small_file_cannot_make_millions_of_objects(path, kind):
+    content = SWOLLEN[kind]()
+    path.write_bytes(build.level5(build.compressed(content)))
+    tracemalloc.start()
+    try:
+        with pytest.raises(ValueError, match=r"damaged|at most 100,000"):
+            gw.matlab.load(path)
+        assert tracemalloc.get_traced_memory()[1] < 3 * len(content) + 10**6
+    finally:
+        tracemalloc.stop()
+
+
+def test_the_limit_on_a_struct_without_fields(load, path):
+    assert load(build.record((10**5, 1), [], name="a"))["a"].shape == (10**5, 1)
+    with build.v73(path, {}) as file:
+        build.tagged(file.create_dataset("a", data=np.uint64([10**7, 1])), "struct", empty=1)
+    with pytest.raises(ValueError, match="at most 100,000 elements in a struct without fields"):
+        gw.matlab.load(path)
+
+
+def test_an_objects_name_cannot_steer_a_terminal(load):
+    with pytest.warns(UserWarning, match=r"leaves out a\\x1b \(t\\n\)"):
+        load(build.matlab_object("t\n", "a\x1b"))
+
+
+TEXTS = ["5 µm α", "µ", "αβ", "αβγ", "a\0b", "\0", "ab\0", "🌊", "λ = 0.8 🌊", "plain"]
+
+
+@pytest.mark.parametrize("text", TEXTS)
+def test_any_text_is_saved_whole_wherever_it_is(path, text):
+    records = np.array([(text, 1), ("b", 2)], [("s", object), ("n", "u2")])
+    variables = {
+        "t": text,
+        "s": {"n": np.uint16([[1, 2]]), "c": cell(text, "x", {}, text, shape=(2, 2))},
+    }
+    gw.matlab.save(path, variables | {"r": records, "rows": np.array(["αb\0c", "d"])})
+    loaded = gw.matlab.load(path)
+    assert [item["s"] for item in loaded.pop("r").flat] == [text, "b"]
+    assert loaded.pop("rows").tolist() == ["αb\0c", "d   "]
+    assert_same_value(loaded, variables)
+    assert "".join(scipy.io.loadmat(path)["t"]) == text.rstrip("\0")
+
+
+def test_text_goes_to_octave_and_back(octave):
+    gw.matlab.save("ours.mat", {"texts": TEXTS})
+    octave("""
+        load ours.mat; bytes = cellfun(@double, texts, 'UniformOutput', false);
+        rows = ['αb'; 'cde'; '€']; save -v7 theirs.mat bytes rows texts
+    """)
+    theirs = gw.matlab.load("theirs.mat")
+    assert [bytes(codes.astype("u1")).decode() for codes in theirs["bytes"].flat] == TEXTS
+    assert theirs["rows"].tolist() == ["αb", "cde", "€"]

@@ -1,3 +1,4 @@
+import csv
 import itertools
 
 import numpy as np
@@ -251,3 +252,85 @@ def test_a_refused_writematrix_keeps_the_earlier_file(path):
         with pytest.raises(error, match=message):
             gw.matlab.writematrix(path, a, **options)
         assert (path.read_text(), list(path.parent.iterdir())) == ("earlier", [path])
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        "0:0.25:1",
+        "eye(3)",
+        "1i * eye(2)",
+        "eye(3)(:, [2 1 3])",
+        "sparse([1 0; 0 2])",
+        "int32([1 2 3])",
+        "ones(2, 2, 2)",
+        "'12'",
+        "struct('r', 1:3)",
+    ],
+)
+def test_what_octaves_text_does_not_list_by_rows(octave, value):
+    octave(f"v = {value}; save v.txt v")
+    with pytest.raises(ValueError, match=r"v\.txt, line \d+: Octave's .*`save -v7`.*load"):
+        gw.matlab.readmatrix("v.txt")
+
+
+def test_what_octaves_text_does_list_by_rows(octave):
+    octave("m = [1 2; 3 4]; z = [1i 2]; s = 5; b = m > 2; save m m; save z z; save s s; save b b")
+    expected = {"m": [[1, 2], [3, 4]], "z": [[1j, 2]], "s": [[5]], "b": [[0, 0], [1, 1]]}
+    assert {name: gw.matlab.readmatrix(name).tolist() for name in expected} == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("x,y,z\n1,2,\n3,4,", "line 1: the header names a column, 'z', that is empty"),
+        ('Run\n"x; m";y;z\nm;m;s\n1;2;\n3;4;', "line 2: the header names a column, 'z'"),
+        ("a\tb\tc\n\t1\t2\n\t3\t4", "line 1: the header names a column, 'a', that is empty"),
+        ("***** *****\n1.0 2.0\n3.0 4.0", "line 1: passed over what may be a row of values"),
+        ("x y\n**********\n  1.0  2.0\n  3.0  4.0", "line 2: passed over what may be a row"),
+        ("x,y\n#####,#####\n1,2\n3,4", "line 2: passed over what may be a row"),
+        ("% 1.0e+03 *\n1 2\n3 4", "line 1: passed over a factor"),
+    ],
+)
+def test_a_loss_above_the_numbers_gets_a_warning(read, text, message):
+    with pytest.warns(UserWarning, match=rf"a\.txt, {message}") as caught:
+        assert_same(read(text), [[1.0, 2], [3, 4]])
+    assert [warning.filename for warning in caught] == [__file__]
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["x,y,\n1,2,\n3,4,", "#\tx\ty\n\t1\t2\n\t3\t4", "*********\n* Run 3 *\n*********\n1 2\n3 4"],
+)
+def test_lookalikes_of_a_loss_get_none(read, text):
+    assert_same(read(text), [[1.0, 2], [3, 4]])
+
+
+@pytest.mark.parametrize("above", ["", "A =\n\n"])
+@pytest.mark.parametrize("rows", ["1.0005 2.0000\n3.0000 4.0000", "1.0005\n3.0000", "1.5 2.5 3.5"])
+def test_a_displayed_matrix_with_a_common_factor(read, above, rows):
+    with pytest.raises(ValueError, match=r"'1\.0e\+03 \*' is the factor .* multiplied by it"):
+        read(f"{above}   1.0e+03 *\n\n{rows}")
+
+
+NAMES = ["=1+1", "@x", "-n", "+1", " =a", "a;=b", "gain, dB", "800", 'a "b"', "a\n=b", "", "µm"]
+
+
+@pytest.mark.parametrize("columns", [1, 2, 3])
+def test_names_stay_one_cell_each_and_no_formula(path, rng, columns):
+    for names in [["gain, dB", "800", "=1"][:columns], *rng.choice(NAMES, (150, columns)).tolist()]:
+        gw.matlab.writematrix(path, MATRIX[:, :columns], header=names)
+        assert_same(gw.matlab.readmatrix(path), MATRIX[:, :columns])
+        cells, *rows = csv.reader(path.read_text("utf-8").splitlines())
+        assert (len(cells), len(rows)) == (columns, 2)
+        for cell, name in zip(cells, names, strict=True):
+            assert not any(part.strip().startswith(tuple("=+-@")) for part in cell.split(";"))
+            assert cell.replace("'", "").removeprefix("% ") == name.replace("\n", " ")
+
+
+@pytest.mark.parametrize("title", ["=1+1", "a,@b", 'a,"=b"', "Run\n-----\n+x", "*** ***"])
+def test_a_title_is_no_formula(path, title):
+    gw.matlab.writematrix(path, MATRIX[:, :2], header=title)
+    assert_same(gw.matlab.readmatrix(path), MATRIX[:, :2])
+    for cells in csv.reader(path.read_text().splitlines()[:-2]):
+        assert not any(cell.startswith(tuple("=+-@")) for cell in cells)

@@ -1,13 +1,34 @@
-"""Writing files whole or not at all."""
+"""Writing files whole or not at all, and knowing one that is not what its name says."""
 
 from __future__ import annotations
 
 import errno
 import os
+import re
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+_DOWNLOAD = "and so a failed download; fetch the file itself"
+_IMPOSTORS = {
+    rb"(?i)(\xef\xbb\xbf)?\s*<(!doctype|html|head|\?xml|!--)": f"a web page, {_DOWNLOAD}",
+    rb"version https://git-lfs": f"a Git LFS pointer, {_DOWNLOAD}, as with `git lfs pull`",
+    rb"(\.\./)*(\.git)?/annex/objects/": f"a git-annex pointer, {_DOWNLOAD}",
+    rb"Octave-1-[LB]": "in Octave's binary format; Octave needs `save -v7`",
+    rb"\x1f\x8b": "packed by gzip, as by Octave's `save -z`; unpack it, or use `save -v7`",
+}
+
+
+def impostor(path: Path) -> str | None:
+    """What a file that could not be read is instead, if that is plain to see."""
+    if not path.is_file():  # a pipe cannot be read twice
+        return None
+    with path.open("rb") as file:
+        start = file.read(512)
+    return next(
+        (f"it is {what}" for mark, what in _IMPOSTORS.items() if re.match(mark, start)), None
+    )
 
 
 def _check_writable(path: Path, target: Path) -> None:

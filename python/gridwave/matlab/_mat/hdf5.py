@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import h5py
@@ -74,7 +76,7 @@ def _empty(node: Any, matlab_class: str) -> object:
     """Its size stands in for its data."""
     shape = tuple(map(int, _stored(node).flat[:65]))
     if matlab_class == "struct":  # one without fields is stored so at any size
-        return values.struct(({} for _ in np.broadcast_to(0, shape).flat), shape)
+        return values.struct_without_fields(shape)
     if 0 not in shape:
         raise ValueError(f"an empty array declares the size {shape}")
     if matlab_class == "char":
@@ -131,6 +133,14 @@ class _Decoder:
         return values.struct(
             (dict(zip(fields, row, strict=True)) for row in rows), columns[0].shape
         )
+
+
+def open_file(path: Path) -> Any:
+    """Without a lock, unless this process has it open already: HDF5 then insists on the same."""
+    for locking in (False, None):
+        with suppress(OSError):
+            return h5py.File(path, "r", locking=locking)
+    return h5py.File(path, "r", locking=True)
 
 
 def readers(file: Any) -> Readers:

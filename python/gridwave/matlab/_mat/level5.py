@@ -28,6 +28,7 @@ BYTE_ORDERS = {b"\x00\x01IM": "<", b"\x01\x00MI": ">"}  # by the header's last b
 
 _TAG_BYTES = 8
 _PEEK_BYTES = 8192  # reaches past any name, compressed or not
+_MOST_AXES = 64  # NumPy's
 _MATRIX, _COMPRESSED, _UTF8 = 14, 15, 16
 _STORAGE = {1: "i1", 2: "u1", 3: "i2", 4: "u2", 5: "i4", 6: "u4", 7: "f4", 9: "f8", 12: "i8"}
 _STORAGE |= {13: "u8", _UTF8: "u1", 17: "u2", 18: "u4"}
@@ -38,12 +39,12 @@ _LOGICAL, _COMPLEX = 0x200, 0x800
 _ENDS_EARLY = "it ends in the middle of a variable"
 
 
-class _Element(NamedTuple):
+class Element(NamedTuple):
     code: int
     data: memoryview
     order: str
 
-    def children(self) -> Iterator[_Element]:
+    def children(self) -> Iterator[Element]:
         start = 0
         while start < len(self.data):
             code, size = struct.unpack_from(f"{self.order}II", self.data, start)
@@ -51,7 +52,7 @@ class _Element(NamedTuple):
                 code, size, start = code & 0xFFFF, code >> 16, start + 4
             else:
                 start += _TAG_BYTES
-            yield _Element(code, self.data[start : start + size], self.order)
+            yield Element(code, self.data[start : start + size], self.order)
             start += size + -(start + size) % 8
 
     def numbers(self) -> NDArray[Any]:
@@ -68,10 +69,11 @@ class _Array(NamedTuple):
     flags: int
     shape: Shape
     name: str
-    contents: Iterator[_Element]
+    contents: Iterator[Element]
+    nbytes: int
 
 
-def _open(matrix: _Element) -> _Array:
+def _open(matrix: Element) -> _Array:
     if matrix.code != _MATRIX:
         raise ValueError("an array is missing")
     children = matrix.children()
@@ -79,10 +81,14 @@ def _open(matrix: _Element) -> _Array:
     matlab_class = _CLASSES.get(flags & 0xFF)
     if matlab_class is None:
         raise ValueError(f"{flags & 0xFF} is not the code of a class")
-    shape = (1, 1) if matlab_class == "opaque" else tuple(map(int, next(children).numbers()))
-    if len(shape) < 2 or min(shape) < 0:
+    shape = (
+        (1, 1)
+        if matlab_class == "opaque"
+        else tuple(map(int, next(children).numbers()[: _MOST_AXES + 1]))
+    )
+    if not 2 <= len(shape) <= _MOST_AXES or min(shape) < 0:
         raise ValueError(f"{shape[:8]} is not a size")
-    return _Array(matlab_class, flags, shape, next(children).name(), children)
+    return _Array(matlab_class, flags, shape, next(children).name(), children, len(matrix.data))
 
 
 def _filled(flat: NDArray[Any], shape: Shape) -> NDArray[Any]:
@@ -92,7 +98,7 @@ def _filled(flat: NDArray[Any], shape: Shape) -> NDArray[Any]:
 
 
 def _numeric(array: _Array) -> object:
-    parts = list(array.contents)
+    parts = list(itertools.islice(array.contents, 5))  # one more than any has
     count = 2 if array.flags & _COMPLEX else 1
     matlab_class = "logical" if array.flags & _LOGICAL else array.matlab_class
     if len(parts) == count and array.matlab_class != "sparse":
@@ -117,39 +123,63 @@ def _char(array: _Array) -> object:
     if stored.code != _UTF8:
         return values.text(_filled(units, array.shape))
     # The size counts bytes for Octave, UTF-16 units for MATLAB, and code points for SciPy.
+    if units.size == count:  # a character's bytes then lie along its row, and so apart
+        return values.text(_filled(units, array.shape), "utf-8")
     whole = str(stored.data, "utf-8", "replace")
-    for encoding, unit in (("utf-8", "u1"), ("utf-16le", "<u2"), ("utf-32le", "<u4")):
+    for encoding, unit in (("utf-16le", "<u2"), ("utf-32le", "<u4")):
         units = np.frombuffer(whole.encode(encoding), unit)
         if units.size == count:
             break
     return values.text(_filled(units, array.shape), encoding)
 
 
+def _items(array: _Array, each: int, depth: int) -> list[object]:
+    """Of a cell or struct, with that many for each element. Reading stops at one too many."""
+    count = each * math.prod(array.shape)
+    children = itertools.islice(
+        array.contents, count + 1 if count * _TAG_BYTES <= array.nbytes else 0
+    )
+    items = [_decode(child, depth) for child in children]
+    if len(items) != count:
+        held = "more" if len(items) > count else "less"
+        raise ValueError(
+            f"a {array.matlab_class} declares the size {array.shape}, but holds {held}"
+        )
+    return items
+
+
+def _distinct(names: list[str]) -> list[str]:
+    """MATLAB lets a name repeat. The later ones become name_1, name_2 and so on."""
+    taken, distinct = set(names), []
+    suffixes: dict[str, Iterator[int]] = {}
+    for name in names:
+        if name in suffixes:
+            name = next(new for n in suffixes[name] if (new := f"{name}_{n}") not in taken)
+            taken.add(name)
+        suffixes[name] = itertools.count(1)
+        distinct.append(name)
+    return distinct
+
+
 def _struct(array: _Array, depth: int) -> object:
     width, padded = int(next(array.contents).numbers()[0]), bytes(next(array.contents).data)
     starts = range(0, len(padded), max(width, 1))
-    names = [padded[start : start + width].partition(b"\0")[0].decode() for start in starts]
-    if len(set(names)) < len(names):
-        raise ValueError("a struct has two fields of the same name")
-    fields = [_decode(child, depth) for child in array.contents]
-    count = math.prod(array.shape)
-    if len(fields) != count * len(names):
-        raise ValueError(
-            f"a struct declares the size {array.shape}, but holds {len(fields)} values"
-        )
-    remaining = iter(fields)
-    records = (dict(zip(names, remaining, strict=False)) for _ in range(count))
+    values.require_few(len(starts), "fields in a struct")
+    names = _distinct([padded[at : at + width].partition(b"\0")[0].decode() for at in starts])
+    remaining = iter(_items(array, len(names), depth))
+    if not names:
+        return values.struct_without_fields(array.shape)
+    records = (dict(zip(names, remaining, strict=False)) for _ in range(math.prod(array.shape)))
     return values.struct(records, array.shape)
 
 
-def _decode(matrix: _Element, depth: int = 0) -> object:
+def _decode(matrix: Element, depth: int = 0) -> object:
     if matrix.code == _MATRIX and not matrix.data:  # a cell or field that was never assigned
         return np.empty((0, 0))
     array = _open(matrix)
     match array.matlab_class:
         case "cell":
-            items = [_decode(child, values.deeper(depth)) for child in array.contents]
-            return _filled(values.cell(items, (len(items),)), array.shape)
+            return values.cell(_items(array, 1, values.deeper(depth)), array.shape)
         case "struct":
             return _struct(array, values.deeper(depth))
         case "char":
@@ -164,20 +194,20 @@ def _decode(matrix: _Element, depth: int = 0) -> object:
     return _numeric(array)
 
 
-def _read(file: BinaryIO, order: str, start: int, peek: int | None = None) -> _Element:
+def _read(file: BinaryIO, order: str, start: int, peek: int | None = None) -> Element:
     """The variable whose tag is at `start`, or only its first `peek` bytes."""
     file.seek(start)
     code, size = struct.unpack(f"{order}II", file.read(_TAG_BYTES))
     data = file.read(min(size, peek or size))
     if code != _COMPRESSED:
-        return _Element(code, memoryview(data), order)
+        return Element(code, memoryview(data), order)
     inflater = zlib.decompressobj()
     code, size = struct.unpack(f"{order}II", inflater.decompress(data, _TAG_BYTES))
     # One more byte than is due, so that it goes on to the checksum.
     data = inflater.decompress(inflater.unconsumed_tail, peek or size + 1)
-    if not (peek or inflater.eof):
+    if not (peek or inflater.eof or len(data) == size):  # some writers leave out the stream's end
         raise ValueError("a compressed variable does not have its declared size")
-    return _Element(code, memoryview(data), order)
+    return Element(code, memoryview(data), order)
 
 
 def _variable(file: BinaryIO, order: str, start: int) -> object:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import warnings
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -12,8 +11,10 @@ from typing import Any
 
 import numpy as np
 
+from ..._files import impostor
+from ..._printing import printable, warn
 from . import level4, level5
-from .values import Readers, TooDeepError, Unsupported
+from .values import LimitError, Readers, Unsupported
 
 # What NumPy, SciPy, zlib and HDF5 make of bytes that are not what they should be.
 _DAMAGE = (ArithmeticError, LookupError, OSError, RuntimeError, TypeError, ValueError, zlib.error)
@@ -26,13 +27,15 @@ def _open(path: Path, stack: ExitStack) -> Readers:
         return level5.readers(file, order)
     if header.startswith(b"# Created by Octave"):
         raise ValueError("it is in Octave's text format; Octave needs `save -v7`")
+    if cause := impostor(path):
+        raise ValueError(cause)
 
     import h5py
 
     from . import hdf5
 
     if h5py.is_hdf5(path):
-        return hdf5.readers(stack.enter_context(h5py.File(path, "r", locking=False)))
+        return hdf5.readers(stack.enter_context(hdf5.open_file(path)))
     if 0 in header[:4] and len(header) > 20:  # version 4 starts with a small integer
         return level4.readers(path)
     if header.startswith(b"MATLAB") or not header:
@@ -46,13 +49,15 @@ def _blaming(path: Path, name: str | None = None) -> Iterator[None]:
     try:
         with np.errstate(invalid="raise", over="raise"):  # a value that its class cannot hold
             yield
-    except TooDeepError as error:
+    except LimitError as error:
         raise ValueError(f"{place}: {error}") from None
     except MemoryError as error:
         raise MemoryError(f"{place} declares a size that cannot fit: {error}") from None
     except _DAMAGE as error:
         within = "" if name is None else f"in variable {name!r}, "
-        raise ValueError(f"{path} is damaged or is not a MAT-file: {within}{error}") from error
+        raise ValueError(
+            f"{path} is damaged or is not a MAT-file: {within}{printable(str(error))}"
+        ) from error
 
 
 def read_variables(path: Path, names: Iterable[str] | None = None) -> dict[str, Any]:
@@ -93,7 +98,7 @@ def _drop_objects(container: Any, prefix: str, seen: set[int]) -> Iterator[str]:
 def _about_objects(path: Path, objects: list[str]) -> str:
     listed = ", ".join(objects[:10]) + f" and {len(objects) - 10} more" * (len(objects) > 10)
     return (
-        f"{path}: MATLAB objects cannot be read, which leaves out {listed}. "
+        f"{path}: MATLAB objects cannot be read, which leaves out {printable(listed)}. "
         "Convert them before saving, as with char, double, table2array or struct"
     )
 
@@ -111,5 +116,5 @@ def load(path: str | os.PathLike[str], names: str | Iterable[str] | None = None)
     if objects := list(_drop_objects(variables, "", set())):
         if asked_for:
             raise ValueError(_about_objects(path, objects))
-        warnings.warn(_about_objects(path, objects), stacklevel=2)
+        warn(_about_objects(path, objects))
     return variables

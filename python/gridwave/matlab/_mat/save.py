@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 
 from ... import _arguments
 from ..._files import replacing
-from . import values
+from ..._stripping import refuse_mask
+from . import characters, values
 
 _LONGEST_NAME = 63
 _LARGEST_VARIABLE = 2**31  # bytes; MATLAB's limit before v7.3
@@ -30,6 +31,7 @@ class _Variable:
 
     def __init__(self) -> None:
         self._nbytes = 0
+        self.has_code_units = False
 
     def convert(self, value: Any, label: str, depth: int = 0) -> object:
         import scipy.sparse
@@ -40,7 +42,7 @@ class _Variable:
                 for name, item in value.items()
             }
         if isinstance(value, str):
-            return value
+            return self._text(value, [value], label)
         if scipy.sparse.issparse(value):
             return self._sparse(value, label)
         if isinstance(value, list | tuple) and not _is_plain_numbers(value, depth):
@@ -48,6 +50,13 @@ class _Variable:
         if isinstance(value, np.ndarray) and value.dtype.kind in "OUV":
             return self._container(value, label, depth)
         return self._numbers(value, label)
+
+    def _text(self, value: object, rows: list[str], label: str) -> object:
+        self._count(2 * sum(map(len, rows)), label)
+        if characters.is_plain(rows):
+            return value
+        self.has_code_units = True
+        return characters.code_units(rows)
 
     def _sparse(self, value: Any, label: str) -> object:
         import scipy.sparse
@@ -59,12 +68,13 @@ class _Variable:
         self._count(matrix.data.nbytes + 4 * (matrix.nnz + matrix.shape[1]), label)
         return matrix
 
-    def _container(self, array: NDArray[Any], label: str, depth: int) -> NDArray[Any]:
+    def _container(self, array: NDArray[Any], label: str, depth: int) -> object:
         """Strings, a cell, or a struct array."""
         if array.dtype.kind == "U":
             if array.ndim > 1:
                 raise ValueError(f"{label} has strings on several axes; use an object array")
-            return np.atleast_1d(array)
+            refuse_mask(array, label)
+            return self._text(np.atleast_1d(array), np.atleast_1d(array).tolist(), label)
         array = np.atleast_2d(array)
         if array.dtype.kind == "V":
             if not array.dtype.names:
@@ -115,6 +125,9 @@ def save(path: str | os.PathLike[str], variables: Mapping[str, object]) -> None:
 
     if not isinstance(variables, Mapping):
         raise TypeError(f"variables must map names to values, not be a {type(variables).__name__}")
-    converted = {_name(name): _Variable().convert(item, name) for name, item in variables.items()}
+    converters = {_name(name): _Variable() for name in variables}
+    converted = {name: converters[name].convert(item, name) for name, item in variables.items()}
     with replacing(Path(path)) as (draft,):
         scipy.io.savemat(str(draft), converted, appendmat=False, long_field_names=True)
+        if any(converter.has_code_units for converter in converters.values()):
+            characters.relabel(draft, converted.values())

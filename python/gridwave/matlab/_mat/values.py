@@ -18,6 +18,7 @@ DTYPES = {"double": "float64", "single": "float32", "logical": "bool"} | {
     f"{sign}int{bits}": f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)
 }
 NAME = re.compile(r"[A-Za-z]\w*", re.ASCII)
+_MOST_UNSTORED = 100_000
 _BYTES_PER_ITEM = 256  # of a small Python object
 
 Readers: TypeAlias = dict[str, Callable[[], Any]]  # decodes each variable of a file, by name
@@ -29,15 +30,20 @@ class Unsupported(NamedTuple):
     matlab_class: str
 
 
-class TooDeepError(ValueError):
-    def __init__(self) -> None:
-        super().__init__(f"cells and structs can be nested at most {DEEPEST} deep")
+class LimitError(ValueError):
+    """The file may be sound."""
 
 
 def deeper(depth: int) -> int:
     if depth >= DEEPEST:
-        raise TooDeepError
+        raise LimitError(f"cells and structs can be nested at most {DEEPEST} deep")
     return depth + 1
+
+
+def require_few(count: int, what: str) -> None:
+    """For what takes no bytes in a file, but a Python object each."""
+    if count > _MOST_UNSTORED:
+        raise LimitError(f"there can be at most {_MOST_UNSTORED:,} {what}, not {count:,}")
 
 
 def require_room(shape: Shape, itemsize: int = _BYTES_PER_ITEM) -> None:
@@ -67,6 +73,7 @@ def text(units: NDArray[Any], encoding: str | None = None) -> str | NDArray[np.s
         return units.tobytes().decode(encoding, "replace")
     rows = np.moveaxis(units, 1, -1)
     require_room(rows.shape[:-1])
+    require_few(0 if rows.size else math.prod(rows.shape[:-1]), "rows of no characters")
     decoded = [text(rows[index][None], encoding) for index in np.ndindex(rows.shape[:-1])]
     return np.array(decoded, str).reshape(rows.shape[:-1])
 
@@ -80,6 +87,12 @@ def cell(items: Iterable[object], shape: Shape) -> NDArray[np.object_]:
 def struct(records: Iterable[dict[str, Any]], shape: Shape) -> object:
     array = cell(records, shape)
     return array.item() if shape == (1, 1) else array
+
+
+def struct_without_fields(shape: Shape) -> object:
+    require_room(shape)
+    require_few(math.prod(shape), "elements in a struct without fields")
+    return struct(({} for _ in range(math.prod(shape))), shape)
 
 
 def sparse(values: NDArray[Any], rows: NDArray[Any], starts: NDArray[Any], height: int) -> object:

@@ -7,7 +7,7 @@ import re
 from .notation import Dialect, is_number, plain, with_commas
 
 _COMMENT_RULE_OR_DATE = re.compile(
-    r"\s*+(%|//|#(\s|#|$)|[-=_*~+]{3}[-=_*~+|,;\s]*$|\d{4}-\d\d-\d\d|\d\d?([./])\d\d?\3\d{4})"
+    r"\s*+(\"?%|//|#(\s|#|$)|[-=_*~+]{3}[-=_*~+|,;\s]*$|\d{4}-\d\d-\d\d|\d\d?([./])\d\d?\3\d{4})"
 )
 _TOKEN = re.compile(r"[^\s,;|]+")
 _WORD = re.compile(r"^\W*+[^\W\d]|[^\W\d]{2}|^1j$")

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import re
-import warnings
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
@@ -12,6 +11,9 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from ..._files import impostor
+from ..._printing import warn
+from . import clues
 from .headings import is_heading, starts_with_number
 from .notation import Dialect, dialect_of, is_number, plain
 
@@ -86,7 +88,8 @@ def _find_fault(rows: _Lines, lines: _Lines, dialect: Dialect) -> None:
             raise _LineError(line, f"{len(fields)} values, but line {first} has {columns}")
 
 
-def _parse(lines: _Lines) -> TextMatrix:
+def _parse(lines: _Lines, headings: _Lines) -> TextMatrix:
+    """Moves the lines above the numbers to `headings`."""
     data = (line for line in reversed(lines.values()) if starts_with_number(line))
     sample = plain(next(data, lines[max(lines)]))
     dialect = dialect_of(sample)
@@ -94,7 +97,9 @@ def _parse(lines: _Lines) -> TextMatrix:
     for line in list(lines)[:-1]:
         if not is_heading(lines[line], dialect, columns):
             break
-        del lines[line]
+        headings[line] = lines.pop(line)
+    if refused := clues.refusal(headings, next(iter(lines.items()))):
+        raise _LineError(*refused)
 
     _check_single_column(lines)
     with suppress(ValueError):  # most files hold plain reals, and need no work on each line
@@ -129,20 +134,26 @@ def _parse_any_notation(lines: _Lines, dialect: Dialect) -> TextMatrix:
 def read_text(path: Path) -> TextMatrix:
     text = path.read_text(encoding="utf-8-sig", errors="replace")  # a title's letters do not matter
     if "\0" in text:
-        raise ValueError(f"{path} is binary or UTF-16; save it as UTF-8 text")
+        advice = impostor(path) or "save it as UTF-8 text, or name a MAT-file .mat and use load"
+        raise ValueError(f"{path} is binary or UTF-16; {advice}")
     every_line = text.split("\n")
     del text
     lines = {line: row for line, row in enumerate(every_line, 1) if not _BLANK.fullmatch(row)}
     if not lines:
         raise ValueError(f"{path} holds no numbers")
+    headings: _Lines = {}
     try:
-        matrix = _parse(lines)
+        matrix = _parse(lines, headings)
     except ValueError as error:
-        raise ValueError(f"{path}, {error}") from None
+        cause = impostor(path)
+        raise ValueError(f"{path}: {cause}" if cause else f"{path}, {error}") from None
+    first_row, columns = lines[min(lines)], matrix.values.shape[1]
+    if doubt := next(clues.doubts(headings, first_row, matrix.separator, columns), None):
+        warn(f"{path}, {_LineError(*doubt)}")
     # A spreadsheet saves an empty row as its separators, but so does pandas a row of NaN.
     gaps = (line for line in range(min(lines), max(lines)) if line not in lines)
     if matrix.separator and (empty := [n for n in gaps if matrix.separator in every_line[n - 1]]):
-        warnings.warn(f"{path}, line {empty[0]}: passed over a row of empty cells", stacklevel=3)
+        warn(f"{path}, line {empty[0]}: passed over a row of empty cells")
     return matrix
 
 

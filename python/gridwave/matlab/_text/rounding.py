@@ -45,6 +45,8 @@ def _most_digits(text: str) -> int:
 def rounding(values: NDArray[Any], rows: list[str]) -> NDArray[np.float64]:
     """A bound for each of `values`, which were parsed from `rows`."""
     parts = [values.real, values.imag] if np.iscomplexobj(values) else [values]
+    if not np.any(values, where=np.isfinite(values)):  # or anything small enough would match
+        return np.broadcast_to(0.0, values.shape)
     if decimals := _fixed_decimals(rows):
         return np.broadcast_to(0.5 * 10.0**-decimals * len(parts) ** 0.5, values.shape)
     digits = max(_FEWEST_DIGITS, *map(_most_digits, _chunks(rows)))

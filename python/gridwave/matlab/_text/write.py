@@ -5,6 +5,7 @@ from __future__ import annotations
 import csv
 import io
 import os
+import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,11 @@ from ..._files import replacing
 from .headings import is_heading
 from .notation import Dialect
 
+# Where a spreadsheet would see a cell that starts a formula. Some part cells by ; or tabs.
+_STARTS_FORMULA = re.compile(r'[\s"]*+[-=+@]')
+_FORMULA_IN_NAME = re.compile(r'^(?=\s*+[-=+@])|[;\t]"?(?=[-=+@])')
+_FORMULA_IN_TITLE = re.compile(r'[,;\t]"*+(?=[-=+@])')
+
 
 def _matrix(a: Operand) -> NDArray[Any]:
     matrix = np.atleast_2d(_arguments.native_array(a, "a"))
@@ -28,19 +34,45 @@ def _matrix(a: Operand) -> NDArray[Any]:
     return matrix.view(np.uint8) if matrix.dtype == bool else matrix
 
 
+def _needs_marking(line: str, columns: int) -> bool:
+    """Whether it could be taken for data. With one column, readmatrix finds no separator."""
+    dialect = Dialect("," if columns > 1 else None)
+    return not is_heading(line, dialect, columns) or line.lstrip().startswith(("*", "###"))
+
+
+def _csv_line(cells: list[str]) -> str:
+    line = io.StringIO()
+    csv.writer(line, lineterminator="").writerow(cells)
+    return line.getvalue()
+
+
+def _names_line(names: list[str]) -> str:
+    cells = [_FORMULA_IN_NAME.sub(r"\g<0>'", " ".join(name.splitlines())) for name in names]
+    if _needs_marking(_csv_line(cells), len(cells)):
+        cells[0] = f"% {cells[0]}"
+    return _csv_line(cells)
+
+
+def _title_line(line: str, columns: int) -> str:
+    line = _FORMULA_IN_TITLE.sub(r"\g<0>'", line)
+    return f"% {line}" if _STARTS_FORMULA.match(line) or _needs_marking(line, columns) else line
+
+
 def _header_lines(header: str | Iterable[str] | None, columns: int) -> list[str]:
-    if header is not None and not isinstance(header, str):
-        names = list(header) if isinstance(header, Iterable) else [header]
-        if len(names) != columns or not all(isinstance(name, str) for name in names):
-            raise ValueError(f"header must be a str, or a name for each of the {columns} columns")
-        line = io.StringIO()
-        csv.writer(line).writerow(names)
-        header = line.getvalue()
-    if "\0" in (header or ""):
+    if header is None:
+        return []
+    texts = (
+        list(header) if isinstance(header, Iterable) and not isinstance(header, str) else [header]
+    )
+    if not all(isinstance(text, str) for text in texts) or (
+        len(texts) != columns and not isinstance(header, str)
+    ):
+        raise ValueError(f"header must be a str, or a name for each of the {columns} columns")
+    if any("\0" in text for text in texts):
         raise ValueError("header cannot hold a null character")
-    # With one column, readmatrix finds no separator.
-    dialect, lines = Dialect("," if columns > 1 else None), (header or "").splitlines()
-    return [line if is_heading(line, dialect, columns) else f"% {line}" for line in lines]
+    if isinstance(header, str):
+        return [_title_line(line, columns) for line in header.splitlines()]
+    return [_names_line(texts)]
 
 
 def _complex(z: complex) -> str:
@@ -64,7 +96,8 @@ def writematrix(
 
     Complex values are written like `1+2i`, unless `imag` names a second file for the imaginary
     parts. `header` is a title or the columns' names; a line of it that could be taken for data
-    gets a leading `%`. If writing fails, earlier files are kept.
+    gets a leading `%`, and a cell that a spreadsheet would take for a formula a leading `'`. If
+    writing fails, earlier files are kept.
     """
     matrix = _matrix(a)
     title = _header_lines(header, matrix.shape[1])
