@@ -1,5 +1,6 @@
 import json
 import shutil
+from pathlib import Path
 
 import matplotlib.image
 import numpy as np
@@ -8,6 +9,8 @@ import pytest
 import gridwave as gw
 from gridwave._cli import main
 from gridwave._demo import run
+
+from . import mat_builders as build
 
 
 def test_info_covers_the_cpu_and_cuda(capsys):
@@ -105,3 +108,24 @@ def test_compare_as_json_with_a_plot(compare):
     )
     assert (report["variables"]["Ez"]["ok"], report["variables"]["Ez"]["error"]) == (True, 0)
     assert matplotlib.image.imread("difference.png").std() > 0.1
+
+
+def test_only_what_is_asked_for_is_read_from_an_archive(compare):
+    np.save("a.npy", np.arange(3.0))
+    np.savez("b.npz", a=np.arange(3.0), settings={"dt": 0.5})
+    assert compare("a.npy b.npz --var a")[0] == 0
+    assert compare("b.npz a.npy --var a")[0] == 0
+    assert compare("a.npy b.npz")[0] == 0
+    status, printed = compare("b.npz a.npy")
+    assert (status, "a pickled object in 'settings'" in printed) == (2, True)
+    assert "no variable 'b'; it has ['a', 'settings']" in compare("a.npy b.npz --var b")[1]
+
+
+def test_a_table_in_actual_is_not_passed_over(compare):
+    fields = build.scalar(1), build.matlab_object("table")
+    variables = build.scalar(2, "a"), build.record((1, 1), ["x", "t"], *fields, name="s")
+    Path("m.mat").write_bytes(build.level5(*variables, build.matlab_object("string", "note")))
+    for arguments in ("", " --var s"):
+        status, printed = compare("m.mat m.mat" + arguments)
+        assert (status, "a table in 's.t'" in printed) == (2, True)
+    assert compare("m.mat m.mat --var a --var s.x")[0] == 0

@@ -4,6 +4,7 @@ import scipy.io
 import scipy.sparse
 
 import gridwave as gw
+from gridwave._compare import search
 
 from .arrays import LAYOUTS
 
@@ -175,3 +176,43 @@ def test_rounding_is_what_the_format_did(tmp_path, rng, form):
     assert gw.compare(values, tmp_path / "a.csv", rtol=1e-15)
     printed = np.loadtxt(tmp_path / "a.csv", delimiter=",")
     assert not gw.compare(printed + 1.3 * (values - printed), tmp_path / "a.csv", rtol=0)
+
+
+@pytest.mark.parametrize("zeros", ["0.000000", "0.000,-0.000", "0.0000+0.0000i"])
+def test_a_text_file_of_zeros_has_no_rounding_to_hide_in(tmp_path, zeros):
+    path, small = tmp_path / "a.csv", np.full(zeros.count(",") + 1, -4e-7)
+    path.write_text(zeros)
+    assert not gw.compare(small, path)
+    assert not gw.compare(path, small)
+    assert gw.compare(small, path, atol=5e-7)
+    assert gw.compare(0 * small, path)
+
+
+@pytest.mark.large
+def test_the_search_grows_in_step_with_the_variables(rng, monkeypatch):
+    tried, is_plausible = [], search._Search._is_plausible
+    monkeypatch.setattr(
+        search._Search, "_is_plausible", lambda *both: tried.append(1) or is_plausible(*both)
+    )
+    actual, expected = ({f"v{i}": rng.random(10) for i in range(400)} for _ in range(2))
+    actual["v390"], actual["v391"] = expected["v399"], 3 * expected["v391"]
+    report = gw.compare(actual, expected)
+    found = {name: part.causes for name, part in report.variables.items() if part.causes}
+    assert (found["v390"], found["v391"]) == (("swapped-variables",), ("scaled",))
+    assert len(tried) < 20 * len(actual)
+
+
+def test_a_pair_of_causes_is_found_in_any_number_of_variables(rng):
+    expected = {f"v{i}": rng.random((3, 4)) + 1j for i in range(30)}
+    actual = {name: value.conj().T for name, value in expected.items()}
+    causes = {part.causes for part in gw.compare(actual, expected).variables.values()}
+    assert causes == {("transposed", "conjugated")}
+    unrelated = {name: rng.random((3, 4)) for name in list(expected)[:-1]}
+    report = gw.compare(actual | unrelated, expected, allow=["transposed", "conjugated"])
+    assert report.variables["v29"].ok
+
+
+def test_a_swap_is_found_among_many_that_differ_in_one_element():
+    expected = {f"e{i}": np.eye(300)[i] + np.arange(300) for i in range(300)}
+    report = gw.compare({"e0": expected["e277"], "e1": expected["e1"]}, expected)
+    assert "the values expected of e277" in str(report)

@@ -68,3 +68,17 @@ def test_a_plot_without_matplotlib_names_the_extra(monkeypatch):
     monkeypatch.setattr("importlib.util.find_spec", lambda name: None)
     with pytest.raises(ImportError, match=r"pip install 'gridwave\[plot\]'"):
         gw.compare(1, 1).plot()
+
+
+def test_names_cannot_steer_a_terminal():
+    name, other, idle = "a\x1b[2J", "b\nc: match", "\rµ\u202e"
+    expected = {name: [1.0, 2], other: [3.0, 7], idle: 1}
+    report = gw.compare({name: [3.0, 7], other: [1.0, 2]}, expected)
+    lines = str(report).split("\n")
+    assert all(line.isprintable() for line in lines)
+    assert [line[:12] for line in lines[::2]] == [r"a\x1b[2J: MI", r"b\nc: match:", "not checked:"]
+    assert lines[-1].endswith(r"\rµ\u202e")
+    assert list(report.variables) == [name, other]
+    with pytest.raises(ValueError, match="has no numeric variable") as caught:
+        gw.compare({name: 1}, {name: "text", other: 1})
+    assert str(caught.value).isprintable()

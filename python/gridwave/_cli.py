@@ -12,6 +12,7 @@ from ._compare import command as compare_command
 from ._core import DeviceError
 from ._demo.run import run_demo
 from ._machine import print_devices, print_software
+from ._printing import printable
 from ._runtime import registry
 from ._selftest.run import run_selftest
 
@@ -49,5 +50,5 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         return 0 if _run(options) else 1
     except (DeviceError, ImportError, MemoryError, OSError, TypeError, ValueError) as error:
-        print(f"gridwave: {error}", file=sys.stderr)
+        print(f"gridwave: {printable(str(error))}", file=sys.stderr)
         return 2

@@ -72,9 +72,9 @@ def run(options: argparse.Namespace) -> bool:
     if options.plot:
         require_matplotlib("--plot")
     files = (options.actual, options.actual_imag), (options.expected, options.expected_imag)
-    got, wanted = (
-        read_side((real, imag) if imag else real, str(real), options.var) for real, imag in files
-    )
+    actual, expected = ((real, imag) if imag else real for real, imag in files)
+    wanted = read_side(expected, str(options.expected), options.var)
+    got = read_side(actual, str(options.actual), options.var, like=wanted)
     if options.var and not any(real.suffix.lower() in (".mat", ".npz") for real, _ in files):
         raise ValueError("--var needs a .mat or .npz file; these have no names")
     report = compare_sides(got, wanted, rules)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from .._extras import require_matplotlib
+from .._printing import printable
 from .steps import CAUSES
 
 if TYPE_CHECKING:
@@ -43,11 +44,10 @@ class Report:
 
     def _rows(self) -> list[tuple[str, str, bool | None]]:
         rows: list[tuple[str, str, bool | None]]
-        rows = [
-            (name, part._text, part.ok) for name, part in (self.variables or {"": self}).items()
-        ]
+        parts = self.variables or {"": self}
+        rows = [(printable(name), part._text, part.ok) for name, part in parts.items()]
         if self.unchecked:
-            rows.append(("not checked", ", ".join(self.unchecked), None))
+            rows.append(("not checked", printable(", ".join(self.unchecked)), None))
         return rows
 
     def __repr__(self) -> str:
@@ -72,7 +72,7 @@ class Report:
         from .plot import draw
 
         parts = sorted((self.variables or {"": self}).items(), key=lambda item: item[1].ok)
-        return draw({name: part._arrays for name, part in parts if part._arrays})
+        return draw({printable(name): part._arrays for name, part in parts if part._arrays})
 
 
 def combine(variables: dict[str, Report], unchecked: list[str]) -> Report:

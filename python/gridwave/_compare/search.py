@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import functools
 import math
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -16,12 +16,13 @@ from .._runtime.view import Shape
 from . import border, factors, layouts, precision, shifts
 from .measure import Tolerance, judge, judge_tiles, within
 from .steps import CAUSES, Step, Undone
+from .swaps import Swaps
 from .variable import Index, Variable
 
 _RANDOM_PROBES = 96
 _WASTED_PASSES = 6  # over the arrays, on candidates that fail in the end; then the search stops
 _WASTED_ELEMENTS = 1 << 22  # or this many, if that is more
-_PAIRED_VARIABLES = 8  # of the others, how many are also tried together with a second cause
+_SEARCHES_OF_ALL_PAIRS = 16
 _LEAST_DISTINCT = 3  # values within a border, or a second cause could fit them by chance
 
 
@@ -169,32 +170,58 @@ class _Search:
         return found._replace(steps=(*self.given, *before, narrowest, *after))
 
 
+class Effort:
+    """Trying every pair of causes takes twenty times as long as trying each alone.
+
+    So a comparison does that only so often, and then tries the pairs that it has met.
+    """
+
+    def __init__(self) -> None:
+        self._searches_left = _SEARCHES_OF_ALL_PAIRS
+        self._met: set[str] = set()
+
+    def causes_to_pair(self) -> set[str]:
+        self._searches_left -= 1
+        return set(CAUSES) if self._searches_left >= 0 else self._met
+
+    def note(self, found: Explanation) -> None:
+        if found.steps[1:]:
+            self._met.update(step.cause for step in found.steps)
+
+
+def _first_confirmed(searches: list[_Search], count: int, causes: set[str]) -> Explanation | None:
+    ranked = [(found, search) for search in searches for found in search.candidates(count, causes)]
+    ranked.sort(key=lambda item: item[0].rank())
+    return next(filter(None, (search.confirmed(found) for found, search in ranked)), None)
+
+
 def explain(
     actual: Variable,
     expected: Variable,
-    others: Mapping[Variable, Step],
+    swaps: Swaps,
+    effort: Effort,
     tolerance: Tolerance,
     allow: Collection[str],
     worst: Index | None,
 ) -> Explanation | None:
-    """Prefers allowed causes. `others` are the variables that actual may have been taken for."""
-    own = _Search(actual, Undone(expected), tolerance)
+    """Prefers allowed causes, and one cause to two."""
+    own = [_Search(actual, Undone(expected), tolerance)]
     if worst:
-        own.suspect(own.actual, worst)
-    searches = [own]
+        own[0].suspect(own[0].actual, worst)
     for step in layouts.half_spectra(expected.values.shape, actual.values.shape, "expected"):
-        searches.append(_Search(actual, Undone(expected).then(step), tolerance, step))
-    paired = len(searches) + _PAIRED_VARIABLES
-    for other, swap in others.items():
-        if other is not expected and 0 < other.size < 2 * actual.size:
-            searches.append(_Search(actual, Undone(other), tolerance, swap))
+        own.append(_Search(actual, Undone(expected).then(step), tolerance, step))
 
-    for causes in filter(None, (set(allow), set(CAUSES))):
-        for count, tried in ((1, searches), (2, searches[:paired])):
-            ranked = [
-                (found, search) for search in tried for found in search.candidates(count, causes)
-            ]
-            for found, search in sorted(ranked, key=lambda item: item[0].rank()):
-                if confirmed := search.confirmed(found):
-                    return confirmed
-    return None
+    def attempt(count: int, causes: set[str]) -> Explanation | None:
+        if len(causes) < count:
+            return None
+        choose = swaps.lookalikes if count == 1 else swaps.first_few
+        others = choose(actual, expected) if "swapped-variables" in causes else {}
+        searches = [_Search(actual, Undone(v), tolerance, swap) for v, swap in others.items()]
+        return _first_confirmed(own + searches, count, causes)
+
+    return (
+        attempt(1, set(allow))
+        or attempt(2, set(allow))
+        or attempt(1, set(CAUSES))
+        or attempt(2, effort.causes_to_pair())
+    )

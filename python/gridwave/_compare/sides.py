@@ -3,27 +3,48 @@
 from __future__ import annotations
 
 import os
-import sys
+import re
 import zlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 from zipfile import BadZipFile
 
 import numpy as np
 
-from .. import _arguments
+from .._files import impostor
+from .._printing import printable
 from ..matlab._mat.load import read_variables
-from ..matlab._mat.values import Unsupported, deeper
 from ..matlab._text.read import join_parts, read_text
 from ..matlab._text.rounding import rounding
+from .leaves import Containers, Unreadable, Walk, fields_of, variable
 from .variable import Variable
+
+_MOST_LISTED = 20  # names in an error
 
 
 class Side(NamedTuple):
     label: str
     variables: dict[str | None, Variable]  # a bare array is under None
-    unreadable: dict[str, str]  # what each variable is that is not numeric
+    unreadable: dict[str, Unreadable]
+    containers: Containers
+
+    def require_no_hidden_numbers(self) -> None:
+        for name, (kind, may_hold_numbers) in self.unreadable.items():
+            if may_hold_numbers:
+                raise TypeError(
+                    f"{self.label} has a {printable(kind)} in {name!r}, whose numbers cannot be "
+                    "compared; convert it to arrays, or leave it out"
+                )
+
+    def containers_of_numbers(self) -> set[str]:
+        names = map(str, self.variables)
+        prefixes = {name[: part.start()] for name in names for part in re.finditer(r"[.[]", name)}
+        return prefixes & self.containers.keys()
+
+    def listing(self) -> str:
+        rest = len(self.variables) - _MOST_LISTED
+        return str(list(self.variables)[:_MOST_LISTED]) + f" and {rest} more" * (rest > 0)
 
     def require_numbers(self) -> Side:
         if not self.variables:
@@ -35,88 +56,104 @@ class Side(NamedTuple):
     def only_variable(self) -> Variable:
         if len(self.require_numbers().variables) > 1:
             raise ValueError(
-                f"{self.label} has several variables, {list(self.variables)}; "
+                f"{self.label} has several variables, {self.listing()}; "
                 "name one, by giving the other side as a dict or with --var"
             )
         return next(iter(self.variables.values()))
 
 
-def _variable(value: object, label: str) -> Variable:
-    sparse = sys.modules.get("scipy.sparse")
-    if isinstance(value, Unsupported):
-        raise TypeError(f"{label} is a MATLAB {value.matlab_class}")
-    is_sparse = sparse is not None and sparse.issparse(value)
-    return Variable(value if is_sparse else _arguments.numeric_array(value, label))
+def _bare(label: str, only: Variable) -> Side:
+    return Side(label, {None: only}, {}, {})
 
 
-def _leaves(value: object, name: str, depth: int) -> Iterator[tuple[str, object]]:
-    """The fields of structs and the items of cells count as variables."""
-    if isinstance(value, Mapping):
-        for key, item in value.items():
-            yield from _leaves(item, f"{name}.{key}", deeper(depth))
-    elif isinstance(value, np.ndarray) and value.dtype == object:
-        for index, item in np.ndenumerate(np.atleast_2d(value)):
-            yield from _leaves(item, f"{name}[{','.join(map(str, index))}]", deeper(depth))
-    else:
-        yield name, value
-
-
-def _from_arrays(value: object, label: str) -> Side:
-    if not isinstance(value, Mapping):
-        return Side(label, {None: _variable(value, label)}, {})
-    side = Side(label, {}, {})
-    for name, item in (leaf for key in value for leaf in _leaves(value[key], str(key), 0)):
-        if name in side.variables:
+def _from_arrays(value: object, label: str, like: Side | None = None) -> Side:
+    fields = fields_of(value)
+    if fields is None:
+        return _bare(label, variable(value, label))
+    walk = Walk(label, like.containers if like else {})
+    side = Side(label, {}, {}, walk.containers)
+    for name, leaf in (found for key in fields for found in walk.leaves(fields[key], str(key))):
+        if name in side.variables or name in side.unreadable:
             raise ValueError(f"{label} has two variables named {name!r}")
-        try:
-            side.variables[name] = _variable(item, f"{label}[{name!r}]")
-        except TypeError:
-            side.unreadable[name] = getattr(item, "matlab_class", type(item).__name__)
+        if isinstance(leaf, Variable):
+            side.variables[name] = leaf
+        else:
+            side.unreadable[name] = leaf
     return side
 
 
-def _from_file(path: Path, names: Sequence[str] | None) -> Side:
+def _is_within(name: str | None, outer: str) -> bool:
+    return name == outer or str(name).startswith((f"{outer}.", f"{outer}["))
+
+
+def _member(archive: Any, key: str) -> object:
+    try:
+        return archive[key]
+    except ValueError as error:
+        if "allow_pickle" not in str(error):
+            raise
+        return Unreadable("pickled object", may_hold_numbers=True)  # loading it could run code
+
+
+def _from_numpy(path: Path, names: Sequence[str] | None) -> object:
+    with path.open("rb") as file:
+        try:
+            stored = np.load(file)
+            if isinstance(stored, np.ndarray):
+                return stored
+            roots = {name: _roots(name, stored.files) for name in names or ()}
+            keys = [key for found in roots.values() for key in found] if names else stored.files
+            members = {key: _member(stored, key) for key in keys}
+        except (BadZipFile, EOFError, OSError, ValueError, zlib.error) as error:
+            cause = impostor(path) or error
+            raise ValueError(f"{path} is damaged or is not a NumPy file: {cause}") from error
+    if absent := [name for name, found in roots.items() if not found]:
+        raise ValueError(f"{path} has no variable {absent[0]!r}; it has {stored.files}")
+    return members
+
+
+def _roots(name: str, keys: list[str]) -> list[str]:
+    return [key for key in keys if _is_within(key, name) or _is_within(name, key)]
+
+
+def _from_file(path: Path, names: Sequence[str] | None, like: Side | None = None) -> Side:
     match path.suffix.lower():
         case ".mat":
             roots = names and [name.split(".")[0].split("[")[0] for name in names]
-            return _from_arrays(read_variables(path, roots), str(path))
+            return _from_arrays(read_variables(path, roots), str(path), like)
         case ".npy" | ".npz":
-            with path.open("rb") as file:
-                try:
-                    return _from_arrays(np.load(file), str(path))
-                except (BadZipFile, EOFError, OSError, ValueError, zlib.error) as error:
-                    raise ValueError(
-                        f"{path} is damaged or is not a NumPy file: {error}"
-                    ) from error
+            return _from_arrays(_from_numpy(path, names), str(path), like)
     text = read_text(path)
-    return Side(str(path), {None: Variable(text.values, rounding(text.values, text.rows))}, {})
+    return _bare(str(path), Variable(text.values, rounding(text.values, text.rows)))
 
 
 def _from_pair(paths: tuple[Path, Path], names: Sequence[str] | None) -> Side:
-    real, imag = (_selected(_from_file(path, names), names).only_variable() for path in paths)
+    sides = [_selected(_from_file(path, names), names) for path in paths]
+    real, imag = (side.only_variable() for side in sides)
     values = join_parts(real.values.reshape(real.shape), imag.values.reshape(imag.shape), paths)
     roundings = [part.rounding for part in (real, imag) if part.rounding is not None]
     both = np.hypot.reduce(roundings) if roundings else None
-    return Side(str(paths[0]), {None: Variable(values, both)}, {})
+    unreadable = sides[0].unreadable | sides[1].unreadable
+    return _bare(str(paths[0]), Variable(values, both))._replace(unreadable=unreadable)
 
 
 def _selected(side: Side, names: Sequence[str] | None) -> Side:
     if not names or None in side.variables:
         return side
-    kept: dict[str | None, Variable] = {}
+    kept = side._replace(variables={}, unreadable={})
     for name in names:
-        parts = f"{name}.", f"{name}["
-        found = [key for key in side.variables if key == name or str(key).startswith(parts)]
+        found = {key: v for key, v in side.variables.items() if _is_within(key, name)}
         if not found:
             raise missing(side, name)
-        kept |= {key: side.variables[key] for key in found}
-    return Side(side.label, kept, {})
+        kept.variables.update(found)
+        kept.unreadable.update((k, v) for k, v in side.unreadable.items() if _is_within(k, name))
+    return kept
 
 
 def missing(side: Side, name: str) -> ValueError:
-    kind = f" ({name} is a {side.unreadable[name]})" if name in side.unreadable else ""
+    kind = f" ({name} is a {side.unreadable[name].kind})" if name in side.unreadable else ""
     return ValueError(
-        f"{side.label} has no numeric variable {name!r}{kind}; it has {list(side.variables)}"
+        f"{side.label} has no numeric variable {name!r}{printable(kind)}; it has {side.listing()}"
     )
 
 
@@ -124,10 +161,12 @@ def _is_path(value: object) -> bool:
     return isinstance(value, str | os.PathLike)
 
 
-def read_side(value: Any, label: str, names: Sequence[str] | None = None) -> Side:
-    """`names` chooses among the variables of a file."""
+def read_side(
+    value: Any, label: str, names: Sequence[str] | None = None, like: Side | None = None
+) -> Side:
+    """`names` chooses among the variables of a file. `like` settles what a list stands for."""
     if _is_path(value):
-        return _selected(_from_file(Path(value), names), names).require_numbers()
+        return _selected(_from_file(Path(value), names, like), names).require_numbers()
     if isinstance(value, tuple) and len(value) == 2 and all(map(_is_path, value)):
         return _from_pair((Path(value[0]), Path(value[1])), names)
-    return _from_arrays(value, label).require_numbers()
+    return _from_arrays(value, label, like).require_numbers()

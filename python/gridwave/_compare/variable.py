@@ -98,3 +98,14 @@ class Variable:
             places.append(sizes.argmax())
             sizes[places[-1]] = -1
         return np.unravel_index(places, self.values.shape)
+
+    @functools.cached_property
+    def fingerprint(self) -> complex:
+        """A mean with irregular weights, so arrays of one shape that match have nearly the same."""
+        total, counted = 0j, 0
+        for tile in tiles(self.values.shape):
+            values = widened(self.values[tile]).ravel()
+            weights = (1.5 + np.sin(np.arange(counted, counted + len(values)))) / (3 * self.size)
+            total += complex(np.sum(weights * values, where=np.isfinite(values)))
+            counted += len(values)
+        return total

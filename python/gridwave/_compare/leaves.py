@@ -1,0 +1,138 @@
+"""Taking nested values apart, so that no number in them goes unseen.
+
+Every value is one of four things: numbers, a container, something listed here as free of numbers,
+or opaque. Opaque is the default, so a type that nobody thought of is refused and not passed over.
+"""
+
+from __future__ import annotations
+
+import argparse
+import dataclasses
+import datetime
+import enum
+import os
+import sys
+import types
+from collections import deque
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import suppress
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .. import _arguments
+from .._runtime.view import Shape, is_vector
+from ..matlab._mat.values import Unsupported, deeper
+from .variable import Variable
+
+_LABELS = (str, bytes, types.NoneType, os.PathLike, datetime.date, enum.Enum, np.dtype)
+_CODE = (type, types.FunctionType, types.BuiltinFunctionType, types.ModuleType, np.ufunc)
+_MATLAB_LABELS = ("string", "categorical", "datetime", "function_handle")
+
+Containers: TypeAlias = dict[str, Shape | None]  # by name: a cell's shape, or None for a struct
+
+
+class Unreadable(NamedTuple):
+    """A value that is neither numbers nor a container."""
+
+    kind: str
+    may_hold_numbers: bool
+
+
+def variable(value: object, label: str) -> Variable:
+    sparse = sys.modules.get("scipy.sparse")
+    is_sparse = sparse is not None and sparse.issparse(value)
+    return Variable(value if is_sparse else _arguments.numeric_array(value, label))
+
+
+def fields_of(value: Any) -> Mapping[Any, object] | None:
+    """Of what stands for a struct. A structured array is a struct of arrays."""
+    if isinstance(value, Mapping):
+        return value
+    if isinstance(value, np.ndarray | np.void):
+        record = value.flat[0] if value.size == 1 else value
+        return {name: record[name] for name in value.dtype.names} if value.dtype.names else None
+    if isinstance(value, types.SimpleNamespace | argparse.Namespace):
+        return vars(value)
+    if dataclasses.is_dataclass(type(value)) and not hasattr(value, "__array__"):
+        declared = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+        return declared | getattr(value, "__dict__", {})
+    return None
+
+
+def _items_of(value: object) -> NDArray[Any] | None:
+    """Of what can stand for a cell or a struct array."""
+    if isinstance(value, list | tuple | deque):
+        return np.fromiter(value, object)
+    if isinstance(value, np.ndarray) and (value.dtype == object or value.dtype.names):
+        return value
+    return None
+
+
+def _is_free_of_numbers(value: object) -> bool:
+    if isinstance(value, np.ndarray | np.generic):
+        return value.dtype.kind in "SUTM"
+    if isinstance(value, set | frozenset):
+        return all(isinstance(item, str) for item in value)
+    return isinstance(value, _LABELS + _CODE)
+
+
+class Walk:
+    """Names each field and item as a variable.
+
+    A list may be an array or a cell, a named tuple a struct too, and a structured array a struct
+    array. Each is taken as the other side has it, which `like` says.
+    """
+
+    def __init__(self, label: str, like: Containers) -> None:
+        self._label, self._like = label, like
+        self.containers: Containers = {}
+
+    def leaves(
+        self, value: Any, name: str, depth: int = 0
+    ) -> Iterator[tuple[str, Variable | Unreadable]]:
+        if isinstance(value, Unreadable):
+            yield name, value
+        elif isinstance(value, Unsupported):
+            yield name, Unreadable(value.matlab_class, value.matlab_class not in _MATLAB_LABELS)
+        elif (parts := self._parts(value, name)) is None:
+            yield name, self._leaf(value, name)
+        else:
+            for part_name, part in parts:
+                yield from self.leaves(part, part_name, deeper(depth))
+
+    def _parts(self, value: Any, name: str) -> Collection[tuple[str, object]] | None:
+        items, shape = _items_of(value), self._like.get(name)
+        is_named_tuple = isinstance(value, tuple) and hasattr(value, "_asdict")
+        if items is not None and shape is not None:
+            return self._cell(items, name, shape)
+        if is_named_tuple and name in self._like:
+            return self._struct(value._asdict(), name)
+        if (fields := fields_of(value)) is not None:
+            return self._struct(fields, name)
+        if items is None or (items is not value and _is_array(value)):
+            return None
+        return self._struct(value._asdict(), name) if is_named_tuple else self._cell(items, name)
+
+    def _struct(self, fields: Mapping[Any, object], name: str) -> list[tuple[str, object]]:
+        self.containers[name] = None
+        return [(f"{name}.{field}", value) for field, value in fields.items()]
+
+    def _cell(self, items: NDArray[Any], name: str, like: Shape = ()) -> list[tuple[str, object]]:
+        is_column = items.ndim == 1 and is_vector(like) and like[:1] > (1,)
+        items = items[:, None] if is_column else np.atleast_2d(items)
+        self.containers[name] = items.shape
+        return [(f"{name}[{','.join(map(str, i))}]", items[i]) for i in np.ndindex(items.shape)]
+
+    def _leaf(self, value: object, name: str) -> Variable | Unreadable:
+        with suppress(TypeError):
+            return variable(value, f"{self._label}[{name!r}]")
+        return Unreadable(type(value).__name__, not _is_free_of_numbers(value))
+
+
+def _is_array(sequence: object) -> bool:
+    try:
+        return np.asarray(sequence).dtype.kind in "biufc"
+    except (RuntimeError, TypeError, ValueError):  # ragged, or with items on a GPU
+        return False

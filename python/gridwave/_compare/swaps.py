@@ -1,0 +1,95 @@
+"""The cause `swapped-variables`: choosing the few variables that are worth a search."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._printing import printable
+from .._runtime.view import Shape, is_vector
+from .measure import Tolerance
+from .steps import Step
+from .variable import Variable
+
+_MOST_TRIED = 8  # in the place of one variable
+_ROUNDING = 1e-13  # of a fingerprint, over the largest value
+
+
+class _Group(NamedTuple):
+    """The variables of one shape."""
+
+    places: NDArray[np.intp]
+    fingerprints: NDArray[np.complex128]
+    leeways: NDArray[np.float64]
+
+
+def _shape(variable: Variable) -> Shape:
+    return (variable.size,) if is_vector(variable.shape) else variable.shape
+
+
+class Swaps:
+    """The expected variables that no name has matched, of which each can be claimed once."""
+
+    def __init__(
+        self, failing: dict[str, Variable], idle: dict[str, Variable], tolerance: Tolerance
+    ) -> None:
+        # A workspace is full of intermediates, and of numbers that happen to be equal.
+        named = failing | {name: variable for name, variable in idle.items() if variable.size > 1}
+        self._names, self._variables, self._failing = [*named], [*named.values()], len(failing)
+        self._places = {variable: place for place, variable in enumerate(self._variables)}
+        self._sizes = np.array([variable.size for variable in self._variables], float)
+        self._is_free = self._sizes > 0
+        self._by_shape: dict[Shape, list[int]] = defaultdict(list)
+        for variable, place in self._places.items():
+            self._by_shape[_shape(variable)].append(place)
+        self._groups: dict[Shape, _Group] = {}
+        self._tolerance = tolerance
+
+    def lookalikes(self, actual: Variable, expected: Variable) -> dict[Variable, Step]:
+        """Those that actual may match as it is."""
+        eligible = self._eligible(expected)[self._by_shape[_shape(actual)]]
+        if not eligible.any():
+            return {}
+        places, fingerprints, leeways = self._group(_shape(actual))
+        distances = abs(fingerprints - actual.fingerprint)
+        near = np.flatnonzero(eligible & (distances <= leeways))
+        nearest = near[np.argsort(distances[near], kind="stable")[:_MOST_TRIED]]
+        return self._steps(sorted(places[nearest]))
+
+    def first_few(self, actual: Variable, expected: Variable) -> dict[Variable, Step]:
+        """To try together with a second cause."""
+        eligible = self._eligible(expected) & (self._sizes < 2 * actual.size)
+        return self._steps(np.flatnonzero(eligible)[:_MOST_TRIED])
+
+    def claim(self, variable: Variable) -> None:
+        if variable in self._places:
+            self._is_free[self._places[variable]] = False
+
+    def _eligible(self, expected: Variable) -> NDArray[np.bool_]:
+        eligible = self._is_free.copy()
+        if expected in self._places:
+            eligible[self._places[expected]] = False
+        return eligible
+
+    def _group(self, shape: Shape) -> _Group:
+        if shape not in self._groups:
+            members = [self._variables[place] for place in self._by_shape[shape]]
+            self._groups[shape] = _Group(
+                np.array(self._by_shape[shape], np.intp),
+                np.array([member.fingerprint for member in members], complex),
+                np.array([self._tolerance.bound(v) + _ROUNDING * v.scale for v in members]),
+            )
+        return self._groups[shape]
+
+    def _steps(self, places: Iterable[int]) -> dict[Variable, Step]:
+        steps = {}
+        for place in places:
+            name, variable = printable(self._names[place]), self._variables[place]
+            advice = f"actual holds the values expected of {name}: check the order of the outputs"
+            oddity = int(place >= self._failing)
+            steps[variable] = Step("swapped-variables", advice, variable.shape, oddity=oddity)
+        return steps
