@@ -35,7 +35,9 @@ enum {
 
 /* ---- Status ---- */
 
-typedef enum { GW_OK, GW_NO_MEMORY, GW_DEVICE_ERROR } gw_code;
+/* GW_NO_ROOM is a shortage of memory that was met before anything was done, so the entry can be
+ * called again once caches have given way. */
+typedef enum { GW_OK, GW_NO_MEMORY, GW_NO_ROOM, GW_DEVICE_ERROR } gw_code;
 
 typedef struct {
     gw_code code;
@@ -190,7 +192,8 @@ typedef struct {
 } gw_turning;
 
 typedef struct {
-    const double *nodes;
+    const double *nodes;  /* rising or falling */
+    const int64_t *order; /* where each node's samples are; NULL if in this same order */
     int64_t count, blocks;
     double foot; /* of the point from which the source is seen */
 } gw_survey_axis;
@@ -434,6 +437,8 @@ typedef struct {
     gw_status (*index_offsets)(int device, const gw_loop *loop, int64_t length, int64_t stride);
     /* target (int64, float64 or complex128), offsets into it, values */
     gw_status (*scatter_add)(int device, const gw_loop *loop);
+    /* target of any type, optional offsets into it that all differ, sums; zeros touch nothing */
+    gw_status (*add_sums)(int device, const gw_loop *loop);
 
     /* three coordinates, the last one optional, and an optional path */
     gw_status (*place_points)(int device, const gw_loop *loop, const gw_placement *placement,

@@ -29,6 +29,7 @@ extern "C" const gw_backend gw_cuda_backend = {
     .extrema = as_guest<gw_cuda_extrema>,
     .index_offsets = as_guest<gw_cuda_index_offsets>,
     .scatter_add = as_guest<gw_cuda_scatter_add>,
+    .add_sums = as_guest<gw_cuda_add_sums>,
     .place_points = as_guest<gw_cuda_place_points>,
     .sum_pairs = as_guest<gw_cuda_sum_pairs>,
     .fill_table = as_guest<gw_cuda_fill_table>,

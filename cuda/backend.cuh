@@ -23,13 +23,37 @@ enum { GW_MAX_DEVICES = 64, GW_LOOP_THREADS = 256, GW_LOOP_BLOCKS = 1 << 14 };
 /* Lets a kernel take a parameter's address without each thread copying it. */
 #define GW_PARAMETER const __grid_constant__
 
+/* room.cu. A use is any number that stands for some code: a kernel, a plan, a product's sizes. */
+enum { GW_CODE_ROOM = 64 << 20 };
+gw_status gw_require_room(size_t bytes);
+gw_status gw_room_for_use(int device, uint64_t use);
+void gw_forget_use(int device, uint64_t use);
+bool gw_is_full(void);
+
+static inline uint64_t gw_mix(uint64_t hash, uint64_t value) {
+    return ((hash ^ (hash >> 29)) + value) * 0x9E3779B97F4A7C15;
+}
+
+/* For a step that leaves nothing behind if it fails. */
+static inline gw_status gw_repeatable(gw_status status) {
+    return status.code == GW_NO_MEMORY ? gw_failure(GW_NO_ROOM, status.message) : status;
+}
+
+/* An entry launches at most one kernel, so one that cannot start has done nothing. */
+template <typename... Parameters, typename... Arguments>
+gw_status gw_launch_sharing(int device, void (*kernel)(Parameters...), int64_t blocks, int threads,
+                            size_t shared_bytes, Arguments... arguments) {
+    cudaStream_t stream;
+    GW_TRY(gw_enter(device, &stream));
+    GW_TRY(gw_room_for_use(device, (uintptr_t)kernel));
+    kernel<<<(unsigned)blocks, threads, shared_bytes, stream>>>(arguments...);
+    return gw_repeatable(gw_cuda_status(cudaGetLastError()));
+}
+
 template <typename... Parameters, typename... Arguments>
 gw_status gw_launch(int device, void (*kernel)(Parameters...), int64_t blocks, int threads,
                     Arguments... arguments) {
-    cudaStream_t stream;
-    GW_TRY(gw_enter(device, &stream));
-    kernel<<<(unsigned)blocks, threads, 0, stream>>>(arguments...);
-    return gw_cuda_status(cudaGetLastError());
+    return gw_launch_sharing(device, kernel, blocks, threads, 0, arguments...);
 }
 
 /* For kernels that walk `count` indices with FOR_EACH_INDEX. */
@@ -78,6 +102,7 @@ gw_status gw_cuda_extrema(int device, const gw_loop *loop, gw_range *range);
 /* scatter.cu */
 gw_status gw_cuda_index_offsets(int device, const gw_loop *loop, int64_t length, int64_t stride);
 gw_status gw_cuda_scatter_add(int device, const gw_loop *loop);
+gw_status gw_cuda_add_sums(int device, const gw_loop *loop);
 
 /* pairs.cu */
 enum { GW_PAIR_THREADS = 128, GW_PAIR_TARGETS_PER_THREAD = 4 };

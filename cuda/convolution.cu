@@ -138,10 +138,7 @@ __global__ void __launch_bounds__(THREADS, BLOCKS_PER_SM)
 }
 
 gw_status gw_cuda_convolve(int device, const gw_convolution *job) {
-    cudaStream_t stream;
-    GW_TRY(gw_enter(device, &stream));
     size_t bytes =
         sizeof(double) * job->tiling.pitch * (job->tiling.rows + job->tiling.tap_rows - 1);
-    convolution_kernel<<<(unsigned)job->tiles, THREADS, bytes, stream>>>(*job);
-    return gw_cuda_status(cudaGetLastError());
+    return gw_launch_sharing(device, convolution_kernel, job->tiles, THREADS, bytes, *job);
 }

@@ -63,6 +63,8 @@ enum { EXTREMA_BLOCKS = 512 };
 static gw_range *found_ranges[GW_MAX_DEVICES];
 
 gw_status gw_cuda_open_extrema(int device) {
+    if (found_ranges[device])
+        return gw_success();
     size_t bytes = EXTREMA_BLOCKS * sizeof(gw_range);
     return gw_cuda_status(cudaHostAlloc(&found_ranges[device], bytes, cudaHostAllocMapped));
 }

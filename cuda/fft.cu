@@ -22,9 +22,9 @@ static gw_status cufft_status(cufftResult result) {
     if (result == CUFFT_SUCCESS)
         return gw_success();
     CUDA_TRY(cudaDeviceSynchronize()); /* a ruined context is the better explanation */
-    switch (result) {
-    case CUFFT_ALLOC_FAILED:
+    if (result == CUFFT_ALLOC_FAILED || gw_is_full())
         return gw_failure(GW_NO_MEMORY, "cuFFT ran out of GPU memory");
+    switch (result) {
     case CUFFT_INTERNAL_ERROR:
         return gw_failure(GW_NO_MEMORY, "cuFFT failed internally, as it does when memory is short");
     case CUFFT_INVALID_SIZE:
@@ -69,20 +69,27 @@ static gw_status make_plan(cufftHandle plan, const gw_fft_shape *shape, cudaStre
     return gw_cuda_status(cudaDeviceSynchronize());
 }
 
+static uint64_t use_of(int plan) {
+    return gw_mix(1, plan);
+}
+
 gw_status gw_cuda_plan_fft(int device, const gw_fft_shape *shape, int *plan, int64_t *work_bytes) {
     cudaStream_t stream;
     GW_TRY(gw_enter(device, &stream));
-    CUFFT_TRY(cufftCreate(plan));
+    GW_TRY(gw_require_room(GW_CODE_ROOM));
+    GW_TRY(gw_repeatable(cufft_status(library.cufftCreate(plan))));
+    gw_forget_use(device, use_of(*plan)); /* an earlier plan may have had this number */
     size_t bytes = 0;
     gw_status status = make_plan(*plan, shape, stream, &bytes);
     if (status.code != GW_OK)
         library.cufftDestroy(*plan);
     *work_bytes = (int64_t)bytes;
-    return status;
+    return gw_repeatable(status);
 }
 
 gw_status gw_cuda_run_fft(int device, int plan, gw_fft_kind kind, void *in, void *out, void *work) {
     CUDA_TRY(cudaSetDevice(device));
+    GW_TRY(gw_room_for_use(device, use_of(plan)));
     CUFFT_TRY(cufftSetWorkArea(plan, work));
     if (kind == GW_FFT_REAL)
         return cufft_status(library.cufftExecD2Z(plan, (double *)in, (double2 *)out));

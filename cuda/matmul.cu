@@ -18,7 +18,7 @@ static gw_status cublas_status(cublasStatus_t status) {
     if (status == CUBLAS_STATUS_SUCCESS)
         return gw_success();
     CUDA_TRY(cudaDeviceSynchronize()); /* a ruined context is the better explanation */
-    if (status == CUBLAS_STATUS_ALLOC_FAILED)
+    if (status == CUBLAS_STATUS_ALLOC_FAILED || gw_is_full())
         return gw_failure(GW_NO_MEMORY, "cuBLAS ran out of GPU memory");
     return gw_failure(GW_DEVICE_ERROR, "cuBLAS could not do this product");
 }
@@ -46,15 +46,31 @@ static gw_status multiply(Gemm gemm, cublasHandle_t handle, const gw_product *p,
                               p->out_pitch, p->out_stride, p->batch));
 }
 
+/* cuBLAS chooses its kernel by all of these. */
+static uint64_t use_of(const gw_product *p) {
+    const int64_t facts[] = {p->batch,     p->rows,       p->inner,       p->columns,
+                             p->out_pitch, p->left_pitch, p->right_pitch, p->is_complex};
+    uint64_t use = ((uintptr_t)p->out | (uintptr_t)p->left | (uintptr_t)p->right) % 16;
+    for (int64_t fact : facts)
+        use = gw_mix(use, fact);
+    return use;
+}
+
+static gw_status open_blas(int device, cudaStream_t stream) {
+    cublasHandle_t created;
+    GW_TRY(gw_require_room(2 * GW_CODE_ROOM)); /* it takes work space too */
+    CUBLAS_TRY(cublasCreate_v2(&created));
+    CUBLAS_TRY(cublasSetStream_v2(created, stream));
+    handles[device] = created;
+    return gw_success();
+}
+
 gw_status gw_cuda_matmul(int device, const gw_product *product) {
     cudaStream_t stream;
     GW_TRY(gw_enter(device, &stream));
-    if (!handles[device]) {
-        cublasHandle_t created;
-        CUBLAS_TRY(cublasCreate_v2(&created));
-        CUBLAS_TRY(cublasSetStream_v2(created, stream));
-        handles[device] = created;
-    }
+    if (!handles[device])
+        GW_TRY(gw_repeatable(open_blas(device, stream)));
+    GW_TRY(gw_room_for_use(device, use_of(product)));
     if (product->is_complex)
         return multiply(library.cublasZgemmStridedBatched_64, handles[device], product,
                         make_cuDoubleComplex(1, 0));

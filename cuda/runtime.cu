@@ -6,6 +6,10 @@
 
 static cudaStream_t streams[GW_MAX_DEVICES];
 
+static const char NO_KERNELS[] =
+    "gridwave was built without kernels for this GPU; rebuild with its "
+    "compute capability in GRIDWAVE_CUDA_ARCHS, as 87 for 8.7";
+
 /* The driver's own, because going back by cudaSetDevice would create a context where none was. */
 static int (*get_context)(void **context), (*set_context)(void *context);
 
@@ -28,11 +32,25 @@ void gw_restore_context(void *context) {
 
 /* After these, every call in the process fails with the same error. */
 static bool is_sticky(cudaError_t error) {
-    return error == cudaErrorIllegalAddress || error == cudaErrorMisalignedAddress ||
-           error == cudaErrorInvalidAddressSpace || error == cudaErrorIllegalInstruction ||
-           error == cudaErrorInvalidPc || error == cudaErrorHardwareStackError ||
-           error == cudaErrorLaunchFailure || error == cudaErrorLaunchTimeout ||
-           error == cudaErrorAssert || error == cudaErrorECCUncorrectable;
+    enum { CONTAINED = 226, TENSOR_MEMORY_LEAK = 721 }; /* CUDA 12.0 has no names for them */
+    const int sticky[] = {cudaErrorIllegalAddress,
+                          cudaErrorMisalignedAddress,
+                          cudaErrorInvalidAddressSpace,
+                          cudaErrorIllegalInstruction,
+                          cudaErrorInvalidPc,
+                          cudaErrorHardwareStackError,
+                          cudaErrorLaunchFailure,
+                          cudaErrorLaunchTimeout,
+                          cudaErrorAssert,
+                          cudaErrorECCUncorrectable,
+                          cudaErrorMpsClientTerminated,
+                          cudaErrorExternalDevice,
+                          CONTAINED,
+                          TENSOR_MEMORY_LEAK};
+    for (int code : sticky)
+        if (code == error)
+            return true;
+    return false;
 }
 
 gw_status gw_cuda_status(cudaError_t error) {
@@ -44,6 +62,9 @@ gw_status gw_cuda_status(cudaError_t error) {
     if (is_sticky(error))
         return gw_failure(GW_DEVICE_ERROR, "a GPU kernel in this process failed beyond recovery; "
                                            "restart Python to use the GPU again");
+    if (error == cudaErrorNoKernelImageForDevice || error == cudaErrorUnsupportedPtxVersion ||
+        error == cudaErrorJitCompilerNotFound || error == cudaErrorJitCompilationDisabled)
+        return gw_failure(GW_DEVICE_ERROR, NO_KERNELS);
     return gw_failure(GW_DEVICE_ERROR, cudaGetErrorString(error));
 }
 
@@ -63,14 +84,17 @@ gw_status gw_cuda_count(int *devices) {
     return gw_success();
 }
 
-/* Machine code serves later chips of its own major version; the newest build also has PTX. */
+/* Machine code serves later chips of its own major version, except the integrated ones of Tegra
+ * boards. The newest build also has PTX, which serves all later chips. */
 static bool has_kernels_for(const cudaDeviceProp *properties) {
     const int built[] = {__CUDA_ARCH_LIST__};
     const int count = sizeof built / sizeof built[0];
     int chip = 100 * properties->major + 10 * properties->minor;
-    for (int i = 0; i < count; i++)
-        if (built[i] <= chip && (built[i] / 100 == properties->major || i == count - 1))
+    for (int i = 0; i < count; i++) {
+        bool is_kin = built[i] / 100 == properties->major && !properties->integrated;
+        if (built[i] == chip || (built[i] < chip && (is_kin || i == count - 1)))
             return true;
+    }
     return false;
 }
 
@@ -79,8 +103,7 @@ gw_status gw_cuda_describe(int device, gw_description *description) {
     cudaDeviceProp properties;
     CUDA_TRY(cudaGetDeviceProperties(&properties, device));
     if (!has_kernels_for(&properties))
-        return gw_failure(GW_DEVICE_ERROR, "gridwave was built without kernels for this GPU; "
-                                           "rebuild with it in GRIDWAVE_CUDA_ARCHS");
+        return gw_failure(GW_DEVICE_ERROR, NO_KERNELS);
     snprintf(description->name, sizeof description->name, "%s", properties.name);
     description->memory = (int64_t)properties.totalGlobalMem;
     gw_cuda_describe_pairs(&properties, description);
@@ -89,9 +112,11 @@ gw_status gw_cuda_describe(int device, gw_description *description) {
     return gw_success();
 }
 
+/* On a full GPU it can fail half way, and be called again. */
 gw_status gw_cuda_open(int device, void **stream) {
     CUDA_TRY(cudaSetDevice(device));
-    CUDA_TRY(cudaStreamCreateWithFlags(&streams[device], cudaStreamNonBlocking));
+    if (!streams[device])
+        CUDA_TRY(cudaStreamCreateWithFlags(&streams[device], cudaStreamNonBlocking));
     *stream = streams[device];
     GW_TRY(gw_cuda_open_extrema(device));
     return gw_cuda_open_slots(device);

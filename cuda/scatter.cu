@@ -29,3 +29,12 @@ __global__ void scatter_kernel(GW_PARAMETER gw_loop loop) {
 gw_status gw_cuda_scatter_add(int device, const gw_loop *loop) {
     return gw_launch_loop(device, scatter_kernel, loop);
 }
+
+__global__ void sums_kernel(GW_PARAMETER gw_loop loop) {
+    FOR_EACH_INDEX (index, loop.size)
+        gw_add_sum(&loop, gw_element_at(&loop, index));
+}
+
+gw_status gw_cuda_add_sums(int device, const gw_loop *loop) {
+    return gw_launch_loop(device, sums_kernel, loop);
+}

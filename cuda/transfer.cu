@@ -5,7 +5,8 @@ static cudaEvent_t slot_moved[GW_MAX_DEVICES][GW_RING_SLOTS];
 
 gw_status gw_cuda_open_slots(int device) {
     for (int slot = 0; slot < GW_RING_SLOTS; slot++)
-        CUDA_TRY(cudaEventCreateWithFlags(&slot_moved[device][slot], cudaEventDisableTiming));
+        if (!slot_moved[device][slot])
+            CUDA_TRY(cudaEventCreateWithFlags(&slot_moved[device][slot], cudaEventDisableTiming));
     return gw_success();
 }
 

@@ -49,6 +49,12 @@ def normal(plane: gw.Plane) -> Any:
     return np.array([np.sin(about_y), -np.sin(about_x) * upright, np.cos(about_x) * upright])
 
 
+def cell_widths(nodes: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Half the way between each one's neighbours in space, or the whole way to its only one."""
+    ranks = np.argsort(np.argsort(nodes))
+    return np.asarray(np.gradient(np.sort(nodes))[ranks])
+
+
 def rayleigh_sum(
     field: NDArray[Any],
     source: gw.Plane,
@@ -57,7 +63,7 @@ def rayleigh_sum(
     path: ArrayLike = 0.0,
 ) -> NDArray[np.complex128]:
     sources, targets = positions(source), positions(screen)
-    areas = np.outer(abs(np.gradient(source.y)), abs(np.gradient(source.x)))
+    areas = np.outer(cell_widths(source.y), cell_widths(source.x))
     result = np.empty((*field.shape[:-2], *targets.shape[:-1]), np.complex128)
     for index in np.ndindex(targets.shape[:-1]):
         apart = targets[index] - sources

@@ -1,7 +1,10 @@
 """DLPack without a GPU. NumPy is the other library, and its arrays pass for the mock GPU's."""
 
+import ctypes
 import gc
 import sys
+from contextlib import contextmanager
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -9,6 +12,7 @@ import pytest
 import gridwave as gw
 from gridwave import _core
 from gridwave._runtime import registry
+from gridwave._runtime.cpu import HOST
 
 from .arrays import DTYPES, LAYOUTS, assert_same, random_array
 from .reference import assert_close
@@ -195,3 +199,51 @@ def test_every_use_of_a_shared_array_waits_for_other_libraries(monkeypatch, shar
     for count, use in enumerate(uses, 1):
         use(d)
         assert len(waits) == count
+
+
+def test_an_empty_export_has_no_address(device):
+    unwrap = ctypes.PYFUNCTYPE(ctypes.POINTER(ctypes.c_void_p), ctypes.py_object, ctypes.c_char_p)(
+        ("PyCapsule_GetPointer", ctypes.pythonapi)
+    )
+    d = gw.zeros((3, 4), device=device)
+    for view, address in (d, d.ptr), (d[:, :0], None), (gw.zeros(0, device=device), None):
+        capsule = view.__dlpack__()
+        assert unwrap(capsule, b"dltensor")[0] == address
+
+
+@pytest.mark.parametrize("dtype", ["f4", "f8", "i2"])
+def test_an_ndarray_over_managed_memory_is_an_ndarray(device, dtype):
+    class Managed:
+        def __dlpack__(self, **options):
+            return _core.to_dlpack(HOST.borrow(np.arange(4, dtype=dtype)), (13, 0), True, False)
+
+    a = np.from_dlpack(Managed())
+    assert a.__dlpack_device__() == (13, 0)
+    for array in (a, a.view(np.recarray)):
+        result = gw.convolve(array, [1.0], device=device)
+        assert (type(result), result.tolist()) == (np.ndarray, [0, 1, 2, 3])
+    gw.scatter_add(a, [0], 5, device=device)
+    assert a.tolist() == [5, 1, 2, 3]
+
+
+def test_cupy_is_asked_on_the_arrays_own_gpu(monkeypatch):
+    """CuPy orders only the current GPU's stream before ours."""
+    current = [0]
+
+    @contextmanager
+    def switched_to(index):
+        current.append(index)
+        yield
+        current.pop()
+
+    class CupyArray(Foreign):
+        device = SimpleNamespace(id=63)
+
+        def __dlpack__(self, **options):
+            assert current[-1] == 63
+            return super().__dlpack__(**options)
+
+    cupy = SimpleNamespace(ndarray=CupyArray, cuda=SimpleNamespace(Device=switched_to))
+    monkeypatch.setitem(sys.modules, "cupy", cupy)
+    assert_same(gw.to_device(CupyArray(np.ones(3))), np.ones(3))
+    assert current == [0]

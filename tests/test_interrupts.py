@@ -1,13 +1,20 @@
-"""Ctrl-C, wherever it lands, ends the call and spoils nothing. The benchmark times the answer."""
+"""Ctrl-C or a timeout, wherever it lands, ends the call and spoils nothing.
 
+The benchmark times the answer.
+"""
+
+import ctypes
 import gc
 import itertools
+import operator
 import os
 import signal
 import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from functools import partial
 
 import numpy as np
 import pytest
@@ -25,7 +32,7 @@ from .reference import assert_close, complex_noise
 pytestmark = pytest.mark.large
 
 
-def interrupted_at(point, work):
+def interrupted_at(point, work, number=signal.SIGINT):
     """Whether the work had that many points at which Python answers a signal."""
     passed, sent = itertools.count(), []
 
@@ -35,7 +42,7 @@ def interrupted_at(point, work):
             next(passed) == point
         ):
             sent.append(True)
-            signal.raise_signal(signal.SIGINT)
+            signal.raise_signal(number)
 
     try:
         sys.setprofile(watch)
@@ -74,13 +81,13 @@ def bytes_in_use():
     return {key: value for key, value in gw.memory_info().items() if key.endswith("in_use")}
 
 
-def interrupt_everywhere(device):
-    signal.signal(signal.SIGINT, signal.default_int_handler)
+def interrupt_everywhere(device, number):
+    signal.signal(number, signal.default_int_handler)
     with ThreadPoolExecutor(1) as other_thread:  # which would wait for any lock left held
         for job in small_jobs(device):
             expected = job()
             before, point = bytes_in_use(), 0
-            while interrupted_at(point, job):
+            while interrupted_at(point, job, number):
                 assert not LIBRARY_CALLS._inside
                 assert_same(other_thread.submit(job).result(timeout=60), expected)
                 point += 1 if device == "mock" else 7
@@ -88,8 +95,55 @@ def interrupt_everywhere(device):
             assert bytes_in_use() == before
 
 
-def test_an_interrupt_at_any_point_leaves_the_library_usable(device):
-    run_alone(interrupt_everywhere, device)
+@pytest.mark.parametrize("name", ["SIGINT", "SIGALRM"])
+def test_an_interrupt_at_any_point_leaves_the_library_usable(device, name):
+    run_alone(interrupt_everywhere, device, int(getattr(signal, name)))
+
+
+def time_out_again_and_again(device):
+    def time_out(*_):
+        raise TimeoutError
+
+    signal.signal(signal.SIGALRM, time_out)
+    rng, a = np.random.default_rng(0), np.arange(64.0)
+    expected, before = gw.convolve(a, a[:3], device=device).copy(), bytes_in_use()
+    with ThreadPoolExecutor(1) as other_thread:
+        for delay in rng.uniform(1e-5, 5e-4, 3000):
+            with suppress(TimeoutError):
+                signal.setitimer(signal.ITIMER_REAL, delay)
+                for _ in range(100_000):
+                    gw.convolve(a, a[:3], device=device)
+                raise AssertionError("a timeout was lost")
+            usable = other_thread.submit(gw.convolve, a, a[:3], device=device)
+            assert_same(usable.result(timeout=60), expected)
+        del usable
+    assert bytes_in_use() == before
+
+
+def test_real_timeouts_leave_the_library_usable(device):
+    run_alone(time_out_again_and_again, device)
+
+
+def signal_just_before_a_finaliser(number):
+    """No Python code runs between the signal and the end of the array."""
+
+    def fail(*_):
+        raise TimeoutError
+
+    def signal_then_drop(arrays):
+        list(map(operator.call, [partial(ctypes.CDLL(None)["raise"], number), arrays.clear]))
+        os.getpid()
+
+    signal.signal(number, fail)
+    before = bytes_in_use()
+    with pytest.raises(TimeoutError):
+        signal_then_drop([gw.zeros(3, device="cpu")])
+    assert bytes_in_use() == before
+
+
+@pytest.mark.parametrize("name", ["SIGINT", "SIGALRM", "SIGTERM", "SIGRTMIN"])
+def test_no_handlers_exception_is_swallowed_by_a_finaliser(name):
+    run_alone(signal_just_before_a_finaliser, int(getattr(signal, name)))
 
 
 def interrupt_additions(device):

@@ -1,6 +1,7 @@
 """Long runs, full devices and huge arrays. The system and the driver do the measuring."""
 
 import resource
+import threading
 from contextlib import suppress
 
 import numpy as np
@@ -97,6 +98,32 @@ def run_out_of_memory(device):
 @pytest.mark.parametrize("scenario", [mixed_calls, many_fft_sizes, run_out_of_memory])
 def test_memory(device, scenario):
     print(run_alone(scenario, device))
+
+
+def transform_without_room_for_a_thread():
+    a = np.ones(2**20 + 1, complex)
+    gw.fft.fft(a[:5000], device="cpu")
+    threading.stack_size(GIB)
+    resource.setrlimit(resource.RLIMIT_AS, (host_memory()[0] + GIB // 2, resource.RLIM_INFINITY))
+    assert gw.fft.fft(a, device="cpu")[0] == pytest.approx(len(a))
+    with pytest.raises(MemoryError):
+        gw.fft.fft(a, 2**24 + 1, device="cpu")
+
+
+def transform_without_room_for_scipys_threads():
+    a = np.ones((64, 1024))
+    gw.set_num_threads(1)
+    gw.fft.rfft(a[:8], device="cpu")
+    gw.set_num_threads(2)
+    resource.setrlimit(resource.RLIMIT_AS, (host_memory()[0] + 4 * MIB, resource.RLIM_INFINITY))
+    assert gw.fft.rfft(a, device="cpu")[-1, 0] == 1024
+
+
+@pytest.mark.parametrize(
+    "scenario", [transform_without_room_for_a_thread, transform_without_room_for_scipys_threads]
+)
+def test_a_limit_on_address_space(scenario):
+    run_alone(scenario)
 
 
 def require_memory(device, nbytes):

@@ -174,3 +174,103 @@ def test_it_points_at_the_caller_and_as_an_error_leaves_add_to_alone(device):
         plan(field, add_to=total)
     assert not total.any()
     assert plan.adjoint(total + 1).any()  # which never warns
+
+
+ORDERS = {
+    "as fftfreq": lambda rng, n: np.fft.ifftshift(np.arange(n)),
+    "shuffled": lambda rng, n: rng.permutation(n),
+    "falling": lambda rng, n: np.arange(n)[::-1],
+}
+
+
+@pytest.mark.parametrize("order", ORDERS)
+@pytest.mark.parametrize("method", ["direct", "separable"])
+@pytest.mark.parametrize("reach", [1e-3, 9e-3])
+def test_the_order_of_the_samples_does_not_matter(run, rng, order, method, reach):
+    x, y = np.sinh(jobs.pixels(64) / 64) * 128e-5, jobs.pixels(48) * 2e-5
+    rows, columns = (ORDERS[order](rng, len(nodes)) for nodes in (y, x))
+    source, screen = gw.Plane(x, y), window((-reach, reach))
+    field, path = beam(source, (2e-3, 0), 1.5e-4), gw.lens_path(source, 0.3)
+    expected, text = run(field, source, screen, path=path, method=method)
+    assert bool(text) == (reach > 1e-3)
+    mixed, mixed_source = np.ix_(rows, columns), gw.Plane(x[columns], y[rows])
+    result, mixed_text = run(field[mixed], mixed_source, screen, path=path[mixed], method=method)
+    assert abs(result - expected).max() < 1e-9 * abs(expected).max()
+    assert bool(mixed_text) == bool(text)
+
+
+def test_a_plane_wave_on_fftfreq_axes(run):
+    x = np.fft.fftfreq(64) * 640e-6
+    results = [
+        run(np.ones((64, 64)), gw.Plane(nodes, nodes), [0, 0, 0.2], 633e-9)
+        for nodes in (x, np.sort(x))
+    ]
+    assert results[0] == (pytest.approx(results[1][0], rel=1e-12), "")
+
+
+@pytest.mark.parametrize("axis", ["x", "y"])
+@pytest.mark.parametrize("order", ORDERS)
+def test_a_gap_between_slits_and_the_samples_that_close_it(run, rng, axis, order):
+    def amplitude_and_text(across):
+        across = across[ORDERS[order](rng, len(across))] * 1e-6
+        field = np.tile(abs(abs(across) - 90e-6) < 11e-6, (9, 1))
+        along, turn = np.arange(9) * 2e-6, slice(None, None, 1 if axis == "x" else -1)
+        source = gw.Plane(*(across, along)[turn])
+        return run(field if axis == "x" else field.T, source, [0, 0, 0.2], 633e-9)
+
+    slit = np.arange(80, 101, 2)
+    whole, text = amplitude_and_text(np.arange(-100, 101, 2))
+    assert not text
+    text = amplitude_and_text(np.r_[-slit[::-1], slit])[1]
+    assert f"source's {axis} has a gap" in text
+    assert "counts as area" in text
+    closed = amplitude_and_text(np.r_[-slit[::-1], -78, 78, slit])
+    assert closed == (pytest.approx(whole, rel=1e-12), "")
+
+
+def test_graded_and_rough_axes_have_no_gaps(run, rng):
+    graded = np.geomspace(0.02, 1, 40)
+    for x in (
+        np.sinh(np.linspace(-5, 5, 30)) / 70,
+        np.cos(np.linspace(0, np.pi, 20)),
+        np.geomspace(1e-4, 1, 5),
+        np.r_[-graded[::-1], graded],
+        np.r_[np.arange(-10, 0) / 10, np.arange(20) / 200, np.arange(1, 10) / 10],
+        np.repeat(np.arange(10) / 10, 2),
+        *rng.uniform(-1, 1, (10, 50)),
+    ):
+        assert not run(np.ones((2, len(x))), gw.Plane(x * 1e-4, [0, 1e-6]), [0, 0, 1])[1]
+
+
+@pytest.mark.parametrize("wavelength", [10e-6, 2.5e-6])
+@pytest.mark.parametrize("pitches", [0.25, 0.6, 2.5, 4])
+def test_a_screen_so_near_that_single_samples_show(run, wavelength, pitches):
+    coarse, fine = square(60e-6, 2e-6), square(60e-6, 0.25e-6)
+    screen = gw.Plane([0, 1e-6], [0, 1e-6], origin=(0, 0, pitches * 2e-6))
+    result, text = run(beam(coarse, waist=20e-6), coarse, screen, wavelength)
+    exact, fine_text = run(beam(fine, waist=20e-6), fine, screen.points(), wavelength)
+    assert not fine_text
+    assert ("where single samples show" in text) == (abs(result - exact).max() > 1e-3)
+
+
+def test_a_screen_may_come_near_where_the_source_is_dark_or_has_ended(run):
+    source = square(80e-6, 2e-6)
+    assert not run(beam(source, waist=20e-6), source, [[75e-6, 0, 5e-7], [0, 0, 9e-6]], 10e-6)[1]
+    assert not run(np.ones(source.shape), source, [90e-6, 0, 5e-7], 10e-6)[1]
+    assert run(np.ones(source.shape), source, [75e-6, 0, 5e-7], 10e-6)[1]
+
+
+def test_the_adjoint_is_an_inverse_only_as_the_error_says(run, device):
+    source = gw.Plane(*[jobs.pixels(128) * 8e-6] * 2)
+    field, errors = beam(source, waist=1e-4), []
+    with pytest.raises(ValueError, match=r"adjoint .* is an inverse only if .* false image"):
+        run(field, source, [0, 0, -2e-3])
+    for z in (
+        2e-3,
+        2e-2,
+    ):  # false images lie 0.16 mm and 1.6 mm aside, and the planes are 1 mm wide
+        screen = gw.Plane(source.x, source.y, origin=(0, 0, z))
+        there, text = run(field, source, screen, 633e-9)
+        plan = gw.ScreenPlan(source, screen, 633e-9, kernel="rayleigh-sommerfeld", device=device)
+        errors.append((bool(text), abs(plan.adjoint(there) - field).max() > 1e-6))
+    assert errors == [(True, True), (False, False)]

@@ -1,9 +1,15 @@
+import ctypes
+import mmap
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 
 import gridwave as gw
 
 from .arrays import DTYPES, LAYOUTS, assert_same, random_array
+from .processes import run_alone
 
 ROWS, COLUMNS = np.array([0, 3, 3, -1, 0]), np.array([1, 2, 2, 0, 1])
 MASK = np.arange(20).reshape(4, 5) % 3 == 0
@@ -115,3 +121,85 @@ def test_bad_target():
         gw.scatter_add(np.broadcast_to(0.0, 3), [0], 1)
     with pytest.raises(TypeError, match="target must be a NumPy array"):
         gw.scatter_add([0.0], [0], 1)
+
+
+TARGETS = ["f8", "f4", "i4", "u1", "?", "c8", "f2", ">f8", ">u8"]
+
+
+@pytest.mark.parametrize("dtype", TARGETS)
+@pytest.mark.parametrize("length", [7, 30_000])
+@pytest.mark.parametrize("resident", [False, True])
+def test_few_and_many_picks_in_every_kind_of_target(device, rng, dtype, length, resident):
+    start = rng.integers(2, size=(3, length, 2)).astype(dtype)
+    rows = rng.integers(-7, 7, 5) * (length // 7)
+    for index in [
+        (slice(1, None), rows),
+        (rows % 3, rows, 1),
+        (..., rows[:0], slice(None)),
+        (1, 2, 0),
+    ]:
+        expected, values = start.copy(), rng.integers(3, size=np.shape(start[index])).astype(dtype)
+        np.add.at(expected, index, values)
+        is_storable = resident and dtype != "f2"
+        target = gw.to_device(start, device=device) if is_storable else start.copy("F")
+        gw.scatter_add(target, index, values, device=device)
+        assert np.array_equal(target, expected)
+
+
+@pytest.mark.parametrize("length", [2, 10**6])
+def test_a_narrow_target_is_rounded_once(device, length):
+    target = np.full(length, 2.0**24, "f4")
+    gw.scatter_add(target, np.zeros(10, int), 1, device=device)
+    assert target[:2].tolist() == [2**24 + 10, 2**24]
+
+
+def in_four_threads(work):
+    interval = sys.getswitchinterval()
+    sys.setswitchinterval(1e-5)
+    try:
+        with ThreadPoolExecutor(4) as pool:
+            list(pool.map(work, range(4)))
+    finally:
+        sys.setswitchinterval(interval)
+
+
+@pytest.mark.parametrize("dtype", ["f4", "i4", "c8", "f8", ">f8"])
+@pytest.mark.parametrize("length", [5, 1000])
+def test_threads_lose_no_addition(device, dtype, length):
+    """Each has an element of its own, and all share the last."""
+    target = np.zeros(length, dtype)
+
+    def add(own):
+        for _ in range(150):
+            gw.scatter_add(target, [own, -1], 1, device=device)
+
+    in_four_threads(add)
+    assert target[[0, 1, 2, 3, -1]].tolist() == [150] * 4 + [600]
+
+
+def test_threads_that_add_to_the_same_elements_take_turns(device):
+    target, index = np.zeros(3), np.arange(300_000) % 3
+    in_four_threads(lambda _: [gw.scatter_add(target, index, 1, device=device) for _ in range(5)])
+    assert target.tolist() == [2e6] * 3
+
+
+@pytest.mark.parametrize("dtype", ["c16", "c8", ">c16"])
+def test_threads_lose_nothing_of_add_to(device, dtype):
+    screen, total = np.broadcast_to([0, 0, 2.0], (20_000, 3)), np.zeros(20_000, dtype)
+    plan = gw.ScreenPlan([0, 0, 0], screen, 0.5, kernel="spherical", device=device)
+    in_four_threads(lambda _: [plan(2, add_to=total) for _ in range(25)])
+    assert abs(total - 100).max() < 1e-4
+
+
+def add_beside_forbidden_pages(device):
+    for dtype in TARGETS:
+        pages = mmap.mmap(-1, 4096 * mmap.PAGESIZE)
+        target = np.frombuffer(pages, dtype)
+        rest = ctypes.c_void_p(target.ctypes.data + mmap.PAGESIZE)
+        assert ctypes.CDLL(None).mprotect(rest, ctypes.c_size_t(len(pages) - mmap.PAGESIZE), 0) == 0
+        gw.scatter_add(target, [1, 3], True, device=device)
+        assert target[:4].tolist() == [0, 1, 0, 1]
+
+
+def test_other_elements_are_neither_read_nor_written(device):
+    run_alone(add_beside_forbidden_pages, device)

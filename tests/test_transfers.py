@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 import gridwave as gw
+from gridwave import _core
 from gridwave._runtime import registry
 from gridwave._runtime.cpu import HOST
 from gridwave._runtime.link import as_rows
@@ -123,3 +124,34 @@ def test_results_past_the_pinned_cap_are_ordinary_memory(gpu, rng, monkeypatch):
     result = gw.to_device(a, device=gpu).to_numpy()
     assert gw.memory_info()["pinned_in_use"] <= before
     assert_same(result, a)
+
+
+@pytest.mark.parametrize("length", [3, 100_000])
+def test_a_result_can_be_locked_and_unlocked(device, length):
+    ones = np.ones(length)
+    for result in gw.convolve(ones, [1.0], device=device), gw.fft.fft(ones, device=device):
+        result.flags.writeable = False
+        result.flags.writeable = True
+        result[0] = 7
+        assert result[0] == 7
+
+
+@pytest.mark.parametrize("refusal", [gw.DeviceError("operation not supported"), MemoryError()])
+def test_a_gpu_that_cannot_lock_pages(gpu, rng, monkeypatch, refusal):
+    asked = []
+
+    def refuse(*arguments):
+        asked.append(arguments)
+        raise refusal
+
+    gw.free_memory()
+    with monkeypatch.context() as patch:
+        patch.setattr(_core, "pin", refuse)
+        patch.setattr(_core, "unpin", refuse)
+        for shape in (3, 5), (3000, 2001), (700, 700):
+            a = rng.random(shape)
+            assert_same(gw.to_device(a, device=gpu).to_numpy(), a)
+        gw.free_memory()
+    assert len(asked) == 1
+    kept = gw.to_device(a, device=gpu).to_numpy()
+    assert gw.memory_info()["pinned_in_use"] >= kept.nbytes

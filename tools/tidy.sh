@@ -4,7 +4,7 @@
 set -eu
 includes=$("$1" -c 'import numpy, sysconfig
 print("-isystem", numpy.get_include(), "-isystem", sysconfig.get_path("include"))')
-flags="-std=c11 -D_GNU_SOURCE=1 -Icsrc $includes"
+flags="-std=c11 -D_GNU_SOURCE=1 -DPy_LIMITED_API=0x030B0000 -Icsrc $includes"
 
 clang-tidy --quiet csrc/*.c csrc/cpu/*.c csrc/binding/*.c -- $flags
 clang-tidy --quiet csrc/cpu/vector/*.c -- $flags -DGW_SET=portable

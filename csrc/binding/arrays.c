@@ -65,7 +65,8 @@ static PyObject *holds_plain_doubles(PyObject *self, PyObject *object) {
                            PyArray_ISBEHAVED_RO(array) && PyArray_NDIM(array) <= GW_MAX_DIMS);
 }
 
-/* The array holds the View, which holds the memory. */
+/* The array holds a second one, which holds the View, which holds the memory. NumPy lets an array
+ * become writable again only if it has a base that is. */
 static PyObject *as_ndarray(PyObject *self, PyObject *args) {
     PyObject *object;
     gw_view view;
@@ -80,7 +81,9 @@ static PyObject *as_ndarray(PyObject *self, PyObject *args) {
                              (const npy_intp *)view.strides, view.data, NPY_ARRAY_WRITEABLE, NULL);
     if (array && PyArray_SetBaseObject((PyArrayObject *)array, Py_NewRef(object)) < 0)
         Py_CLEAR(array);
-    return array;
+    PyObject *result = array ? PyArray_View((PyArrayObject *)array, NULL, NULL) : NULL;
+    Py_XDECREF(array);
+    return result;
 }
 
 PyMethodDef gw_array_methods[] = {GW_METHOD(address_of),

@@ -8,13 +8,24 @@
 
 #include "gridwave.h"
 
+/* From Python 3.12 on these take no reference, since the objects are immortal there. The same
+ * module runs on 3.11, where they are not. */
+#undef Py_RETURN_NONE
+#undef Py_RETURN_TRUE
+#undef Py_RETURN_FALSE
+#undef Py_RETURN_NOTIMPLEMENTED
+#define Py_RETURN_NONE return Py_NewRef(Py_None)
+#define Py_RETURN_TRUE return Py_NewRef(Py_True)
+#define Py_RETURN_FALSE return Py_NewRef(Py_False)
+
 typedef struct {
     const gw_backend *backend;
     int index;
+    PyObject *give_way; /* empties its caches; borrowed, or NULL */
 } gw_device;
 
 /* Converters for PyArg_ParseTuple's "O&". */
-int gw_to_device(PyObject *table_and_index, void *device);
+int gw_to_device(PyObject *handle, void *device);
 int gw_to_pointer(PyObject *address, void *pointer);
 int gw_to_view(PyObject *view_or_none, void *view);
 int gw_to_loop(PyObject *tuple_of_views, void *loop);
@@ -23,16 +34,29 @@ int gw_to_loop(PyObject *tuple_of_views, void *loop);
 int gw_read_integers(PyObject *tuple, int64_t *integers, int most);
 
 int gw_import_numpy(void);
+int gw_prepare_interrupts(void);
 
 /* Sets the exception that a failure stands for. */
 bool gw_succeeded(gw_status status);
 
-/* Runs a call that gives a status, without the GIL; returns NULL from the caller if it fails. */
-#define GW_RUN(call)                                                                               \
+/* Whether to call an entry again: it found no room, and the caches have given way. */
+bool gw_gave_way(const gw_device *device, gw_status status);
+
+#define GW_WITHOUT_GIL(statement)                                                                  \
     do {                                                                                           \
         PyThreadState *thread = PyEval_SaveThread();                                               \
-        gw_status outcome = (call);                                                                \
+        statement;                                                                                 \
         PyEval_RestoreThread(thread);                                                              \
+    } while (0)
+
+/* Runs a call that gives a status, on the caller's `device`; returns NULL from there if it fails.
+ */
+#define GW_RUN(call)                                                                               \
+    do {                                                                                           \
+        gw_status outcome;                                                                         \
+        GW_WITHOUT_GIL(outcome = (call));                                                          \
+        if (gw_gave_way(&device, outcome))                                                         \
+            GW_WITHOUT_GIL(outcome = (call));                                                      \
         if (!gw_succeeded(outcome))                                                                \
             return NULL;                                                                           \
     } while (0)

@@ -75,13 +75,16 @@ static PyObject *to_dlpack(PyObject *self, PyObject *args) {
     GW_PARSE("O(ii)pp", &view, &shared.device_type, &shared.device_index, &versioned, &copied);
     if (!gw_to_view(view, &layout))
         return NULL;
-    for (int axis = 0; axis < layout.ndim; axis++)
+    shared.data = layout.data;
+    for (int axis = 0; axis < layout.ndim; axis++) {
         layout.strides[axis] /= layout.dtype.size;
+        if (layout.shape[axis] == 0)
+            shared.data = NULL; /* as the standard asks */
+    }
 
     exported *made = malloc(sizeof *made);
     if (!made)
         return PyErr_NoMemory();
-    shared.data = layout.data;
     shared.ndim = layout.ndim;
     shared.code = (uint8_t)(strchr(KINDS, layout.dtype.kind) - KINDS);
     shared.bits = (uint8_t)(8 * layout.dtype.size);

@@ -1,7 +1,8 @@
-/* Holds Ctrl-C back while Python code updates what later calls rely on.
+/* Holds signals back while Python code updates what later calls rely on.
  *
- * Python raises KeyboardInterrupt between any two calls, so no Python code can protect itself.
- * Here SIGINT goes to another handler for a while, and is sent again afterwards. */
+ * A signal's Python handler runs between any two calls, and may raise, as Ctrl-C's and a timeout's
+ * do. So no Python code can protect itself. Here each such signal goes to another handler for a
+ * while, and is sent again afterwards. */
 #include "binding.h"
 
 #include <pthread.h>
@@ -10,50 +11,137 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-enum { OPEN, HOLDING, HELD };
+enum { LAST_SIGNAL = 64 };
+#define BIT(number) (UINT64_C(1) << ((number)-1))
+#define FOR_EACH_SIGNAL(number, set)                                                               \
+    for (int number = 1; number <= LAST_SIGNAL && (set) >> (number - 1); number++)                 \
+        if ((set)&BIT(number))
 
-static atomic_int state = OPEN; /* the handler may run on any thread */
-static struct sigaction displaced;
+static atomic_bool holding; /* the handler may run on any thread */
+static _Atomic uint64_t arrived;
+static uint64_t held;
+static struct sigaction displaced[LAST_SIGNAL + 1];
 static _Thread_local int main_thread_or_unknown = -1;
 
-/* Python raises KeyboardInterrupt in no other. */
+/* Python runs handlers in no other. */
 static bool in_main_thread(void) {
     if (main_thread_or_unknown < 0)
         main_thread_or_unknown = syscall(SYS_gettid) == getpid();
     return main_thread_or_unknown;
 }
 
+/* ---- Which signals Python handles ---- */
+
+static PyObject *getsignal, *signal_numbers[LAST_SIGNAL + 1];
+static PyCFunction getsignal_in_c; /* several times as quick as a call through Python */
+
+static uint64_t handled_by_python(void) {
+    PyObject *module = getsignal_in_c ? PyCFunction_GetSelf(getsignal) : NULL;
+    uint64_t handled = 0;
+    for (int number = 1; number <= LAST_SIGNAL; number++) {
+        PyObject *argument = signal_numbers[number];
+        PyObject *handler = getsignal_in_c
+                                ? getsignal_in_c(module, argument)
+                                : PyObject_CallFunctionObjArgs(getsignal, argument, NULL);
+        if (!handler)
+            PyErr_Clear(); /* this system has fewer signals */
+        else if (!PyLong_CheckExact(handler) && handler != Py_None)
+            handled |= BIT(number);
+        Py_XDECREF(handler);
+    }
+    return handled;
+}
+
+/* ---- Signals that came just before ---- */
+
+/* Their handlers have to run at once. What they raise waits here, to be raised as Python raises a
+ * handler's exception: in the caller, and so neither in a finaliser nor out of an __enter__. */
+static PyObject *deferred;
+
+static void run_due_handlers(void) {
+    while (PyErr_CheckSignals() < 0) {
+        PyObject *type, *error, *traceback;
+        PyErr_Fetch(&type, &error, &traceback);
+        PyErr_NormalizeException(&type, &error, &traceback);
+        if (traceback)
+            PyException_SetTraceback(error, traceback);
+        if (PyList_Append(deferred, error) < 0)
+            PyErr_Clear();
+        Py_XDECREF(type);
+        Py_XDECREF(error);
+        Py_XDECREF(traceback);
+    }
+}
+
+static PyObject *raise_oldest(void) {
+    PyObject *error = Py_NewRef(PyList_GetItem(deferred, 0));
+    PyList_SetSlice(deferred, 0, 1, NULL);
+    PyErr_SetObject((PyObject *)Py_TYPE(error), error);
+    Py_DECREF(error);
+    return NULL;
+}
+
+static int raise_deferred(void *unused) {
+    if (holding || PyList_Size(deferred) == 0)
+        return 0;
+    raise_oldest();
+    return -1;
+}
+
+/* ---- Holding ---- */
+
 static void hold_signal(int number) {
-    int found = HOLDING;
-    if (!atomic_compare_exchange_strong(&state, &found, HELD) && found == OPEN)
-        kill(getpid(), SIGINT); /* the holding ended while this handler was starting */
+    atomic_fetch_or(&arrived, BIT(number));
+    if (!holding && (atomic_fetch_and(&arrived, ~BIT(number)) & BIT(number)))
+        kill(getpid(), number); /* the holding ended while this handler was starting */
 }
 
 static void start_holding(void) {
     const struct sigaction holder = {.sa_handler = hold_signal,
                                      .sa_flags = SA_RESTART | SA_ONSTACK};
-    state = HOLDING;
-    sigaction(SIGINT, &holder, &displaced);
-    if (PyOS_InterruptOccurred()) /* it came earlier, but Python has not raised it yet */
-        state = HELD;
+    run_due_handlers(); /* first, since one may change the handlers */
+    held = handled_by_python();
+    holding = true;
+    FOR_EACH_SIGNAL (number, held)
+        sigaction(number, &holder, &displaced[number]);
+    run_due_handlers();
+}
+
+static void restore_handlers(void) {
+    FOR_EACH_SIGNAL (number, held)
+        sigaction(number, &displaced[number], NULL);
+    holding = false;
 }
 
 static void stop_holding(void) {
-    sigaction(SIGINT, &displaced, NULL);
-    if (atomic_exchange(&state, OPEN) == HELD)
-        kill(getpid(), SIGINT);
+    restore_handlers();
+    uint64_t due = atomic_exchange(&arrived, 0);
+    FOR_EACH_SIGNAL (number, due)
+        kill(getpid(), number);
+    for (Py_ssize_t i = PyList_Size(deferred); i > 0; i--)
+        Py_AddPendingCall(raise_deferred, NULL);
 }
 
 static void after_fork_in_child(void) {
-    if (main_thread_or_unknown != 1 && state != OPEN) { /* the thread that was holding is gone */
-        state = HOLDING;
-        stop_holding();
-    }
+    if (main_thread_or_unknown != 1 && holding) /* the thread that was holding is gone */
+        restore_handlers();
+    arrived = 0;
     main_thread_or_unknown = 1;
 }
 
-__attribute__((constructor)) static void watch_forks(void) {
+int gw_prepare_interrupts(void) {
+    PyObject *module = PyImport_ImportModule("_signal"); /* `signal` wraps it in Python code */
+    getsignal = module ? PyObject_GetAttrString(module, "getsignal") : NULL;
+    Py_XDECREF(module);
+    deferred = getsignal ? PyList_New(0) : NULL;
+    if (!deferred)
+        return -1;
+    if (PyCFunction_Check(getsignal) && PyCFunction_GetFlags(getsignal) == METH_O)
+        getsignal_in_c = PyCFunction_GetFunction(getsignal);
+    for (int number = 1; number <= LAST_SIGNAL; number++)
+        signal_numbers[number] = PyLong_FromLong(number);
     pthread_atfork(NULL, NULL, after_fork_in_child);
+    return PyErr_Occurred() ? -1 : 0;
 }
 
 static PyObject *call_uninterrupted(PyObject *self, PyObject *args) {
@@ -61,7 +149,7 @@ static PyObject *call_uninterrupted(PyObject *self, PyObject *args) {
     PyObject *arguments = function ? PyTuple_GetSlice(args, 1, PY_SSIZE_T_MAX) : NULL;
     if (!arguments)
         return NULL;
-    bool outermost = in_main_thread() && state == OPEN;
+    bool outermost = in_main_thread() && !holding;
     if (outermost)
         start_holding();
     PyObject *result = PyObject_CallObject(function, arguments);
@@ -73,14 +161,13 @@ static PyObject *call_uninterrupted(PyObject *self, PyObject *args) {
 
 /* For a long wait inside call_uninterrupted, at a point where an exception does no harm. */
 static PyObject *answer_interrupt(PyObject *self, PyObject *args) {
-    if (in_main_thread() && state == HELD) {
-        stop_holding();
-        int outcome = PyErr_CheckSignals();
-        start_holding();
-        if (outcome < 0)
-            return NULL;
-    }
-    Py_RETURN_NONE;
+    if (!in_main_thread() || !holding || (!arrived && PyList_Size(deferred) == 0))
+        Py_RETURN_NONE;
+    stop_holding();
+    start_holding(); /* which runs the handlers */
+    if (PyList_Size(deferred) == 0)
+        Py_RETURN_NONE;
+    return raise_oldest();
 }
 
 PyMethodDef gw_interrupt_methods[] = {

@@ -80,6 +80,14 @@ static PyObject *scatter_add(PyObject *self, PyObject *args) {
     Py_RETURN_NONE;
 }
 
+static PyObject *add_sums(PyObject *self, PyObject *args) {
+    gw_device device;
+    gw_loop loop;
+    GW_PARSE("O&O&", DEVICE_AND_LOOP);
+    RUN_LOOP(add_sums(device.index, &loop));
+    Py_RETURN_NONE;
+}
+
 static int read_doubles(PyObject *tuple, double *values, int count) {
     for (int i = 0; i < count && !PyErr_Occurred(); i++) {
         PyObject *item = PyTuple_GetItem(tuple, i);
@@ -164,8 +172,8 @@ static PyObject *path_weights(PyObject *self, PyObject *args) {
 
 static int to_survey_axis(PyObject *tuple, void *survey_axis) {
     gw_survey_axis *axis = survey_axis;
-    return PyArg_ParseTuple(tuple, "O&LLd", gw_to_pointer, &axis->nodes, &axis->count,
-                            &axis->blocks, &axis->foot);
+    return PyArg_ParseTuple(tuple, "O&O&LLd", gw_to_pointer, &axis->nodes, gw_to_pointer,
+                            &axis->order, &axis->count, &axis->blocks, &axis->foot);
 }
 
 static PyObject *survey_turns(PyObject *self, PyObject *args) {
@@ -336,29 +344,17 @@ static PyObject *destroy_fft(PyObject *self, PyObject *args) {
 }
 
 PyMethodDef gw_kernel_methods[] = {
-    GW_METHOD(copy),
-    GW_METHOD(multiply_add),
-    GW_METHOD(multiply),
-    GW_METHOD(add_parts),
-    GW_METHOD(extrema),
-    GW_METHOD(index_offsets),
-    GW_METHOD(scatter_add),
-    GW_METHOD(place_points),
-    GW_METHOD(sum_pairs),
-    GW_METHOD(fill_table),
-    GW_METHOD(path_weights),
-    GW_METHOD(survey_turns),
-    GW_METHOD(convolve),
-    GW_METHOD(split_limb),
-    GW_METHOD(join_limb),
-    GW_METHOD(find_places),
-    GW_METHOD(interpolate),
-    GW_METHOD(flat_step),
-    GW_METHOD(load_blas),
-    GW_METHOD(matmul),
-    GW_METHOD(load_fft),
-    GW_METHOD(plan_fft),
-    GW_METHOD(run_fft),
-    GW_METHOD(destroy_fft),
-    {0},
+    GW_METHOD(copy),         GW_METHOD(multiply_add),
+    GW_METHOD(multiply),     GW_METHOD(add_parts),
+    GW_METHOD(extrema),      GW_METHOD(index_offsets),
+    GW_METHOD(scatter_add),  GW_METHOD(add_sums),
+    GW_METHOD(place_points), GW_METHOD(sum_pairs),
+    GW_METHOD(fill_table),   GW_METHOD(path_weights),
+    GW_METHOD(survey_turns), GW_METHOD(convolve),
+    GW_METHOD(split_limb),   GW_METHOD(join_limb),
+    GW_METHOD(find_places),  GW_METHOD(interpolate),
+    GW_METHOD(flat_step),    GW_METHOD(load_blas),
+    GW_METHOD(matmul),       GW_METHOD(load_fft),
+    GW_METHOD(plan_fft),     GW_METHOD(run_fft),
+    GW_METHOD(destroy_fft),  {0},
 };

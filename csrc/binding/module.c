@@ -6,16 +6,25 @@
 static PyObject *device_error;
 
 bool gw_succeeded(gw_status status) {
-    if (status.code != GW_OK)
-        PyErr_SetString(status.code == GW_NO_MEMORY ? PyExc_MemoryError : device_error,
+    if (status.code != GW_OK && !PyErr_Occurred())
+        PyErr_SetString(status.code == GW_DEVICE_ERROR ? device_error : PyExc_MemoryError,
                         status.message);
     return status.code == GW_OK;
 }
 
-int gw_to_device(PyObject *table_and_index, void *device) {
+bool gw_gave_way(const gw_device *device, gw_status status) {
+    if (status.code != GW_NO_ROOM || !device->give_way)
+        return false;
+    PyObject *result = PyObject_CallNoArgs(device->give_way);
+    Py_XDECREF(result);
+    return !PyErr_Occurred();
+}
+
+int gw_to_device(PyObject *handle, void *device) {
     gw_device *out = device;
     PyObject *table;
-    if (!PyArg_ParseTuple(table_and_index, "Oi", &table, &out->index))
+    out->give_way = NULL;
+    if (!PyArg_ParseTuple(handle, "Oi|O", &table, &out->index, &out->give_way))
         return 0;
     out->backend = PyCapsule_GetPointer(table, GW_BACKEND_CAPSULE);
     return out->backend != NULL;
@@ -84,7 +93,7 @@ static bool fill_module(PyObject *module) {
 static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "gridwave._core", .m_size = -1};
 
 PyMODINIT_FUNC PyInit__core(void) {
-    if (gw_import_numpy() < 0)
+    if (gw_import_numpy() < 0 || gw_prepare_interrupts() < 0)
         return NULL;
     PyObject *module = PyModule_Create(&definition);
     if (module && !fill_module(module))

@@ -9,10 +9,10 @@ static PyObject *count_devices(PyObject *self, PyObject *args) {
     PyObject *table;
     int count;
     GW_PARSE("O", &table);
-    const gw_backend *backend = PyCapsule_GetPointer(table, GW_BACKEND_CAPSULE);
-    if (!backend)
+    gw_device device = {.backend = PyCapsule_GetPointer(table, GW_BACKEND_CAPSULE)};
+    if (!device.backend)
         return NULL;
-    GW_RUN(backend->count(&count));
+    GW_RUN(device.backend->count(&count));
     return PyLong_FromLong(count);
 }
 
@@ -94,42 +94,33 @@ static PyObject *allocate(PyObject *self, PyObject *args) {
 }
 
 typedef struct {
-    gw_device device;
-    void *block;
+    void *start;
     int64_t bytes;
-} block_call;
-
-static bool parse_block_call(PyObject *args, block_call *call) {
-    return PyArg_ParseTuple(args, "O&O&L", gw_to_device, &call->device, gw_to_pointer, &call->block,
-                            &call->bytes);
-}
+} memory_block;
+#define DEVICE_AND_BLOCK gw_to_device, &device, gw_to_pointer, &block.start, &block.bytes
 
 static PyObject *release(PyObject *self, PyObject *args) {
-    block_call call;
-    if (!parse_block_call(args, &call))
-        return NULL;
-    GW_RUN(call.device.backend->release(call.device.index, call.block, call.bytes));
+    gw_device device;
+    memory_block block;
+    GW_PARSE("O&O&L", DEVICE_AND_BLOCK);
+    GW_RUN(device.backend->release(device.index, block.start, block.bytes));
     Py_RETURN_NONE;
 }
 
-static gw_status touch_and_pin(const block_call *call) {
-    gw_touch_pages(call->block, call->bytes);
-    return call->device.backend->pin(call->device.index, call->block, call->bytes);
-}
-
 static PyObject *pin(PyObject *self, PyObject *args) {
-    block_call call;
-    if (!parse_block_call(args, &call))
-        return NULL;
-    GW_RUN(touch_and_pin(&call));
+    gw_device device;
+    memory_block block;
+    GW_PARSE("O&O&L", DEVICE_AND_BLOCK);
+    GW_WITHOUT_GIL(gw_touch_pages(block.start, block.bytes));
+    GW_RUN(device.backend->pin(device.index, block.start, block.bytes));
     Py_RETURN_NONE;
 }
 
 static PyObject *unpin(PyObject *self, PyObject *args) {
-    block_call call;
-    if (!parse_block_call(args, &call))
-        return NULL;
-    GW_RUN(call.device.backend->unpin(call.device.index, call.block, call.bytes));
+    gw_device device;
+    memory_block block;
+    GW_PARSE("O&O&L", DEVICE_AND_BLOCK);
+    GW_RUN(device.backend->unpin(device.index, block.start, block.bytes));
     Py_RETURN_NONE;
 }
 

@@ -67,6 +67,7 @@ const gw_backend gw_cpu_backend = {
     .extrema = gw_cpu_extrema,
     .index_offsets = gw_cpu_index_offsets,
     .scatter_add = gw_cpu_scatter_add,
+    .add_sums = gw_cpu_add_sums,
     .place_points = gw_cpu_place_points,
     .sum_pairs = gw_cpu_sum_pairs,
     .fill_table = gw_cpu_fill_table,

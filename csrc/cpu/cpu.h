@@ -23,6 +23,7 @@ gw_status gw_cpu_extrema(int device, const gw_loop *loop, gw_range *range);
 /* scatter.c */
 gw_status gw_cpu_index_offsets(int device, const gw_loop *loop, int64_t length, int64_t stride);
 gw_status gw_cpu_scatter_add(int device, const gw_loop *loop);
+gw_status gw_cpu_add_sums(int device, const gw_loop *loop);
 
 /* pairs.c */
 enum { GW_CPU_PAIR_TILE = 256, GW_CPU_PAIR_WAVE = 256 };

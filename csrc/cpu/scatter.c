@@ -38,3 +38,13 @@ gw_status gw_cpu_scatter_add(int device, const gw_loop *loop) {
     gw_for_each_row(loop, 0, loop->size, scatter_row, NULL);
     return gw_success();
 }
+
+static void sums_row(const gw_row *row, void *context) {
+    for (int64_t i = 0; i < row->count; i++)
+        gw_add_sum(row->loop, gw_row_element(row, i));
+}
+
+gw_status gw_cpu_add_sums(int device, const gw_loop *loop) {
+    gw_parallel_rows(loop, sums_row, NULL);
+    return gw_success();
+}

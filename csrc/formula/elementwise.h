@@ -82,4 +82,20 @@ GW_INLINE void gw_index_offset(const gw_loop *loop, gw_element element, int64_t 
     *(int64_t *)element.at[0] = earlier + (index < 0 ? index + length : index) * stride;
 }
 
+GW_INLINE void gw_add_sum(const gw_loop *loop, gw_element element) {
+    gw_dtype to = loop->operand[0].dtype, from = loop->operand[2].dtype;
+    char *cell = element.at[0] + (element.at[1] ? *(const int64_t *)element.at[1] : 0);
+    gw_complex sum = gw_load(element.at[2], from);
+    if (sum.re == 0 && sum.im == 0)
+        return;
+    if (gw_is_floating(to)) {
+        gw_complex earlier = gw_load(cell, to), total = {earlier.re + sum.re, earlier.im + sum.im};
+        gw_store(cell, to, total);
+    } else { /* unsigned, so that it wraps */
+        uint64_t earlier = (uint64_t)gw_load_integer(cell, to);
+        uint64_t added = (uint64_t)gw_load_integer(element.at[2], from);
+        gw_store_integer(cell, to, (int64_t)(earlier + added));
+    }
+}
+
 #endif

@@ -31,10 +31,15 @@ GW_INLINE void gw_add_pair(gw_turning *sum, gw_complex here, gw_complex next, do
     sum->turns += power * turns;
 }
 
+GW_INLINE int64_t gw_sample_at(const gw_turn_survey *survey, int64_t row, int64_t column) {
+    const gw_survey_axis *y = &survey->axis[0], *x = &survey->axis[1];
+    return (y->order ? y->order[row] : row) * x->count + (x->order ? x->order[column] : column);
+}
+
 /* The pairs that start at one sample, along y and along x. */
 GW_INLINE void gw_probe(gw_turning sums[2], const gw_turn_survey *survey, const gw_complex *field,
                         const int64_t place[2]) {
-    int64_t steps[2] = {survey->axis[1].count, 1}, at = place[0] * steps[0] + place[1];
+    int64_t at = gw_sample_at(survey, place[0], place[1]);
     double aside[2], square = survey->height * survey->height;
     GW_UNROLL
     for (int a = 0; a < 2; a++) {
@@ -46,9 +51,10 @@ GW_INLINE void gw_probe(gw_turning sums[2], const gw_turn_survey *survey, const 
         const double *node = &survey->axis[a].nodes[place[a]];
         double pitch = node[1] - node[0], growth = pitch * (2 * aside[a] + pitch);
         double longer = growth / (sqrt(square) + sqrt(square + growth));
+        int64_t next = gw_sample_at(survey, place[0] + (a == 0), place[1] + (a == 1));
         if (survey->path)
-            longer += survey->path[at + steps[a]] - survey->path[at];
-        gw_add_pair(&sums[a], field[at], field[at + steps[a]], longer / survey->wavelength);
+            longer += survey->path[next] - survey->path[at];
+        gw_add_pair(&sums[a], field[at], field[next], longer / survey->wavelength);
     }
 }
 

@@ -199,7 +199,10 @@ def as_view(value: object, name: str) -> View:
 
 
 class Output:
-    """A user's array that a call writes into, checked before any work is done."""
+    """A user's array that a call writes into, checked before any work is done.
+
+    For one that kernels cannot write, such as a big-endian one, `view` is an empty stand-in.
+    """
 
     def __init__(self, array: object, name: str, values: DType, shape: Shape | None = None) -> None:
         if isinstance(array, np.ndarray):
@@ -212,13 +215,19 @@ class Output:
                 f"{name} must be a NumPy array, a DeviceArray or an array on a GPU, "
                 f"not {type(array).__name__}"
             )
-        self.array = array
-        self.view = as_view(array, name)
+        self.is_stand_in = False
+        if isinstance(array, np.ndarray):
+            self._array = _arguments.numeric_array(array, name)
+            self.memory = self.view = HOST.borrow(self._array)
+            if (dtype := _arguments.readable_dtype(self._array, name)) is not None:
+                self.view, self.is_stand_in = HOST.borrow(np.empty(array.shape, dtype)), True
+        else:
+            self.memory = self.view = as_view(array, name)
         if isinstance(self.view.owner, exchange.Loan) and not self.view.owner.writable:
             raise ValueError(
                 f"{name} is read-only, as JAX's arrays and PyTorch's conjugated views are"
             )
-        if self.view.size and any(stride == 0 for _, stride in self.view.merged_axes()):
+        if self.view.size and any(stride == 0 for _, stride in self.memory.merged_axes()):
             raise ValueError(f"{name} is broadcast, so several of its elements are one in memory")
         _arguments.require_room(self.view.dtype, values, name)
         if shape is not None and self.view.shape != shape:
@@ -238,10 +247,18 @@ class Output:
 
     def add(self, source: View) -> None:
         source = primitives.bring(source, self.view.device)
-        primitives.multiply_add(self.view, source, 1.0, self.view)
-        self.finish()
+        if self.is_stand_in:
+            self.add_by_numpy(source.reshaped((source.size,)), slice(None))
+        else:
+            primitives.multiply_add(self.view, source, 1.0, self.view)
+
+    def add_by_numpy(self, sums: View, positions: slice | NDArray[np.int64]) -> None:
+        """The positions count elements in C order, and all differ."""
+        addends = _core.as_ndarray(sums)
+        with np.errstate(all="ignore"):
+            self._array.flat[positions] = self._array.flat[positions].astype(sums.dtype) + addends
 
     def finish(self) -> None:
-        """An array that kernels cannot read, such as a big-endian one, was worked on as a copy."""
-        if isinstance(self.array, np.ndarray) and self.view.ptr != _core.address_of(self.array):
-            self.array[...] = _core.as_ndarray(self.view).reshape(self.array.shape)
+        """Once `view` has been filled."""
+        if self.is_stand_in:
+            self._array[...] = _core.as_ndarray(self.view).reshape(self._array.shape)

@@ -17,7 +17,7 @@ from .particles._bins import Bins
 from .particles._bunch import Ruler, Slab
 
 _Result = TypeVar("_Result")
-_Device: TypeAlias = tuple[object, int]  # a back-end table and a device index
+_Device: TypeAlias = tuple[object, int] | tuple[object, int, Callable[[], None]]  # a Handle
 _Loop: TypeAlias = tuple[View | None, ...]  # csrc/gridwave.h lists each entry's operands
 
 CPU_TABLE: object
@@ -91,6 +91,7 @@ def add_parts(device: _Device, loop: _Loop, count: int, stride: int, /) -> None:
 def extrema(device: _Device, loop: _Loop, /) -> tuple[float, float]: ...
 def index_offsets(device: _Device, loop: _Loop, length: int, stride: int, /) -> None: ...
 def scatter_add(device: _Device, loop: _Loop, /) -> None: ...
+def add_sums(device: _Device, loop: _Loop, /) -> None: ...
 def place_points(device: _Device, loop: _Loop, placement: Placement, points: int, /) -> None: ...
 def sum_pairs(
     device: _Device,

@@ -2,19 +2,26 @@
 
 from __future__ import annotations
 
+import math
+from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from . import _core
 from ._array import Operand, Output, Target, as_view
 from ._call import Call
 from ._runtime import primitives
+from ._runtime.additions import ADDITIONS
+from ._runtime.cpu import HOST
 from ._runtime.device import Device
 from ._runtime.view import (
     COMPLEX128,
     FLOAT64,
     INT64,
+    DType,
     Shape,
     View,
     broadcasts_to,
@@ -33,6 +40,14 @@ class _Index(NamedTuple):
     basic: list[object]  # the index with a whole slice in place of each array
     arrays: dict[int, View]  # by axis of target[basic]
     place: int  # where the arrays' common shape goes among the other axes, by NumPy's rule
+
+
+class _Picks(NamedTuple):
+    """They broadcast together."""
+
+    cells: View  # with no stride along the axes that the index arrays give
+    offsets: View  # bytes from there
+    values: View
 
 
 def _as_index_array(item: object) -> View:
@@ -77,13 +92,17 @@ def _mask_positions(mask: View, remaining: Shape) -> list[View]:
     return [as_view(position, "index") for position in positions]
 
 
-def _offsets(arrays: dict[int, View], target: View, device: Device) -> View:
-    """Checks the index arrays, and gives the byte offset of each element that they pick."""
+def _common_shape(arrays: dict[int, View]) -> Shape:
     shapes = [array.shape for array in arrays.values()]
     try:
-        offsets = device.empty(np.broadcast_shapes(*shapes), INT64)
+        return np.broadcast_shapes(*shapes)
     except ValueError:
         raise ValueError(f"index has arrays that do not broadcast together: {shapes}") from None
+
+
+def _offsets(arrays: dict[int, View], target: View, device: Device) -> View:
+    """Checks the index arrays, and gives the byte offset of each element that they pick."""
+    offsets = device.empty(_common_shape(arrays), INT64)
     if not arrays:
         primitives.fill_zero(offsets)
     earlier = None
@@ -100,9 +119,8 @@ def _offsets(arrays: dict[int, View], target: View, device: Device) -> View:
     return offsets
 
 
-def _scatter(target: View, index: _Index, values: View) -> None:
-    device = target.device
-    target = target.select(*index.basic)
+def _pick(target: View, index: _Index, values: View, device: Device) -> _Picks:
+    """From target[index.basic]. The offsets and the values come to that device."""
     offsets = _offsets(index.arrays, target, device)
 
     others = [axis for axis in range(target.ndim) if axis not in index.arrays]
@@ -117,8 +135,56 @@ def _scatter(target: View, index: _Index, values: View) -> None:
         raise ValueError(f"values has shape {values.shape}, but the index picks shape {shape}")
 
     cells = target.laid_out(shape, before.strides + (0,) * offsets.ndim + after.strides)
-    offsets = offsets.select(..., *[None] * after.ndim)
-    _core.scatter_add(device.handle, (cells, offsets, primitives.bring(values, device)))
+    return _Picks(
+        cells, offsets.select(..., *[None] * after.ndim), primitives.bring(values, device)
+    )
+
+
+def _zeros(shape: Shape, dtype: DType, device: Device) -> View:
+    sums = device.empty(shape, dtype)
+    primitives.fill_zero(sums)
+    return sums
+
+
+def _sums_by_offset(picks: _Picks, dtype: DType) -> tuple[NDArray[np.int64], View]:
+    """Each offset that is picked, once, and what is to be added there."""
+    cells, offsets, values = picks
+    steps = np.ix_(*(np.arange(n) * s for n, s in zip(cells.shape, cells.strides, strict=True)))
+    every = sum(steps, _core.as_ndarray(offsets))
+    distinct, which = np.unique(every.ravel(), return_inverse=True)
+    sums = _zeros(distinct.shape, dtype, HOST)
+    places = HOST.borrow((which * dtype.itemsize).reshape(cells.shape))
+    _core.scatter_add(HOST.handle, (sums.laid_out(cells.shape, (0,) * cells.ndim), places, values))
+    return distinct, sums
+
+
+def _prepare(output: Output, index: _Index, values: View, device: Device) -> Callable[[], None]:
+    """The last step, which alone writes to the target, and only to elements that are picked.
+
+    Other types than the accumulators' are summed in those, and rounded once.
+    """
+    target = output.view.select(*index.basic)
+    home, dtype = target.device, _ACCUMULATORS.get(target.dtype.kind, INT64)
+    indexed = math.prod(target.shape[axis] for axis in index.arrays)
+    worth = min(home.cells_per_sorted_index, device.cells_per_sorted_index)
+    is_sparse = math.prod(_common_shape(index.arrays)) * worth < indexed
+
+    if output.is_stand_in:
+        offsets, sums = _sums_by_offset(_pick(target, index, values, HOST), dtype)
+        positions = (target.ptr - output.view.ptr + offsets) // target.dtype.itemsize
+        return partial(output.add_by_numpy, sums, positions)
+    if target.dtype == dtype and (home is device or is_sparse):
+        values = primitives.copy_of(values, home) if target.may_overlap(values) else values
+        return partial(_core.scatter_add, home.handle, _pick(target, index, values, home))
+    if is_sparse:
+        offsets, sums = _sums_by_offset(_pick(target, index, values, HOST), dtype)
+        places, sums = (primitives.bring(view, home) for view in (HOST.borrow(offsets), sums))
+        return partial(
+            _core.add_sums, home.handle, (target.laid_out(sums.shape, [0]), places, sums)
+        )
+    sums = _zeros(target.shape, dtype, device)
+    _core.scatter_add(device.handle, _pick(sums, index, values, device))
+    return partial(_core.add_sums, home.handle, (target, None, primitives.bring(sums, home)))
 
 
 def scatter_add(
@@ -136,12 +202,4 @@ def scatter_add(
             parsed = _parse(items, output.view.shape)
         except IndexError as error:
             raise IndexRangeError(f"index does not fit target: {error}") from None
-        dtype = _ACCUMULATORS.get(output.view.dtype.kind, INT64)
-        in_place = output.view.device is call.device and output.view.dtype == dtype
-        if in_place and not output.view.may_overlap(addends):
-            _scatter(output.view, parsed, addends)
-            _core.call_uninterrupted(output.finish)
-        else:
-            sums = primitives.copy_of(output.view, call.device, dtype)
-            _scatter(sums, parsed, addends)
-            _core.call_uninterrupted(output.assign, sums)  # all of it, or nothing
+        ADDITIONS.run([output.memory], _prepare(output, parsed, addends, call.device))

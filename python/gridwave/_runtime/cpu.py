@@ -49,6 +49,7 @@ class Cpu(Device):
         2.8e-5, 4e-7, 1e-9, 2e-7, 6.4e-11, 1.8e-10, 1.9e-10, 2e-8, 9e-10, 1.5e-9, 1e-10, 1e-8
     )
     pair_width = 32
+    cells_per_sorted_index = 16
     largest_cache = 2**31
     largest_quick_prime, rough_split_length, smooth_split_length = 31, 2**15, 2**21
 

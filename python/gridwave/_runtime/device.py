@@ -17,7 +17,8 @@ from .view import DType, Shape, View, new_view, row_major_strides
 if TYPE_CHECKING:
     from .fft.job import Fft, Lengths
 
-Handle: TypeAlias = tuple[object, int]  # a back-end table and a device index
+# A back-end table, a device index, and perhaps what to call when a kernel finds no room to load.
+Handle: TypeAlias = tuple[object, int] | tuple[object, int, Callable[[], None]]
 Operands: TypeAlias = tuple[View | None, ...]
 Entry: TypeAlias = Callable[..., None]  # takes a handle, the operands, and any constants
 
@@ -105,6 +106,9 @@ class Device(ABC):
     longest_awaited_signal: float  # after Ctrl-C, the transform of a longer one runs on by itself
     bin_room: int  # bytes that a deposit's sums may grow to, for speed; see particles/_bins.py
     unshared_bin_axes: int
+    cells_per_sorted_index: (
+        int  # scatter_add passes over as many in the time that sorting one takes
+    )
     largest_cache: int
     convolution_costs: ConvolutionCosts
     screen_costs: ScreenWork

@@ -11,6 +11,8 @@ import sys
 from contextlib import nullcontext
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from .. import _core
 from . import registry
 from .cpu import HOST
@@ -37,7 +39,8 @@ def place_of(device: Device) -> tuple[int, int]:
 
 def gpu_of(value: Any) -> Device | None:
     """The GPU that holds another library's array; None for anything else."""
-    if not hasattr(type(value), "__dlpack_device__"):
+    # NumPy reports a GPU for managed memory that it was lent, but can read that itself.
+    if not hasattr(type(value), "__dlpack_device__") or isinstance(value, np.ndarray):
         return None
     try:
         kind, index = value.__dlpack_device__()
@@ -66,12 +69,15 @@ def borrow(value: Any, device: Device, name: str) -> View:
 
 
 def _ask_for(value: Any, stream: int) -> Loan:
-    torch, jax = sys.modules.get("torch"), sys.modules.get("jax")
+    """CuPy and PyTorch order their work before `stream` only on the GPU that is current."""
+    cupy, torch, jax = map(sys.modules.get, ("cupy", "torch", "jax"))
     writable, on_its_gpu = not (jax and isinstance(value, jax.Array)), nullcontext()
     if torch and isinstance(value, torch.Tensor):
         # PyTorch conjugates and negates by a flag, which DLPack cannot carry.
         resolved = value.resolve_conj().resolve_neg()
         value, writable, on_its_gpu = resolved, resolved is value, torch.cuda.device_of(value)
+    elif cupy and isinstance(value, cupy.ndarray):
+        on_its_gpu = cupy.cuda.Device(value.device.id)
     with on_its_gpu:
         try:
             return Loan(value.__dlpack__(stream=stream, max_version=_VERSION), writable)

@@ -67,7 +67,10 @@ def library_call(work: Callable[[], _Result], *, is_long: bool) -> _Result:
             errors.append(error)
 
     thread = threading.Thread(target=run, name="gridwave", daemon=True)
-    thread.start()
+    try:
+        thread.start()
+    except RuntimeError:  # the system refuses a thread, so Ctrl-C has to wait
+        return library_call(work, is_long=False)
     thread.join()
     if errors:
         raise errors.pop()

@@ -46,11 +46,13 @@ class Gpu(Device):
         2.8e-5, 6e-7, 5e-10, 5e-9, 1e-11, 4.2e-11, 2e-11, 1e-9, 1.5e-10, 2e-9, 1.2e-10, 2.5e-9
     )
     pair_width = 512
+    cells_per_sorted_index = 4096
     largest_cache = 2**34
     largest_quick_prime, rough_split_length, smooth_split_length = 127, 2**19, math.inf
 
     def __init__(self, name: str, handle: Handle) -> None:
         super().__init__(name, handle)
+        self.handle = handle[0], handle[1], self._give_way
         self.link = Link(self)
         self.plans = FftPlans(self)
         self.recordings = functools.lru_cache(_MOST_RECORDINGS)(self._record)
@@ -97,6 +99,10 @@ class Gpu(Device):
                 return super().replay(work, views, *constants)
             outlines.append((ptr % ALIGNMENT, dtype, shape, strides, device))
         return self.recordings(work, tuple(outlines), *constants).play(self, views)
+
+    def _give_way(self) -> None:
+        self.plans.clear()
+        self.memory.clear()
 
     def _record(
         self, work: Callable[..., object], outlines: tuple[Outline, ...], *constants: Hashable

@@ -1,4 +1,4 @@
-"""Bookkeeping that Ctrl-C must not leave half done."""
+"""Bookkeeping that Ctrl-C, or any other signal's handler, must not leave half done."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ _Method = TypeVar("_Method", bound=Callable[..., object])
 
 
 def uninterrupted(method: _Method) -> _Method:
-    """Ctrl-C waits until the method has returned. It takes only positional arguments.
+    """Signals wait until the method has returned. It takes only positional arguments.
 
     The wrapper is made of built-in callables, since Python code could be interrupted on its way in.
     """

@@ -4,6 +4,11 @@ from __future__ import annotations
 
 import functools
 import importlib
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
 
 from .. import _core
 from .._extras import install_command
@@ -22,17 +27,35 @@ def _remedy() -> str:
     return install_command("cuda12" if toolkit_version()[0] == 12 else "cuda")
 
 
+def _soname(name: str) -> str:
+    """cuFFT's version runs one behind its toolkit's."""
+    return f"lib{name.lower()}.so.{toolkit_version()[0] - (name == 'cuFFT')}"
+
+
+def _places(name: str, soname: str) -> Iterator[str]:
+    """cuda-pathfinder settles for any version, such as one that another package has loaded."""
+    from cuda.pathfinder import load_nvidia_dynamic_lib
+
+    with suppress(RuntimeError, OSError):  # its own errors are RuntimeErrors
+        found = str(load_nvidia_dynamic_lib(name.lower()).abs_path)
+        if any(path.name.startswith(soname) for path in (Path(found), Path(found).resolve())):
+            yield found
+    for folder in sys.path:
+        yield from map(str, Path(folder).glob(f"nvidia/*/lib/{soname}"))
+    roots = [sys.prefix, *map(os.environ.get, ("CONDA_PREFIX", "CUDA_HOME", "CUDA_PATH"))]
+    for root in [*(Path(root) for root in roots if root), *Path("/usr/local").glob("cuda*")]:
+        yield from map(str, root.glob(f"lib*/{soname}"))
+    yield soname  # for the system's loader to find
+
+
 @functools.cache
 def load(name: str, handle: Handle) -> str:
     """Finds one in wheels, conda or a toolkit, and returns its path."""
-    from cuda.pathfinder import DynamicLibNotFoundError, load_nvidia_dynamic_lib
-
-    try:
-        path = str(load_nvidia_dynamic_lib(name.lower()).abs_path)
-    except DynamicLibNotFoundError as error:
-        raise _core.DeviceError(f"{name} was not found: {_remedy()}") from error
-    try:
-        _LOADERS[name](handle, path)
-    except _core.DeviceError as error:
-        raise _core.DeviceError(f"cannot use the {name} at {path}: {error}") from None
-    return path
+    soname, unusable = _soname(name), []
+    for path in _places(name, soname):
+        with suppress(_core.DeviceError):
+            _LOADERS[name](handle, path)
+            return path
+        unusable.append(path)
+    problem = f"at {unusable[0]} cannot be loaded" if unusable[1:] else "was not found"
+    raise _core.DeviceError(f"{name} {problem}; this build needs {soname}: {_remedy()}")

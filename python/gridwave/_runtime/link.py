@@ -61,16 +61,21 @@ class Link:
     def __init__(self, device: Device) -> None:
         self._device = device
         cap = min(HOST.description.memory // 4, _MOST_PINNED_BYTES)
-        self.results = Pool("page-locked memory", self._allocate, self._release, cap, cap)
+        self.results = Pool("page-locked memory", self._allocate_pinned, self._release, cap, cap)
         ring_bytes = _core.RING_SLOTS * _core.SLOT_BYTES
-        self.ring = Pool("staging memory", self._allocate, self._release, ring_bytes, ring_bytes)
+        self.ring = Pool(
+            "staging memory", self._allocate_ring, self._release, ring_bytes, ring_bytes
+        )
         self._slots: Block | None = None
+        self._pageable_ring: int | None = None  # its address, if the system would not lock it
         self._transfers = 0
 
     def host_empty(self, shape: Shape, dtype: DType) -> View:
         nbytes = math.prod(shape) * dtype.itemsize
         if nbytes < _SMALLEST_PINNED_RESULT:
             return HOST.borrow(np.empty(shape, dtype))
+        if self._pageable_ring:
+            return HOST.empty(shape, dtype)
         with suppress(MemoryError, _core.DeviceError):  # past the cap, or the system refuses
             block = self.results.take(nbytes)
             strides = row_major_strides(shape, dtype.itemsize)
@@ -140,7 +145,14 @@ class Link:
     def _is_pinned(self, host: View) -> bool:
         return isinstance(host.owner, Block) and host.owner.pool is self.results
 
-    def _allocate(self, size: int) -> int:
+    def _allocate_ring(self, size: int) -> int:
+        """CUDA copies from ordinary memory too, though more slowly."""
+        with suppress(MemoryError, _core.DeviceError):
+            return self._allocate_pinned(size)
+        self._pageable_ring = _core.allocate(HOST.handle, size)
+        return self._pageable_ring
+
+    def _allocate_pinned(self, size: int) -> int:
         ptr = _core.allocate(HOST.handle, size)
         try:
             _core.pin(self._device.handle, ptr, size)
@@ -150,5 +162,9 @@ class Link:
         return ptr
 
     def _release(self, ptr: int, size: int) -> None:
-        _core.unpin(self._device.handle, ptr, size)
+        if ptr == self._pageable_ring:
+            self._device.synchronize()
+            self._pageable_ring = None
+        else:
+            _core.unpin(self._device.handle, ptr, size)
         _core.release(HOST.handle, ptr, size)

@@ -21,11 +21,18 @@ _lock = threading.Lock()
 _gpus: list[Handle] | str | None = None  # the GPUs, or why there are none; None before looking
 
 
+class _FullGpuError(DeviceError, MemoryError):
+    """A GPU that cannot be had now, and can once there is room."""
+
+
 def _find_gpus() -> list[Handle] | str:
     try:
         table = importlib.import_module("gridwave._cuda").TABLE
     except ModuleNotFoundError:
-        return "gridwave was built without nvcc; install the CUDA toolkit and reinstall gridwave"
+        return (
+            "gridwave was built without nvcc, or with one from before CUDA 12; "
+            "install the CUDA toolkit and reinstall gridwave"
+        )
     try:
         return [(table, index) for index in range(_core.count_devices(table))]
     except DeviceError as error:
@@ -65,19 +72,20 @@ def _open_gpu(index: int) -> Device:
             try:
                 opened[name] = Gpu(name, handles[index])
             except MemoryError:
-                raise DeviceError("other programs have filled the GPU's memory") from None
+                raise _FullGpuError("other programs have filled the GPU's memory") from None
         return opened[name]
 
 
 @functools.cache
 def _first_usable_gpu() -> Device:
-    problems = []
+    problems, kind = [], DeviceError
     for index in range(len(gpu_handles())):
         try:
             return _open_gpu(index)
         except DeviceError as error:
             problems.append(f"cuda:{index}: {error}")
-    raise DeviceError("; ".join(problems))
+            kind = _FullGpuError if isinstance(error, _FullGpuError) else kind
+    raise kind("; ".join(problems))
 
 
 def named(name: object, argument: str = "device") -> Device:
@@ -90,7 +98,7 @@ def named(name: object, argument: str = "device") -> Device:
     try:
         return _first_usable_gpu() if name == "cuda" else _open_gpu(int(name.removeprefix("cuda:")))
     except DeviceError as error:
-        raise DeviceError(f"cannot use {name!r}: {error}") from None
+        raise type(error)(f"cannot use {name!r}: {error}") from None
 
 
 def default() -> Device:

@@ -2,22 +2,25 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 from .. import _arguments, _core
 from .._array import Output
 from .._call import Call
+from .._printing import warn
 from .._runtime import primitives
+from .._runtime.additions import ADDITIONS
 from .._runtime.progress import Progress
 from .._runtime.view import COMPLEX128, View
 from . import rayleigh
+from .cells import Flaw, axis_of, find_flaws, first_lit
 from .fields import SCREEN, SOURCE, Field, as_matrix, count_frames, read_fields, read_outputs
 from .methods import FAST, METHODS, make_sum
 from .points import first_non_finite
 from .problem import Path, Problem, Sum, Usage
-from .sampling import SamplingCheck, may_alias
+from .sampling import SamplingCheck, SamplingWarning, may_alias
 
 
 class Engine:
@@ -28,6 +31,7 @@ class Engine:
         self.device = problem.device
         self.shapes = {SOURCE: problem.source.shape, SCREEN: problem.screen.shape}
         self._sampling: SamplingCheck | None = None
+        self._flaws: list[Flaw] = []
         make = self._make_rayleigh_sum if problem.kernel == _core.RAYLEIGH else make_sum
         self.method, self._sum = make(problem, method, usage)
         is_near = problem.layout.frame.regime == _core.NEAR
@@ -42,15 +46,14 @@ class Engine:
         progress: Progress,
         *,
         adjoint: bool = False,
-        depth: int,
     ) -> Any:
-        """`fields` is what `field` holds. The user's own code is `depth` calls above this."""
+        """`fields` is what `field` holds."""
         taken, given = (SCREEN, SOURCE) if adjoint else (SOURCE, SCREEN)
         shape = self.shapes[given]
         outputs = {} if add_to is None else read_outputs(add_to, fields, shape)
         matrix = as_matrix(fields, self.shapes[taken], self.device)
-        if self._sampling and not adjoint and (complaint := self._sampling.complaint(matrix)):
-            warnings.warn(complaint, stacklevel=depth + 1)
+        if not adjoint and (complaint := self._complaint(matrix)):
+            warn(complaint)
         if adjoint:
             sums = self._adjoint(matrix, progress)
         else:
@@ -66,10 +69,16 @@ class Engine:
         }
         if add_to is not None:
             self.device.synchronize()  # Ctrl-C until now leaves add_to as it was
-            _core.call_uninterrupted(_add_all, outputs, parts)
+            targets = [output.memory for output in outputs.values()]
+            ADDITIONS.run(targets, partial(_add_all, outputs, parts))
             return add_to
         results = {name: call.result(part) for name, part in parts.items()}
         return results if isinstance(field, Mapping) else results[None]
+
+    def _complaint(self, fields: View) -> SamplingWarning | None:
+        if flaw := first_lit(self._flaws, fields):
+            return SamplingWarning(flaw.text)
+        return self._sampling.complaint(fields) if self._sampling else None
 
     def _adjoint(self, fields: View, progress: Progress) -> View:
         conjugates = primitives.copy_of(fields, self.device, COMPLEX128)
@@ -80,12 +89,14 @@ class Engine:
 
     def _make_rayleigh_sum(self, problem: Problem, method: str, usage: Usage) -> tuple[str, Sum]:
         plane = rayleigh.emitting_plane(problem)
-        heights = rayleigh.screen_heights(problem)
+        heights, lowest = rayleigh.screen_heights(problem)
         method, waves = make_sum(problem._replace(path=Path()), method, usage)
         path = problem.path.lengths and primitives.bring(problem.path.lengths, self.device)
-        if may_alias(problem, plane):
-            self._sampling = SamplingCheck(problem, plane, path)
-        weights = rayleigh.source_weights(problem, plane, path)
+        y, x = axis_of(plane.y), axis_of(plane.x)
+        self._flaws = find_flaws(problem, y, x, lowest)
+        if may_alias(problem, y, x):
+            self._sampling = SamplingCheck(problem, y, x, path)
+        weights = rayleigh.source_weights(problem, y, x, path)
         return method, rayleigh.WeightedSum(waves, weights, heights)
 
 
@@ -94,7 +105,7 @@ def sum_once(
 ) -> Any:
     fields = read_fields(field, SOURCE, problem.source.shape)
     engine = Engine(problem, method, Usage(max(count_frames(fields), 1), calls=1))
-    return engine.apply(call, field, fields, add_to, progress, depth=3)
+    return engine.apply(call, field, fields, add_to, progress)
 
 
 def _add_all(outputs: dict[Any, Output], parts: dict[Any, View]) -> None:

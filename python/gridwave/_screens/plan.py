@@ -67,7 +67,8 @@ class ScreenPlan(Portable[Engine]):
     ) -> Any:
         """The conjugate transpose, from the screen back to the source.
 
-        `vdot(plan(u), v)` equals `vdot(u, plan.adjoint(v))`.
+        `vdot(plan(u), v)` equals `vdot(u, plan.adjoint(v))`. It undoes `propagate` only if the
+        screen catches the whole beam, and neither plane's pitch gives a false image on the other.
         """
         return self._apply(screen_field, add_to, progress, adjoint=True)
 
@@ -76,7 +77,7 @@ class ScreenPlan(Portable[Engine]):
         arrays = arrays_in(field, add_to)
         with ProgressBar(progress, "ScreenPlan") as bar, Call(engine.device, *arrays) as call:
             fields = read_fields(field, side, engine.shapes[side])
-            return engine.apply(call, field, fields, add_to, bar, adjoint=adjoint, depth=3)
+            return engine.apply(call, field, fields, add_to, bar, adjoint=adjoint)
 
     def _set_up(
         self,

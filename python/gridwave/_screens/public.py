@@ -71,12 +71,13 @@ def propagate(
 
         U(t) = Σ_s field(s) exp(ik path(s)) dA(s) n·(t - s)/(2π r²) (1/r - ik) exp(ikr)
 
-    Here r = |t - s|, n is the source's normal, and dA = |np.gradient(y)| ⊗ |np.gradient(x)|.
-    `source` is a `Plane` with two or more samples along each axis. The other arguments and the
-    result are as in `accumulate_screen`.
+    Here r = |t - s|, n is the source's normal, and dA = |np.gradient(y)| ⊗ |np.gradient(x)| of
+    the sorted axes. `source` is a `Plane` with two or more samples along each axis. The other
+    arguments and the result are as in `accumulate_screen`.
 
     Warns:
-        SamplingWarning: If the source's pitch is so coarse that the screen shows a false image.
+        SamplingWarning: If the source's pitch is so coarse that the screen shows a false image
+            or single samples, or if a gap in an axis counts as lit area.
     """
     arrays = source, screen, path, *arrays_in(field, add_to)
     with ProgressBar(progress, "propagate") as bar, Call(device, *arrays) as call:

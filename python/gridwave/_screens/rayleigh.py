@@ -19,6 +19,7 @@ from .._runtime.cpu import HOST
 from .._runtime.device import Device
 from .._runtime.progress import Progress
 from .._runtime.view import COMPLEX128, FLOAT64, View
+from .cells import Axis
 from .geometry import Plane, dot
 from .placement import contact_distance
 from .problem import Problem, Sum
@@ -40,18 +41,19 @@ def emitting_plane(problem: Problem) -> Plane:
     return plane
 
 
-def source_weights(problem: Problem, plane: Plane, path: View | None) -> View:
+def source_weights(problem: Problem, y: Axis, x: Axis, path: View | None) -> View:
     """exp(ik path) dA k²/(2π); a sum brings one more k."""
     device, k = problem.device, math.tau / problem.wavelength
-    heights, widths = (k * abs(np.gradient(nodes)) + 0j for nodes in (plane.y, plane.x))
-    weights = device.empty(plane.shape, COMPLEX128)
+    heights, widths = (k * axis.widths() + 0j for axis in (y, x))
+    weights = device.empty(problem.source.shape, COMPLEX128)
     primitives.multiply(weights, _sent(heights[:, None] / math.tau, device), _sent(widths, device))
     if path:
         primitives.multiply(weights, weights, phases_of(path, problem.wavelength))
     return weights
 
 
-def screen_heights(problem: Problem) -> View:
+def screen_heights(problem: Problem) -> tuple[View, float]:
+    """Above the source, and the least of them."""
     source, screen, device = problem.source.box, problem.screen, problem.device
     normal, heights = source.direction(2), device.empty(screen.shape, COMPLEX128)
     if screen.plane:
@@ -69,14 +71,17 @@ def screen_heights(problem: Problem) -> View:
                 heights, apart.select(..., axis), part, heights if axis else None
             )
 
-    if heights.size and primitives.extrema(heights)[0] <= contact_distance(source, screen.box):
+    least = primitives.extrema(heights)[0] if heights.size else math.inf
+    if least <= contact_distance(source, screen.box):
         lowest = np.argmin(_core.as_ndarray(primitives.on_host(heights.real)))
         index = [int(i) for i in np.unravel_index(lowest, screen.shape)]
         raise ValueError(
             f"screen point {index} is not in front of the source, where its normal points; "
-            "to go back from a screen to its source, use ScreenPlan.adjoint"
+            "ScreenPlan.adjoint goes back from a screen to its source, but is an inverse only if "
+            "the screen catches the whole beam and both planes are too finely sampled for a "
+            "false image, which lies wavelength * distance / pitch aside"
         )
-    return heights
+    return heights, least
 
 
 def _sent(array: NDArray[Any], device: Device) -> View:

@@ -16,8 +16,10 @@ from numpy.typing import NDArray
 
 from .. import _core
 from .._runtime import primitives
+from .._runtime.cpu import HOST
 from .._runtime.view import FLOAT64, View
-from .geometry import Box, Plane
+from .cells import Axis
+from .geometry import Box
 from .problem import Problem
 
 _MOST_BLOCKS, _SHORTEST_BLOCK = 32, 8  # along an axis
@@ -29,7 +31,7 @@ _TURNING = np.dtype([("correlation", "c16"), ("power", "f8"), ("turns", "f8")]) 
 
 
 class SamplingWarning(UserWarning):
-    """The source's samples are so far apart that the screen shows a false image."""
+    """The source's samples are too far apart for the sum over them to stand for the integral."""
 
     __module__ = "gridwave"
 
@@ -38,18 +40,16 @@ class Survey(NamedTuple):
     """The part of gw_turn_survey, in csrc/gridwave.h, that holds for every field."""
 
     path: int
-    y: tuple[int, int, int, float]
-    x: tuple[int, int, int, float]
+    y: tuple[int, int, int, int, float]
+    x: tuple[int, int, int, int, float]
     probes: int
     height: float
     wavelength: float
 
 
-def may_alias(problem: Problem, plane: Plane) -> bool:
+def may_alias(problem: Problem, y: Axis, x: Axis) -> bool:
     """False if no field could make a whole turn: its own part is at most a half."""
-    pitches = [
-        float(abs(np.diff(nodes)).max()) / problem.wavelength for nodes in (plane.x, plane.y)
-    ]
+    pitches = [float(axis.steps.max()) / problem.wavelength for axis in (x, y)]
     if problem.screen.size == 0 or max(pitches) <= 0.5:  # enough for light in any direction
         return False
     if problem.path.low < problem.path.high:
@@ -66,13 +66,14 @@ class SamplingCheck:
     Turns are those between neighbours.
     """
 
-    def __init__(self, problem: Problem, plane: Plane, path: View | None) -> None:
+    def __init__(self, problem: Problem, y: Axis, x: Axis, path: View | None) -> None:
         self._device, source, wavelength = problem.device, problem.source, problem.wavelength
-        self._nodes = primitives.bring(source.data, self._device)
+        self._nodes = self._sent(np.concatenate([x.nodes, y.nodes]))
+        self._orders = [None if a.order is None else self._sent(a.order) for a in (y, x)]
         self._path = primitives.copy_of(path, self._device, FLOAT64) if path and path.ndim else None
 
-        counts = [min(max((n - 1) // _SHORTEST_BLOCK, 1), _MOST_BLOCKS) for n in plane.shape]
-        middles, pitches = zip(*map(_blocks, (plane.y, plane.x), counts), strict=True)
+        counts = [min(max((n - 1) // _SHORTEST_BLOCK, 1), _MOST_BLOCKS) for n in source.shape]
+        middles, pitches = zip(*map(_blocks, (y.nodes, x.nodes), counts), strict=True)
         self._pitches = _by_block(*pitches)
         per_wavelength = self._pitches / wavelength
         lookouts = _lookouts(problem.screen.box, source.box)
@@ -85,12 +86,13 @@ class SamplingCheck:
         along_z = math.copysign(1, facing) * np.array([rise_y, rise_x]) * per_wavelength
         self._carriers = np.stack([0 * along_z, along_z] if along_z.any() else [along_z])[:, None]
 
-        (rows, columns), (x, y, height) = plane.shape, lookouts[0].tolist()
+        (rows, columns), (foot_x, foot_y, height) = source.shape, lookouts[0].tolist()
         probes = source.size // (4 * math.prod(counts))
+        row_order, column_order = (order.ptr if order else 0 for order in self._orders)
         self._survey = Survey(
             self._path.ptr if self._path else 0,
-            (self._nodes.ptr + columns * FLOAT64.itemsize, rows, counts[0], y),
-            (self._nodes.ptr, columns, counts[1], x),
+            (self._nodes.ptr + columns * FLOAT64.itemsize, row_order, rows, counts[0], foot_y),
+            (self._nodes.ptr, column_order, columns, counts[1], foot_x),
             min(max(probes, _FEWEST_PROBES), _MOST_PROBES),
             height,
             wavelength,
@@ -114,6 +116,9 @@ class SamplingCheck:
             "would prevent it. Field, path and kernel together make a whole turn between "
             "neighbouring source samples"
         )
+
+    def _sent(self, array: NDArray[Any]) -> View:
+        return primitives.bring(HOST.borrow(array), self._device)
 
     def _surveyed(self, fields: View) -> NDArray[Any]:
         frames = fields.shape[0]

@@ -124,7 +124,10 @@ def _by_scipy(kind: int, data: View, lengths: Lengths, overwrite: bool, threads:
     transform, norm = _UNSCALED[kind]
     array, sizes, axes = _core.as_ndarray(data), list(lengths.values()), list(lengths)
     with scipy.fft.set_backend("scipy", only=True):  # the back end may be gridwave
-        return HOST.borrow(transform(array, sizes, axes, norm, overwrite, threads))
+        try:
+            return HOST.borrow(transform(array, sizes, axes, norm, overwrite, threads))
+        except RuntimeError:  # the system refuses SciPy its threads, before any work is done
+            return HOST.borrow(transform(array, sizes, axes, norm, overwrite, 1))
 
 
 def _by_scipys_threads(kind: int, data: View, lengths: Lengths, overwrite: bool) -> View:

@@ -66,9 +66,4 @@ class FftPlans:
         libraries.load("cuFFT", self._device.handle)
         while self._plans and not self._has_room_for(shape):
             self._destroy_oldest()
-        try:
-            return _core.plan_fft(self._device.handle, shape)
-        except MemoryError:
-            self.clear()
-            self._device.memory.clear()
-            return _core.plan_fft(self._device.handle, shape)
+        return _core.plan_fft(self._device.handle, shape)

@@ -1,0 +1,131 @@
+"""The cell of the source that each sample stands for, and where cells make a poor integral."""
+
+from __future__ import annotations
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .. import _core
+from .._runtime import primitives
+from .._runtime.view import View
+from .problem import Problem
+
+_NOTICEABLE = 1e-3  # of a frame's largest amplitude
+_NARROWEST_GAP, _SURE_GAP = 2.5, 100  # in steps like those beside it
+_SLOWEST_DECAY = 0.25
+
+
+class Axis(NamedTuple):
+    """A source's x or y, with neighbours in space next to each other."""
+
+    nodes: NDArray[np.float64]
+    order: NDArray[np.int64] | None  # where the user has each node, unless that is the same
+    steps: NDArray[np.float64]  # their sizes
+
+    def widths(self) -> NDArray[np.float64]:
+        """Of the cells, in the user's order."""
+        widths = abs(np.gradient(self.nodes))
+        return np.asarray(widths if self.order is None else widths[np.argsort(self.order)])
+
+    def as_given(self, positions: Any) -> Any:
+        return positions if self.order is None else self.order[positions]
+
+    def gaps(self) -> NDArray[np.intp]:
+        """The steps that stand out from their neighbours, by more than the axis is rough.
+
+        One that is no wider than the axis's ordinary steps elsewhere is none.
+        """
+        places = np.flatnonzero(self.steps)
+        steps = self.steps[places]
+        if len(steps) < 3 or steps.max() <= _NARROWEST_GAP * steps.min():
+            return places[:0]
+        roughness = np.quantile(abs(np.diff(np.log(steps))), 0.25)
+        least = min(_NARROWEST_GAP * math.exp(min(8 * roughness, 9)), _SURE_GAP)
+        beside = np.pad(steps, 1)
+        stands_out = steps > least * np.maximum(beside[:-2], beside[2:])
+        return np.asarray(places[stands_out & (steps > steps[~stands_out].max())])
+
+    def step_at(self, coordinates: NDArray[np.float64]) -> NDArray[np.intp]:
+        """The step that holds each, or is nearest."""
+        sign = 1 if self.nodes[-1] > self.nodes[0] else -1
+        return np.searchsorted(sign * self.nodes[1:-1], sign * coordinates)
+
+
+def axis_of(nodes: NDArray[np.float64]) -> Axis:
+    steps = nodes[1:] - nodes[:-1]
+    if steps.min() >= 0 or steps.max() <= 0:
+        return Axis(nodes, None, abs(steps))
+    order = np.argsort(nodes, kind="stable")
+    return Axis(nodes[order], order, np.diff(nodes[order]))
+
+
+class Flaw(NamedTuple):
+    """Spoils the sum if the field is lit at any of some samples."""
+
+    samples: NDArray[np.bool_]
+    text: str
+
+
+def first_lit(flaws: list[Flaw], fields: View) -> Flaw | None:
+    """`fields` is contiguous complex (frames, sources)."""
+    for frame in range(fields.shape[0] if flaws else 0):
+        sizes = abs(_core.as_ndarray(primitives.on_host(fields.select(frame))))
+        for flaw in flaws:
+            if sizes[flaw.samples.ravel()].max() > _NOTICEABLE * sizes.max():
+                return flaw
+    return None
+
+
+def find_flaws(problem: Problem, y: Axis, x: Axis, lowest: float) -> list[Flaw]:
+    """`lowest` is the screen's least height above the source."""
+    flaws = []
+    for name, axis in ("x", x), ("y", y):
+        if (gaps := axis.gaps()).size:
+            edges = np.zeros(len(axis.nodes), bool)
+            edges[axis.as_given(np.append(gaps, gaps + 1))] = True
+            start, end = axis.nodes[gaps[0] : gaps[0] + 2]
+            text = (
+                f"the source's {name} has a gap, from {start:.3g} to {end:.3g}, which counts as "
+                "area of the samples beside it; add a sample of zero field one pitch into each end"
+            )
+            samples = edges if axis is x else edges[:, None]
+            flaws.append(Flaw(np.broadcast_to(samples, problem.source.shape), text))
+    if lowest < _clearance(1.0, 1.0) * max(x.steps.max(), y.steps.max()):
+        flaws += _under_near_points(problem, y, x)
+    return flaws
+
+
+def _clearance(pitch: Any, wavelength: float) -> Any:
+    """In pitches: the height at which the samples' four nearest evanescent orders have died away.
+
+    They do so slowest where the pitch is the wavelength.
+    """
+    decay = np.clip(np.sqrt(abs(1 - np.minimum(pitch / wavelength, 2) ** 2)), _SLOWEST_DECAY, 1)
+    return math.log(4 / _NOTICEABLE) / (math.tau * decay)
+
+
+def _under_near_points(problem: Problem, y: Axis, x: Axis) -> list[Flaw]:
+    screen, box = problem.screen, problem.source.box
+    points = (
+        screen.plane.points() if screen.plane else _core.as_ndarray(primitives.on_host(screen.data))
+    )
+    local = (points.reshape(-1, 3) - box.origin) @ box.rotation
+    rows, columns = y.step_at(local[:, 1]), x.step_at(local[:, 0])
+    pitches = np.maximum(y.steps[rows], x.steps[columns])
+    distances = np.linalg.norm(np.maximum(abs(local - box.middle) - box.half_widths, 0), axis=1)
+    needed = pitches * _clearance(pitches, problem.wavelength)
+    near = distances < needed
+    if not near.any():
+        return []
+    samples = np.zeros(problem.source.shape, bool)
+    for down, across in np.ndindex(2, 2):
+        samples[y.as_given(rows[near] + down), x.as_given(columns[near] + across)] = True
+    nearest = distances[near].min()
+    text = (
+        f"the screen comes within {nearest:.2g} of the source, where single samples show: "
+        f"keep it {needed[near].max():.2g} away, or sample the source more finely"
+    )
+    return [Flaw(samples, text)]
