@@ -5,13 +5,15 @@ import platform
 import re
 import shutil
 import subprocess
+import sys
+import sysconfig
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
 from setuptools import Extension, setup
 from setuptools.command.build_ext import build_ext
-from setuptools.errors import OptionError
+from setuptools.errors import OptionError, PlatformError
 
 STRICT = os.environ.get("GRIDWAVE_WERROR") == "1"
 WARNINGS = ["-Wall", "-Wextra", "-Wshadow", "-Wno-unused-parameter", *["-Werror"] * STRICT]
@@ -25,26 +27,45 @@ INSTRUCTION_SETS: dict[str, list[str]] = {"portable": []}
 if platform.machine() == "x86_64":
     INSTRUCTION_SETS |= {"avx2": ["-mavx2", "-mfma"], "avx512": ["-mavx512f", "-mfma"]}
 
+OLDEST_CUDA = 12
 CUDA_ARCHS = [75, 80, 86, 89, 90, 100, 120]
+if platform.machine() == "aarch64":  # Jetson Orin and Thor run no other chip's machine code
+    CUDA_ARCHS = sorted([*CUDA_ARCHS, 87, 101, 110])
 
 
 def files(*patterns: str) -> list[str]:
     return sorted(str(path) for pattern in patterns for path in Path().glob(pattern))
 
 
+def ask(*command: str) -> str:
+    return subprocess.check_output(command, text=True, stderr=subprocess.STDOUT)
+
+
+def installed_nvccs() -> list[str]:
+    """A toolkit that CUDA_HOME names is the only one."""
+    home = os.environ.get("CUDA_HOME")
+    if home and (named := shutil.which("nvcc", path=Path(home, "bin"))):
+        return [named]
+    places = [None] if home else [None, "/usr/local/cuda/bin"]
+    return [nvcc for place in places if (nvcc := shutil.which("nvcc", path=place))]
+
+
 def find_nvcc() -> str | None:
     mode = os.environ.get("GRIDWAVE_CUDA", "auto")
     if mode not in ("auto", "1", "0"):
         raise OptionError(f"GRIDWAVE_CUDA must be auto, 1 or 0, not {mode!r}")
-    toolkit = Path(os.environ.get("CUDA_HOME", "/usr/local/cuda"), "bin")
-    nvcc = None if mode == "0" else shutil.which("nvcc") or shutil.which("nvcc", path=toolkit)
-    if mode == "1" and nvcc is None:
-        raise OptionError(f"GRIDWAVE_CUDA=1, but nvcc is neither on PATH nor in {toolkit}")
-    return nvcc
-
-
-def ask(*command: str) -> str:
-    return subprocess.check_output(command, text=True, stderr=subprocess.STDOUT)
+    if mode == "0":
+        return None
+    problem = "nvcc is neither in $CUDA_HOME/bin nor on PATH"
+    for nvcc in installed_nvccs():
+        release = re.search(r"release (\d+)", ask(nvcc, "--version"))
+        if release and int(release[1]) >= OLDEST_CUDA:
+            return nvcc
+        problem = f"{nvcc} is older than CUDA {OLDEST_CUDA}; name a newer toolkit in CUDA_HOME"
+    if mode == "1":
+        raise OptionError(f"GRIDWAVE_CUDA=1, but {problem}")
+    print(f"gridwave: building for the CPU alone, since {problem}", file=sys.stderr)
+    return None
 
 
 def arch_flags(nvcc: str) -> list[str]:
@@ -123,6 +144,12 @@ def extension(name: str, sources: list[str], libraries: list[str]) -> Extension:
         py_limited_api=True,
     )
 
+
+if sysconfig.get_config_var("Py_GIL_DISABLED"):
+    raise PlatformError(
+        "gridwave cannot be built for free-threaded Python, which has no stable ABI; "
+        "use the usual build of Python"
+    )
 
 NVCC = find_nvcc()
 CUDA_MODULE = str(Path("csrc/binding/cuda_module.c"))
