@@ -3,18 +3,42 @@
 from __future__ import annotations
 
 import os
+import unittest
+from collections.abc import Sequence
+from typing import Any
 
 import pytest
 
 _FIXTURE = "gridwave_device"
 
 
+def _names_it(names: str | Sequence[str]) -> bool:
+    return _FIXTURE in (names.replace(",", " ").split() if isinstance(names, str) else names)
+
+
+def _refuse_later_hooks(metafunc: pytest.Metafunc) -> None:
+    """pytest's own complaint of a duplicate would not say whose the other is."""
+    parametrize = metafunc.parametrize
+
+    def checked(argnames: str | Sequence[str], *arguments: Any, **options: Any) -> None:
+        if _names_it(argnames):
+            pytest.fail(
+                f"a pytest_generate_tests hook parametrizes {_FIXTURE} after gridwave's plugin "
+                "has; mark that hook with @pytest.hookimpl(tryfirst=True)",
+                pytrace=False,
+            )
+        parametrize(argnames, *arguments, **options)
+
+    vars(metafunc)["parametrize"] = checked
+
+
 def _has_own_devices(metafunc: pytest.Metafunc) -> bool:
-    """Whether the test lists them, or the project has a fixture of this name that does."""
-    for mark in metafunc.definition.iter_markers("parametrize"):
-        names = mark.kwargs.get("argnames") or mark.args[0]
-        if _FIXTURE in (names.replace(",", " ").split() if isinstance(names, str) else names):
-            return True
+    """Whether a hook, the test or the project's own fixture of this name lists them."""
+    if any(_FIXTURE in call.indices for call in metafunc._calls):
+        return True
+    marks = metafunc.definition.iter_markers("parametrize")
+    if any(_names_it(mark.kwargs.get("argnames") or mark.args[0]) for mark in marks):
+        return True
     return any(found.params is not None for found in metafunc._arg2fixturedefs.get(_FIXTURE, ()))
 
 
@@ -28,6 +52,7 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
     if asked and not any(asked in (name, name.partition(":")[0]) for name in devices):
         devices.append(asked)  # so that it fails, where leaving it out would pass
     metafunc.parametrize(_FIXTURE, devices, indirect=True)
+    _refuse_later_hooks(metafunc)
 
 
 @pytest.fixture
@@ -36,7 +61,13 @@ def gridwave_device(request: pytest.FixtureRequest, monkeypatch: pytest.MonkeyPa
     from gridwave._runtime import registry
 
     if not hasattr(request, "param"):
-        pytest.fail(f"{_FIXTURE} must be an argument of the test or of a fixture", pytrace=False)
+        problem = "must be an argument of the test or of a fixture"
+        if isinstance(request.instance, unittest.TestCase):
+            problem = (
+                "cannot repeat a test of a unittest.TestCase, which pytest does not parametrize; "
+                "use a plain class, or loop over gridwave.devices() with self.subTest"
+            )
+        pytest.fail(f"{_FIXTURE} {problem}", pytrace=False)
     name: str = request.param
     registry.named(name)
     monkeypatch.setenv("GRIDWAVE_DEVICE", name)

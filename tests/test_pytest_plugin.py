@@ -34,6 +34,7 @@ def run_project(tmp_path):
             command, cwd=tmp_path, env=environment, capture_output=True, text=True
         )
         assert "PytestAssertRewriteWarning" not in done.stdout + done.stderr
+        run.output = done.stdout
         return dict(re.findall(r"^test_theirs\.py::(\S+) ([A-Z]+)", done.stdout, re.MULTILINE))
 
     return run
@@ -82,3 +83,38 @@ def test_other_projects_import_nothing_of_ours(run_project):
             assert [name for name in sys.modules if "gridwave" in name] == ["_gridwave_pytest"]
     """
     assert run_project(source, "cuda:99") == {"test_modules": "PASSED"}
+
+
+HOOK = """
+    import pytest
+
+    @pytest.hookimpl({})
+    def pytest_generate_tests(metafunc):
+        metafunc.parametrize("gridwave_device", ["cpu"], indirect=True, ids=["theirs"])
+"""
+
+
+def test_a_hook_may_choose_the_devices(run_project, tmp_path):
+    test = """
+    def test_one(gridwave_device):
+        assert gridwave_device == "cpu"
+    """
+    assert run_project(HOOK.format("") + test) == {"test_one[theirs]": "PASSED"}
+    (tmp_path / "conftest.py").write_text(textwrap.dedent(HOOK.format("")))
+    assert run_project(test) == {"test_one[theirs]": "PASSED"}
+    (tmp_path / "conftest.py").write_text(textwrap.dedent(HOOK.format("trylast=True")))
+    assert run_project(test) == {}
+    assert "mark that hook with @pytest.hookimpl(tryfirst=True)" in run_project.output
+
+
+def test_a_unittest_case_is_told_why_not(run_project):
+    source = """
+        import unittest as ut, pytest
+
+        @pytest.mark.usefixtures("gridwave_device")
+        class Case(ut.TestCase):
+            def test_one(self):
+                pass
+    """
+    assert run_project(source) == {"Case::test_one": "ERROR"}
+    assert "cannot repeat a test of a unittest.TestCase" in run_project.output

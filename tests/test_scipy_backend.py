@@ -61,3 +61,13 @@ def test_as_the_global_back_end(real_device, rng, monkeypatch):
         assert_close(scipy.fft.rfft(x), np.fft.rfft(x.astype(float)))
     finally:
         scipy.fft.set_global_backend("scipy", try_last=True)
+
+
+@pytest.mark.parametrize("name", ["irfft2", "irfftn"])
+def test_a_single_bin_gives_a_single_sample(only_gridwave, rng, name):
+    function = getattr(scipy.fft, name)
+    for shape, options in [((4, 1), {}), ((2, 1, 1), {}), ((1, 4), {"axes": (1, 0)})]:
+        x = input_for(name, rng, shape)
+        with only_gridwave:
+            result = function(x.tolist(), **options)
+        assert_close(result, function(x, **options))

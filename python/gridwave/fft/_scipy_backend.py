@@ -5,7 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from . import _standard
+import numpy as np
+
+from . import _sizes, _standard
 
 
 def _read_arguments(
@@ -25,6 +27,15 @@ def _read_arguments(
     return x, [s if n is None else n, *given_axes], norm, plan
 
 
+def _default_lengths(name: str, x: Any, axes: object = ...) -> list[int] | None:
+    """From a single bin SciPy makes one sample, where NumPy would make none."""
+    shape = x.shape if hasattr(x, "shape") else np.shape(x)
+    if axes is ...:
+        axes = (-2, -1) if name == "irfft2" else None
+    chosen = range(len(shape)) if axes is None else _sizes.read_axes(axes, "axes", len(shape))
+    return [shape[axis] for axis in chosen] if chosen and shape[chosen[-1]] == 1 else None
+
+
 def dispatch(method: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     """Leaves to SciPy the transforms that gridwave lacks, plans, long double and objects."""
     ours = getattr(_standard, method.__name__, None)
@@ -33,4 +44,6 @@ def dispatch(method: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str
     x, lengths_and_axes, norm, plan = _read_arguments(*args, **kwargs)
     if plan is not None or getattr(getattr(x, "dtype", None), "char", None) in ("g", "G", "O"):
         return NotImplemented
+    if method.__name__ in ("irfft2", "irfftn") and lengths_and_axes[0] is None:
+        lengths_and_axes[0] = _default_lengths(method.__name__, x, *lengths_and_axes[1:])
     return ours(x, *lengths_and_axes, norm=norm)
