@@ -1,11 +1,13 @@
 # Each target makes the environment that it needs, in .venv.
 PYTHON ?= python3
+NEWER_PYTHON ?= python3.13
+OLDER_PYTHON ?= python3.11
 BIN := .venv/bin
 C_FILES := $(shell find csrc -name '*.[ch]')
 CUDA_FILES := $(wildcard cuda/*.cu cuda/*.cuh)
 BENCHMARK_FILES := $(wildcard benchmarks/*.c benchmarks/*.cu)
 
-.PHONY: demo test notebooks benchmark check-installs sanitize-cpu sanitize-gpu lint format exports clean
+.PHONY: demo test notebooks benchmark check-installs check-abi sanitize-cpu sanitize-gpu lint format exports clean
 
 demo: .venv/built
 	$(BIN)/gridwave demo --out demo
@@ -18,6 +20,9 @@ notebooks: .venv/built
 
 check-installs: .venv/extra-lint
 	tools/check_installs.sh $(BIN)/python
+
+check-abi:
+	tools/check_abi.sh $(NEWER_PYTHON) $(OLDER_PYTHON)
 
 benchmark: .venv/built .venv/extra-benchmark
 	$(BIN)/python -m benchmarks
