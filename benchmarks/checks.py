@@ -1,4 +1,4 @@
-"""Reading text and comparing arrays, at two sizes. These have no hardware ceiling to show."""
+"""Reading text, comparing and scattering, at two sizes. These have no hardware ceiling to show."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ class Case(NamedTuple):
     ours: Work
     is_right: Callable[[Any], bool]
     baseline: tuple[str, Work]
-    target: float  # the most that our time may be, over the baseline's
+    target: float | None  # the most that our time may be, over the baseline's
     nbytes: int  # of the arrays read or compared
 
 
@@ -86,7 +86,45 @@ def mismatches(side: int) -> Iterator[Case]:
     yield _comparison("fftshift, border", actual, expected, ("fftshift", "border"))
 
 
-ROWS = {"M1": (text, 2048), "M2": (matches, 4096), "M3": (mismatches, 4096)}
+def workspaces(side: int) -> Iterator[Case]:
+    actual, expected = (
+        {f"v{i}": row for i, row in enumerate(np.random.default_rng(seed).random((side**2, 10)))}
+        for seed in (0, 1)
+    )
+
+    def each_passes() -> None:
+        for row in expected.values():
+            np.testing.assert_allclose(row, row, rtol=1e-9)
+
+    yield Case(
+        "`compare`, unrelated variables of 10 values",
+        partial(gw.compare, actual, expected),
+        lambda report: not any(report.variables.values()),
+        ("`assert_allclose`", each_passes),
+        None,
+        2 * 80 * side**2,
+    )
+
+
+def additions(side: int) -> Iterator[Case]:
+    target, index = np.zeros(side**2, np.float32), np.array([3, -3])
+    yield Case(
+        "`scatter_add` of two values into float32",
+        partial(gw.scatter_add, target, index, 1.0, device="cpu"),
+        lambda _: target[3] == target[-3] == target.sum() / 2 > 0,
+        ("`np.add.at`", partial(np.add.at, target, index, 1.0)),
+        None,
+        target.nbytes,
+    )
+
+
+ROWS = {
+    "M1": (text, 2048),
+    "M2": (matches, 4096),
+    "M3": (mismatches, 4096),
+    "M4": (workspaces, 32),
+    "M5": (additions, 4096),
+}
 
 
 def _checked_peak(case: Case) -> int:
@@ -113,7 +151,7 @@ def run(names: list[str]) -> None:
                 in_ms(ours),
                 f"{case.baseline[0]}: {in_ms(theirs)}",
                 f"{ours / theirs:.2f}",
-                f"{case.target:g}",
+                f"{case.target:g}" if case.target else "",
                 f"{peak / case.nbytes:.2f}",
                 f"{ours / at_a_tenth:.1f}",
             ]
