@@ -94,6 +94,8 @@ def _mask_positions(mask: View, remaining: Shape) -> list[View]:
 
 def _common_shape(arrays: dict[int, View]) -> Shape:
     shapes = [array.shape for array in arrays.values()]
+    if len(shapes) == 1:  # the usual case, quickly
+        return shapes[0]
     try:
         return np.broadcast_shapes(*shapes)
     except ValueError:

@@ -15,6 +15,8 @@ from .problem import Problem
 
 _NOTICEABLE = 1e-3  # of a frame's largest amplitude
 _NARROWEST_GAP, _SURE_GAP = 2.5, 100  # in steps like those beside it
+# In pitches: the height at which the samples' four nearest evanescent orders have died away.
+_CLEARANCE = math.log(4 / _NOTICEABLE) / math.tau
 _SLOWEST_DECAY = 0.25
 
 
@@ -24,10 +26,13 @@ class Axis(NamedTuple):
     nodes: NDArray[np.float64]
     order: NDArray[np.int64] | None  # where the user has each node, unless that is the same
     steps: NDArray[np.float64]  # their sizes
+    shortest: float
+    longest: float
 
     def widths(self) -> NDArray[np.float64]:
         """Of the cells, in the user's order."""
-        widths = abs(np.gradient(self.nodes))
+        halves = abs(self.nodes[2:] - self.nodes[:-2]) / 2
+        widths = np.concatenate([self.steps[:1], halves, self.steps[-1:]])
         return np.asarray(widths if self.order is None else widths[np.argsort(self.order)])
 
     def as_given(self, positions: Any) -> Any:
@@ -38,10 +43,10 @@ class Axis(NamedTuple):
 
         One that is no wider than the axis's ordinary steps elsewhere is none.
         """
+        if self.longest <= _NARROWEST_GAP * self.shortest or np.count_nonzero(self.steps) < 3:
+            return np.empty(0, np.intp)
         places = np.flatnonzero(self.steps)
         steps = self.steps[places]
-        if len(steps) < 3 or steps.max() <= _NARROWEST_GAP * steps.min():
-            return places[:0]
         roughness = np.quantile(abs(np.diff(np.log(steps))), 0.25)
         least = min(_NARROWEST_GAP * math.exp(min(8 * roughness, 9)), _SURE_GAP)
         beside = np.pad(steps, 1)
@@ -56,10 +61,11 @@ class Axis(NamedTuple):
 
 def axis_of(nodes: NDArray[np.float64]) -> Axis:
     steps = nodes[1:] - nodes[:-1]
-    if steps.min() >= 0 or steps.max() <= 0:
-        return Axis(nodes, None, abs(steps))
+    low, high = float(steps.min()), float(steps.max())
+    if low >= 0 or high <= 0:
+        return Axis(nodes, None, abs(steps), min(abs(low), abs(high)), max(-low, high))
     order = np.argsort(nodes, kind="stable")
-    return Axis(nodes[order], order, np.diff(nodes[order]))
+    return axis_of(nodes[order])._replace(order=order)
 
 
 class Flaw(NamedTuple):
@@ -93,18 +99,15 @@ def find_flaws(problem: Problem, y: Axis, x: Axis, lowest: float) -> list[Flaw]:
             )
             samples = edges if axis is x else edges[:, None]
             flaws.append(Flaw(np.broadcast_to(samples, problem.source.shape), text))
-    if lowest < _clearance(1.0, 1.0) * max(x.steps.max(), y.steps.max()):
+    if lowest < _CLEARANCE / _SLOWEST_DECAY * max(x.longest, y.longest):
         flaws += _under_near_points(problem, y, x)
     return flaws
 
 
 def _clearance(pitch: Any, wavelength: float) -> Any:
-    """In pitches: the height at which the samples' four nearest evanescent orders have died away.
-
-    They do so slowest where the pitch is the wavelength.
-    """
+    """The orders die more slowly where the pitch is near the wavelength."""
     decay = np.clip(np.sqrt(abs(1 - np.minimum(pitch / wavelength, 2) ** 2)), _SLOWEST_DECAY, 1)
-    return math.log(4 / _NOTICEABLE) / (math.tau * decay)
+    return _CLEARANCE / decay
 
 
 def _under_near_points(problem: Problem, y: Axis, x: Axis) -> list[Flaw]:

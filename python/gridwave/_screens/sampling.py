@@ -49,7 +49,7 @@ class Survey(NamedTuple):
 
 def may_alias(problem: Problem, y: Axis, x: Axis) -> bool:
     """False if no field could make a whole turn: its own part is at most a half."""
-    pitches = [float(axis.steps.max()) / problem.wavelength for axis in (x, y)]
+    pitches = [axis.longest / problem.wavelength for axis in (x, y)]
     if problem.screen.size == 0 or max(pitches) <= 0.5:  # enough for light in any direction
         return False
     if problem.path.low < problem.path.high:
