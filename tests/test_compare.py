@@ -184,7 +184,7 @@ def test_a_text_file_of_zeros_has_no_rounding_to_hide_in(tmp_path, zeros):
     path.write_text(zeros)
     assert not gw.compare(small, path)
     assert not gw.compare(path, small)
-    assert gw.compare(small, path, atol=5e-7)
+    assert str(gw.compare(small, path, atol=5e-7)).startswith("match: 4e-07 from all zeros")
     assert gw.compare(0 * small, path)
 
 

@@ -159,6 +159,41 @@ def test_text_and_other_labels_stay_unchecked():
         np.sin,
         float,
     )
+    labels += np.sum, Path().exists, ["a", None] * 9, {"a": 1}.keys(), datetime.time()
     actual = {"a": 1} | {f"x{i}": label for i, label in enumerate(labels)}
     report = gw.compare(actual, {"a": 1})
     assert (report.ok, len(report.unchecked)) == (True, len(labels))
+
+
+@pytest.mark.parametrize(
+    ("actual", "expected"),
+    [
+        ([None, None], np.ones(2)),
+        (["1", "2"], np.array([1, 2])),
+        ([None, None], cell(1, 2)),
+        ({}, 1),
+        ([[None], ["a", "b"]], np.ones(2)),
+        ([], [{"E": np.ones(2)}]),
+        ([np.ones(2)], cell(np.ones(2), np.ones(2))),
+    ],
+    ids=range(7),
+)
+def test_an_unfilled_or_short_list_does_not_pass(actual, expected):
+    with pytest.raises(
+        (TypeError, ValueError), match=r"actual has (no numeric variable|. items in) 'n'"
+    ):
+        gw.compare({"a": 1, "n": actual}, {"a": 1, "n": expected})
+
+
+def test_what_expected_has_besides_does_no_harm():
+    @dataclasses.dataclass
+    class Settings:
+        dt: float = 0.5
+        result: float = dataclasses.field(init=False)
+
+    assert gw.compare(1, {"a": 1, "s": Settings(), "log": [{"x": 2}]})
+    expected = {"a": 1, "m": np.ma.masked_equal([1, 2], 2)}
+    assert gw.compare({"a": 1}, expected).unchecked == ("m",)
+    for actual in ({"m": [1, 2]}, 1):
+        with pytest.raises(ValueError, match="filled"):
+            gw.compare(actual, expected)

@@ -135,6 +135,7 @@ def signal_just_before_a_finaliser(number):
         os.getpid()
 
     signal.signal(number, fail)
+    time.sleep(0.02)  # a real-time signal's handler is noticed at the clock's next tick
     before = bytes_in_use()
     with pytest.raises(TimeoutError):
         signal_then_drop([gw.zeros(3, device="cpu")])
@@ -264,6 +265,21 @@ def interrupt_shared_slabs():
 
 def test_shared_slabs_stop_at_an_interrupt_and_none_is_left_running():
     run_alone(interrupt_shared_slabs)
+
+
+def test_a_handlers_runtime_error_does_not_repeat_a_transform(monkeypatch):
+    from gridwave._runtime.fft import cpu
+
+    calls = []
+
+    def interrupted(*arguments):
+        calls.append(arguments)
+        raise RuntimeError("timed out")
+
+    monkeypatch.setitem(cpu._UNSCALED, cpu.COMPLEX, (interrupted, "backward"))
+    with pytest.raises(RuntimeError, match="timed out"):
+        gw.fft.fft(np.ones((4, 100_000), complex), device="cpu")
+    assert len(calls) == 1
 
 
 def test_an_error_in_a_long_library_call_reaches_the_caller():

@@ -1,5 +1,7 @@
 """np.asarray drops both in silence. No argument of any function may."""
 
+from collections import deque
+
 import dask.array
 import numpy as np
 import pytest
@@ -75,7 +77,7 @@ def test_a_unit_gets_a_warning(call):
 
 def test_masks_in_other_guises():
     masked = np.ma.masked_equal(X, 3)
-    for value in (list(masked), dask.array.from_array(masked)):
+    for value in (list(masked), deque([masked]), dask.array.from_array(masked)):
         with pytest.raises(ValueError, match="filled"):
             gw.fft.fft(value)
     with pytest.raises(ValueError, match="filled"):

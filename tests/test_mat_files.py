@@ -3,6 +3,7 @@ import re
 import struct
 import tracemalloc
 import zlib
+from contextlib import suppress
 
 import h5py
 import numpy as np
@@ -457,9 +458,11 @@ def test_a_small_file_cannot_make_millions_of_objects(path, kind):
 
 def test_the_limit_on_a_struct_without_fields(load, path):
     assert load(build.record((10**5, 1), [], name="a"))["a"].shape == (10**5, 1)
+    with pytest.raises(ValueError, match="without fields in a file"):
+        load(build.array(build.CELL, (30, 1), *[build.record((10**4, 1), [])] * 30, name="a"))
     with build.v73(path, {}) as file:
         build.tagged(file.create_dataset("a", data=np.uint64([10**7, 1])), "struct", empty=1)
-    with pytest.raises(ValueError, match="at most 100,000 elements in a struct without fields"):
+    with pytest.raises(ValueError, match="at most 100,000 elements of structs without fields"):
         gw.matlab.load(path)
 
 
@@ -495,3 +498,18 @@ def test_text_goes_to_octave_and_back(octave):
     theirs = gw.matlab.load("theirs.mat")
     assert [bytes(codes.astype("u1")).decode() for codes in theirs["bytes"].flat] == TEXTS
     assert theirs["rows"].tolist() == ["αb", "cde", "€"]
+
+
+def test_no_flipped_bit_passes_for_an_unfinished_stream(load, rng):
+    def packed(stream):
+        return struct.pack("<II", 15, len(stream)) + bytes(stream)
+
+    for _ in range(20):
+        values = rng.integers(5, size=(1, 40)).astype(float)
+        stream = zlib.compress(build.array(6, (1, 40), build.numbers(values, "f8"), name="a"))
+        assert_same(load(packed(stream[:-4]))["a"], values)
+        for bit in range(8 * 16):
+            damaged = bytearray(stream)
+            damaged[-1 - bit // 8] ^= 1 << bit % 8
+            with suppress(ValueError):
+                assert_same(load(packed(damaged))["a"], values)

@@ -224,6 +224,8 @@ def test_a_gap_between_slits_and_the_samples_that_close_it(run, rng, axis, order
     text = amplitude_and_text(np.r_[-slit[::-1], slit])[1]
     assert f"source's {axis} has a gap" in text
     assert "counts as area" in text
+    for across in np.r_[-slit, 0, slit], np.array([-82, -80, 80, 82]), np.r_[-90, slit]:
+        assert "has a gap" in amplitude_and_text(np.sort(across))[1]
     closed = amplitude_and_text(np.r_[-slit[::-1], -78, 78, slit])
     assert closed == (pytest.approx(whole, rel=1e-12), "")
 
@@ -234,6 +236,9 @@ def test_graded_and_rough_axes_have_no_gaps(run, rng):
         np.sinh(np.linspace(-5, 5, 30)) / 70,
         np.cos(np.linspace(0, np.pi, 20)),
         np.geomspace(1e-4, 1, 5),
+        np.tan(np.linspace(-1.55, 1.55, 40)) / 50,
+        np.arctanh(np.linspace(-0.999, 0.999, 40)) / 4,
+        np.cbrt(np.linspace(0, 1, 50)),
         np.r_[-graded[::-1], graded],
         np.r_[np.arange(-10, 0) / 10, np.arange(20) / 200, np.arange(1, 10) / 10],
         np.repeat(np.arange(10) / 10, 2),

@@ -9,13 +9,20 @@
 #include <signal.h>
 #include <stdatomic.h>
 #include <sys/syscall.h>
+#include <time.h>
 #include <unistd.h>
 
-enum { LAST_SIGNAL = 64 };
+enum { FIRST_REAL_TIME = 32, LAST_SIGNAL = 64 };
 #define BIT(number) (UINT64_C(1) << ((number)-1))
-#define FOR_EACH_SIGNAL(number, set)                                                               \
-    for (int number = 1; number <= LAST_SIGNAL && (set) >> (number - 1); number++)                 \
-        if ((set)&BIT(number))
+/* Empties the set as it goes. */
+#define FOR_EACH_SIGNAL(number, set) for (int number; (number = take_lowest(&(set)));)
+
+/* Zero if the set is empty. */
+static int take_lowest(uint64_t *set) {
+    int number = __builtin_ffsll((long long)*set);
+    *set &= *set - 1;
+    return number;
+}
 
 static atomic_bool holding; /* the handler may run on any thread */
 static _Atomic uint64_t arrived;
@@ -35,10 +42,23 @@ static bool in_main_thread(void) {
 static PyObject *getsignal, *signal_numbers[LAST_SIGNAL + 1];
 static PyCFunction getsignal_in_c; /* several times as quick as a call through Python */
 
+/* Asking about them all would slow every small call. Real-time signals, which hardly any program
+ * handles, and faults, which none can, are looked at only once in each tick of the clock. */
+static uint64_t signals_to_ask_about(void) {
+    const uint64_t faults = BIT(SIGILL) | BIT(SIGTRAP) | BIT(SIGBUS) | BIT(SIGFPE) | BIT(SIGKILL) |
+                            BIT(SIGSEGV) | BIT(SIGSTOP) | BIT(SIGSYS);
+    static struct timespec last;
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
+    bool is_new_tick = now.tv_nsec != last.tv_nsec || now.tv_sec != last.tv_sec;
+    last = now;
+    return is_new_tick ? UINT64_MAX : held | ((BIT(FIRST_REAL_TIME) - 1) & ~faults);
+}
+
 static uint64_t handled_by_python(void) {
     PyObject *module = getsignal_in_c ? PyCFunction_GetSelf(getsignal) : NULL;
-    uint64_t handled = 0;
-    for (int number = 1; number <= LAST_SIGNAL; number++) {
+    uint64_t asked = signals_to_ask_about(), handled = 0;
+    FOR_EACH_SIGNAL (number, asked) {
         PyObject *argument = signal_numbers[number];
         PyObject *handler = getsignal_in_c
                                 ? getsignal_in_c(module, argument)
@@ -102,13 +122,15 @@ static void start_holding(void) {
     run_due_handlers(); /* first, since one may change the handlers */
     held = handled_by_python();
     holding = true;
-    FOR_EACH_SIGNAL (number, held)
+    uint64_t left = held;
+    FOR_EACH_SIGNAL (number, left)
         sigaction(number, &holder, &displaced[number]);
     run_due_handlers();
 }
 
 static void restore_handlers(void) {
-    FOR_EACH_SIGNAL (number, held)
+    uint64_t left = held;
+    FOR_EACH_SIGNAL (number, left)
         sigaction(number, &displaced[number], NULL);
     holding = false;
 }

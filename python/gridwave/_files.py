@@ -13,6 +13,7 @@ from pathlib import Path
 _DOWNLOAD = "and so a failed download; fetch the file itself"
 _IMPOSTORS = {
     rb"(?i)(\xef\xbb\xbf)?\s*<(!doctype|html|head|\?xml|!--)": f"a web page, {_DOWNLOAD}",
+    rb"\s*(40\d\W+)?(Not Found|Forbidden|Unauthorized)\s*$": f"a server's error, {_DOWNLOAD}",
     rb"version https://git-lfs": f"a Git LFS pointer, {_DOWNLOAD}, as with `git lfs pull`",
     rb"(\.\./)*(\.git)?/annex/objects/": f"a git-annex pointer, {_DOWNLOAD}",
     rb"Octave-1-[LB]": "in Octave's binary format; Octave needs `save -v7`",

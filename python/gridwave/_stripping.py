@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+from collections import deque
 from typing import Any
 
 import numpy as np
@@ -24,7 +25,7 @@ def _unit_of(value: object) -> str:
 
 
 def refuse_mask(value: Any, name: str) -> None:
-    if hasattr(type(value), "filled") and np.any(getattr(value, "mask", False)):
+    if callable(getattr(value, "filled", None)) and np.any(getattr(value, "mask", False)):
         raise ValueError(
             f"{name} has masked values, which would be taken for data; "
             "say what stands in their place with its filled()"
@@ -47,10 +48,10 @@ def check_before_conversion(value: object, name: str) -> None:
         for item in items if kinds - _PLAIN else ():
             refuse_mask(item, name)
             unit = unit or _unit_of(item)
-        if not any(issubclass(kind, list | tuple) for kind in kinds):
+        if not any(issubclass(kind, list | tuple | deque) for kind in kinds):
             break
         if not kinds <= {list, tuple}:
-            items = [item for item in items if isinstance(item, list | tuple)]
+            items = [item for item in items if isinstance(item, list | tuple | deque)]
         items = list(itertools.chain.from_iterable(items))
     if unit:
         warn(f"{name} has the unit {unit!r}, which is ignored; convert it, and pass plain numbers")

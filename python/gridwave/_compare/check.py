@@ -61,7 +61,8 @@ def _compare_by_name(got: Side, wanted: Side, rules: Rules) -> Report:
     if absent := [name for name in got.variables if name not in wanted.variables]:
         raise missing(wanted, str(absent[0]))
     numeric = {*wanted.variables, *wanted.containers_of_numbers()}
-    if not_numbers := [name for name in got.unreadable if name in numeric]:
+    not_numbers = [name for name in got.unreadable if name in numeric]
+    if not_numbers := not_numbers + [name for name in got.containers if name in wanted.variables]:
         raise TypeError(str(missing(got, not_numbers[0])))
     verdicts = {
         str(name): Verdict(variable, wanted.variables[name], rules.tolerance)
@@ -82,7 +83,8 @@ def compare_sides(got: Side, wanted: Side, rules: Rules) -> Report:
     got.require_no_hidden_numbers()
     with np.errstate(all="ignore"):  # NaN and Inf are values like any other here
         if None in got.variables or None in wanted.variables:
-            verdict = Verdict(got.only_variable(), wanted.only_variable(), rules.tolerance)
+            sides = got.only_variable(), wanted.without_records().only_variable()
+            verdict = Verdict(*sides, rules.tolerance)
             return _diagnose(verdict, Swaps({}, {}, rules.tolerance), Effort(), rules)
         return _compare_by_name(got, wanted, rules)
 

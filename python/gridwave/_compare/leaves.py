@@ -10,11 +10,13 @@ import argparse
 import dataclasses
 import datetime
 import enum
+import inspect
+import math
 import os
 import sys
 import types
 from collections import deque
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Set
 from contextlib import suppress
 from typing import Any, NamedTuple, TypeAlias
 
@@ -26,8 +28,17 @@ from .._runtime.view import Shape, is_vector
 from ..matlab._mat.values import Unsupported, deeper
 from .variable import Variable
 
-_LABELS = (str, bytes, types.NoneType, os.PathLike, datetime.date, enum.Enum, np.dtype)
-_CODE = (type, types.FunctionType, types.BuiltinFunctionType, types.ModuleType, np.ufunc)
+_LABELS = (
+    str,
+    bytes,
+    types.NoneType,
+    os.PathLike,
+    datetime.date,
+    datetime.time,
+    enum.Enum,
+    np.dtype,
+)
+_CODE = (type, types.ModuleType, np.ufunc)
 _MATLAB_LABELS = ("string", "categorical", "datetime", "function_handle")
 
 Containers: TypeAlias = dict[str, Shape | None]  # by name: a cell's shape, or None for a struct
@@ -38,6 +49,7 @@ class Unreadable(NamedTuple):
 
     kind: str
     may_hold_numbers: bool
+    error: ValueError | None = None  # to raise if it is needed
 
 
 def variable(value: object, label: str) -> Variable:
@@ -56,7 +68,8 @@ def fields_of(value: Any) -> Mapping[Any, object] | None:
     if isinstance(value, types.SimpleNamespace | argparse.Namespace):
         return vars(value)
     if dataclasses.is_dataclass(type(value)) and not hasattr(value, "__array__"):
-        declared = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+        names = (field.name for field in dataclasses.fields(value))
+        declared = {name: getattr(value, name) for name in names if hasattr(value, name)}
         return declared | getattr(value, "__dict__", {})
     return None
 
@@ -70,12 +83,27 @@ def _items_of(value: object) -> NDArray[Any] | None:
     return None
 
 
-def _is_free_of_numbers(value: object) -> bool:
-    if isinstance(value, np.ndarray | np.generic):
-        return value.dtype.kind in "SUTM"
-    if isinstance(value, set | frozenset):
-        return all(isinstance(item, str) for item in value)
-    return isinstance(value, _LABELS + _CODE)
+def _is_object_array(value: object) -> bool:
+    return isinstance(value, np.ndarray) and value.dtype == object
+
+
+def _is_label(value: object) -> bool:
+    return isinstance(value, _LABELS + _CODE) or inspect.isroutine(value)
+
+
+def _is_free_of_numbers(value: Any) -> bool:
+    if _is_label(value):
+        return True
+    if isinstance(value, list | tuple | deque | Set):
+        return all(map(_is_label, value))
+    if not hasattr(value, "__array__"):
+        return False
+    with suppress(TypeError):  # a column of text, say
+        array = np.asarray(value)
+        return array.dtype.kind in "SUTM" or (
+            array.dtype == object and all(map(_is_label, array.flat))
+        )
+    return False
 
 
 class Walk:
@@ -88,6 +116,7 @@ class Walk:
     def __init__(self, label: str, like: Containers) -> None:
         self._label, self._like = label, like
         self.containers: Containers = {}
+        self.records: list[str] = []  # those that are neither mappings nor object arrays
 
     def leaves(
         self, value: Any, name: str, depth: int = 0
@@ -99,13 +128,22 @@ class Walk:
         elif (parts := self._parts(value, name)) is None:
             yield name, self._leaf(value, name)
         else:
+            if not isinstance(value, Mapping) and not _is_object_array(value):
+                self.records.append(name)
             for part_name, part in parts:
                 yield from self.leaves(part, part_name, deeper(depth))
 
     def _parts(self, value: Any, name: str) -> Collection[tuple[str, object]] | None:
         items, shape = _items_of(value), self._like.get(name)
         is_named_tuple = isinstance(value, tuple) and hasattr(value, "_asdict")
+        if items is not None and items is not value and items.size and _is_free_of_numbers(value):
+            return None
         if items is not None and shape is not None:
+            if items.size != math.prod(shape) and not _is_object_array(value):
+                raise ValueError(
+                    f"{self._label} has {items.size} items in {name!r}, "
+                    f"but the other side has {math.prod(shape)}"
+                )
             return self._cell(items, name, shape)
         if is_named_tuple and name in self._like:
             return self._struct(value._asdict(), name)
@@ -126,9 +164,14 @@ class Walk:
         return [(f"{name}[{','.join(map(str, i))}]", items[i]) for i in np.ndindex(items.shape)]
 
     def _leaf(self, value: object, name: str) -> Variable | Unreadable:
-        with suppress(TypeError):
+        try:
             return variable(value, f"{self._label}[{name!r}]")
-        return Unreadable(type(value).__name__, not _is_free_of_numbers(value))
+        except (TypeError, ValueError) as error:
+            if _is_free_of_numbers(value):
+                return Unreadable(type(value).__name__, False)
+            return Unreadable(
+                type(value).__name__, True, error if isinstance(error, ValueError) else None
+            )
 
 
 def _is_array(sequence: object) -> bool:

@@ -28,14 +28,27 @@ class Side(NamedTuple):
     variables: dict[str | None, Variable]  # a bare array is under None
     unreadable: dict[str, Unreadable]
     containers: Containers
+    records: list[str]  # the containers that are neither mappings nor object arrays
 
     def require_no_hidden_numbers(self) -> None:
-        for name, (kind, may_hold_numbers) in self.unreadable.items():
+        self._raise_any_error()
+        for name, (kind, may_hold_numbers, _) in self.unreadable.items():
             if may_hold_numbers:
                 raise TypeError(
                     f"{self.label} has a {printable(kind)} in {name!r}, whose numbers cannot be "
                     "compared; convert it to arrays, or leave it out"
                 )
+
+    def _raise_any_error(self) -> None:
+        for leaf in self.unreadable.values():
+            if leaf.error:
+                raise leaf.error
+
+    def without_records(self) -> Side:
+        """If that leaves a variable. A bare array is not taken for a part of the settings."""
+        parts = tuple(f"{record}{mark}" for record in self.records for mark in ".[")
+        kept = {name: v for name, v in self.variables.items() if not str(name).startswith(parts)}
+        return self._replace(variables=kept or self.variables)
 
     def containers_of_numbers(self) -> set[str]:
         names = map(str, self.variables)
@@ -48,12 +61,14 @@ class Side(NamedTuple):
 
     def require_numbers(self) -> Side:
         if not self.variables:
+            self._raise_any_error()
             raise ValueError(
                 f"{self.label} has no numeric variable, so there is nothing to compare"
             )
         return self
 
     def only_variable(self) -> Variable:
+        self._raise_any_error()
         if len(self.require_numbers().variables) > 1:
             raise ValueError(
                 f"{self.label} has several variables, {self.listing()}; "
@@ -63,7 +78,7 @@ class Side(NamedTuple):
 
 
 def _bare(label: str, only: Variable) -> Side:
-    return Side(label, {None: only}, {}, {})
+    return Side(label, {None: only}, {}, {}, [])
 
 
 def _from_arrays(value: object, label: str, like: Side | None = None) -> Side:
@@ -71,7 +86,7 @@ def _from_arrays(value: object, label: str, like: Side | None = None) -> Side:
     if fields is None:
         return _bare(label, variable(value, label))
     walk = Walk(label, like.containers if like else {})
-    side = Side(label, {}, {}, walk.containers)
+    side = Side(label, {}, {}, walk.containers, walk.records)
     for name, leaf in (found for key in fields for found in walk.leaves(fields[key], str(key))):
         if name in side.variables or name in side.unreadable:
             raise ValueError(f"{label} has two variables named {name!r}")
@@ -151,7 +166,10 @@ def _selected(side: Side, names: Sequence[str] | None) -> Side:
 
 
 def missing(side: Side, name: str) -> ValueError:
-    kind = f" ({name} is a {side.unreadable[name].kind})" if name in side.unreadable else ""
+    leaf = side.unreadable.get(name)
+    if leaf and leaf.error:
+        return leaf.error
+    kind = f" ({name} is a {leaf.kind})" if leaf else ""
     return ValueError(
         f"{side.label} has no numeric variable {name!r}{printable(kind)}; it has {side.listing()}"
     )

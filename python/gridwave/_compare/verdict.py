@@ -41,7 +41,8 @@ def _report(actual: Undone, expected: Undone, tolerance: Tolerance, outcome: Out
     (difference, index), failures, (_, worst) = outcome
     scale = expected.variable.scale
     error = difference / scale if scale else math.inf if difference else 0.0
-    text = f"error {error:.2g} ({_rule(actual.variable, expected.variable, tolerance)})"
+    size = f"error {error:.2g}" if scale or not difference else f"{difference:.2g} from all zeros"
+    text = f"{size} ({_rule(actual.variable, expected.variable, tolerance)})"
     if failures:
         got, wanted = actual.at(worst).values[0], expected.at(worst).values[0]
         text = (
@@ -50,7 +51,8 @@ def _report(actual: Undone, expected: Undone, tolerance: Tolerance, outcome: Out
         )
     else:
         text = f"match: {text}"
-        if _is_text(actual.variable, expected.variable) and error > _COARSE:
+        rests_on_rounding = difference > tolerance.bound(expected.variable)
+        if _is_text(actual.variable, expected.variable) and rests_on_rounding and error > _COARSE:
             text += "\n  hint: the text has too few digits to show an error this large"
     return Report(ok=not failures, error=error, index=_position(actual, index), _text=text)
 

@@ -69,8 +69,10 @@ def library_call(work: Callable[[], _Result], *, is_long: bool) -> _Result:
     thread = threading.Thread(target=run, name="gridwave", daemon=True)
     try:
         thread.start()
-    except RuntimeError:  # the system refuses a thread, so Ctrl-C has to wait
-        return library_call(work, is_long=False)
+    except RuntimeError as error:
+        if "can't start new thread" not in str(error):  # a signal's handler raised it
+            raise
+        return library_call(work, is_long=False)  # Ctrl-C has to wait
     thread.join()
     if errors:
         raise errors.pop()

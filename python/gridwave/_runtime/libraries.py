@@ -34,9 +34,9 @@ def _soname(name: str) -> str:
 
 def _places(name: str, soname: str) -> Iterator[str]:
     """cuda-pathfinder settles for any version, such as one that another package has loaded."""
-    from cuda.pathfinder import load_nvidia_dynamic_lib
+    from cuda.pathfinder import DynamicLibNotFoundError, load_nvidia_dynamic_lib
 
-    with suppress(RuntimeError, OSError):  # its own errors are RuntimeErrors
+    with suppress(DynamicLibNotFoundError):
         found = str(load_nvidia_dynamic_lib(name.lower()).abs_path)
         if any(path.name.startswith(soname) for path in (Path(found), Path(found).resolve())):
             yield found

@@ -14,7 +14,7 @@ from .._runtime.view import View
 from .problem import Problem
 
 _NOTICEABLE = 1e-3  # of a frame's largest amplitude
-_NARROWEST_GAP, _SURE_GAP = 2.5, 100  # in steps like those beside it
+_NARROWEST_GAP, _SURE_GAP = 2.5, 30  # in steps like those beside it
 # In pitches: the height at which the samples' four nearest evanescent orders have died away.
 _CLEARANCE = math.log(4 / _NOTICEABLE) / math.tau
 _SLOWEST_DECAY = 0.25
@@ -49,9 +49,14 @@ class Axis(NamedTuple):
         steps = self.steps[places]
         roughness = np.quantile(abs(np.diff(np.log(steps))), 0.25)
         least = min(_NARROWEST_GAP * math.exp(min(8 * roughness, 9)), _SURE_GAP)
-        beside = np.pad(steps, 1)
-        stands_out = steps > least * np.maximum(beside[:-2], beside[2:])
-        return np.asarray(places[stands_out & (steps > steps[~stands_out].max())])
+        # Past each end, an axis is taken to go on growing, and faster, as at a pole of tan.
+        ends = [max(b, a * (a / b) ** 4) for a, b in (steps[1:3], steps[-3:-1][::-1])]
+        around = np.concatenate([ends[:1], steps, ends[1:]])
+        stands_out = steps > least * np.maximum(around[:-2], around[2:])
+        # A lone sample in a gap parts it in two.
+        halves = np.minimum(steps[:-1], steps[1:]) > least * np.maximum(around[:-3], around[3:])
+        stands_out |= np.append(halves, False) | np.append(False, halves)
+        return np.asarray(places[stands_out & (steps > steps[~stands_out].max(initial=0))])
 
     def step_at(self, coordinates: NDArray[np.float64]) -> NDArray[np.intp]:
         """The step that holds each, or is nearest."""

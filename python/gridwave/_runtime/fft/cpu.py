@@ -6,7 +6,9 @@ large arrays takes as long as computing them. Slabs stay in the cache and in mal
 
 from __future__ import annotations
 
+import errno
 import math
+import os
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
@@ -126,7 +128,9 @@ def _by_scipy(kind: int, data: View, lengths: Lengths, overwrite: bool, threads:
     with scipy.fft.set_backend("scipy", only=True):  # the back end may be gridwave
         try:
             return HOST.borrow(transform(array, sizes, axes, norm, overwrite, threads))
-        except RuntimeError:  # the system refuses SciPy its threads, before any work is done
+        except RuntimeError as error:  # SciPy asks for its threads before it does any work
+            if threads == 1 or os.strerror(errno.EAGAIN) not in str(error):
+                raise
             return HOST.borrow(transform(array, sizes, axes, norm, overwrite, 1))
 
 

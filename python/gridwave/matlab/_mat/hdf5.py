@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -138,8 +137,11 @@ class _Decoder:
 def open_file(path: Path) -> Any:
     """Without a lock, unless this process has it open already: HDF5 then insists on the same."""
     for locking in (False, None):
-        with suppress(OSError):
+        try:
             return h5py.File(path, "r", locking=locking)
+        except OSError as error:
+            if "lock" not in str(error):
+                raise
     return h5py.File(path, "r", locking=True)
 
 

@@ -36,6 +36,7 @@ _CLASSES = {1: "cell", 2: "struct", 3: "object", 4: "char", 5: "sparse", 6: "dou
 _CLASSES |= {8: "int8", 9: "uint8", 10: "int16", 11: "uint16", 12: "int32", 13: "uint32"}
 _CLASSES |= {14: "int64", 15: "uint64", 16: "function_handle", 17: "opaque", 18: "object"}
 _LOGICAL, _COMPLEX = 0x200, 0x800
+_FLUSH = b"\x00\x00\xff\xff"
 _ENDS_EARLY = "it ends in the middle of a variable"
 
 
@@ -202,12 +203,22 @@ def _read(file: BinaryIO, order: str, start: int, peek: int | None = None) -> El
     if code != _COMPRESSED:
         return Element(code, memoryview(data), order)
     inflater = zlib.decompressobj()
-    code, size = struct.unpack(f"{order}II", inflater.decompress(data, _TAG_BYTES))
+    tag = inflater.decompress(data, _TAG_BYTES)
+    code, size = struct.unpack(f"{order}II", tag)
     # One more byte than is due, so that it goes on to the checksum.
-    data = inflater.decompress(inflater.unconsumed_tail, peek or size + 1)
-    if not (peek or inflater.eof or len(data) == size):  # some writers leave out the stream's end
+    content = inflater.decompress(inflater.unconsumed_tail, peek or size + 1)
+    if not (peek or inflater.eof or (len(content) == size and _stops_cleanly(data))):
         raise ValueError("a compressed variable does not have its declared size")
-    return Element(code, memoryview(data), order)
+    return Element(code, memoryview(content), order)
+
+
+def _stops_cleanly(stream: bytes) -> bool:
+    """Some writers stop at a flush, or before the checksum. Damage stops it anywhere."""
+    if stream.endswith(_FLUSH):
+        return True
+    inflater = zlib.decompressobj(-zlib.MAX_WBITS)
+    checksum = zlib.adler32(inflater.decompress(stream[2:])).to_bytes(4)
+    return inflater.eof and checksum.startswith(inflater.unused_data)
 
 
 def _variable(file: BinaryIO, order: str, start: int) -> object:

@@ -14,7 +14,7 @@ import numpy as np
 from ..._files import impostor
 from ..._printing import printable, warn
 from . import level4, level5
-from .values import LimitError, Readers, Unsupported
+from .values import LimitError, Readers, Unsupported, counting_unstored
 
 # What NumPy, SciPy, zlib and HDF5 make of bytes that are not what they should be.
 _DAMAGE = (ArithmeticError, LookupError, OSError, RuntimeError, TypeError, ValueError, zlib.error)
@@ -49,6 +49,8 @@ def _blaming(path: Path, name: str | None = None) -> Iterator[None]:
     try:
         with np.errstate(invalid="raise", over="raise"):  # a value that its class cannot hold
             yield
+    except TimeoutError:  # an OSError, but a signal handler's
+        raise
     except LimitError as error:
         raise ValueError(f"{place}: {error}") from None
     except MemoryError as error:
@@ -64,7 +66,7 @@ def read_variables(path: Path, names: Iterable[str] | None = None) -> dict[str, 
     """With an `Unsupported` in the place of each object."""
     path.open("rb").close()  # a missing file is reported as such, not as a damaged one
     variables = {}
-    with ExitStack() as stack:
+    with ExitStack() as stack, counting_unstored():
         with _blaming(path):
             readers = _open(path, stack)
         for name in list(readers) if names is None else names:

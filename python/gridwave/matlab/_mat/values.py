@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -20,6 +22,7 @@ DTYPES = {"double": "float64", "single": "float32", "logical": "bool"} | {
 NAME = re.compile(r"[A-Za-z]\w*", re.ASCII)
 _MOST_UNSTORED = 100_000
 _BYTES_PER_ITEM = 256  # of a small Python object
+_unstored = ContextVar[int]("unstored")
 
 Readers: TypeAlias = dict[str, Callable[[], Any]]  # decodes each variable of a file, by name
 
@@ -41,9 +44,25 @@ def deeper(depth: int) -> int:
 
 
 def require_few(count: int, what: str) -> None:
-    """For what takes no bytes in a file, but a Python object each."""
     if count > _MOST_UNSTORED:
-        raise LimitError(f"there can be at most {_MOST_UNSTORED:,} {what}, not {count:,}")
+        raise LimitError(f"there can be at most {_MOST_UNSTORED:,} {what}")
+
+
+@contextmanager
+def counting_unstored() -> Iterator[None]:
+    """Around the reading of one file."""
+    token = _unstored.set(0)
+    try:
+        yield
+    finally:
+        _unstored.reset(token)
+
+
+def _count_unstored(shape: Shape, what: str) -> None:
+    """Elements that take no bytes in a file, but a Python object each. A lone one has a header."""
+    if (count := math.prod(shape)) > 1:
+        _unstored.set(_unstored.get() + count)
+        require_few(_unstored.get(), f"{what} in a file")
 
 
 def require_room(shape: Shape, itemsize: int = _BYTES_PER_ITEM) -> None:
@@ -73,7 +92,8 @@ def text(units: NDArray[Any], encoding: str | None = None) -> str | NDArray[np.s
         return units.tobytes().decode(encoding, "replace")
     rows = np.moveaxis(units, 1, -1)
     require_room(rows.shape[:-1])
-    require_few(0 if rows.size else math.prod(rows.shape[:-1]), "rows of no characters")
+    if not rows.size:
+        _count_unstored(rows.shape[:-1], "rows of no characters")
     decoded = [text(rows[index][None], encoding) for index in np.ndindex(rows.shape[:-1])]
     return np.array(decoded, str).reshape(rows.shape[:-1])
 
@@ -91,7 +111,7 @@ def struct(records: Iterable[dict[str, Any]], shape: Shape) -> object:
 
 def struct_without_fields(shape: Shape) -> object:
     require_room(shape)
-    require_few(math.prod(shape), "elements in a struct without fields")
+    _count_unstored(shape, "elements of structs without fields")
     return struct(({} for _ in range(math.prod(shape))), shape)
 
 

@@ -6,7 +6,7 @@ import csv
 import re
 from collections.abc import Iterator
 
-_FACTOR = re.compile(r"([%#]?)\s*+(\d[\d.]*+e[-+]?\d++\s*+\*|common scale factor.*)\s*+", re.I)
+_FACTOR = re.compile(r"([%#]?)\s*+(\d[\d.]*+e[-+]?\d++\s*+\*)\s*+", re.I)
 _OCTAVE_TYPE = re.compile(r"[#%] type: (.*)")
 _NOT_STORED_BY_ROWS = re.compile(r"range|diagonal|permutation|sparse|string")
 _OVERFLOWS = re.compile(r"[\s,;|]*+(?:(?:\*{3,}+|#{3,}+)[\s,;|]*+)++")
