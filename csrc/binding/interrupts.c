@@ -14,10 +14,8 @@
 
 enum { FIRST_REAL_TIME = 32, LAST_SIGNAL = 64 };
 #define BIT(number) (UINT64_C(1) << ((number)-1))
-/* Empties the set as it goes. */
-#define FOR_EACH_SIGNAL(number, set) for (int number; (number = take_lowest(&(set)));)
 
-/* Zero if the set is empty. */
+/* Of a set that is not empty. */
 static int take_lowest(uint64_t *set) {
     int number = __builtin_ffsll((long long)*set);
     *set &= *set - 1;
@@ -58,7 +56,8 @@ static uint64_t signals_to_ask_about(void) {
 static uint64_t handled_by_python(void) {
     PyObject *module = getsignal_in_c ? PyCFunction_GetSelf(getsignal) : NULL;
     uint64_t asked = signals_to_ask_about(), handled = 0;
-    FOR_EACH_SIGNAL (number, asked) {
+    while (asked) {
+        int number = take_lowest(&asked);
         PyObject *argument = signal_numbers[number];
         PyObject *handler = getsignal_in_c
                                 ? getsignal_in_c(module, argument)
@@ -122,24 +121,25 @@ static void start_holding(void) {
     run_due_handlers(); /* first, since one may change the handlers */
     held = handled_by_python();
     holding = true;
-    uint64_t left = held;
-    FOR_EACH_SIGNAL (number, left)
+    for (uint64_t left = held; left;) {
+        int number = take_lowest(&left);
         sigaction(number, &holder, &displaced[number]);
+    }
     run_due_handlers();
 }
 
 static void restore_handlers(void) {
-    uint64_t left = held;
-    FOR_EACH_SIGNAL (number, left)
+    for (uint64_t left = held; left;) {
+        int number = take_lowest(&left);
         sigaction(number, &displaced[number], NULL);
+    }
     holding = false;
 }
 
 static void stop_holding(void) {
     restore_handlers();
-    uint64_t due = atomic_exchange(&arrived, 0);
-    FOR_EACH_SIGNAL (number, due)
-        kill(getpid(), number);
+    for (uint64_t due = atomic_exchange(&arrived, 0); due;)
+        kill(getpid(), take_lowest(&due));
     for (Py_ssize_t i = PyList_Size(deferred); i > 0; i--)
         Py_AddPendingCall(raise_deferred, NULL);
 }

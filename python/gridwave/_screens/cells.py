@@ -14,7 +14,7 @@ from .._runtime.view import View
 from .problem import Problem
 
 _NOTICEABLE = 1e-3  # of a frame's largest amplitude
-_NARROWEST_GAP, _SURE_GAP = 2.5, 30  # in steps like those beside it
+_NARROWEST_GAP = 2.5  # in steps like those beside it
 # In pitches: the height at which the samples' four nearest evanescent orders have died away.
 _CLEARANCE = math.log(4 / _NOTICEABLE) / math.tau
 _SLOWEST_DECAY = 0.25
@@ -47,8 +47,9 @@ class Axis(NamedTuple):
             return np.empty(0, np.intp)
         places = np.flatnonzero(self.steps)
         steps = self.steps[places]
-        roughness = np.quantile(abs(np.diff(np.log(steps))), 0.25)
-        least = min(_NARROWEST_GAP * math.exp(min(8 * roughness, 9)), _SURE_GAP)
+        logs = np.log(steps)  # slits of two samples are regular only from one slit to the next
+        roughness = min(np.quantile(abs(logs[lag:] - logs[:-lag]), 0.25) for lag in (1, 2))
+        least = _NARROWEST_GAP * math.exp(min(16 * roughness, 6))
         # Past each end, an axis is taken to go on growing, and faster, as at a pole of tan.
         ends = [max(b, a * (a / b) ** 4) for a, b in (steps[1:3], steps[-3:-1][::-1])]
         around = np.concatenate([ends[:1], steps, ends[1:]])
