@@ -6,7 +6,6 @@ or opaque. Opaque is the default, so a type that nobody thought of is refused an
 
 from __future__ import annotations
 
-import argparse
 import dataclasses
 import datetime
 import enum
@@ -65,7 +64,8 @@ def fields_of(value: Any) -> Mapping[Any, object] | None:
     if isinstance(value, np.ndarray | np.void):
         record = value.flat[0] if value.size == 1 else value
         return {name: record[name] for name in value.dtype.names} if value.dtype.names else None
-    if isinstance(value, types.SimpleNamespace | argparse.Namespace):
+    argparse = sys.modules.get("argparse")
+    if isinstance(value, (types.SimpleNamespace, getattr(argparse, "Namespace", ()))):
         return vars(value)
     if dataclasses.is_dataclass(type(value)) and not hasattr(value, "__array__"):
         names = (field.name for field in dataclasses.fields(value))

@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias, cast
 
+from .. import _core
 from .device import Device, Entry, Operands, new_layout
 from .fft import gpu as gpu_fft
 from .view import COMPLEX128, DType, Shape, View, new_view
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 # and device.
 Outline: TypeAlias = tuple[int, DType, Shape, Shape, Device]
 ALIGNMENT = COMPLEX128.itemsize
+_FEW_STEPS = 4
 
 
 def _stand_in(array: int) -> int:
@@ -49,6 +51,12 @@ class Recording(NamedTuple):
     steps: list[Step]
 
     def play(self, gpu: Gpu, views: tuple[View, ...]) -> None:
+        if len(self.steps) <= _FEW_STEPS:  # holding signals once is quicker than at each step
+            _core.call_uninterrupted(self._play, gpu, views)
+        else:
+            self._play(gpu, views)
+
+    def _play(self, gpu: Gpu, views: tuple[View, ...]) -> None:
         addresses = {array: view.ptr for array, view in enumerate(views)}
         scratch: dict[int, Block] = {}
         for entry, operands, constants, takes, drops in self.steps:
