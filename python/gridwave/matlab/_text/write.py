@@ -59,20 +59,16 @@ def _title_line(line: str, columns: int) -> str:
 
 
 def _header_lines(header: str | Iterable[str] | None, columns: int) -> list[str]:
-    if header is None:
-        return []
-    texts = (
-        list(header) if isinstance(header, Iterable) and not isinstance(header, str) else [header]
-    )
-    if not all(isinstance(text, str) for text in texts) or (
-        len(texts) != columns and not isinstance(header, str)
-    ):
-        raise ValueError(f"header must be a str, or a name for each of the {columns} columns")
-    if any("\0" in text for text in texts):
+    if header is None or isinstance(header, str):
+        lines = [_title_line(line, columns) for line in (header or "").splitlines()]
+    else:
+        names = list(header) if isinstance(header, Iterable) else [header]
+        if len(names) != columns or not all(isinstance(name, str) for name in names):
+            raise ValueError(f"header must be a str, or a name for each of the {columns} columns")
+        lines = [_names_line(names)]
+    if any("\0" in line for line in lines):
         raise ValueError("header cannot hold a null character")
-    if isinstance(header, str):
-        return [_title_line(line, columns) for line in header.splitlines()]
-    return [_names_line(texts)]
+    return lines
 
 
 def _complex(z: complex) -> str:
