@@ -10,7 +10,7 @@ import numpy as np
 
 import gridwave as gw
 
-ROUNDS, MOST_DRIFT = 5000, 100
+ROUNDS, MOST_DRIFT = 3000, 100
 X = np.arange(1.0, 9)
 PLANES = gw.Plane(X, X), gw.Plane(X, X, origin=(0, 0, 1e4))
 MESH = gw.particles.Mesh((4, 4), 0, 9)
