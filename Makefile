@@ -45,7 +45,7 @@ format: .venv/extra-lint
 	clang-format -i $(C_FILES) $(CUDA_FILES) $(BENCHMARK_FILES)
 
 exports:
-	cd python/gridwave/_demo/exports && octave --no-gui --quiet make_exports.m
+	cd python/gridwave/_cli/demo/exports && octave --no-gui --quiet make_exports.m
 	cd notebooks && octave --no-gui --quiet make_exports.m
 
 clean:

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from tests.reference import complex_noise, relative_error
 
 import gridwave as gw
-from gridwave._demo import jobs
+from gridwave._cli.demo import jobs
 
 FFT_TOLERANCE = 1e-13
 

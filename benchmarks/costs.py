@@ -10,9 +10,9 @@ from functools import partial
 import numpy as np
 
 import gridwave as gw
-from gridwave._convolution import direct, methods
-from gridwave._convolution.methods import Job
-from gridwave._convolution.window import window_for
+from gridwave._ops.convolution import direct, methods
+from gridwave._ops.convolution.methods import Job
+from gridwave._ops.convolution.window import window_for
 from gridwave._runtime import registry
 from gridwave._runtime.device import ConvolutionCosts, Device
 

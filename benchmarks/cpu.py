@@ -21,7 +21,7 @@ from numpy.typing import NDArray
 from scipy.interpolate import RectBivariateSpline, RegularGridInterpolator
 
 import gridwave as gw
-from gridwave._demo import jobs
+from gridwave._cli.demo import jobs
 
 from . import cases, filters, screens
 from .cpu_particles import CpuParticles

@@ -16,7 +16,7 @@ from tests.pricing import CORRELATION, INTENSITY, JUMPS, MEAN, STD
 from tests.reference import relative_error
 
 import gridwave as gw
-from gridwave._demo import jobs
+from gridwave._cli.demo import jobs
 from gridwave.jump._factors import factor_quadrature
 
 from .cases import on_host, pad_flat

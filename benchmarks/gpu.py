@@ -18,7 +18,7 @@ import numpy as np
 import torch
 
 import gridwave as gw
-from gridwave._demo import jobs
+from gridwave._cli.demo import jobs
 
 from . import cases, filters
 from .cupy_kernels import KERNELS, finished

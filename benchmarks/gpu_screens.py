@@ -12,7 +12,7 @@ import numpy as np
 from tests.reference import complex_noise
 
 import gridwave as gw
-from gridwave._demo import jobs
+from gridwave._cli.demo import jobs
 from gridwave._runtime import registry
 
 from . import screens

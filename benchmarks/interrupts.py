@@ -13,7 +13,7 @@ from functools import partial
 import numpy as np
 
 import gridwave as gw
-from gridwave._demo import jobs
+from gridwave._cli.demo import jobs
 
 from .harness import Work, in_ms
 

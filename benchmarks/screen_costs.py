@@ -20,7 +20,7 @@ from tests.screen_sweep import Setting, random_setting
 import gridwave as gw
 from gridwave._runtime import registry
 from gridwave._runtime.device import Device, ScreenWork
-from gridwave._screens import direct, methods
+from gridwave._screens.methods import choice, direct
 from gridwave._screens.plan import KERNELS
 from gridwave._screens.problem import Usage, read_problem
 
@@ -46,9 +46,9 @@ def make_job(setting: Setting, frames: int, device: Device) -> Job:
     problem = read_problem(KERNELS[setting.kernel], *setting[:3], path, setting.tol, device)
     usage = Usage(frames, calls=1)
     work = {"direct": direct.work(problem, usage)}
-    for name in methods.FAST:
+    for name in choice.FAST:
         with suppress(ValueError):
-            fast = methods.named(problem, name)
+            fast = choice.named(problem, name)
             work[name] = ScreenWork(*np.add(fast.work(usage), fast.preparation()))
     return Job(setting, frames, work)
 
@@ -61,7 +61,7 @@ def sweep(device: Device, seed: int, jobs: int) -> Iterator[Job]:
     made = 0
     while made < jobs:
         job = make_job(random_setting(rng, sides, 300), int(rng.choice([1, 1, 3, 8])), device)
-        expected = {name: methods.seconds(work, device) for name, work in job.work.items()}
+        expected = {name: choice.seconds(work, device) for name, work in job.work.items()}
         if (least := min(expected.values())) < longest:
             made += 1
             limit = max(4 * least, longest / 2)
@@ -106,7 +106,7 @@ def report(device: Device, seed: int = 0, jobs: int = 100) -> None:
         if times["auto"] > SHORTEST_JUDGED:
             losses.append(loss)
         cells = [
-            f"{method} {1e3 * times[method]:.1f} ms ({1e3 * methods.seconds(work, device):.1f})"
+            f"{method} {1e3 * times[method]:.1f} ms ({1e3 * choice.seconds(work, device):.1f})"
             for method, work in job.work.items()
         ]
         shapes = f"{job.frames} x {job.setting.source.shape} -> {job.setting.screen.shape}"

@@ -11,9 +11,9 @@ from tests.reference import complex_noise, positions, rayleigh_sum, relative_err
 
 import gridwave as gw
 from gridwave import _core
-from gridwave._demo import jobs
+from gridwave._cli.demo import jobs
 from gridwave._runtime.cpu import HOST
-from gridwave._screens import methods
+from gridwave._screens.methods import choice
 from gridwave._screens.problem import Usage, read_problem
 
 from .cases import on_host
@@ -81,7 +81,7 @@ class ScreenCase:
         """The complex multiply-adds of the separable method."""
         geometry = self.source, self.screen, jobs.WAVELENGTH, self.path
         problem = read_problem(_core.SPHERICAL, *geometry, tol, HOST)
-        return methods.named(problem, "separable").work(Usage(frames=3, calls=1)).product
+        return choice.named(problem, "separable").work(Usage(frames=3, calls=1)).product
 
 
 class ParallelCase:

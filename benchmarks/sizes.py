@@ -15,7 +15,7 @@ import scipy.fft
 from matplotlib.figure import Figure
 
 import gridwave as gw
-from gridwave._demo import jobs
+from gridwave._cli.demo import jobs
 from gridwave._runtime import registry
 
 from . import cases, screens

@@ -4,7 +4,7 @@ import numpy as np
 
 from gridwave import _core
 from gridwave._runtime.cpu import HOST
-from gridwave._runtime.fft.plans import FftPlans
+from gridwave._runtime.cufft import FftPlans
 from gridwave._runtime.gpu import Gpu
 from gridwave._runtime.interrupts import uninterrupted
 

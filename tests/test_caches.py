@@ -5,9 +5,9 @@ import pytest
 
 import gridwave as gw
 from gridwave import _core
+from gridwave._runtime import cufft as fft_plans
 from gridwave._runtime import registry
 from gridwave._runtime.cpu import HOST
-from gridwave._runtime.fft import plans as fft_plans
 from gridwave._runtime.pool import Pool, block_size
 
 from .arrays import assert_same

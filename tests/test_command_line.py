@@ -8,7 +8,7 @@ import pytest
 
 import gridwave as gw
 from gridwave._cli import main
-from gridwave._demo import run
+from gridwave._cli.demo import run
 
 from . import mat_builders as build
 

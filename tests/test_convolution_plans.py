@@ -7,11 +7,11 @@ import pytest
 
 import gridwave as gw
 from gridwave import _core
-from gridwave._convolution import methods, padded
-from gridwave._convolution.tiling import best_layout
-from gridwave._convolution.window import Span, window_for
+from gridwave._ops.convolution import methods, padded
+from gridwave._ops.convolution.tiling import best_layout
+from gridwave._ops.convolution.window import Span, window_for
+from gridwave._ops.transforms.smooth import fast_length, is_smooth
 from gridwave._runtime import registry
-from gridwave._runtime.fft.smooth import fast_length, is_smooth
 
 from .reference import assert_close, convolution
 

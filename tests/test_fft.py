@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 
 import gridwave as gw
+from gridwave._ops.transforms import cpu as cpu_fft
+from gridwave._ops.transforms import gpu as gpu_fft
+from gridwave._ops.transforms import tiny
 from gridwave._runtime import registry
-from gridwave._runtime.fft import cpu as cpu_fft
-from gridwave._runtime.fft import gpu as gpu_fft
-from gridwave._runtime.fft import tiny
 
 from .arrays import LAYOUTS, assert_same
 from .reference import assert_close, complex_noise

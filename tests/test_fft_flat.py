@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 import gridwave as gw
-from gridwave._demo import jobs
+from gridwave._cli.demo import jobs
+from gridwave._ops.transforms import four_step
 from gridwave._runtime import registry
-from gridwave.fft import _split
 
 from .arrays import assert_same
 from .reference import assert_close, complex_noise
@@ -17,7 +17,7 @@ def split(device, monkeypatch):
     """Splits every transform of two or more axes, however small."""
     monkeypatch.setattr(registry.named(device), "rough_split_length", 0)
     monkeypatch.setattr(registry.named(device), "smooth_split_length", 0)
-    monkeypatch.setattr(_split, "_SHORTEST_SIDE", 1)
+    monkeypatch.setattr(four_step, "_SHORTEST_SIDE", 1)
 
 
 @pytest.fixture(params=["whole", "split"])
@@ -102,7 +102,7 @@ def test_empty_input(device, route):
 
 def test_which_transforms_are_split():
     def matrix(device, *lengths):
-        chosen = _split.choose_split((), lengths, registry.named(device))
+        chosen = four_step.choose_split((), lengths, registry.named(device))
         return chosen and (chosen.down, chosen.across)
 
     assert matrix("cpu", 1831, 1831) == matrix("mock", 1831, 1831) == ((1831,), (1831,))

@@ -21,9 +21,9 @@ import pytest
 
 import gridwave as gw
 from gridwave import _core
+from gridwave._ops.transforms.threads import share_out
 from gridwave._runtime import registry
-from gridwave._runtime.crew import share_out
-from gridwave._runtime.gate import LIBRARY_CALLS, library_call
+from gridwave._runtime.fork_guard import LIBRARY_CALLS, library_call
 
 from .arrays import assert_same
 from .processes import run_alone
@@ -214,7 +214,7 @@ def test_waiting_for_another_threads_call_can_be_interrupted(gpu):
 
 def interrupt_a_long_transform():
     """SciPy is held up until the interrupt has been answered, and then overwrites its input."""
-    from gridwave._runtime.fft import cpu
+    from gridwave._ops.transforms import cpu
 
     signal.signal(signal.SIGINT, signal.default_int_handler)
     answered, finished = threading.Event(), threading.Event()
@@ -268,7 +268,7 @@ def test_shared_slabs_stop_at_an_interrupt_and_none_is_left_running():
 
 
 def test_a_handlers_runtime_error_does_not_repeat_a_transform(monkeypatch):
-    from gridwave._runtime.fft import cpu
+    from gridwave._ops.transforms import cpu
 
     calls = []
 

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import gridwave as gw
-from gridwave._demo import jobs
+from gridwave._cli.demo import jobs
 from gridwave._runtime import registry
 
 from .arrays import assert_same

@@ -113,7 +113,7 @@ def test_no_copy_either_way(library, rng):
     after = gw.memory_info()
     assert isinstance(spectrum, gw.DeviceArray)
     assert all(after[key] == before[key] for key in after if not key.startswith("device"))
-    assert gw._array.as_view(theirs, "x").ptr == library.address(theirs)
+    assert gw._frontend.array.as_view(theirs, "x").ptr == library.address(theirs)
 
     back = library.take(spectrum)
     assert library.address(back) == spectrum.ptr

@@ -7,8 +7,9 @@ import pytest
 import scipy.signal
 
 import gridwave as gw
-from gridwave._array import as_view, wrap
-from gridwave._runtime import primitives, registry
+from gridwave._frontend.array import as_view, wrap
+from gridwave._ops import elementwise
+from gridwave._runtime import registry
 
 from .arrays import LAYOUTS, assert_same
 from .reference import assert_close, complex_noise
@@ -61,7 +62,7 @@ def test_a_job_is_planned_once_until_the_caches_are_emptied(gpu):
 
     def work(out, data, factor):
         planned.append(factor)
-        primitives.scale(out, primitives.bring(data, out.device), factor)
+        elementwise.scale(out, elementwise.bring(data, out.device), factor)
 
     def run(values, factor):
         out = gw.zeros(2, device=gpu)
@@ -97,4 +98,4 @@ def test_scratch_is_held_only_from_its_first_use_to_its_last(gpu):
 def test_planning_that_reads_an_element_raises(gpu, operand, error):
     views = gw.zeros(2, device=gpu)._view, as_view(np.ones(2), "a")
     with pytest.raises(error):
-        registry.named(gpu).replay(lambda *given: primitives.extrema(given[operand]), views)
+        registry.named(gpu).replay(lambda *given: elementwise.extrema(given[operand]), views)

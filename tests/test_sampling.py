@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import gridwave as gw
-from gridwave._demo import jobs
+from gridwave._cli.demo import jobs
 
 WAVELENGTH = 1e-6
 K = 2 * np.pi / WAVELENGTH

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 import gridwave as gw
-from gridwave._demo import jobs
-from gridwave._demo.jobs import WAVELENGTH
+from gridwave._cli.demo import jobs
+from gridwave._cli.demo.jobs import WAVELENGTH
 
 from .arrays import assert_same
 from .reference import complex_noise, positions, relative_error, screen_sum, stated_floor

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import gridwave as gw
-from gridwave._pairs import choose_tiling
+from gridwave._ops.pair_sums import choose_tiling
 
 from .arrays import LAYOUTS, assert_same
 from .reference import complex_noise, relative_error, screen_sum

@@ -9,9 +9,9 @@ import numpy as np
 import pytest
 
 import gridwave as gw
-from gridwave._demo import jobs
+from gridwave._cli.demo import jobs
 from gridwave._runtime import registry
-from gridwave._screens import methods, pieces
+from gridwave._screens.methods import blocked, choice, lowrank
 from gridwave._screens.problem import read_problem
 
 from .arrays import assert_same
@@ -110,8 +110,8 @@ def test_a_looser_tol_means_less_work(device):
     home, seconds = registry.named(device), []
     for tol in (1e-3, 1e-5, 1e-7, 1e-9, 1e-11):
         problem = read_problem(0, source, screen, jobs.WAVELENGTH, path, tol, home)
-        work = methods.named(problem, "separable").work(methods.Usage(1, 1))
-        seconds.append(methods.seconds(work, home))
+        work = choice.named(problem, "separable").work(choice.Usage(1, 1))
+        seconds.append(choice.seconds(work, home))
     assert seconds == sorted(set(seconds))
 
 
@@ -207,7 +207,7 @@ def test_distances_beyond_long_double(device, method, wavelengths_apart):
 @pytest.mark.parametrize("method", FAST)
 @pytest.mark.parametrize("shapes", [[(3, 41), (37, 4)], [(40, 3), (2, 33)], [(2, 47), (3, 59)]])
 def test_small_pieces_kept_or_made_again(device, rng, monkeypatch, method, shapes):
-    monkeypatch.setattr(pieces, "SMALLEST_UNIT", 1)
+    monkeypatch.setattr(blocked, "SMALLEST_UNIT", 1)
     source, screen = grid(*shapes[0], 0.5), grid(*shapes[1], 0.5, origin=(0, 0, 9000))
     setting = Setting(source, screen, 0.8, "spherical", gw.lens_path(source, 900), 1e-10)
     plan = assert_fits(setting, method, device, rng, frames=5)
@@ -233,7 +233,7 @@ def test_work_space_is_under_twenty_times_input_and_output(
     device, rng, monkeypatch, case, method, kernel
 ):
     """Even without the 256 MiB that small jobs may use, and counting every block ever taken."""
-    monkeypatch.setattr(pieces, "SMALLEST_UNIT", 1)
+    monkeypatch.setattr(blocked, "SMALLEST_UNIT", 1)
     here, there, frames = MEMORY_CASES[case]
     source, screen = grid(*here, 1.0), grid(*there, 2.0, origin=(0, 0, 3e4))
     field = complex_noise(rng, frames, *here)
@@ -306,7 +306,7 @@ def test_axes_as_people_make_them_fit_the_lattice(device, rng):
 
 
 def test_factors_that_fail_their_check_are_not_used(device, monkeypatch):
-    monkeypatch.setattr("gridwave._screens.lowrank._LAST_COEFFICIENT", 1e5)  # series too short
+    monkeypatch.setattr(lowrank, "_LAST_COEFFICIENT", 1e5)  # series too short
     setting = Setting(*jobs.focus(700, 700)[:2], jobs.WAVELENGTH, "spherical", None, 1e-10)
     with pytest.raises(ValueError, match="would exceed tol"):
         setting.plan("separable", device)

@@ -7,7 +7,7 @@ import pytest
 
 import gridwave as gw
 from gridwave._cli import main
-from gridwave._selftest import run
+from gridwave._cli.selftest import run
 
 pytestmark = pytest.mark.large
 

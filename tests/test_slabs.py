@@ -9,12 +9,12 @@ import numpy as np
 import pytest
 
 import gridwave as gw
-from gridwave import _progress_bar
-from gridwave._convolution import direct
+from gridwave._frontend import progress_bar
+from gridwave._ops.convolution import direct
+from gridwave._ops.transforms import cpu as cpu_fft
+from gridwave._ops.transforms import tiny
+from gridwave._ops.transforms.threads import share_out
 from gridwave._runtime import registry
-from gridwave._runtime.crew import share_out
-from gridwave._runtime.fft import cpu as cpu_fft
-from gridwave._runtime.fft import tiny
 
 from .arrays import assert_same
 from .particle_reference import accelerations
@@ -140,7 +140,7 @@ def small_sum(device, **options):
 @pytest.mark.parametrize("method", ["direct", "separable", "fft"])
 def test_the_bar_rises_in_small_steps(tiny_slabs, monkeypatch, method):
     steps = []
-    monkeypatch.setattr(_progress_bar.ProgressBar, "_show", lambda _, done: steps.append(done))
+    monkeypatch.setattr(progress_bar.ProgressBar, "_show", lambda _, done: steps.append(done))
     small_sum(tiny_slabs, method=method)
     rises = np.diff([0, *steps, 1])
     assert 0 < rises.min() <= rises.max() <= 0.5
@@ -170,7 +170,7 @@ def test_every_long_sum_takes_progress(device, capsys):
 )
 def test_when_a_bar_appears(monkeypatch, progress, stream, is_long, in_notebook, is_shown):
     monkeypatch.setattr(sys, "stderr", stream())
-    monkeypatch.setattr(_progress_bar, "LONG_WORK", 0 if is_long else 1e6)
+    monkeypatch.setattr(progress_bar, "LONG_WORK", 0 if is_long else 1e6)
     monkeypatch.delitem(sys.modules, "ipykernel", raising=False)
     if in_notebook:
         monkeypatch.setitem(sys.modules, "ipykernel", None)

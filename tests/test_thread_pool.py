@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import gridwave as gw
-from gridwave._demo import jobs
+from gridwave._cli.demo import jobs
 
 from .arrays import assert_same
 from .reference import assert_close

@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 
 import gridwave as gw
-from gridwave._demo import jobs
-from gridwave._runtime.fft import cpu as cpu_fft
+from gridwave._cli.demo import jobs
+from gridwave._ops.transforms import cpu as cpu_fft
 
 from .arrays import assert_same
 from .conftest import usable

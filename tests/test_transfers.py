@@ -5,7 +5,7 @@ import gridwave as gw
 from gridwave import _core
 from gridwave._runtime import registry
 from gridwave._runtime.cpu import HOST
-from gridwave._runtime.link import as_rows
+from gridwave._runtime.transfers import as_rows
 
 from .arrays import DTYPES, LAYOUTS, assert_same, random_array
 

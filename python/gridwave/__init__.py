@@ -4,19 +4,19 @@ PYTEST_DONT_REWRITE: or pytest would warn if this package, which has a plugin, w
 """
 
 from . import fft, jump, matlab, particles, plot
-from ._array import DeviceArray
+from ._arrays.creation import full, to_device, zeros
+from ._arrays.scatter import scatter_add
+from ._arrays.settings import devices, free_memory, get_num_threads, memory_info, set_num_threads
 from ._compare.check import assert_matches, compare
 from ._compare.report import Report
-from ._convolution.public import Convolver, convolve
 from ._core import DeviceError
-from ._creation import full, to_device, zeros
-from ._interpolation import interpolate
-from ._scatter import scatter_add
+from ._filters.convolution import Convolver, convolve
+from ._filters.interpolation import interpolate
+from ._frontend.array import DeviceArray
+from ._screens.aliasing import SamplingWarning
 from ._screens.geometry import Plane, lens_path
 from ._screens.plan import ScreenPlan
 from ._screens.public import accumulate_screen, propagate
-from ._screens.sampling import SamplingWarning
-from ._settings import devices, free_memory, get_num_threads, memory_info, set_num_threads
 
 __version__ = "0.1.0"
 

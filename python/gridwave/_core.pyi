@@ -3,15 +3,15 @@ from typing import Any, TypeAlias, TypeGuard, TypeVar
 
 from numpy.typing import NDArray
 
-from ._convolution.direct import Axis
-from ._convolution.tiling import Tiling
-from ._interpolation import GridAxis
-from ._runtime.fft.plans import FftShape
+from ._filters.interpolation import GridAxis
+from ._ops.convolution.direct import Axis
+from ._ops.convolution.tiling import Tiling
+from ._ops.transforms.four_step import Steps
+from ._runtime.cufft import FftShape
 from ._runtime.view import Shape, View
+from ._screens.aliasing import Survey
+from ._screens.methods.tables import WaveShape
 from ._screens.placement import PairFrame, Placement
-from ._screens.sampling import Survey
-from ._screens.tables import WaveShape
-from .fft._split import Steps
 from .particles._axes import Domain
 from .particles._bins import Bins
 from .particles._bunch import Ruler, Slab

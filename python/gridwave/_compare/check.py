@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .. import _arguments
+from .._frontend import arguments
 from .measure import Tolerance
 from .report import Report, combine
 from .search import Effort, explain
@@ -25,7 +25,7 @@ class Rules(NamedTuple):
 
 
 def _tolerance(value: float, name: str) -> float:
-    tolerance = _arguments.number(value, name)
+    tolerance = arguments.number(value, name)
     if tolerance < 0:
         raise ValueError(f"{name} cannot be negative: {value}")
     return tolerance
@@ -38,7 +38,7 @@ def read_rules(rtol: float | None, atol: float, allow: str | Iterable[str]) -> R
             raise ValueError(
                 f"allow cannot hold {cause!r}: it would excuse {_NEVER_ALLOWED[cause]}"
             )
-        _arguments.choice(cause, "allow", [name for name in CAUSES if name not in _NEVER_ALLOWED])
+        arguments.choice(cause, "allow", [name for name in CAUSES if name not in _NEVER_ALLOWED])
     relative = None if rtol is None else _tolerance(rtol, "rtol")
     return Rules(Tolerance(relative, _tolerance(atol, "atol")), frozenset(causes))
 

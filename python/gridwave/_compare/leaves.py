@@ -22,7 +22,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from .. import _arguments
+from .._frontend import arguments
 from .._runtime.view import Shape, is_vector
 from ..matlab._mat.values import Unsupported, deeper
 from .variable import Variable
@@ -54,7 +54,7 @@ class Unreadable(NamedTuple):
 def variable(value: object, label: str) -> Variable:
     sparse = sys.modules.get("scipy.sparse")
     is_sparse = sparse is not None and sparse.issparse(value)
-    return Variable(value if is_sparse else _arguments.numeric_array(value, label))
+    return Variable(value if is_sparse else arguments.numeric_array(value, label))
 
 
 def fields_of(value: Any) -> Mapping[Any, object] | None:

@@ -6,8 +6,8 @@ import html
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from .._extras import require_matplotlib
-from .._printing import printable
+from .._frontend.printing import printable
+from .._runtime.extras import require_matplotlib
 from .steps import CAUSES
 
 if TYPE_CHECKING:

@@ -12,8 +12,8 @@ from zipfile import BadZipFile
 
 import numpy as np
 
-from .._files import impostor
-from .._printing import printable
+from .._frontend.files import impostor
+from .._frontend.printing import printable
 from ..matlab._mat.load import read_variables
 from ..matlab._text.read import join_parts, read_text
 from ..matlab._text.rounding import rounding

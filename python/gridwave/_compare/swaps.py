@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .._printing import printable
+from .._frontend.printing import printable
 from .._runtime.view import Shape, is_vector
 from .measure import Tolerance
 from .steps import Step

@@ -10,14 +10,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _core
+from .._ops.transforms import tiny
 from .device import ConvolutionCosts, Device, ScreenWork
-from .fft import tiny
-from .gate import LIBRARY_CALLS
+from .fork_guard import LIBRARY_CALLS
 from .interrupts import uninterrupted
 from .view import DType, Shape, View, new_view
 
 if TYPE_CHECKING:
-    from .fft.job import Fft, Lengths
+    from .._ops.transforms.job import Fft, Lengths
 
 
 def _default_threads() -> int:
@@ -34,7 +34,7 @@ def _default_threads() -> int:
 
 @functools.cache
 def _scipy_fft() -> Any:
-    from .fft import cpu  # SciPy takes longer to import than all the rest of gridwave
+    from .._ops.transforms import cpu  # SciPy takes longer to import than all the rest of gridwave
 
     return cpu
 

@@ -15,7 +15,7 @@ from .pool import Pool
 from .view import DType, Shape, View, new_view, row_major_strides
 
 if TYPE_CHECKING:
-    from .fft.job import Fft, Lengths
+    from .._ops.transforms.job import Fft, Lengths
 
 # A back-end table, a device index, and perhaps what to call when a kernel finds no room to load.
 Handle: TypeAlias = tuple[object, int] | tuple[object, int, Callable[[], None]]

@@ -8,15 +8,15 @@ import threading
 from collections.abc import Callable, Hashable
 
 from .. import _core
+from .._ops.transforms import gpu as gpu_fft
+from .._ops.transforms.job import Fft
 from . import libraries
 from .cpu import HOST
+from .cufft import FftPlans
 from .device import ConvolutionCosts, Device, Handle, ScreenWork
-from .fft import gpu as gpu_fft
-from .fft.job import Fft
-from .fft.plans import FftPlans
 from .interrupts import uninterrupted
-from .link import Link
 from .replay import ALIGNMENT, Outline, Recorder, Recording
+from .transfers import Link
 from .view import DType, Shape, View
 
 _PATIENCE = 0.05  # seconds

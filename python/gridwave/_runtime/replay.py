@@ -10,12 +10,12 @@ from collections.abc import Callable, Hashable
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias, cast
 
 from .. import _core
+from .._ops.transforms import gpu as gpu_fft
 from .device import Device, Entry, Operands, new_layout
-from .fft import gpu as gpu_fft
 from .view import COMPLEX128, DType, Shape, View, new_view
 
 if TYPE_CHECKING:
-    from .fft.job import Fft, Lengths
+    from .._ops.transforms.job import Fft, Lengths
     from .gpu import Gpu
     from .pool import Block
 

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _core
-from .._runtime import primitives
+from .._ops import elementwise
 from .._runtime.view import View
 from .problem import Problem
 
@@ -84,7 +84,7 @@ class Flaw(NamedTuple):
 def first_lit(flaws: list[Flaw], fields: View) -> Flaw | None:
     """`fields` is contiguous complex (frames, sources)."""
     for frame in range(fields.shape[0] if flaws else 0):
-        sizes = abs(_core.as_ndarray(primitives.on_host(fields.select(frame))))
+        sizes = abs(_core.as_ndarray(elementwise.on_host(fields.select(frame))))
         for flaw in flaws:
             if sizes[flaw.samples.ravel()].max() > _NOTICEABLE * sizes.max():
                 return flaw
@@ -119,7 +119,9 @@ def _clearance(pitch: Any, wavelength: float) -> Any:
 def _under_near_points(problem: Problem, y: Axis, x: Axis) -> list[Flaw]:
     screen, box = problem.screen, problem.source.box
     points = (
-        screen.plane.points() if screen.plane else _core.as_ndarray(primitives.on_host(screen.data))
+        screen.plane.points()
+        if screen.plane
+        else _core.as_ndarray(elementwise.on_host(screen.data))
     )
     local = (points.reshape(-1, 3) - box.origin) @ box.rotation
     rows, columns = y.step_at(local[:, 1]), x.step_at(local[:, 0])

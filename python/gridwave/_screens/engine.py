@@ -6,28 +6,29 @@ from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
-from .. import _arguments, _core
-from .._array import Output
-from .._call import Call
-from .._printing import warn
-from .._runtime import primitives
-from .._runtime.additions import ADDITIONS
+from .. import _core
+from .._frontend import arguments
+from .._frontend.additions import ADDITIONS
+from .._frontend.array import Output
+from .._frontend.call import Call
+from .._frontend.printing import warn
+from .._ops import elementwise
 from .._runtime.progress import Progress
 from .._runtime.view import COMPLEX128, View
 from . import rayleigh
+from .aliasing import SamplingCheck, SamplingWarning, may_alias
 from .cells import Flaw, axis_of, find_flaws, first_lit
 from .fields import SCREEN, SOURCE, Field, as_matrix, count_frames, read_fields, read_outputs
-from .methods import FAST, METHODS, make_sum
+from .methods.choice import FAST, METHODS, make_sum
 from .points import first_non_finite
 from .problem import Path, Problem, Sum, Usage
-from .sampling import SamplingCheck, SamplingWarning, may_alias
 
 
 class Engine:
     """Keeps nothing of the user's arrays but copies."""
 
     def __init__(self, problem: Problem, method: str, usage: Usage) -> None:
-        _arguments.choice(method, "method", METHODS)
+        arguments.choice(method, "method", METHODS)
         self.device = problem.device
         self.shapes = {SOURCE: problem.source.shape, SCREEN: problem.screen.shape}
         self._sampling: SamplingCheck | None = None
@@ -81,7 +82,7 @@ class Engine:
         return self._sampling.complaint(fields) if self._sampling else None
 
     def _adjoint(self, fields: View, progress: Progress) -> View:
-        conjugates = primitives.copy_of(fields, self.device, COMPLEX128)
+        conjugates = elementwise.copy_of(fields, self.device, COMPLEX128)
         _conjugate(conjugates)
         sums = self._sum(conjugates, progress, transposed=True)
         _conjugate(sums)
@@ -91,7 +92,7 @@ class Engine:
         plane = rayleigh.emitting_plane(problem)
         heights, lowest = rayleigh.screen_heights(problem)
         method, waves = make_sum(problem._replace(path=Path()), method, usage)
-        path = problem.path.lengths and primitives.bring(problem.path.lengths, self.device)
+        path = problem.path.lengths and elementwise.bring(problem.path.lengths, self.device)
         y, x = axis_of(plane.y), axis_of(plane.x)
         self._flaws = find_flaws(problem, y, x, lowest)
         if may_alias(problem, y, x):
@@ -114,14 +115,14 @@ def _add_all(outputs: dict[Any, Output], parts: dict[Any, View]) -> None:
 
 
 def _conjugate(view: View) -> None:
-    primitives.scale(view.imag, view.imag, -1.0)
+    elementwise.scale(view.imag, view.imag, -1.0)
 
 
 def _singular_point(sums: View, fields: View, shape: tuple[int, ...]) -> list[int] | None:
     """The kernel marks a singular pair with NaN, which a finite field cannot explain."""
     for row in range(sums.shape[0]):
-        if primitives.all_finite(sums.select(row)):
+        if elementwise.all_finite(sums.select(row)):
             return None
-        if primitives.all_finite(fields.select(row)):
+        if elementwise.all_finite(fields.select(row)):
             return list(first_non_finite(sums.select(row).reshaped(shape)))
     return None

@@ -6,9 +6,9 @@ import math
 from collections.abc import Mapping
 from typing import Any, NamedTuple, TypeAlias
 
-from .. import _arguments
-from .._array import Operand, Output, Target, as_view
-from .._runtime import primitives
+from .._frontend import arguments
+from .._frontend.array import Operand, Output, Target, as_view
+from .._ops import elementwise
 from .._runtime.device import Device
 from .._runtime.view import COMPLEX128, Shape, View
 
@@ -46,7 +46,7 @@ def _label(argument: str, name: object) -> str:
 
 
 def on_side(view: View, side: Side, shape: Shape, label: str) -> View:
-    return _arguments.ending_in(
+    return arguments.ending_in(
         view, shape, label, f"the {side.name} has", ", since a Plane's shape is (len(y), len(x))"
     )
 
@@ -84,8 +84,8 @@ def as_matrix(fields: dict[Any, Field], points: Shape, device: Device) -> View:
     shape = (count_frames(fields), math.prod(points))
     if len(fields) == 1:
         (field,) = fields.values()
-        return primitives.packed(field.view, device, COMPLEX128).reshaped(shape)
+        return elementwise.packed(field.view, device, COMPLEX128).reshaped(shape)
     matrix = device.empty(shape, COMPLEX128)
     for field in fields.values():
-        primitives.copy(matrix.along(0, field.rows).reshaped(field.view.shape), field.view)
+        elementwise.copy(matrix.along(0, field.rows).reshaped(field.view.shape), field.view)
     return matrix

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .. import _arguments
-from .._portable import Rebuilt
+from .._frontend import arguments
+from .._frontend.pickling import Rebuilt
 
 Vector: TypeAlias = tuple[float, float, float]
 Matrix: TypeAlias = tuple[Vector, Vector, Vector]
@@ -80,11 +80,11 @@ class Plane(Rebuilt):
         tilt_x: float = 0.0,
         tilt_y: float = 0.0,
     ) -> None:
-        axes = _arguments.vector(x, "x"), _arguments.vector(y, "y")
-        position = _arguments.vector(origin, "origin").tolist()
+        axes = arguments.vector(x, "x"), arguments.vector(y, "y")
+        position = arguments.vector(origin, "origin").tolist()
         if len(position) != 3:
             raise ValueError(f"origin must have 3 coordinates, not {len(position)}")
-        tilts = _arguments.number(tilt_x, "tilt_x"), _arguments.number(tilt_y, "tilt_y")
+        tilts = arguments.number(tilt_x, "tilt_x"), arguments.number(tilt_y, "tilt_y")
         self._shape = len(axes[1]), len(axes[0])
         self._x_then_y = np.concatenate(axes)  # one array, so that it takes one transfer
         self._x_then_y.flags.writeable = False
@@ -139,7 +139,7 @@ def lens_path(plane: Plane, focal_length: float) -> NDArray[np.float64]:
     """
     if not isinstance(plane, Plane):
         raise TypeError(f"plane must be a Plane, not {type(plane).__name__}")
-    f = _arguments.number(focal_length, "focal_length")
+    f = arguments.number(focal_length, "focal_length")
     if f == 0:
         raise ValueError("focal_length cannot be zero")
     square = plane.x**2 + plane.y[:, None] ** 2

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from typing import Any
 
-from .. import _arguments, _core
-from .._array import Operand
-from .._call import Call
-from .._portable import Portable
-from .._progress_bar import ProgressBar
+from .. import _core
+from .._frontend import arguments
+from .._frontend.array import Operand
+from .._frontend.call import Call
+from .._frontend.pickling import Portable
+from .._frontend.progress_bar import ProgressBar
 from .engine import Engine
 from .fields import SCREEN, SOURCE, Fields, Sums, arrays_in, read_fields
 from .geometry import Plane
@@ -90,7 +91,7 @@ class ScreenPlan(Portable[Engine]):
         tol: float,
         device: str | None,
     ) -> Engine:
-        kind = KERNELS[_arguments.choice(kernel, "kernel", KERNELS)]
+        kind = KERNELS[arguments.choice(kernel, "kernel", KERNELS)]
         with Call(device, source, screen, path) as call:
             problem = read_problem(kind, source, screen, wavelength, path, tol, call.device)
             return Engine(problem, method, _LIKELY_USE)

@@ -8,9 +8,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .. import _arguments, _core
-from .._array import as_view
-from .._runtime import primitives
+from .. import _core
+from .._frontend import arguments
+from .._frontend.array import as_view
+from .._ops import elementwise
 from .._runtime.cpu import HOST
 from .._runtime.device import Device
 from .._runtime.view import Shape, View
@@ -34,7 +35,7 @@ class PointSet(NamedTuple):
 
     def coordinates(self, device: Device) -> tuple[View, View, View | None]:
         """Each has the set's shape. A plane's axes are repeated by strides, not in memory."""
-        data = primitives.bring(self.data, device)
+        data = elementwise.bring(self.data, device)
         if self.plane is None:
             return data.select(..., 0), data.select(..., 1), data.select(..., 2)
         (step,), columns = data.strides, self.shape[1]
@@ -47,7 +48,7 @@ def point_set(value: object, name: str) -> PointSet:
         return PointSet(value.shape, HOST.borrow(value._x_then_y), value, value._box)
 
     points = as_view(value, f"{name}, if not a Plane,")
-    _arguments.require_real(points.dtype, name)
+    arguments.require_real(points.dtype, name)
     if points.shape == (3, 1):
         points = points.reshaped((3,))
     if points.shape[-1:] != (3,):
@@ -56,18 +57,18 @@ def point_set(value: object, name: str) -> PointSet:
             f"{name} must be a Plane or points of shape (..., 3), not {points.shape}{hint}"
         )
     require_finite(points, name)
-    ranges = [primitives.extrema(points.select(..., axis)) for axis in range(3)]
+    ranges = [elementwise.extrema(points.select(..., axis)) for axis in range(3)]
     return PointSet(points.shape[:-1], points, None, box_around(ranges))
 
 
 def first_non_finite(view: View) -> tuple[int, ...]:
-    finite = np.isfinite(_core.as_ndarray(primitives.on_host(view)))
+    finite = np.isfinite(_core.as_ndarray(elementwise.on_host(view)))
     return tuple(map(int, np.unravel_index(np.argmin(finite), view.shape)))
 
 
 def require_finite(view: View, name: str) -> tuple[float, float]:
     """Returns the extrema."""
-    low, high = primitives.extrema(view)
+    low, high = elementwise.extrema(view)
     if not math.isfinite(low) or not math.isfinite(high):
         raise ValueError(f"{name} must be finite, but is not at {list(first_non_finite(view))}")
     return low, high

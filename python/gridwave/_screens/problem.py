@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from typing import NamedTuple, Protocol
 
-from .. import _arguments, _core
-from .._array import as_view
+from .. import _core
+from .._frontend import arguments
+from .._frontend.array import as_view
 from .._runtime.device import Device
 from .._runtime.progress import Progress
 from .._runtime.view import Shape, View
@@ -62,7 +63,7 @@ def read_problem(
     tol: object,
     device: Device,
 ) -> Problem:
-    tolerance = _arguments.number(tol, "tol")
+    tolerance = arguments.number(tol, "tol")
     if not 0 < tolerance < 1:
         raise ValueError(f"tol must be between 0 and 1, not {tol}")
     length = _read_wavelength(wavelength)
@@ -75,7 +76,7 @@ def read_problem(
 
 
 def _read_wavelength(value: object) -> float:
-    wavelength = _arguments.number(value, "wavelength")
+    wavelength = arguments.number(value, "wavelength")
     low, high = _WAVELENGTHS
     if not low <= wavelength <= high:
         raise ValueError(f"wavelength must be positive, from {low} to {high}, not {wavelength}")
@@ -86,7 +87,7 @@ def _read_path(value: object, source: Shape, wavelength: float) -> Path:
     if value is None:
         return Path()
     path = as_view(value, "path")
-    _arguments.require_real(path.dtype, "path")
+    arguments.require_real(path.dtype, "path")
     path = path.reshaped(()) if path.size == 1 else on_side(path, SOURCE, source, "path")
     batch = path.shape[: max(path.ndim - len(source), 0)]
     if any(length != 1 for length in batch):

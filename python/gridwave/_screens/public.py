@@ -5,9 +5,9 @@ from __future__ import annotations
 from typing import Any
 
 from .. import _core
-from .._array import Operand
-from .._call import Call
-from .._progress_bar import ProgressBar
+from .._frontend.array import Operand
+from .._frontend.call import Call
+from .._frontend.progress_bar import ProgressBar
 from .engine import sum_once
 from .fields import Fields, Sums, arrays_in
 from .geometry import Plane

@@ -14,16 +14,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _core
-from .._runtime import primitives
+from .._ops import elementwise
 from .._runtime.cpu import HOST
 from .._runtime.device import Device
 from .._runtime.progress import Progress
 from .._runtime.view import COMPLEX128, FLOAT64, View
 from .cells import Axis
 from .geometry import Plane, dot
+from .methods.path_series import phases_of
 from .placement import contact_distance
 from .problem import Problem, Sum
-from .series import phases_of
 
 
 def emitting_plane(problem: Problem) -> Plane:
@@ -46,9 +46,9 @@ def source_weights(problem: Problem, y: Axis, x: Axis, path: View | None) -> Vie
     device, k = problem.device, math.tau / problem.wavelength
     heights, widths = (k * axis.widths() + 0j for axis in (y, x))
     weights = device.empty(problem.source.shape, COMPLEX128)
-    primitives.multiply(weights, _sent(heights[:, None] / math.tau, device), _sent(widths, device))
+    elementwise.multiply(weights, _sent(heights[:, None] / math.tau, device), _sent(widths, device))
     if path:
-        primitives.multiply(weights, weights, phases_of(path, problem.wavelength))
+        elementwise.multiply(weights, weights, phases_of(path, problem.wavelength))
     return weights
 
 
@@ -60,20 +60,20 @@ def screen_heights(problem: Problem) -> tuple[View, float]:
         lead = dot(normal, tuple(map(operator.sub, screen.box.origin, source.origin)))
         along_x = lead + dot(normal, screen.box.direction(0)) * screen.plane.x
         along_y = dot(normal, screen.box.direction(1)) * screen.plane.y[:, None]
-        primitives.multiply_add(heights, _sent(along_x, device), 1.0, _sent(along_y, device))
+        elementwise.multiply_add(heights, _sent(along_x, device), 1.0, _sent(along_y, device))
     else:
         apart, origin = device.empty((*screen.shape, 3), FLOAT64), np.array(source.origin, float)
-        primitives.multiply_add(
-            apart, _sent(origin, device), -1.0, primitives.bring(screen.data, device)
+        elementwise.multiply_add(
+            apart, _sent(origin, device), -1.0, elementwise.bring(screen.data, device)
         )
         for axis, part in enumerate(normal):
-            primitives.multiply_add(
+            elementwise.multiply_add(
                 heights, apart.select(..., axis), part, heights if axis else None
             )
 
-    least = primitives.extrema(heights)[0] if heights.size else math.inf
+    least = elementwise.extrema(heights)[0] if heights.size else math.inf
     if least <= contact_distance(source, screen.box):
-        lowest = np.argmin(_core.as_ndarray(primitives.on_host(heights.real)))
+        lowest = np.argmin(_core.as_ndarray(elementwise.on_host(heights.real)))
         index = [int(i) for i in np.unravel_index(lowest, screen.shape)]
         raise ValueError(
             f"screen point {index} is not in front of the source, where its normal points; "
@@ -85,7 +85,7 @@ def screen_heights(problem: Problem) -> tuple[View, float]:
 
 
 def _sent(array: NDArray[Any], device: Device) -> View:
-    return primitives.bring(HOST.borrow(array), device)
+    return elementwise.bring(HOST.borrow(array), device)
 
 
 class WeightedSum:
@@ -96,7 +96,7 @@ class WeightedSum:
     def __call__(self, fields: View, progress: Progress, *, transposed: bool) -> View:
         before, after = self._weights[:: -1 if transposed else 1]
         weighted = fields.device.empty(fields.shape, COMPLEX128)
-        primitives.multiply(weighted, fields, before)
+        elementwise.multiply(weighted, fields, before)
         out = self._waves(weighted, progress, transposed=transposed)
-        primitives.multiply(out, out, after)
+        elementwise.multiply(out, out, after)
         return out

@@ -6,18 +6,18 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from .. import _arguments
-from .._array import Operand, as_view
-from .._call import Call
-from .._runtime import primitives
-from .._runtime.fft.job import REAL, REAL_INVERSE, Fft
+from .._frontend import arguments
+from .._frontend.array import Operand, as_view
+from .._frontend.call import Call
+from .._ops import elementwise
+from .._ops.transforms.four_step import Split, choose_split
+from .._ops.transforms.job import REAL, REAL_INVERSE, Fft
 from .._runtime.view import COMPLEX128, FLOAT64, Shape, View
 from . import _sizes
-from ._split import Split, choose_split
 
 
 def _is_column_major(order: str) -> bool:
-    return _arguments.choice(order, "order", ("C", "F")) == "F"
+    return arguments.choice(order, "order", ("C", "F")) == "F"
 
 
 def _reverse_last(view: View, count: int) -> View:
@@ -30,8 +30,8 @@ def _forward(spectrum: View, data: View, lengths: Shape, split: Split | None) ->
         split.forward(spectrum, data)
         return
     batch, total, device = spectrum.shape[:-1], math.prod(lengths), spectrum.device
-    buffer = primitives.padded(data, batch + lengths, FLOAT64, device)
-    flat = primitives.packed(buffer, device, FLOAT64).reshaped((*batch, total))
+    buffer = elementwise.padded(data, batch + lengths, FLOAT64, device)
+    flat = elementwise.packed(buffer, device, FLOAT64).reshaped((*batch, total))
     Fft(REAL, spectrum, flat, {len(batch): total}).run()
 
 
@@ -43,7 +43,7 @@ def _inverse(signal: View, spectrum: View, split: Split | None) -> None:
     else:
         sums = signal if signal.is_contiguous else device.empty(signal.shape, FLOAT64)
         Fft(REAL_INVERSE, sums.reshaped((*batch, total)), spectrum, {len(batch): total}).run()
-    primitives.scale(signal, sums, 1 / total)
+    elementwise.scale(signal, sums, 1 / total)
 
 
 def rfft_flat(
@@ -55,7 +55,7 @@ def rfft_flat(
     an axis longer than its entry in `s` is cropped, as in `rfft2`.
     """
     data, lengths = as_view(x, "x"), _sizes.read_lengths(s, "s")
-    _arguments.require_real(data.dtype, "x")
+    arguments.require_real(data.dtype, "x")
     if len(lengths) == 1 and data.ndim == 2 and data.shape[1] == 1 < data.shape[0]:
         data = data.reshaped(data.shape[:1])  # a MATLAB column
     batch = data.shape[: _sizes.last_axes(len(lengths), data.ndim)[0]]

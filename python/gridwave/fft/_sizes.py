@@ -6,8 +6,8 @@ import math
 import sys
 from typing import TypeAlias
 
-from .. import _arguments
-from .._runtime.fft.job import REAL, REAL_INVERSE, Lengths
+from .._frontend import arguments
+from .._ops.transforms.job import REAL, REAL_INVERSE, Lengths
 from .._runtime.view import Shape
 
 # NumPy's `s` and `axes`, or `n` and `axis`, and those two names.
@@ -15,14 +15,14 @@ Request: TypeAlias = tuple[Shape | int | None, Shape | int | None, str, str]
 
 
 def read_lengths(value: object, name: str) -> Shape:
-    lengths = _arguments.whole_numbers(value, name)
+    lengths = arguments.whole_numbers(value, name)
     if not lengths or min(lengths) < 1:
         raise ValueError(f"{name} must be at least 1, not {value!r}")
     return lengths
 
 
 def read_axes(value: object, name: str, ndim: int) -> tuple[int, ...]:
-    axes = _arguments.whole_numbers(value, name)
+    axes = arguments.whole_numbers(value, name)
     if not all(-ndim <= axis < ndim for axis in axes):
         raise ValueError(f"{name} is {value!r}, but the input has {ndim} axes")
     counted_from_0 = tuple(axis % ndim for axis in axes)
@@ -44,18 +44,18 @@ def by_axis(axes: tuple[int, ...], lengths: Shape) -> Lengths:
 
 
 def one_axis(n: int | None, axis: int) -> Request:
-    length = None if n is None else _arguments.whole_number(n, "n")
-    return length, _arguments.whole_number(axis, "axis"), "n", "axis"
+    length = None if n is None else arguments.whole_number(n, "n")
+    return length, arguments.whole_number(axis, "axis"), "n", "axis"
 
 
 def several_axes(s: object, axes: object) -> Request:
-    sizes = None if s is None else _arguments.whole_numbers(s, "s")
-    return sizes, None if axes is None else _arguments.whole_numbers(axes, "axes"), "s", "axes"
+    sizes = None if s is None else arguments.whole_numbers(s, "s")
+    return sizes, None if axes is None else arguments.whole_numbers(axes, "axes"), "s", "axes"
 
 
 def lengths_for(kind: int, shape: Shape, request: Request) -> Lengths:
     given_sizes, given_axes, name, axes_name = request
-    sizes = None if given_sizes is None else _arguments.whole_numbers(given_sizes, name)
+    sizes = None if given_sizes is None else arguments.whole_numbers(given_sizes, name)
     if given_axes is None:
         axes = last_axes(len(shape if sizes is None else sizes), len(shape))
     else:

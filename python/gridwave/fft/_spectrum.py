@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from .._array import Operand, as_view
-from .._call import Call
-from .._runtime import primitives
-from .._runtime.fft import symmetry
-from .._runtime.fft.job import half_shape, resized
+from .._frontend.array import Operand, as_view
+from .._frontend.call import Call
+from .._ops import elementwise
+from .._ops.transforms import symmetry
+from .._ops.transforms.job import half_shape, resized
 from .._runtime.view import COMPLEX128
 from . import _sizes
 
@@ -35,6 +35,6 @@ def full_spectrum(
 
     with Call(half.device, X) as call:
         whole = call.device.empty(resized(half.shape, lengths), COMPLEX128)
-        primitives.copy(whole.corner(half.shape), half)
+        elementwise.copy(whole.corner(half.shape), half)
         symmetry.mirror(whole, list(lengths))
         return call.result(whole)

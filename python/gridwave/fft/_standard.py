@@ -7,10 +7,10 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from .. import _arguments
-from .._array import Operand, Output, Target, as_view
-from .._call import Call
-from .._runtime.fft.job import (
+from .._frontend import arguments
+from .._frontend.array import Operand, Output, Target, as_view
+from .._frontend.call import Call
+from .._ops.transforms.job import (
     COMPLEX,
     COMPLEX_INVERSE,
     REAL,
@@ -44,8 +44,8 @@ def _transform(
 ) -> Any:
     data = as_view(a, "a")
     if kind == REAL:
-        _arguments.require_real(data.dtype, "a")
-    norm = "backward" if norm is None else _arguments.choice(norm, "norm", _FORWARD_POWERS)
+        arguments.require_real(data.dtype, "a")
+    norm = "backward" if norm is None else arguments.choice(norm, "norm", _FORWARD_POWERS)
     lengths, scale = _plan(kind, data.shape, request, norm)
     if out is None:
         with Call(device, a) as call:

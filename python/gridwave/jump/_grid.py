@@ -7,11 +7,11 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from .. import _arguments
+from .._frontend import arguments
 
 
 def _positive(value: object, name: str) -> float:
-    number = _arguments.number(value, name)
+    number = arguments.number(value, name)
     if number <= 0:
         raise ValueError(f"{name} must be positive, not {number}")
     return number
@@ -28,7 +28,7 @@ def sinh_grid(
     strike = _positive(strike, "strike")
     upper = _positive(5 * strike if upper is None else upper, "upper")
     width = _positive(strike / 2.5 if width is None else width, "width")
-    count = _arguments.whole_number(count, "count")
+    count = arguments.whole_number(count, "count")
     if count < 2:
         raise ValueError(f"count must be at least 2, not {count}")
     first, last = math.asinh(-strike / width), math.asinh((upper - strike) / width)

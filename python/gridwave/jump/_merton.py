@@ -5,13 +5,13 @@ from __future__ import annotations
 import math
 from typing import Any, NamedTuple
 
-from .. import _arguments
-from .._array import Operand, as_view
-from .._call import Call
-from .._portable import Portable
-from .._runtime import primitives
+from .._frontend import arguments
+from .._frontend.array import Operand, as_view
+from .._frontend.call import Call
+from .._frontend.pickling import Portable
+from .._ops import elementwise
+from .._ops.matmul import matmul
 from .._runtime.cpu import HOST
-from .._runtime.products import matmul
 from .._runtime.progress import UNSHOWN
 from .._runtime.view import FLOAT64, Shape, View, double_type
 from ._factors import Floats, expectation_matrix, factor_quadrature
@@ -20,7 +20,7 @@ _LARGEST_MEAN, _LARGEST_STD = 100, 10  # e^Y stays in range
 
 
 def _prices(value: object, name: str) -> Floats:
-    prices = _arguments.grid_nodes(value, name)
+    prices = arguments.grid_nodes(value, name)
     if not 0 <= prices[0] < prices[-1]:
         raise ValueError(
             f"{name} must be sorted upward from 0 or more, not from {prices[0]} to {prices[-1]}"
@@ -29,7 +29,7 @@ def _prices(value: object, name: str) -> Floats:
 
 
 def _pair(value: object, name: str, low: float, high: float) -> list[float]:
-    pair = _arguments.vector(value, name)
+    pair = arguments.vector(value, name)
     if len(pair) != 2:
         raise ValueError(f"{name} must be two numbers, one for each asset, not {len(pair)}")
     if pair.min() < low or pair.max() > high:
@@ -48,7 +48,7 @@ class _Matrices(NamedTuple):
     def apply(self, values: View) -> View:
         device, (rows, columns), terms = self.left.device, self.shape, self.terms
         stack = (math.prod(values.shape[:-2]), rows, columns)
-        grids = primitives.packed(values, device, FLOAT64).reshaped(stack)
+        grids = elementwise.packed(values, device, FLOAT64).reshaped(stack)
         out = device.empty(stack, FLOAT64)
         slab = max(device.samples_per_slab // (rows * terms * columns), 1)
         for first, _ in UNSHOWN.over(range(0, stack[0], slab), device):
@@ -104,14 +104,14 @@ class MertonJump(Portable[_Matrices]):
     def __call__(self, u: Operand) -> Any:
         """`u` has shape `(..., len(s2), len(s1))`, and so has the result."""
         matrices = self._state
-        values = _arguments.ending_in(as_view(u, "u"), matrices.shape, "u", "(len(s2), len(s1)) is")
+        values = arguments.ending_in(as_view(u, "u"), matrices.shape, "u", "(len(s2), len(s1)) is")
         with Call(matrices.left.device, u) as call:
             if values.dtype.kind != "c":
                 return call.result(matrices.apply(values))
-            values = primitives.bring(values, call.device)
+            values = elementwise.bring(values, call.device)
             out = call.device.empty(values.shape, double_type(values.dtype))
-            primitives.copy(out.real, matrices.apply(values.real))
-            primitives.copy(out.imag, matrices.apply(values.imag))
+            elementwise.copy(out.real, matrices.apply(values.real))
+            elementwise.copy(out.imag, matrices.apply(values.imag))
             return call.result(out)
 
     def _describe(self, state: _Matrices) -> str:
@@ -128,12 +128,12 @@ class MertonJump(Portable[_Matrices]):
         device: str | None,
     ) -> _Matrices:
         prices = _prices(s1, "s1"), _prices(s2, "s2")
-        intensity = _arguments.number(intensity, "intensity")
+        intensity = arguments.number(intensity, "intensity")
         if intensity < 0:
             raise ValueError(f"intensity cannot be negative, but is {intensity}")
         means = _pair(mean, "mean", -_LARGEST_MEAN, _LARGEST_MEAN)
         stds = _pair(std, "std", 0, _LARGEST_STD)
-        correlation = _arguments.number(correlation, "correlation")
+        correlation = arguments.number(correlation, "correlation")
         if not -1 < correlation < 1:
             raise ValueError(f"correlation must be strictly between -1 and 1, not {correlation}")
         if 0 in stds:
@@ -152,8 +152,8 @@ class MertonJump(Portable[_Matrices]):
             left = call.device.empty((rows, rows, len(factors)), FLOAT64)
             for p, (factor, weight) in enumerate(zip(factors, weights, strict=True)):
                 second = intensity * weight * matrix(1, -factor if correlation < 0 else factor)
-                primitives.copy(right.select(slice(None), p), HOST.borrow(matrix(0, factor).T))
-                primitives.copy(left.select(..., p), HOST.borrow(second))
+                elementwise.copy(right.select(slice(None), p), HOST.borrow(matrix(0, factor).T))
+                elementwise.copy(left.select(..., p), HOST.borrow(second))
         terms = len(factors)
         left, right = (
             left.reshaped((rows, rows * terms)),

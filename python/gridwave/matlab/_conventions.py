@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from .. import _arguments
+from .._frontend import arguments
 from .._runtime.view import View
 
 
 def optional(value: object, name: str, least: int) -> int | None:
     """A whole number, or None for MATLAB's []."""
-    if value is None or (type(value) is not int and not _arguments.numeric_array(value, name).size):
+    if value is None or (type(value) is not int and not arguments.numeric_array(value, name).size):
         return None
-    number = _arguments.whole_number(value, name)
+    number = arguments.whole_number(value, name)
     if number < least:
         raise ValueError(f"{name} must be at least {least}, not {number}")
     return number

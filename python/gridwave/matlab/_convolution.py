@@ -9,14 +9,14 @@ from __future__ import annotations
 from contextlib import suppress
 from typing import Any
 
-from .. import _arguments
-from .._array import Operand, as_view
-from .._call import Call
-from .._convolution.engine import Convolution
-from .._convolution.methods import METHODS
-from .._convolution.periodic import folded
-from .._convolution.window import Window, matlab_window, window_for
-from .._runtime import primitives
+from .._frontend import arguments
+from .._frontend.array import Operand, as_view
+from .._frontend.call import Call
+from .._ops import elementwise
+from .._ops.convolution.engine import Convolution
+from .._ops.convolution.methods import METHODS
+from .._ops.convolution.periodic import folded
+from .._ops.convolution.window import Window, matlab_window, window_for
 from .._runtime.device import Device
 from .._runtime.view import FLOAT64, View, double_type, is_vector
 from ._conventions import as_given, optional, with_axes, without_trailing_ones
@@ -49,13 +49,13 @@ def _in_doubles(a: View, b: View, window: Window, method: str, device: Device) -
     convolution = Convolution(b, window, method, device)
     with suppress(OverflowError):
         result = convolution(a, lambda view: view)
-        return primitives.packed(result, device, double_type(result.dtype))
+        return elementwise.packed(result, device, double_type(result.dtype))
     return convolution.floating(a, lambda view: view)
 
 
 def _convolved(a: View, b: View, shape: str, method: str, device: Device) -> View:
-    _arguments.choice(shape, "shape", _SHAPES)
-    _arguments.choice(method, "method", METHODS)
+    arguments.choice(shape, "shape", _SHAPES)
+    arguments.choice(method, "method", METHODS)
     if a.size == 0 or b.size == 0:
         return device.empty((0, 0), FLOAT64)
     a, b = with_axes(a, b.ndim), with_axes(b, a.ndim)
@@ -142,7 +142,7 @@ def cconv(
 
     Without `n` it is the linear convolution. The result lies as `a` does, or `b` for a scalar `a`.
     """
-    _arguments.choice(method, "method", METHODS)
+    arguments.choice(method, "method", METHODS)
     first, second = as_view(a, "a"), as_view(b, "b")
     data, taps = _row(first, "a"), _row(second, "b")
     if data.size == 0 or taps.size == 0:
@@ -153,7 +153,7 @@ def cconv(
     window = window_for("circular" if shape == data.shape else "full", data.shape, taps.shape)
     with Call(device, a, b) as call:
         row = _in_doubles(data, taps, window, method, call.device)
-        row = primitives.padded(
+        row = elementwise.padded(
             folded(row, shape, row.dtype, call.device), shape, row.dtype, call.device
         )
         leader = first if first.size > 1 else second

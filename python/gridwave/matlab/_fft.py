@@ -8,12 +8,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .. import _core
-from .._array import Operand, as_view
-from .._call import Call
-from .._runtime import primitives
-from .._runtime.device import Device
-from .._runtime.fft import symmetry
-from .._runtime.fft.job import (
+from .._frontend.array import Operand, as_view
+from .._frontend.call import Call
+from .._ops import elementwise
+from .._ops.transforms import symmetry
+from .._ops.transforms.job import (
     COMPLEX,
     COMPLEX_INVERSE,
     REAL,
@@ -24,6 +23,7 @@ from .._runtime.fft.job import (
     resized,
     transformed,
 )
+from .._runtime.device import Device
 from .._runtime.view import COMPLEX128, FLOAT64, View
 from ._conventions import as_given, optional, with_axes
 
@@ -84,7 +84,7 @@ def _inverse(signal: _Signal, symmetric: object, device: Device) -> View:
     scale = 1 / math.prod(lengths.values())
     if symmetric:  # MATLAB's first half in memory is that of the first dimension
         return transformed(REAL_INVERSE, data, dict(reversed(lengths.items())), scale, device)
-    padded = primitives.padded(data, shape, COMPLEX128, device)
+    padded = elementwise.padded(data, shape, COMPLEX128, device)
     kind = REAL_INVERSE if symmetry.is_exact(padded, list(lengths)) else COMPLEX_INVERSE
     return transformed(kind, padded.corner(data.shape), lengths, scale, device)
 

@@ -7,17 +7,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .. import _arguments
-from .._array import Operand, as_view
-from .._call import Call
-from .._interpolation import interpolated, read_fill, read_queries
+from .._filters.interpolation import interpolated, read_fill, read_queries
+from .._frontend import arguments
+from .._frontend.array import Operand, as_view
+from .._frontend.call import Call
 from .._runtime.view import Shape, View, is_vector
 from ._conventions import as_given, with_axes, without_trailing_ones
 
 
 def _nodes(value: object, name: str, shape: Shape, axis: int) -> NDArray[np.float64]:
     """From a vector, or from a matrix that `meshgrid` made."""
-    nodes = _arguments.finite_array(value, name)
+    nodes = arguments.finite_array(value, name)
     if not is_vector(nodes.shape):
         if nodes.shape != shape:
             raise ValueError(
@@ -30,7 +30,7 @@ def _nodes(value: object, name: str, shape: Shape, axis: int) -> NDArray[np.floa
                 "from ndgrid, transpose X, Y and V"
             )
         nodes = lines[0]
-    return _arguments.grid_nodes(nodes, name)
+    return arguments.grid_nodes(nodes, name)
 
 
 def _paired(x: View, y: View) -> tuple[View, View]:
@@ -69,7 +69,7 @@ def interp2(
     if values.ndim > 2:
         raise ValueError(f"V must be a matrix, not of shape {values.shape}")
     x, y = _nodes(X, "X", values.shape, 1), _nodes(Y, "Y", values.shape, 0)
-    _arguments.ending_in(values, (len(y), len(x)), "V", "(length(Y), length(X)) is")
+    arguments.ending_in(values, (len(y), len(x)), "V", "(length(Y), length(X)) is")
     given = read_queries(Xq, "Xq"), read_queries(Yq, "Yq")
     queries = _paired(*given)
     with Call(device, X, Y, V, Xq, Yq) as call:

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from .._runtime import primitives
+from .._ops import elementwise
 from .._runtime.device import Device
 from .._runtime.view import FLOAT64, INT64, View
 from ._inputs import as_numpy
@@ -48,15 +48,15 @@ class Bunch:
     def keep_on_device(self) -> None:
         """For several passes, if the bunch is small enough."""
         if self.count <= self.device.samples_per_slab:
-            self._positions = primitives.converted(self._positions, self.device, FLOAT64)
+            self._positions = elementwise.converted(self._positions, self.device, FLOAT64)
 
     def slabs(self, most: int = sys.maxsize) -> Iterator[tuple[slice, Slab]]:
         """One pass, after which `check` is due."""
         size = min(self.device.particles_per_slab, most)
-        primitives.fill_zero(self._findings)
+        elementwise.fill_zero(self._findings)
         for first in range(0, self.count, size):
             part = slice(first, first + size)
-            positions = primitives.converted(self._positions.along(0, part), self.device, FLOAT64)
+            positions = elementwise.converted(self._positions.along(0, part), self.device, FLOAT64)
             yield part, Slab(positions, self.count - first, self._findings.ptr)
 
     def check(self, outside: str = "") -> Findings:
@@ -85,4 +85,4 @@ def filling(part: View, device: Device) -> Iterator[View]:
     target = part if part.device is device else device.empty(part.shape, part.dtype)
     yield target
     if target is not part:
-        primitives.copy(part, target)
+        elementwise.copy(part, target)

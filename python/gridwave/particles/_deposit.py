@@ -7,7 +7,7 @@ import math
 import numpy as np
 
 from .. import _core
-from .._runtime import primitives
+from .._ops import elementwise
 from .._runtime.view import FLOAT64, INT64, Shape, View, double_type
 from . import _bins
 from ._axes import Domain
@@ -32,7 +32,7 @@ class _Sums:
             if self._carried is None:
                 self._carried = self._zeros(2 * self._nodes)  # 128 bits each
             self.drain(None)
-            primitives.fill_zero(self._words)
+            elementwise.fill_zero(self._words)
             self._room = self.capacity
         self._room -= particles
 
@@ -42,7 +42,7 @@ class _Sums:
 
     def _zeros(self, words: int) -> View:
         view = self._device.empty((words,), INT64)
-        primitives.fill_zero(view)
+        elementwise.fill_zero(view)
         return view
 
 
@@ -53,7 +53,7 @@ def _pass(out: View, bunch: Bunch, domain: Domain, weights: View | None, exponen
         sums.make_room(slab.positions.shape[0])
         some = None
         if weights is not None:
-            some = primitives.converted(weights.along(0, part), bunch.device, FLOAT64)
+            some = elementwise.converted(weights.along(0, part), bunch.device, FLOAT64)
         _core.deposit(bunch.device.handle, slab, domain, sums.bins, some)
     sums.drain(out)
     return bunch.check(domain.refusal("drop")).heaviest

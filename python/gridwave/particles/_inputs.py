@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .. import _arguments, _core
-from .._array import as_view
-from .._runtime import primitives
+from .. import _core
+from .._frontend import arguments
+from .._frontend.array import as_view
+from .._ops import elementwise
 from .._runtime.view import View, same_vector
 
 _MOST_PARTICLES = 2**40  # which a deposit's totals have room for
@@ -22,7 +23,7 @@ def read_positions(value: object, name: str) -> View:
 
 
 def checked_positions(view: View, name: str) -> View:
-    _arguments.require_real(view.dtype, name)
+    arguments.require_real(view.dtype, name)
     if view.ndim != 1 and (view.ndim != 2 or not 1 <= view.shape[1] <= _core.SPACE):
         hint = ""
         if view.ndim == 2:
@@ -50,13 +51,13 @@ def per_particle(value: object, name: str, count: int) -> View:
         return view.laid_out((count,), (0,))
     if same_vector(view.shape, (count,)):
         return view.reshaped((count,))
-    return _arguments.ending_in(view, (count,), name, "the particles need")
+    return arguments.ending_in(view, (count,), name, "the particles need")
 
 
 def per_axis(value: object, name: str, dims: int) -> list[float]:
     if isinstance(value, (int, float)):
-        return [_arguments.number(value, name)] * dims
-    values: list[float] = _arguments.vector(value, name).tolist()
+        return [arguments.number(value, name)] * dims
+    values: list[float] = arguments.vector(value, name).tolist()
     if len(values) not in (1, dims):
         raise ValueError(
             f"{name} must be one value, or one for each axis ({dims}), not {len(values)}"
@@ -65,12 +66,12 @@ def per_axis(value: object, name: str, dims: int) -> list[float]:
 
 
 def as_numpy(view: View) -> NDArray[Any]:
-    return _core.as_ndarray(primitives.on_host(view))
+    return _core.as_ndarray(elementwise.on_host(view))
 
 
 def finite_magnitude(values: View, name: str) -> float:
     """The largest magnitude among real values, one for each particle, which must be finite."""
-    low, high = primitives.extrema(values.without_repeats())
+    low, high = elementwise.extrema(values.without_repeats())
     if not math.isfinite(low) or not math.isfinite(high):
         found = as_numpy(values.without_repeats())
         particle = int(np.isfinite(found).argmin())

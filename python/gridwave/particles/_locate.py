@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import Any
 
 from .. import _core
-from .._array import Operand
-from .._call import Call
+from .._frontend.array import Operand
+from .._frontend.call import Call
 from .._runtime.view import FLOAT64, INT64
 from ._bunch import Bunch, Ruler, filling
 from ._inputs import as_columns, per_axis, read_positions

@@ -8,11 +8,12 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .. import _arguments, _core
-from .._array import Operand, as_view
-from .._call import Call
-from .._portable import Rebuilt
-from .._runtime import primitives
+from .. import _core
+from .._frontend import arguments
+from .._frontend.array import Operand, as_view
+from .._frontend.call import Call
+from .._frontend.pickling import Rebuilt
+from .._ops import elementwise
 from .._runtime.view import Shape, View, double_type, is_vector
 from ._axes import Domain, make_axis
 from ._bunch import Bunch, filling
@@ -47,11 +48,11 @@ class Mesh(Rebuilt):
         centering: Centering = "cell",
         periodic: ArrayLike = False,
     ) -> None:
-        lengths = _arguments.whole_numbers(shape, "shape")
+        lengths = arguments.whole_numbers(shape, "shape")
         dims = len(lengths)
         if not 1 <= dims <= _core.SPACE:
             raise ValueError(f"shape must have 1 to {_core.SPACE} axes, not {dims}")
-        self._centering = _arguments.choice(centering, "centering", ("cell", "node"))
+        self._centering = arguments.choice(centering, "centering", ("cell", "node"))
         wraps = per_axis(periodic, "periodic", dims)
         if not set(wraps) <= {0, 1}:
             raise ValueError(f"periodic must be True or False for each axis, not {periodic!r}")
@@ -135,7 +136,7 @@ class Mesh(Rebuilt):
         Returns:
             An array of shape `(..., N)`.
         """
-        values = _arguments.ending_in(
+        values = arguments.ending_in(
             as_view(field, "field"), self.shape, "field", "the mesh has", _FIELD_ORDER
         )
         columns, domain = self._columns(positions), self._domain(outside, "zero")
@@ -144,7 +145,7 @@ class Mesh(Rebuilt):
         with Call(device, field, positions) as call:
             out = call.empty_result((*batch, count), dtype)
             rows = out.reshaped((components, count))
-            fields = primitives.packed(values, call.device, dtype)
+            fields = elementwise.packed(values, call.device, dtype)
             fields = fields.reshaped((components, math.prod(self.shape)))
             bunch = self._bunch(columns, call)
             for part, slab in bunch.slabs():
@@ -178,7 +179,7 @@ class Mesh(Rebuilt):
 
     def _domain(self, outside: str, lenient: str) -> Domain:
         return Domain(
-            self._axes, _arguments.choice(outside, "outside", ("raise", lenient)) == lenient
+            self._axes, arguments.choice(outside, "outside", ("raise", lenient)) == lenient
         )
 
     def _bunch(self, columns: View, call: Call) -> Bunch:

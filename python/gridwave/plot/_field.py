@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._arguments import numeric_array
-from .._extras import require_matplotlib
+from .._frontend.arguments import numeric_array
 from .._runtime.cpu import HOST
+from .._runtime.extras import require_matplotlib
 from .._screens.fields import SCREEN, Fields, by_name, on_side
 from .._screens.geometry import Plane
 

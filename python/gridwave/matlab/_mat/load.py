@@ -11,8 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from ..._files import impostor
-from ..._printing import printable, warn
+from ..._frontend.files import impostor
+from ..._frontend.printing import printable, warn
 from . import level4, level5
 from .values import LimitError, Readers, Unsupported, counting_unstored
 

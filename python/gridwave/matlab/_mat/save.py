@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ... import _arguments
-from ..._files import replacing
-from ..._stripping import refuse_mask
+from ..._frontend import arguments
+from ..._frontend.files import replacing
+from ..._frontend.masks_and_units import refuse_mask
 from . import characters, values
 
 _LONGEST_NAME = 63
@@ -92,7 +92,7 @@ class _Variable:
             cells[index] = self.convert(items[index], f"{label}{list(index)}", values.deeper(depth))
 
     def _numbers(self, value: object, label: str) -> NDArray[Any]:
-        array = np.atleast_2d(_arguments.native_array(value, label))
+        array = np.atleast_2d(arguments.native_array(value, label))
         self._count(array.nbytes, label)
         # Python's integers become doubles, as 3 is one in MATLAB, where integer classes round.
         typed_by_python = isinstance(value, int | list | tuple) and array.dtype == np.int64

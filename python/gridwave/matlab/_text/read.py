@@ -11,8 +11,8 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from ..._files import impostor
-from ..._printing import warn
+from ..._frontend.files import impostor
+from ..._frontend.printing import warn
 from . import clues
 from .headings import is_heading, starts_with_number
 from .notation import Dialect, dialect_of, is_number, plain

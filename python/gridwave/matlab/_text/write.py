@@ -13,9 +13,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ... import _arguments
-from ..._array import Operand
-from ..._files import replacing
+from ..._frontend import arguments
+from ..._frontend.array import Operand
+from ..._frontend.files import replacing
 from .headings import is_heading
 from .notation import Dialect
 
@@ -26,7 +26,7 @@ _FORMULA_IN_TITLE = re.compile(r'[,;\t]"*+(?=[-=+@])')
 
 
 def _matrix(a: Operand) -> NDArray[Any]:
-    matrix = np.atleast_2d(_arguments.native_array(a, "a"))
+    matrix = np.atleast_2d(arguments.native_array(a, "a"))
     if matrix.ndim > 2 or not matrix.size:
         raise ValueError(f"a must be a matrix with elements, not of shape {matrix.shape}; use save")
     if matrix.dtype.kind in "iu" and max(int(matrix.max()), -int(matrix.min())) > 2**53:

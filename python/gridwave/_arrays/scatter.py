@@ -1,0 +1,204 @@
+"""scatter_add: NumPy's indexing, turned into byte offsets for one kernel."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .. import _core
+from .._frontend.additions import ADDITIONS
+from .._frontend.array import Operand, Output, Target, as_view
+from .._frontend.call import Call
+from .._ops import elementwise
+from .._runtime.cpu import HOST
+from .._runtime.device import Device
+from .._runtime.view import (
+    COMPLEX128,
+    FLOAT64,
+    INT64,
+    DType,
+    Shape,
+    View,
+    broadcasts_to,
+    expand_ellipsis,
+    same_vector,
+)
+from .._scatter import IndexRangeError
+
+_ACCUMULATORS = {"f": FLOAT64, "c": COMPLEX128}  # the types that have atomic adds, with INT64
+
+
+class _Index(NamedTuple):
+    basic: list[object]  # the index with a whole slice in place of each array
+    arrays: dict[int, View]  # by axis of target[basic]
+    place: int  # where the arrays' common shape goes among the other axes, by NumPy's rule
+
+
+class _Picks(NamedTuple):
+    """They broadcast together."""
+
+    cells: View  # with no stride along the axes that the index arrays give
+    offsets: View  # bytes from there
+    values: View
+
+
+def _as_index_array(item: object) -> View:
+    view = as_view(item, "index")
+    if view.size == 0 and view.dtype.kind == "f":  # what NumPy makes of []
+        return view._replace(dtype=INT64)
+    if view.dtype.kind in "fc" or (view.dtype.kind == "b" and view.ndim == 0):
+        raise TypeError(f"index must hold integers, counted from 0, or be a mask, not {view.dtype}")
+    return view
+
+
+def _parse(index: tuple[object, ...], shape: Shape) -> _Index:
+    items = [
+        item
+        if item is None or item is Ellipsis or isinstance(item, slice)
+        else _as_index_array(item)
+        for item in index
+    ]
+    places = [place for place, item in enumerate(items) if isinstance(item, View)]
+    masks = [item for item in items if isinstance(item, View) and item.dtype.kind == "b"]
+    axes_used = sum(item is not None and item is not Ellipsis for item in items)
+    axes_used += sum(mask.ndim - 1 for mask in masks)
+
+    basic: list[object] = []
+    arrays: dict[int, View] = {}
+    for item in expand_ellipsis(items, len(shape), axes_used):
+        if not isinstance(item, View):
+            basic.append(item)
+            continue
+        axis = sum(entry is not None for entry in basic)
+        for array in _mask_positions(item, shape[axis:]) if item.dtype.kind == "b" else [item]:
+            arrays[len(basic)] = array
+            basic.append(slice(None))
+    adjacent = bool(places) and places[-1] - places[0] == len(places) - 1
+    return _Index(basic, arrays, min(arrays) if adjacent else 0)
+
+
+def _mask_positions(mask: View, remaining: Shape) -> list[View]:
+    if mask.shape != remaining[: mask.ndim]:
+        raise IndexError(f"a mask of shape {mask.shape} for axes of shape {remaining[: mask.ndim]}")
+    positions = np.nonzero(_core.as_ndarray(elementwise.on_host(mask)))
+    return [as_view(position, "index") for position in positions]
+
+
+def _common_shape(arrays: dict[int, View]) -> Shape:
+    shapes = [array.shape for array in arrays.values()]
+    if len(shapes) == 1:  # the usual case, quickly
+        return shapes[0]
+    try:
+        return np.broadcast_shapes(*shapes)
+    except ValueError:
+        raise ValueError(f"index has arrays that do not broadcast together: {shapes}") from None
+
+
+def _offsets(arrays: dict[int, View], target: View, device: Device) -> View:
+    """Checks the index arrays, and gives the byte offset of each element that they pick."""
+    offsets = device.empty(_common_shape(arrays), INT64)
+    if not arrays:
+        elementwise.fill_zero(offsets)
+    earlier = None
+    for axis, array in arrays.items():
+        positions, length = elementwise.bring(array, device), target.shape[axis]
+        for bound in elementwise.extrema(positions) if offsets.size else ():
+            if not -length <= bound < length:
+                raise IndexRangeError(
+                    f"index {bound:.0f} is out of range for an axis of length {length}"
+                )
+        loop = (offsets, positions, earlier)
+        _core.index_offsets(device.handle, loop, length, target.strides[axis])
+        earlier = offsets
+    return offsets
+
+
+def _pick(target: View, index: _Index, values: View, device: Device) -> _Picks:
+    """From target[index.basic]. The offsets and the values come to that device."""
+    offsets = _offsets(index.arrays, target, device)
+
+    others = [axis for axis in range(target.ndim) if axis not in index.arrays]
+    before, after = (
+        target.transposed(others[: index.place]),
+        target.transposed(others[index.place :]),
+    )
+    shape = before.shape + offsets.shape + after.shape
+    if same_vector(shape, values.shape):
+        values = values.reshaped(shape)
+    if not broadcasts_to(values.shape, shape):
+        raise ValueError(f"values has shape {values.shape}, but the index picks shape {shape}")
+
+    cells = target.laid_out(shape, before.strides + (0,) * offsets.ndim + after.strides)
+    return _Picks(
+        cells, offsets.select(..., *[None] * after.ndim), elementwise.bring(values, device)
+    )
+
+
+def _zeros(shape: Shape, dtype: DType, device: Device) -> View:
+    sums = device.empty(shape, dtype)
+    elementwise.fill_zero(sums)
+    return sums
+
+
+def _sums_by_offset(picks: _Picks, dtype: DType) -> tuple[NDArray[np.int64], View]:
+    """Each offset that is picked, once, and what is to be added there."""
+    cells, offsets, values = picks
+    steps = np.ix_(*(np.arange(n) * s for n, s in zip(cells.shape, cells.strides, strict=True)))
+    every = sum(steps, _core.as_ndarray(offsets))
+    distinct, which = np.unique(every.ravel(), return_inverse=True)
+    sums = _zeros(distinct.shape, dtype, HOST)
+    places = HOST.borrow((which * dtype.itemsize).reshape(cells.shape))
+    _core.scatter_add(HOST.handle, (sums.laid_out(cells.shape, (0,) * cells.ndim), places, values))
+    return distinct, sums
+
+
+def _prepare(output: Output, index: _Index, values: View, device: Device) -> Callable[[], None]:
+    """The last step, which alone writes to the target, and only to elements that are picked.
+
+    Other types than the accumulators' are summed in those, and rounded once.
+    """
+    target = output.view.select(*index.basic)
+    home, dtype = target.device, _ACCUMULATORS.get(target.dtype.kind, INT64)
+    indexed = math.prod(target.shape[axis] for axis in index.arrays)
+    worth = min(home.cells_per_sorted_index, device.cells_per_sorted_index)
+    is_sparse = math.prod(_common_shape(index.arrays)) * worth < indexed
+
+    if output.is_stand_in:
+        offsets, sums = _sums_by_offset(_pick(target, index, values, HOST), dtype)
+        positions = (target.ptr - output.view.ptr + offsets) // target.dtype.itemsize
+        return partial(output.add_by_numpy, sums, positions)
+    if target.dtype == dtype and (home is device or is_sparse):
+        values = elementwise.copy_of(values, home) if target.may_overlap(values) else values
+        return partial(_core.scatter_add, home.handle, _pick(target, index, values, home))
+    if is_sparse:
+        offsets, sums = _sums_by_offset(_pick(target, index, values, HOST), dtype)
+        places, sums = (elementwise.bring(view, home) for view in (HOST.borrow(offsets), sums))
+        return partial(
+            _core.add_sums, home.handle, (target.laid_out(sums.shape, [0]), places, sums)
+        )
+    sums = _zeros(target.shape, dtype, device)
+    _core.scatter_add(device.handle, _pick(sums, index, values, device))
+    return partial(_core.add_sums, home.handle, (target, None, elementwise.bring(sums, home)))
+
+
+def scatter_add(
+    target: Target, index: object, values: Operand, *, device: str | None = None
+) -> None:
+    """Adds `values` to `target[index]` in place, as `np.add.at` does: repeated indices add up.
+
+    On a GPU the order of the additions, and so the last bits of a float, can vary between calls.
+    """
+    addends = as_view(values, "values")
+    output = Output(target, "target", addends.dtype)
+    items = index if isinstance(index, tuple) else (index,)
+    with Call(device, target, values, *items) as call:
+        try:
+            parsed = _parse(items, output.view.shape)
+        except IndexError as error:
+            raise IndexRangeError(f"index does not fit target: {error}") from None
+        ADDITIONS.run([output.memory], _prepare(output, parsed, addends, call.device))

@@ -1,0 +1,1 @@
+"""Convolution and interpolation, with SciPy's conventions."""

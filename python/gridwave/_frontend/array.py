@@ -1,0 +1,266 @@
+"""DeviceArray: users' handle on an array that stays on a device."""
+
+from __future__ import annotations
+
+from typing import Any, NoReturn, Protocol, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike, NDArray
+
+from .. import _core
+from .._ops import elementwise
+from .._runtime import dlpack
+from .._runtime.cpu import HOST
+from .._runtime.device import Device, hold
+from .._runtime.view import DType, Shape, View, broadcasts_to, same_vector
+from . import arguments
+
+
+def _no_arithmetic(*operands: object, **options: object) -> NoReturn:
+    raise TypeError("a DeviceArray does no arithmetic or comparison; call to_numpy() first")
+
+
+def _cast_by_numpy(value: object, dtype: DType) -> NDArray[Any]:
+    try:
+        return np.asarray(value, dtype)
+    except OverflowError as error:
+        raise ValueError(f"the value does not fit: {error}") from None
+
+
+class DeviceArray:
+    """An array on a GPU, or in pitched host memory on "cpu".
+
+    Made by `to_device`, `zeros` and `full`, and returned by any function that is given one.
+    Basic indexing and `.T` give views; `d[...] = value` writes through them. CuPy, PyTorch and JAX
+    take it without a copy, by their `from_dlpack`.
+    """
+
+    __slots__ = ("_view",)
+    _view: View
+
+    def __init__(self) -> None:
+        raise TypeError("make a DeviceArray with gridwave.to_device, zeros or full")
+
+    @property
+    def shape(self) -> Shape:
+        return self._view.shape
+
+    @property
+    def ndim(self) -> int:
+        return self._view.ndim
+
+    @property
+    def size(self) -> int:
+        return self._view.size
+
+    @property
+    def dtype(self) -> DType:
+        return self._view.dtype
+
+    @property
+    def strides(self) -> Shape:
+        """Bytes between neighbours along each axis."""
+        return self._view.strides
+
+    @property
+    def pitch(self) -> int:
+        """Bytes from the start of one row to the start of the next."""
+        return self.strides[-2] if self.ndim > 1 else self._view.nbytes
+
+    @property
+    def ptr(self) -> int:
+        """The address of the first element, on its device."""
+        dlpack.mark_shared(self._view)
+        return self._view.ptr
+
+    @property
+    def device(self) -> str:
+        return self._view.device.name
+
+    @property
+    def T(self) -> DeviceArray:  # noqa: N802
+        return wrap(self._view.transposed(range(self.ndim)[::-1]))
+
+    def to_numpy(self, out: NDArray[Any] | None = None) -> NDArray[Any]:
+        """A C-contiguous copy on the host, or `out` filled with the values."""
+        view = dlpack.settled(self._view)
+        with hold(view.device):
+            if out is None:
+                return _core.as_ndarray(elementwise.copy_of(view, HOST))
+            if not isinstance(out, np.ndarray):
+                raise TypeError(f"out must be a NumPy array, not {type(out).__name__}")
+            Output(out, "out", self.dtype, self.shape).assign(view)
+            return out
+
+    def copy(self) -> DeviceArray:
+        """A C-contiguous copy on the same device."""
+        view = dlpack.settled(self._view)
+        with hold(view.device):
+            return wrap(elementwise.copy_of(view, view.device))
+
+    def __dlpack_device__(self) -> tuple[int, int]:
+        return dlpack.place_of(self._view.device)
+
+    def __dlpack__(
+        self,
+        *,
+        stream: object = None,
+        max_version: tuple[int, int] | None = None,
+        dl_device: tuple[int, int] | None = None,
+        copy: bool | None = None,
+    ) -> Any:
+        """The values are ready for any stream, so `stream` needs no action."""
+        place = self.__dlpack_device__()
+        if dl_device is None or tuple(dl_device) == place:
+            view = self.copy()._view if copy else self._view
+        elif tuple(dl_device) == dlpack.HOST_PLACE and copy is not False:
+            view, place, copy = HOST.borrow(self.to_numpy()), dlpack.HOST_PLACE, True
+        else:
+            raise BufferError(f"the array is on {self.device}; move it with gridwave.to_device")
+        versioned = max_version is not None and max_version[0] >= 1
+        return _core.to_dlpack(dlpack.lend(view), place, versioned, bool(copy))
+
+    @property
+    def __cuda_array_interface__(self) -> dict[str, Any]:
+        return dlpack.cuda_array_interface(self._view)
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
+        if copy is False:
+            raise ValueError("a DeviceArray becomes a NumPy array only by a copy")
+        return np.asarray(self.to_numpy(), dtype)
+
+    def __len__(self) -> int:
+        if not self.shape:
+            raise TypeError("a DeviceArray without axes has no length")
+        return self.shape[0]
+
+    def __getitem__(self, key: object) -> DeviceArray:
+        return wrap(self._view.select(*key) if isinstance(key, tuple) else self._view.select(key))
+
+    def __setitem__(self, key: object, value: Operand) -> None:
+        target, source = dlpack.settled(self[key]._view), as_view(value, "the value")
+        if source.dtype.kind == "c":
+            arguments.require_room(self.dtype, source.dtype, "the DeviceArray")
+        if home_of(value) is None and not np.can_cast(source.dtype, self.dtype):
+            source = as_view(_cast_by_numpy(value, self.dtype), "the value")
+        while source.ndim > target.ndim and source.shape[0] == 1:
+            source = source.select(0)
+        if not broadcasts_to(source.shape, target.shape):
+            raise ValueError(f"cannot assign a value of shape {source.shape} to {target.shape}")
+        with hold(target.device, source.device):
+            elementwise.assign(target, source)
+
+    def __repr__(self) -> str:
+        return f"DeviceArray(shape={self.shape}, dtype={self.dtype}, device={self.device!r})"
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("a DeviceArray cannot be pickled; use to_numpy(), or copy() for a copy")
+
+    __array_ufunc__ = __bool__ = __neg__ = __pos__ = __abs__ = __invert__ = _no_arithmetic
+    __eq__ = __ne__ = __lt__ = __le__ = __gt__ = __ge__ = _no_arithmetic
+    __add__ = __sub__ = __mul__ = __matmul__ = __truediv__ = __floordiv__ = _no_arithmetic
+    __radd__ = __rsub__ = __rmul__ = __rmatmul__ = __rtruediv__ = __rfloordiv__ = _no_arithmetic
+    __mod__ = __divmod__ = __pow__ = __rmod__ = __rdivmod__ = __rpow__ = _no_arithmetic
+    __and__ = __or__ = __xor__ = __lshift__ = __rshift__ = _no_arithmetic
+    __rand__ = __ror__ = __rxor__ = __rlshift__ = __rrshift__ = _no_arithmetic
+
+
+class SpeaksDlpack(Protocol):
+    """A DeviceArray, or an array of NumPy, CuPy, PyTorch or JAX."""
+
+    def __dlpack_device__(self) -> tuple[Any, int]: ...
+
+
+Operand: TypeAlias = ArrayLike | SpeaksDlpack
+Target: TypeAlias = SpeaksDlpack  # written in place
+Result: TypeAlias = NDArray[Any] | DeviceArray
+
+
+def wrap(view: View) -> DeviceArray:
+    array = object.__new__(DeviceArray)
+    array._view = view
+    return array
+
+
+def home_of(value: object) -> Device | None:
+    """The device of a DeviceArray, or of another library's array on a GPU."""
+    if value is None or type(value) is np.ndarray:
+        return None
+    return value._view.device if isinstance(value, DeviceArray) else dlpack.gpu_of(value)
+
+
+def as_view(value: object, name: str) -> View:
+    """An input, where it lies."""
+    if _core.holds_plain_doubles(value):  # the usual case, quickly
+        return HOST.borrow(value)
+    if isinstance(value, DeviceArray):
+        return dlpack.settled(value._view)
+    if gpu := dlpack.gpu_of(value):
+        return dlpack.borrow(value, gpu, name)
+    return HOST.borrow(arguments.native_array(value, name))
+
+
+class Output:
+    """A user's array that a call writes into, checked before any work is done.
+
+    For one that kernels cannot write, such as a big-endian one, `view` is an empty stand-in.
+    """
+
+    def __init__(self, array: object, name: str, values: DType, shape: Shape | None = None) -> None:
+        if isinstance(array, np.ndarray):
+            if not array.flags.writeable:
+                raise ValueError(f"{name} is read-only")
+            if array.dtype.char in "gG":
+                raise TypeError(f"{name} cannot be long double: its last digits would be lost")
+        elif home_of(array) is None:
+            raise TypeError(
+                f"{name} must be a NumPy array, a DeviceArray or an array on a GPU, "
+                f"not {type(array).__name__}"
+            )
+        self.is_stand_in = False
+        if isinstance(array, np.ndarray):
+            self._array = arguments.numeric_array(array, name)
+            self.memory = self.view = HOST.borrow(self._array)
+            if (dtype := arguments.readable_dtype(self._array, name)) is not None:
+                self.view, self.is_stand_in = HOST.borrow(np.empty(array.shape, dtype)), True
+        else:
+            self.memory = self.view = as_view(array, name)
+        if isinstance(self.view.owner, dlpack.Loan) and not self.view.owner.writable:
+            raise ValueError(
+                f"{name} is read-only, as JAX's arrays and PyTorch's conjugated views are"
+            )
+        if self.view.size and any(stride == 0 for _, stride in self.memory.merged_axes()):
+            raise ValueError(f"{name} is broadcast, so several of its elements are one in memory")
+        arguments.require_room(self.view.dtype, values, name)
+        if shape is not None and self.view.shape != shape:
+            if not same_vector(self.view.shape, shape):
+                raise ValueError(f"{name} must have shape {shape}, not {self.view.shape}")
+            self.view = self.view.reshaped(shape)
+
+    def can_be_result(self, device: Device, dtype: DType, *inputs: View) -> bool:
+        """Whether the work can be done in this array itself."""
+        view = self.view
+        suits = view.device is device and view.dtype == dtype and view.is_contiguous
+        return suits and not any(map(view.may_overlap, inputs))
+
+    def assign(self, source: View) -> None:
+        elementwise.assign(self.view, source)
+        self.finish()
+
+    def add(self, source: View) -> None:
+        source = elementwise.bring(source, self.view.device)
+        if self.is_stand_in:
+            self.add_by_numpy(source.reshaped((source.size,)), slice(None))
+        else:
+            elementwise.multiply_add(self.view, source, 1.0, self.view)
+
+    def add_by_numpy(self, sums: View, positions: slice | NDArray[np.int64]) -> None:
+        """The positions count elements in C order, and all differ."""
+        addends = _core.as_ndarray(sums)
+        with np.errstate(all="ignore"):
+            self._array.flat[positions] = self._array.flat[positions].astype(sums.dtype) + addends
+
+    def finish(self) -> None:
+        """Once `view` has been filled."""
+        if self.is_stand_in:
+            self._array[...] = _core.as_ndarray(self.view).reshape(self._array.shape)

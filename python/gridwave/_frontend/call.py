@@ -1,0 +1,63 @@
+"""What every public function does around its work: pick the device, and hand results back."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from .. import _core
+from .._ops import elementwise
+from .._runtime import registry
+from .._runtime.cpu import HOST
+from .._runtime.device import Device, hold
+from .._runtime.interrupts import uninterrupted
+from .._runtime.view import DType, Shape, View
+from .array import Result, home_of, wrap
+
+
+def _only(homes: list[Device]) -> Device:
+    if len(set(homes)) > 1:
+        names = " and ".join(sorted({home.name for home in homes}))
+        raise ValueError(f"the inputs are on {names}; choose one with device=")
+    return homes[0]
+
+
+class Call:
+    """Holds every device that the arguments involve; their work has finished when it ends."""
+
+    def __init__(self, device: str | Device | None, *arguments: object) -> None:
+        homes = [*filter(None, map(home_of, arguments))]
+        if device is None:
+            self.device = _only(homes) if homes else registry.default()
+        elif isinstance(device, str) or not isinstance(device, Device):  # an ABC's test is slow
+            self.device = registry.named(device)
+        else:
+            self.device = device
+        self._resident = bool(homes)
+        self._held = hold(self.device, *homes) if homes else self.device
+
+    @property
+    def __enter__(self) -> Callable[[], Call]:
+        """The CPU has no lock for Ctrl-C to leave held, and guarding against that takes time."""
+        return self._itself if self._held is HOST else self._hold
+
+    @property
+    def __exit__(self) -> Callable[..., object]:
+        return self._held.__exit__
+
+    def _itself(self) -> Call:
+        return self
+
+    @uninterrupted
+    def _hold(self) -> Call:
+        self._held.__enter__()
+        return self
+
+    def empty_result(self, shape: Shape, dtype: DType) -> View:
+        """Where `result` wants it, for work that fills it a part at a time."""
+        return (self.device.empty if self._resident else self.device.host_empty)(shape, dtype)
+
+    def result(self, view: View) -> Result:
+        """A DeviceArray if an argument was one or was on a GPU, else a NumPy array."""
+        if self._resident:
+            return wrap(view)
+        return _core.as_ndarray(view if view.device is HOST else elementwise.copy_of(view, HOST))

@@ -1,0 +1,66 @@
+"""Objects that pickle as their constructor's arguments.
+
+Users store these pickles, so the arguments' names and each class's `__module__` are a file format.
+"""
+
+from __future__ import annotations
+
+import functools
+from abc import ABC, abstractmethod
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+
+from .arguments import numeric_array
+
+_State = TypeVar("_State")
+
+
+class Rebuilt(ABC):
+    """Cannot be changed, and holds nothing on a device."""
+
+    @abstractmethod
+    def __getstate__(self) -> dict[str, Any]: ...
+
+    def __setstate__(self, arguments: dict[str, Any]) -> None:
+        type(self).__init__(self, **arguments)
+
+
+class Portable(ABC, Generic[_State]):
+    """Holds state on a device, which an unpickled copy sets up when it is first used.
+
+    So unpickling is harmless in a scheduler, and in a worker that has yet to be given its GPU.
+    """
+
+    def _start(self, **arguments: object) -> None:
+        self._state = self._set_up(**arguments)
+        self._arguments = {name: _snapshot(value, name) for name, value in arguments.items()}
+
+    @abstractmethod
+    def _set_up(self, *positional: Any, **arguments: Any) -> _State:
+        """Checks the arguments too."""
+
+    @abstractmethod
+    def _describe(self, state: _State) -> str: ...
+
+    @functools.cached_property
+    def _state(self) -> _State:
+        return self._set_up(**self._arguments)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return self._arguments
+
+    def __setstate__(self, arguments: dict[str, Any]) -> None:
+        self._arguments = arguments
+
+    def __repr__(self) -> str:
+        details = self._describe(self._state) if "_state" in vars(self) else "not set up yet"
+        return f"{type(self).__name__}({details})"
+
+
+def _snapshot(value: object, name: str) -> object:
+    if value is None or isinstance(value, (str, int, float, Rebuilt)):
+        return value
+    if isinstance(value, (tuple, list)) and any(isinstance(v, np.ndarray) for v in value):
+        return [_snapshot(v, name) for v in value]  # a file's 1 x 1 arrays may mix with numbers
+    return np.array(numeric_array(value, name))

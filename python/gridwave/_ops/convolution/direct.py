@@ -1,0 +1,134 @@
+"""The route that adds up every product."""
+
+from __future__ import annotations
+
+import functools
+import itertools
+import math
+from collections.abc import Callable, Iterator
+from typing import TypeAlias
+
+from ... import _core
+from ..._runtime.device import Device
+from ..._runtime.progress import UNSHOWN
+from ..._runtime.view import FLOAT64, Shape, View, double_type
+from .. import elementwise
+from .periodic import folded, wrapped
+from .tiling import Layout, best_layout
+from .window import Span, Window, with_last_axes
+
+Axis: TypeAlias = tuple[int, ...]  # gw_convolved_axis in csrc/gridwave.h
+
+_PRODUCTS_PER_PAIR = 32  # take about as long as one pair of a screen sum
+_LEAST_TILES, _MOST_TILES = 5, 2**20  # in a slab, for each processor
+MOST_TILE_PRODUCTS = 2**28  # Ctrl-C has to wait for a whole tile
+
+# With the parts along an axis of their own, a complex convolution is a real one: against the taps
+# (-im, re, im), the data (re, im) gives outputs (re, im). Real data needs only the last two taps.
+_PARTS = {"ff": Span(1, 1, 0, 1), "fc": Span(1, 2, 0, 2), "cc": Span(2, 3, 1, 2)}
+
+
+@functools.lru_cache(maxsize=256)
+def _plan(window: Window, batch: Shape, kinds: str, run: int) -> tuple[list[Span], Layout]:
+    """`kinds` are the data's and the kernel's."""
+    spans = [_PARTS[kinds], *(Span(n, 1, 0, n) for n in batch), *(s.unrolled() for s in window)]
+    return spans, best_layout(spans, run)
+
+
+@functools.lru_cache(maxsize=256)
+def _launch(
+    window: Window, kinds: str, run: int, shape: Shape, data: Shape, taps: Shape, out: Shape
+) -> tuple[tuple[Axis, ...], Layout]:
+    """The last three are strides, of which only the taps' have one for the parts."""
+    batch, part = shape[: -len(window)], FLOAT64.itemsize
+    spans, layout = _plan(window, batch, kinds, run)
+    data, taps, out = (part, *data), (taps[0], *[0] * len(batch), *taps[1:]), (part, *out)
+    if layout.swapped:
+        spans, data, taps = [span.swapped() for span in spans], taps, data
+    return tuple((*spans[a][:4], data[a], taps[a], out[a]) for a in layout.order), layout
+
+
+def _halves(
+    out: View, taps: View, window: Window, is_short: Callable[[Window], bool]
+) -> Iterator[tuple[View, View, Window]]:
+    """Halves the kernel until each part is short. Gives a part with the outputs that it reaches."""
+    axis = max(range(-len(window), 0), key=lambda a: window[a].taps)
+    span = window[axis]
+    if span.taps == 1 or is_short(window):
+        yield out, taps, window
+        return
+    for low, high in itertools.pairwise((0, span.taps // 2, span.taps)):
+        first, end = max(low - span.start, 0), min(high + span.data - 1 - span.start, span.length)
+        if first < end:
+            spans = list(window)
+            spans[axis] = Span(span.data, high - low, span.start + first - low, end - first)
+            reached, some = out.along(axis, slice(first, end)), taps.along(axis, slice(low, high))
+            yield from _halves(reached, some, tuple(spans), is_short)
+
+
+class Direct:
+    """Takes real data, and complex data too if the kernel is complex."""
+
+    def __init__(self, kernel: View, window: Window, device: Device) -> None:
+        self._window, self._device, self._dtype = window, device, double_type(kernel.dtype)
+        self._is_circular = window[-1].periodic
+        if self._is_circular:
+            kernel = folded(kernel, tuple(span.data for span in window), self._dtype, device)
+        kernel = elementwise.converted(kernel, device, self._dtype)
+        if self._dtype.kind == "c":
+            self._taps = device.empty((3, *kernel.shape), FLOAT64)
+            elementwise.scale(self._taps.select(0), kernel.imag, -1.0)
+            elementwise.copy(self._taps.select(1), kernel.real)
+            elementwise.copy(self._taps.select(2), kernel.imag)
+        else:
+            self._taps = kernel.laid_out((1, *kernel.shape), (0, *kernel.strides))
+
+    def __call__(self, out: View, data: View) -> None:
+        window, device, dtype = self._window, self._device, double_type(data.dtype)
+        if self._is_circular:
+            shape = with_last_axes(data.shape, [span.unrolled().data for span in window])
+            data = wrapped(data, shape, dtype, device)
+        data = elementwise.converted(data, device, dtype)
+        kinds, run = dtype.kind + self._dtype.kind, device.description.convolution_run
+        taps = self._taps.along(0, slice(1, None)) if kinds == "fc" else self._taps
+
+        def is_short(part: Window) -> bool:
+            _, layout = _plan(part, data.shape[: -len(part)], kinds, run)
+            return layout.products <= MOST_TILE_PRODUCTS
+
+        if is_short(window):
+            self._fill(out, data, taps, window, kinds)
+            return
+        elementwise.fill_zero(out)
+        unrolled = tuple(span.unrolled() for span in window)
+        for total, some, part in _halves(out, taps, unrolled, is_short):
+            device.synchronize()
+            addend = device.empty(total.shape, total.dtype)
+            self._fill(addend, data, some, part, kinds)
+            elementwise.multiply_add(total, addend, 1.0, total)
+
+    def _fill(self, out: View, data: View, taps: View, window: Window, kinds: str) -> None:
+        device, run = self._device, self._device.description.convolution_run
+        axes, layout = _launch(
+            window, kinds, run, out.shape, data.strides, taps.strides, out.strides
+        )
+        sides = (taps.ptr, data.ptr) if layout.swapped else (data.ptr, taps.ptr)
+
+        slab = device.pairs_per_slab * device.slabs_at_once * _PRODUCTS_PER_PAIR // layout.products
+        slab = min(max(slab, _LEAST_TILES * device.processors), _MOST_TILES * device.processors)
+        for first, _ in UNSHOWN.over(range(0, layout.tiles, slab), device):
+            tiles = first, min(slab, layout.tiles - first)
+            _core.convolve(device.handle, out.ptr, *sides, axes, layout.tiling, tiles)
+
+
+def exact_bits(window: Window) -> int:
+    """If every product of two integers is below 2 to this power, no sum is rounded."""
+    terms = math.prod(s.taps if s.periodic else min(s.data, s.taps) for s in window)
+    return 53 - (terms - 1).bit_length()
+
+
+def work(window: Window, batch: Shape, kinds: str, device: Device) -> tuple[float, float]:
+    """The products and the staged elements of the busiest processor."""
+    _, layout = _plan(window, batch, kinds, device.description.convolution_run)
+    tiles = max(layout.tiles / device.processors, 1)
+    return tiles * layout.products, tiles * layout.staged

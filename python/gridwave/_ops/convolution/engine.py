@@ -1,0 +1,102 @@
+"""One kernel applied to arrays of any type: the choice of method, and the routes made so far."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TypeVar
+
+from ..._runtime.device import Device
+from ..._runtime.view import INT64, Shape, View, double_type
+from .. import elementwise
+from . import methods
+from .limbs import Limbs, convolve_exactly, fewest_limbs, limb_of, magnitude_bits
+from .methods import Job, Route
+from .window import Window, with_last_axes
+
+_Result = TypeVar("_Result")
+_WHOLE = Limbs(1, 64)
+
+
+class Convolution:
+    """The kernel has an axis for each span of the window, and must not change."""
+
+    def __init__(
+        self, kernel: View, window: Window, method: str, device: Device, *, kept: bool = False
+    ) -> None:
+        self._is_integer = kernel.dtype.kind in "biu"
+        self._kernel = elementwise.bring(kernel, device) if self._is_integer else kernel
+        self._bits = magnitude_bits(self._kernel) if self._is_integer and kept else 0
+        self._window, self._device, self._kept = window, device, kept
+        self._kind = double_type(kernel.dtype).kind
+        self._methods = ("direct", "fft") if method == "auto" else (method,)
+        self._routes: dict[tuple[str, int], list[Route]] = {}
+
+    def __call__(self, data: View, deliver: Callable[[View], _Result]) -> _Result:
+        """Gives `deliver` a new contiguous array, perhaps twice, and returns its last answer.
+
+        The array is int64 for two integer inputs, else float64 or complex128.
+        """
+        if self._is_integer and data.dtype.kind in "biu":
+            return deliver(self._exact(data))
+        return self.floating(data, deliver)
+
+    def floating(self, data: View, deliver: Callable[[View], _Result]) -> _Result:
+        """Delivers first and checks afterwards, so that a download need not wait for Python."""
+        out = self._device.empty(self._out_shape(data), double_type(data.dtype, self._kernel.dtype))
+        if out.size == 0:
+            return deliver(out)
+        parts = [(out, data)]
+        if data.dtype.kind == "c" and self._kind == "f":
+            data = elementwise.bring(data, self._device)
+            parts = [(out.real, data.real), (out.imag, data.imag)]
+        method = self._cheapest(data.shape, "c" if parts[0][1].dtype.kind == "c" else "f")
+        self._fill(method, parts)
+        result = deliver(out)
+        # A transform spreads one NaN, Inf or overflow over all the outputs.
+        may_retry = method == "fft" and "direct" in self._methods
+        if may_retry and (spoilt := [p for p in parts if not elementwise.all_finite(p[0])]):
+            del result
+            self._fill("direct", spoilt)
+            return deliver(out)
+        return result
+
+    def prepare(self, shape: Shape) -> None:
+        """Makes now the route that real data of this shape will take."""
+        self._routes_for(self._cheapest(shape, "f"), _WHOLE)
+
+    def _fill(self, method: str, parts: list[tuple[View, View]]) -> None:
+        (route,) = self._routes_for(method, _WHOLE)
+        for out, data in parts:
+            route(out, data)
+
+    def _exact(self, data: View) -> View:
+        out = self._device.empty(self._out_shape(data), INT64)
+        if out.size == 0:
+            return out
+        data = elementwise.bring(data, self._device)
+        bits = magnitude_bits(data), self._bits or magnitude_bits(self._kernel)
+        seconds = self._seconds(data.shape, "f")
+        limbs = {m: fewest_limbs(*bits, methods.exact_bits(m, self._window)) for m in self._methods}
+        method = min(limbs, key=lambda m: seconds[m] * limbs[m][0].number * limbs[m][1].number)
+        convolve_exactly(out, data, limbs[method], self._routes_for(method, limbs[method][1]))
+        return out
+
+    def _out_shape(self, data: View) -> Shape:
+        return with_last_axes(data.shape, [span.length for span in self._window])
+
+    def _seconds(self, shape: Shape, kind: str) -> dict[str, float]:
+        job = Job(self._window, shape[: -len(self._window)], kind + self._kind, self._kept)
+        return methods.seconds(job, self._device)
+
+    def _cheapest(self, shape: Shape, kind: str) -> str:
+        return min(self._methods, key=self._seconds(shape, kind).__getitem__)
+
+    def _routes_for(self, method: str, limbs: Limbs) -> list[Route]:
+        """One for each limb of the kernel."""
+        key = method, limbs.number
+        if key not in self._routes:
+            parts = (limb_of(self._kernel, limbs, place) for place in range(limbs.number))
+            self._routes[key] = [
+                methods.make_route(method, part, self._window, self._device) for part in parts
+            ]
+        return self._routes[key]

@@ -1,0 +1,76 @@
+"""Exact convolution of integers, as sums over limbs that are short enough for doubles."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from ... import _core
+from ..._runtime.view import FLOAT64, View, ceil_div
+from .. import elementwise
+
+
+class Limbs(NamedTuple):
+    number: int
+    bits: int  # of each
+
+
+def magnitude_bits(view: View) -> int:
+    """Enough for every element's absolute value."""
+    if view.dtype.itemsize == 1:
+        return 8
+    low, high = elementwise.extrema(view)
+    return min(max(int(max(-low, high)).bit_length(), 1), 64)
+
+
+def fewest_limbs(data_bits: int, kernel_bits: int, exact_bits: int) -> tuple[Limbs, Limbs]:
+    """For the data and the kernel, such that a product of two limbs has `exact_bits` at most."""
+    if exact_bits < 2:
+        raise MemoryError("this convolution is too large to be exact")
+    splits = []
+    for number in range(1, kernel_bits + 1):
+        kernel = Limbs(number, ceil_div(kernel_bits, number))
+        if (room := exact_bits - kernel.bits) > 0:
+            splits.append((Limbs(ceil_div(data_bits, room), room), kernel))
+            if room >= data_bits:
+                break
+    return min(splits, key=lambda split: split[0].number * split[1].number)
+
+
+def limb_of(view: View, limbs: Limbs, place: int) -> View:
+    if limbs.number == 1:
+        return view
+    limb = view.device.empty(view.shape, FLOAT64)
+    _core.split_limb(view.device.handle, (limb, view), place * limbs.bits, limbs.bits)
+    return limb
+
+
+def convolve_exactly(
+    out: View,
+    data: View,
+    limbs: tuple[Limbs, Limbs],
+    routes: Sequence[Callable[[View, View], None]],
+) -> None:
+    """`routes` convolve with the kernel's limbs, the lowest first.
+
+    Horner's rule starts with the highest products. Its running total is then the result shifted
+    down, give or take a few limbs, and so leaves int64 only if the result does.
+    """
+    data_limbs, kernel_limbs = limbs
+    pairs = itertools.product(range(data_limbs.number), range(kernel_limbs.number))
+    steps = sorted(
+        ((p * data_limbs.bits + q * kernel_limbs.bits, p, q) for p, q in pairs), reverse=True
+    )
+    part, last_power = out.device.empty(out.shape, FLOAT64), None
+    for power, p, q in steps:
+        routes[q](part, limb_of(data, data_limbs, p))
+        if last_power is None:
+            _core.join_limb(out.device.handle, (out, part, None), 0)
+        else:
+            _core.join_limb(out.device.handle, (out, part, out), last_power - power)
+            if not elementwise.all_finite(part):
+                raise OverflowError(
+                    "the convolution of these integers exceeds int64; convert one of them to float"
+                )
+        last_power = power

@@ -1,0 +1,69 @@
+"""The two methods: their routes, their reach with integers, and what each is expected to cost."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable
+from typing import NamedTuple, TypeAlias
+
+from ..._runtime.device import Device
+from ..._runtime.view import Shape, View
+from . import direct, padded
+from .overlap_save import BlockedFft, blocks_for
+from .window import Window
+
+METHODS = ("auto", "direct", "fft")
+
+Route: TypeAlias = Callable[[View, View], None]  # fills the first from the second
+
+
+class Job(NamedTuple):
+    window: Window
+    batch: Shape
+    kinds: str  # the data's and the kernel's: "ff", "fc" or "cc"
+    spectrum_is_kept: bool
+
+
+def make_route(method: str, kernel: View, window: Window, device: Device) -> Route:
+    if method == "direct":
+        return direct.Direct(kernel, window, device)
+    if blocks := blocks_for(window):
+        return BlockedFft(kernel, window, blocks, device)
+    return padded.PaddedFft(kernel, window, device)
+
+
+def exact_bits(method: str, window: Window) -> int:
+    if method == "direct":
+        return direct.exact_bits(window)
+    blocks = blocks_for(window)
+    return padded.exact_bits(blocks.window if blocks else window)
+
+
+def fft_work(job: Job, processors: int, lone: float) -> tuple[float, float]:
+    """The calls that it makes, and the samples times levels of the busiest processor."""
+    window, batch, kind = job.window, job.batch, job.kinds[1]
+    if blocks := blocks_for(window):
+        others = [span.length for span in window if span.taps == 1]
+        window, batch = blocks.window, (*batch, *others, blocks.number)
+    made = 2 * padded.transforms(window, batch, kind)
+    calls = 2 * len(made) if blocks else len(made)  # a last, short block goes by itself
+    if not job.spectrum_is_kept:
+        kernel = padded.transforms(window, (), kind)
+        made, calls = made + kernel, calls + len(kernel)
+    return calls, sum(each * max(count / processors, lone) for count, each in made)
+
+
+@functools.lru_cache(maxsize=256)
+def _seconds(job: Job, device: Device, processors: int) -> dict[str, float]:
+    costs = device.convolution_costs
+    products, staged = direct.work(job.window, job.batch, job.kinds, device)
+    calls, levels = fft_work(job, processors, costs.lone_transform)
+    return {
+        "direct": costs.direct_call + costs.product * products + costs.staged_element * staged,
+        "fft": costs.fft_call * calls + costs.fft_level * levels,
+    }
+
+
+def seconds(job: Job, device: Device) -> dict[str, float]:
+    """By method."""
+    return _seconds(job, device, device.processors)  # which set_num_threads changes

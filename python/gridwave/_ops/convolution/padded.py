@@ -1,0 +1,164 @@
+"""The route that multiplies spectra, padded so that nothing wraps round onto a wanted output."""
+
+from __future__ import annotations
+
+import functools
+import math
+from typing import NamedTuple
+
+from ..._runtime.device import Device
+from ..._runtime.progress import UNSHOWN, Progress
+from ..._runtime.view import COMPLEX128, Shape, View, ceil_div, double_type
+from .. import elementwise
+from ..transforms.job import COMPLEX, COMPLEX_INVERSE, REAL, REAL_INVERSE, Fft, transformed
+from ..transforms.smooth import fast_length
+from .periodic import folded, wrapped
+from .window import Span, Window
+
+# An output's error is at most this many roundings for each doubling of the transform's size, times
+# the inputs' L2 norms. The worst case of three radix-2 transforms comes to about 13.
+_ROUNDINGS_PER_LEVEL = 32
+
+
+class Pass(NamedTuple):
+    """The transforms along one axis."""
+
+    axis: int  # counted from the end, which suits any batch
+    length: int
+    span: Span  # without the taps that reach no wanted output
+    first_tap: int
+    is_real: bool = False
+
+
+def _pass(axis: int, span: Span, *, is_first: bool) -> Pass:
+    if span.periodic and span.data == fast_length(span.data):
+        return Pass(axis, span.data, span._replace(taps=min(span.taps, span.data)), 0)
+    data, taps, start, length, _ = span.unrolled()
+    first_tap = max(start - (data - 1), 0)
+    taps, start = min(taps, start + length) - first_tap, start - first_tap
+    least = max(start + length, data + taps - 1 - start)
+    step = 2 if is_first else 1  # real transforms are quicker at even lengths
+    size = step * fast_length(ceil_div(least, step))
+    return Pass(axis, size, Span(data, taps, start, length), first_tap)
+
+
+@functools.lru_cache(maxsize=256)
+def passes(window: Window, kind: str) -> tuple[Pass, ...]:
+    """The last axis first. One with a single tap is only a batch."""
+    axes = [axis for axis in range(-1, -len(window) - 1, -1) if window[axis].taps > 1] or [-1]
+    first, *others = (_pass(axis, window[axis], is_first=axis == axes[0]) for axis in axes)
+    return first._replace(is_real=kind == "f"), *others
+
+
+def _resized(shape: Shape, lengths: dict[int, int]) -> Shape:
+    return tuple(lengths.get(axis, shape[axis]) for axis in range(-len(shape), 0))
+
+
+class PaddedFft:
+    """Keeps the kernel's spectrum. Takes real data, and complex data too if the kernel is complex.
+
+    Once an axis is transformed, its frequencies are a batch for the other axes. So an axis is
+    padded only when its turn comes and cropped straight after, and at every depth a large batch
+    goes in slabs. Each pass lays its axis along the rows in memory, as both FFT libraries prefer.
+    """
+
+    def __init__(self, kernel: View, window: Window, device: Device) -> None:
+        self._device, self._dtype = device, double_type(kernel.dtype)
+        self._passes = passes(window, self._dtype.kind)
+        self._is_circular = window[-1].periodic
+        if self._is_circular:
+            kernel = folded(kernel, tuple(span.data for span in window), self._dtype, device)
+        for axis, _, span, first_tap, _ in self._passes:
+            kernel = kernel.along(axis, slice(first_tap, first_tap + span.taps))
+        for step in self._passes:
+            rows = _forward(kernel, step, device)
+            kernel = rows.swapped(step.axis, -1)
+        elementwise.scale(rows, rows, 1 / math.prod(step.length for step in self._passes))
+        self._spectrum = kernel
+
+    def __call__(self, out: View, data: View, progress: Progress = UNSHOWN) -> None:
+        steps, device = self._passes, self._device
+        if self._is_circular:
+            shape = _resized(data.shape, {step.axis: step.span.data for step in steps})
+            data = wrapped(data, shape, self._dtype, device)
+        if _padded_size(data.shape, steps) <= device.samples_per_slab:
+            device.replay(_convolved, (out, data, self._spectrum), steps, UNSHOWN)
+        else:
+            _convolved(out, data, self._spectrum, steps, progress)
+
+
+def _convolved(
+    out: View | None, data: View, spectrum: View, steps: tuple[Pass, ...], progress: Progress
+) -> View:
+    device = spectrum.device
+    if slab := _slab(data.shape, steps, device.samples_per_slab):
+        axis, count = slab
+        shape = _resized(data.shape, {step.axis: step.span.length for step in steps})
+        out = out or device.empty(shape, COMPLEX128)
+        varies = spectrum.ndim >= -axis and spectrum.shape[axis] > 1
+        for first, stretch in progress.over(range(0, shape[axis], count), device):
+            part = slice(first, first + count)
+            bins = spectrum.along(axis, part) if varies else spectrum
+            _convolved(out.along(axis, part), data.along(axis, part), bins, steps, stretch)
+        return out
+
+    step, axis = steps[0], steps[0].axis
+    rows = _forward(data, step, device)
+    if len(steps) > 1:
+        rows = _convolved(None, rows.swapped(axis, -1), spectrum, steps[1:], progress)
+        rows = rows.swapped(axis, -1)
+    else:
+        elementwise.multiply(rows, rows, spectrum.swapped(axis, -1))
+    wanted = slice(step.span.start, step.span.start + step.span.length)
+    result = _inverse(rows, step).along(-1, wanted).swapped(axis, -1)
+    if out:
+        elementwise.copy(out, result)
+    return result
+
+
+def _forward(view: View, step: Pass, device: Device) -> View:
+    kind, lengths = REAL if step.is_real else COMPLEX, {view.ndim - 1: step.length}
+    return transformed(kind, view.swapped(step.axis, -1), lengths, 1.0, device)
+
+
+def _inverse(rows: View, step: Pass) -> View:
+    lengths = {rows.ndim - 1: step.length}
+    if step.is_real:
+        return transformed(REAL_INVERSE, rows, lengths, 1.0, rows.device)
+    rows = elementwise.packed(rows, rows.device, COMPLEX128)
+    Fft(COMPLEX_INVERSE, rows, rows, lengths).run()
+    return rows
+
+
+@functools.lru_cache(maxsize=256)
+def _padded_size(shape: Shape, steps: tuple[Pass, ...]) -> int:
+    return math.prod(_resized(shape, {step.axis: step.length for step in steps}))
+
+
+@functools.lru_cache(maxsize=256)
+def _slab(shape: Shape, steps: tuple[Pass, ...], samples: int) -> tuple[int, int] | None:
+    """The axis of the batch to cut and the length of a piece, if the whole is too large."""
+    axes = {step.axis for step in steps}
+    batch = [axis for axis in range(-len(shape), 0) if axis not in axes and shape[axis] > 1]
+    signals = math.prod(shape[axis] for axis in batch)
+    wanted = max(samples // math.prod(step.length for step in steps), 1)
+    return (batch[0], max(wanted * shape[batch[0]] // signals, 1)) if signals > wanted else None
+
+
+def exact_bits(window: Window) -> int:
+    """If every product of two integers is below 2 to this power, no output is off by a half."""
+    steps = passes(window, "f")
+    folds = math.prod(ceil_div(span.taps, span.data) for span in window if span.periodic)
+    norms = folds * math.sqrt(math.prod(step.span.data * step.span.taps for step in steps))
+    levels = math.prod(step.length for step in steps).bit_length()
+    return 52 - math.ceil(math.log2(_ROUNDINGS_PER_LEVEL * levels * norms))
+
+
+def transforms(window: Window, batch: Shape, kind: str) -> list[tuple[int, float]]:
+    """For each pass, how many transforms it makes each way, and one's real samples times levels."""
+    shape, made = [*batch, *(span.length for span in window)], []
+    for axis, length, _, _, is_real in passes(window, kind):
+        shape[axis] = 1
+        made.append((math.prod(shape), (1 if is_real else 2) * length * math.log2(2 * length)))
+        shape[axis] = length // 2 + 1 if is_real else length
+    return made

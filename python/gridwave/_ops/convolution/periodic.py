@@ -1,0 +1,38 @@
+"""The two copies that turn a circular convolution into a linear one."""
+
+from __future__ import annotations
+
+from ..._runtime.device import Device
+from ..._runtime.view import DType, Shape, View
+from .. import elementwise
+
+
+def folded(view: View, shape: Shape, dtype: DType, device: Device) -> View:
+    """Along each axis that is longer than in `shape`, adds up the elements modulo that length."""
+    if view.corner(shape) is view:
+        return view
+    total = elementwise.copy_of(view, device, dtype)
+    for axis, period in enumerate(shape):
+        while (length := total.shape[axis]) > period:
+            middle = -(-length // (2 * period)) * period  # by halves, so that the steps are few
+            lower = total.along(axis, slice(length - middle))
+            elementwise.multiply_add(lower, total.along(axis, slice(middle, None)), 1.0, lower)
+            total = total.along(axis, slice(middle))
+    return total
+
+
+def wrapped(view: View, shape: Shape, dtype: DType, device: Device) -> View:
+    """Lengthens each axis, to less than twice its length, by putting its own end in front."""
+    if view.shape == shape:
+        return view
+    result = device.empty(shape, dtype)
+    leads = [long - short for long, short in zip(shape, view.shape, strict=True)]
+    inside = [slice(lead, None) for lead in leads]
+    elementwise.copy(result.select(*inside), view)
+    for axis, lead in enumerate(leads):
+        if lead:
+            filled = result.select(..., *inside[axis + 1 :])
+            elementwise.copy(
+                filled.along(axis, slice(lead)), filled.along(axis, slice(-lead, None))
+            )
+    return result

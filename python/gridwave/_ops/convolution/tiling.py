@@ -1,0 +1,89 @@
+"""How a direct convolution is cut into tiles; csrc/formula/convolution.h has the scheme."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from ... import _core
+from ..._runtime.view import ceil_div
+from .window import Span
+
+_BANKS = 16  # doubles across a GPU's shared memory
+_SHORTEST_ROW = 16
+_STAGING_COST = 10  # of one element, in products
+_ROW_COST, _BLOCK_COST = 32, 1024  # of starting to stage one, in elements
+
+
+class Tiling(NamedTuple):
+    """gw_tiling in csrc/gridwave.h."""
+
+    rows: int
+    columns: int
+    tap_rows: int
+    tap_columns: int
+    pitch: int
+
+
+class Layout(NamedTuple):
+    order: tuple[int, ...]  # of the spans; the last two are rows and columns
+    swapped: bool  # the data serves as the taps, and the kernel as the data
+    tiling: Tiling
+    tiles: int
+    products: int  # for each tile, roughly
+    staged: int  # the same, in elements
+
+
+def _orders(spans: Sequence[Span]) -> Iterator[tuple[int, ...]]:
+    """Columns are the last axis that is not a short batch. Any other can be the rows."""
+    axes = range(len(spans))
+    x = max(axes, key=lambda a: (spans[a].taps > 1 or spans[a].length >= _SHORTEST_ROW, a))
+    others = [axis for axis in axes if axis != x]
+    for y in [axis for axis in others if not spans[axis].is_single][::-1] or others[:1]:
+        yield (*(axis for axis in others if axis != y and not spans[axis].is_single), y, x)
+
+
+def _tiling(rows: int, columns: int, height: int, width: int) -> Tiling:
+    """With the tallest block of taps whose data fits, and then the widest."""
+    for tap_rows in range(min(height, _core.STAGED_ROWS), 0, -1):
+        for widest in (_core.STAGED_TAPS // tap_rows, _BANKS):
+            tap_columns = min(width, widest)
+            # Each row starts in the bank where the outputs of the row above ended.
+            pitch = columns + ceil_div(tap_columns, _BANKS) * _BANKS
+            if (rows + tap_rows - 1) * pitch <= _core.STAGED_TILES * rows * columns:
+                return Tiling(rows, columns, tap_rows, tap_columns, pitch)
+    raise AssertionError("one short row of taps always fits")
+
+
+def _layouts(
+    spans: Sequence[Span], order: tuple[int, ...], swapped: bool, run: int
+) -> Iterator[Layout]:
+    *outer, y, x = (spans[axis].swapped() if swapped else spans[axis] for axis in order)
+    planes = math.prod(span.length for span in outer)
+    terms = math.prod(min(span.data, span.taps) for span in outer)
+    for rows in (1 << power for power in range(_core.TILE_RUNS.bit_length())):
+        columns = _core.TILE_RUNS // rows * run
+        tiles = planes * ceil_div(y.length, rows) * ceil_div(x.length, columns)
+        height = min(y.taps, y.data + min(rows, y.length) - 1)
+        width = min(x.taps, x.data + min(columns, x.length) - 1)
+        tiling = _tiling(rows, columns, height, width)
+        busy_rows = max(min(rows, y.length), rows // 4)  # a GPU's warp has a quarter of the tile
+        blocks = terms * ceil_div(height, tiling.tap_rows) * ceil_div(width, tiling.tap_columns)
+        staged = (busy_rows + tiling.tap_rows - 1) * (tiling.pitch + _ROW_COST) + _BLOCK_COST
+        products = terms * height * width * busy_rows * columns
+        yield Layout(order, swapped, tiling, tiles, products, blocks * staged)
+
+
+def best_layout(spans: Sequence[Span], run: int) -> Layout:
+    """For two or more spans, none of them periodic."""
+    swaps = (False, True) if any(span.taps > span.data for span in spans) else (False,)
+    return min(
+        (
+            layout
+            for swapped in swaps
+            for order in _orders(spans)
+            for layout in _layouts(spans, order, swapped, run)
+        ),
+        key=lambda layout: layout.tiles * (layout.products + _STAGING_COST * layout.staged),
+    )

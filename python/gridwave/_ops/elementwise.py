@@ -1,0 +1,109 @@
+"""Elementwise work on views. Operands broadcast to the first, and share its device unless noted."""
+
+from __future__ import annotations
+
+import math
+
+from .. import _core
+from .._runtime.cpu import HOST
+from .._runtime.device import Device
+from .._runtime.view import DType, Shape, View
+
+
+def copy(to: View, source: View) -> None:
+    """Casts, between any two devices. The views must not overlap."""
+    if to.device is source.device:
+        to.device.launch(_core.copy, (to, source))
+    elif to.device is HOST:
+        source.device.download(to, source)
+    else:
+        to.device.upload(to, on_host(source))
+
+
+def assign(to: View, source: View) -> None:
+    """`copy`, for views that may overlap."""
+    copy(to, copy_of(source, source.device) if to.may_overlap(source) else source)
+
+
+def copy_of(view: View, device: Device, dtype: DType | None = None) -> View:
+    """A new contiguous array."""
+    allocate = view.device.host_empty if device is HOST else device.empty
+    result = allocate(view.shape, view.dtype if dtype is None else dtype)
+    copy(result, view)
+    return result
+
+
+def bring(view: View, device: Device) -> View:
+    """The view itself if it is on the device already, else a copy there."""
+    return view if view.device is device else copy_of(view, device)
+
+
+def on_host(view: View) -> View:
+    return bring(view, HOST)
+
+
+def packed(view: View, device: Device, dtype: DType) -> View:
+    """Contiguous, of that type and on that device, with a copy only if one is needed."""
+    if view.device is device and view.dtype == dtype and view.is_contiguous:
+        return view
+    return copy_of(view, device, dtype)
+
+
+def converted(view: View, device: Device, dtype: DType) -> View:
+    """Of that type and on that device, in any layout, with a copy only if one is needed."""
+    return view if view.device is device and view.dtype == dtype else copy_of(view, device, dtype)
+
+
+def fill_zero(view: View) -> None:
+    view.device.launch(_core.copy, (view, None))
+
+
+def pad(to: View, source: View) -> None:
+    """Crops, or adds zeros at the end of each axis. `source` may be a corner of `to` already.
+
+    Only the elements that are kept cross the bus.
+    """
+    kept, filled = source.corner(to.shape), to
+    for axis, length in enumerate(kept.shape):
+        if length < to.shape[axis]:
+            fill_zero(filled.along(axis, slice(length, None)))
+            filled = filled.along(axis, slice(length))
+    if not kept.starts_as(filled):
+        copy(filled, kept)
+
+
+def padded(view: View, shape: Shape, dtype: DType, device: Device) -> View:
+    """The view itself if it has that shape and type on that device, else a padded copy."""
+    if view.device is device and view.shape == shape and view.dtype == dtype:
+        return view
+    result = device.empty(shape, dtype)
+    pad(result, view)
+    return result
+
+
+def scale(out: View, view: View, factor: float) -> None:
+    """out = view * factor. `out` may be `view`."""
+    if factor != 1:
+        multiply_add(out, view, factor)
+    elif not out.starts_as(view):
+        copy(out, view)
+
+
+def multiply_add(out: View, view: View, factor: float, addend: View | None = None) -> None:
+    """out = view * factor + addend. `out` may be either of the others."""
+    out.device.launch(_core.multiply_add, (out, view, addend), factor)
+
+
+def multiply(out: View, a: View, b: View) -> None:
+    """out = a * b, all of them complex128. `out` may be either of the others."""
+    out.device.launch(_core.multiply, (out, a, b))
+
+
+def extrema(view: View) -> tuple[float, float]:
+    """Of the real parts; (-inf, inf) if one is NaN, and (0, 0) if there are none."""
+    return _core.extrema(view.device.handle, (view,))
+
+
+def all_finite(view: View) -> bool:
+    parts = (view.real, view.imag) if view.dtype.kind == "c" else (view,)
+    return all(math.isfinite(bound) for part in parts for bound in extrema(part))

@@ -1,0 +1,38 @@
+"""Matrix products, in slabs."""
+
+from __future__ import annotations
+
+import itertools
+import math
+
+from .._runtime.progress import UNSHOWN, Progress
+from .._runtime.view import View, ceil_div, even_part
+
+_GRAIN = 16  # of a slab's sides, which keeps the libraries' own tiles whole
+
+
+def matmul(out: View, left: View, right: View, progress: Progress = UNSHOWN) -> None:
+    """out[b] = left @ right[b], all contiguous on one device, not empty, and of one double type."""
+    device, (batch, rows, columns) = out.device, out.shape
+    products_each = left.shape[1] * (4 if out.dtype.kind == "c" else 1)
+    outputs = max(device.products_per_slab // products_each, 1)
+    if batch * rows * columns <= outputs:
+        device.matmul(out, left, right)
+        return
+
+    height = _side(rows, max(math.isqrt(outputs), outputs // columns))
+    width = _side(columns, outputs // height)
+    depth = even_part(batch, max(outputs // (height * width), 1))
+    slabs = list(itertools.product(*map(_slices, out.shape, (depth, height, width))))
+    for (some, down, across), _ in progress.over(slabs, device):
+        device.matmul(
+            out.select(some, down, across), left.along(0, down), right.select(some, ..., across)
+        )
+
+
+def _side(length: int, longest: int) -> int:
+    return min(ceil_div(even_part(length, max(longest, 1)), _GRAIN) * _GRAIN, length)
+
+
+def _slices(length: int, step: int) -> list[slice]:
+    return [slice(first, first + step) for first in range(0, length, step)]

@@ -1,0 +1,68 @@
+"""A sum over every pair, of waves or of pulls, cut into slabs of targets and splits of sources."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable
+from typing import NamedTuple, TypeAlias
+
+from .. import _core
+from .._runtime.progress import Progress
+from .._runtime.view import View, ceil_div, even_part
+from . import elementwise
+
+_SHORTEST_SPLIT = 128  # below this, a task spends its time starting up
+_LONGEST_SPLIT = 8192  # rounding in a coherent sum grows in step with its length
+
+# Takes sums[split, component, target] to fill, the sources, the first target and a split's size.
+SlabSum: TypeAlias = Callable[[View, slice, int, int], None]
+
+
+class Tiling(NamedTuple):
+    slab_size: int  # targets in one call to the back end
+    split_size: int  # sources in one task
+
+
+@functools.lru_cache(maxsize=32)
+def choose_tiling(sources: int, targets: int, tile: int, wave: int, slab_pairs: int) -> Tiling:
+    """Splits the sources until a slab's tasks fill a whole number of waves.
+
+    The thread count plays no part, so the order of the additions never depends on it.
+    """
+    tiles = even_part(ceil_div(targets, tile), max(slab_pairs // (sources * tile), 1))
+    waves = ceil_div(tiles * ceil_div(sources, _LONGEST_SPLIT), wave)
+    splits = min(waves * wave // tiles, ceil_div(sources, _SHORTEST_SPLIT))
+    return Tiling(tiles * tile, ceil_div(sources, splits))
+
+
+def sum_pairs(
+    out: View, sources: int, sum_slab: SlabSum, progress: Progress, *, atomic: bool = False
+) -> None:
+    """Fills out[component, target]. An atomic `sum_slab` adds its splits together itself."""
+    device, targets = out.device, out.shape[1]
+    if atomic or sources == 0:
+        elementwise.fill_zero(out)
+    if out.size == 0 or sources == 0:
+        return
+
+    tile, wave = device.description.pair_tile, device.description.pair_wave
+    slab_size, split_size = choose_tiling(sources, targets, tile, wave, device.pairs_per_slab)
+    splits, pairs = ceil_div(sources, split_size), device.pairs_per_slab * device.slabs_at_once
+    if slab_size * sources <= device.pairs_per_slab:
+        slab_size, splits_at_once = slab_size * device.slabs_at_once, splits
+    else:  # even one tile of targets is too much
+        splits_at_once = even_part(splits, max(pairs // (slab_size * split_size), 1))
+
+    for first, stretch in progress.over(range(0, targets, slab_size), device):
+        slab = out.along(1, slice(first, first + slab_size))
+        shape, in_place = (splits, *slab.shape), atomic or splits == 1
+        sums = (
+            slab.laid_out(shape, (0, *slab.strides)) if in_place else device.empty(shape, out.dtype)
+        )
+        for split, _ in stretch.over(range(0, splits, splits_at_once), device):
+            end = split + splits_at_once
+            some = slice(split * split_size, min(end * split_size, sources))
+            sum_slab(sums.along(0, slice(split, end)), some, first, split_size)
+        if not in_place:
+            first_part = sums.laid_out(slab.shape, sums.strides[1:])
+            _core.add_parts(device.handle, (slab, first_part), splits, sums.strides[0])

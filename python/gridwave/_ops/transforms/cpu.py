@@ -1,0 +1,141 @@
+"""Transforms by SciPy, a slab of the batch at a time.
+
+SciPy does complex transforms in place, but allocates the results of real ones, and faulting in
+large arrays takes as long as computing them. Slabs stay in the cache and in malloc's heap.
+"""
+
+from __future__ import annotations
+
+import errno
+import math
+import os
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any
+
+import scipy.fft
+
+from ... import _core
+from ..._runtime.cpu import HOST
+from ..._runtime.fork_guard import LIBRARY_CALLS, library_call
+from ..._runtime.view import COMPLEX128, FLOAT64, View, ceil_div
+from .. import elementwise
+from .job import COMPLEX, COMPLEX_INVERSE, REAL, REAL_INVERSE, Fft, Lengths, input_form
+from .threads import share_out
+
+SLAB_BYTES = 3 << 19
+SLABS_PER_THREAD = 3  # at least, to repay starting it
+SAMPLES_PER_CALL = 2**22 + 2**20
+_LARGEST_REAL_PART = 2**21  # samples; malloc maps the result of twice as many afresh
+_LARGEST_PADDED_COPY = 128 << 10  # SciPy pads larger ones into fresh pages, unlike the pool
+_VECTOR = 4  # signals that SciPy may transform together
+_WORK_PER_SAMPLE = 64  # bytes of twiddles and scratch in SciPy, roughly
+
+_UNSCALED: dict[int, tuple[Any, str]] = {
+    REAL: (scipy.fft.rfftn, "backward"),
+    COMPLEX: (scipy.fft.fftn, "backward"),
+    REAL_INVERSE: (scipy.fft.irfftn, "forward"),
+    COMPLEX_INVERSE: (scipy.fft.ifftn, "forward"),
+}
+
+
+def run(job: Fft) -> None:
+    if len(job.lengths) > 1:
+        for one_pass in job.passes():
+            run(one_pass)
+        return
+    if job.data.device is not HOST:
+        job = job._replace(data=elementwise.on_host(job.data))
+    ((axis, length),) = job.lengths.items()
+    signals = max(_longest_call() // length, HOST.threads)
+    if in_slab := _signals_in_shared_slab(job):
+        for part in _parts(job, max(signals, in_slab * HOST.threads)):
+            with LIBRARY_CALLS:  # a part at a time, since a fork waits for it
+                share_out(partial(_run_part, by=_by_scipy), _parts(part, in_slab), HOST.threads)
+        return
+    if job.is_complex and math.prod(job.out.shape[:axis]) == 1:
+        elementwise.pad(
+            job.out, job.data
+        )  # a part of the columns would fault in every page at once
+        job = job._replace(data=job.out)
+    if not job.is_complex:
+        signals = min(signals, max(_LARGEST_REAL_PART // length, _VECTOR * HOST.threads))
+    for part in _parts(job, signals):
+        _run_part(part, by=_by_scipys_threads)
+
+
+def in_one_call(kind: int, data: View, lengths: Lengths) -> View | None:
+    """Slabs do not repay their copies in a small job, or on real data that needs no padding."""
+    if data.device is not HOST or data.dtype not in (FLOAT64, COMPLEX128) or not data.size:
+        return None
+    shape, _ = input_form(kind, data.shape, lengths)
+    nbytes = math.prod(shape) * COMPLEX128.itemsize
+    real_and_whole = data.dtype == FLOAT64 and data.shape == shape and kind != REAL_INVERSE
+    pads_complex = kind in (COMPLEX, COMPLEX_INVERSE) and data.shape != shape
+    small = _LARGEST_PADDED_COPY if pads_complex else SLAB_BYTES
+    if not lengths or not (nbytes <= small or (real_and_whole and data.size <= _longest_call())):
+        return None
+    _require_room(nbytes, lengths)
+    result = _by_scipys_threads(kind, data.corner(shape), lengths, overwrite=False)
+    return elementwise.packed(result, HOST, result.dtype)
+
+
+def _longest_call() -> int:
+    """In samples. Ctrl-C has to wait for it."""
+    return SAMPLES_PER_CALL * HOST.slabs_at_once
+
+
+def _signals_in_shared_slab(job: Fft) -> int | None:
+    """None where SciPy's own threads are quicker, or a slab would keep Ctrl-C waiting."""
+    ((axis, length),), out = job.lengths.items(), job.out
+    # With many threads the slabs grow, or Python's share of the work would limit them.
+    slab_bytes = SLAB_BYTES * min(ceil_div(HOST.threads, 4), 4)
+    count = max(slab_bytes // (out.shape[axis] * out.dtype.itemsize) // _VECTOR, 1) * _VECTOR
+    if job.is_complex and math.prod(out.shape[axis + 1 :]) > count:
+        return None  # in place, narrow bands of columns gain nothing
+    is_enough = out.size // out.shape[axis] >= SLABS_PER_THREAD * HOST.threads * count
+    return count if is_enough and count * length <= SAMPLES_PER_CALL else None
+
+
+def _parts(job: Fft, wanted: int) -> Iterator[Fft]:
+    """Of at most that many signals."""
+    (axis,), shape = job.lengths, job.out.shape
+    signals = job.out.size // shape[axis]
+    if signals <= wanted:
+        yield job
+        return
+    outermost = next(other for other, n in enumerate(shape) if other != axis and n > 1)
+    for part in job.parts(outermost, max(wanted * shape[outermost] // signals, 1)):
+        yield from _parts(part, wanted)
+
+
+def _run_part(job: Fft, by: Callable[[int, View, Lengths, bool], View]) -> None:
+    if job.is_complex:
+        padded = job.out
+        elementwise.pad(padded, job.data)
+    else:
+        padded = elementwise.padded(job.data, *job.input_form(), HOST)
+    _require_room(0 if job.is_complex else job.out.nbytes, job.lengths)
+    elementwise.scale(job.out, by(job.kind, padded, job.lengths, job.is_complex), job.scale)
+
+
+def _require_room(nbytes: int, lengths: Lengths) -> None:
+    """The system would grant SciPy's arrays one by one, then kill the process for using them."""
+    HOST.memory.require_room(nbytes + _WORK_PER_SAMPLE * max(lengths.values()))
+
+
+def _by_scipy(kind: int, data: View, lengths: Lengths, overwrite: bool, threads: int = 1) -> View:
+    transform, norm = _UNSCALED[kind]
+    array, sizes, axes = _core.as_ndarray(data), list(lengths.values()), list(lengths)
+    with scipy.fft.set_backend("scipy", only=True):  # the back end may be gridwave
+        try:
+            return HOST.borrow(transform(array, sizes, axes, norm, overwrite, threads))
+        except RuntimeError as error:  # SciPy asks for its threads before it does any work
+            if threads == 1 or os.strerror(errno.EAGAIN) not in str(error):
+                raise
+            return HOST.borrow(transform(array, sizes, axes, norm, overwrite, 1))
+
+
+def _by_scipys_threads(kind: int, data: View, lengths: Lengths, overwrite: bool) -> View:
+    work = partial(_by_scipy, kind, data, lengths, overwrite, HOST.threads)
+    return library_call(work, is_long=max(lengths.values()) > HOST.longest_awaited_signal)

@@ -1,0 +1,104 @@
+"""A flat real FFT as short transforms down the columns and along the rows of a matrix.
+
+The libraries take a long length with a large prime factor through a convolution several times as
+long. Short transforms do that within the cache, and columns of zeros need none.
+csrc/formula/flat.h has the mathematics.
+"""
+
+from __future__ import annotations
+
+import functools
+import math
+import operator
+from typing import NamedTuple
+
+from ... import _core
+from ..._runtime.device import Device
+from ..._runtime.view import COMPLEX128, FLOAT64, Shape, View, row_major_strides
+from .. import elementwise
+from .job import COMPLEX, COMPLEX_INVERSE, Fft
+from .smooth import is_smooth
+
+_SHORTEST_SIDE = 16
+
+
+class Steps(NamedTuple):
+    """From `inverse` to `pairs` in gw_flat_step, csrc/gridwave.h."""
+
+    inverse: bool
+    batch: int
+    m: int
+    n: int
+    pairs: int
+
+
+def _empty_columns(steps: Steps, device: Device) -> View:
+    return device.empty((steps.m, steps.batch, steps.pairs), COMPLEX128)
+
+
+def _empty_rows(steps: Steps, device: Device) -> View:
+    return device.empty((steps.batch * (steps.m // 2 + 1), steps.n), COMPLEX128)
+
+
+class Split(NamedTuple):
+    batch: Shape
+    down: Shape  # the buffer's axes that make a column of the matrix
+    across: Shape  # and those that make a row
+
+    def forward(self, spectrum: View, signal: View) -> None:
+        device = spectrum.device
+        filled = (min(signal.shape[-len(self.across)], self.across[0]), *self.across[1:])
+        steps = self._steps(filled, inverse=False)
+        columns, rows = _empty_columns(steps, device), _empty_rows(steps, device)
+        elementwise.pad(self._as_signal(columns, filled), signal)
+        if math.prod(filled) % 2:  # the last column has no neighbour
+            elementwise.fill_zero(columns.select(..., -1).imag)
+        Fft(COMPLEX, columns, columns, {0: steps.m}).run()
+        device.launch(_core.flat_step, (rows, columns), _core.FLAT_TWIDDLE, steps)
+        Fft(COMPLEX, rows, rows, {1: steps.n}).run()
+        device.launch(_core.flat_step, (rows, spectrum), _core.FLAT_BINS, steps)
+
+    def inverse(self, spectrum: View, device: Device) -> View:
+        """Unscaled, and not contiguous."""
+        steps = self._steps(self.across, inverse=True)
+        spectrum = elementwise.packed(spectrum, device, COMPLEX128)
+        columns, rows = _empty_columns(steps, device), _empty_rows(steps, device)
+        device.launch(_core.flat_step, (rows, spectrum), _core.FLAT_BINS, steps)
+        Fft(COMPLEX_INVERSE, rows, rows, {1: steps.n}).run()
+        device.launch(_core.flat_step, (rows, columns), _core.FLAT_TWIDDLE, steps)
+        Fft(COMPLEX_INVERSE, columns, columns, {0: steps.m}).run()
+        return self._as_signal(columns, self.across)
+
+    def _steps(self, filled: Shape, *, inverse: bool) -> Steps:
+        batch, m, n = math.prod(self.batch), math.prod(self.down), math.prod(self.across)
+        return Steps(inverse, batch, m, n, pairs=(math.prod(filled) + 1) // 2)
+
+    def _as_signal(self, columns: View, filled: Shape) -> View:
+        """The paired columns as real numbers, on the signal's own axes."""
+        row_stride, signal_stride, _ = columns.strides
+        return columns.real.laid_out(
+            self.batch + self.down + filled,
+            row_major_strides(self.batch, signal_stride)
+            + row_major_strides(self.down, row_stride)
+            + row_major_strides(filled, FLOAT64.itemsize),
+        )
+
+
+@functools.lru_cache(maxsize=256)
+def _squarest_cut(lengths: Shape) -> tuple[int, int]:
+    """The matrix's shorter side, and how many of the axes make a column."""
+    sides = (
+        (min(math.prod(lengths[:cut]), math.prod(lengths[cut:])), cut)
+        for cut in range(len(lengths))
+    )
+    return max(sides, key=operator.itemgetter(0))
+
+
+def choose_split(batch: Shape, lengths: Shape, device: Device) -> Split | None:
+    """None where one long transform is quicker."""
+    total, (shorter_side, cut) = math.prod(lengths), _squarest_cut(lengths)
+    smooth = is_smooth(total, device.largest_quick_prime)
+    shortest = device.smooth_split_length if smooth else device.rough_split_length
+    if total < shortest or shorter_side < _SHORTEST_SIDE:
+        return None
+    return Split(batch, lengths[:cut], lengths[cut:])

@@ -1,0 +1,123 @@
+"""Transforms by cuFFT, whose plans take only some layouts."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable
+
+from ... import _core
+from ..._runtime.cufft import FftPlans, FftShape
+from ..._runtime.view import COMPLEX128, View
+from .. import elementwise
+from .job import COMPLEX, COMPLEX_INVERSE, REAL, REAL_INVERSE, Fft, resized
+from .smooth import is_smooth
+
+# Bytes of output. Launching smaller parts one by one costs more than two copies do, and a batch in
+# larger ones would want several times that much scratch.
+SMALLEST_PART, LARGEST_PART = 32 << 20, 1 << 30
+_ALWAYS_QUICK = 400  # cuFFT takes columns of up to this length as fast as rows
+
+
+def run(job: Fft, plans: FftPlans) -> None:
+    shape, out = _plan_shape(job), job.out
+    outermost = next((axis for axis, length in enumerate(out.shape) if length > 1), 0)
+    batch_leads = outermost < min(job.lengths)
+    item_bytes = out.nbytes // out.shape[outermost]
+    if batch_leads and out.nbytes > max(LARGEST_PART, item_bytes):
+        _in_turn(job.parts(outermost, max(LARGEST_PART // item_bytes, 1)), plans)
+    elif shape and shape.mixes_signals() and len(job.lengths) == 1:
+        _real_by_complex(job, plans)
+    elif shape and not shape.mixes_signals() and _suits_cufft(out):
+        out.device.launch(plans.run, (_input(job), out), shape)
+        elementwise.scale(out, out, job.scale)
+    elif len(job.lengths) > 1:
+        _in_turn(job.passes(), plans)
+    elif batch_leads and out.nbytes > item_bytes >= SMALLEST_PART:
+        _in_turn(job.parts(outermost, 1), plans)
+    else:
+        _through_scratch(job, plans)
+
+
+def _in_turn(jobs: Iterable[Fft], plans: FftPlans) -> None:
+    for job in jobs:
+        run(job, plans)
+
+
+def _plan_shape(job: Fft) -> FftShape | None:
+    """One plan takes neighbouring axes after the batch, or a single axis before it."""
+    axes, shape = list(job.lengths), job.out.shape
+    if len(axes) > 1 and (
+        axes != list(range(axes[0], axes[-1] + 1))
+        or len(axes) > _core.MAX_FFT_AXES
+        or (job.has_zero_rows and not _has_small_frames(job))
+        or job.kind == REAL_INVERSE  # would differ from NumPy on a spectrum that is not Hermitian
+    ):
+        return None
+    before, after = math.prod(shape[: axes[0]]), math.prod(shape[axes[-1] + 1 :])
+    if after > 1 and (before > 1 or len(axes) > 1 or _is_slow_down_columns(job)):
+        return None
+    return FftShape(job.kind, tuple(job.lengths.values()), before * after, columns=after > 1)
+
+
+def _has_small_frames(job: Fft) -> bool:
+    """Their columns would go through two transposes, which cost more than rows of zeros do."""
+    is_batch = math.prod(job.out.shape[: min(job.lengths)]) > 1
+    return is_batch and max(job.lengths.values()) <= _ALWAYS_QUICK
+
+
+def _is_slow_down_columns(job: Fft) -> bool:
+    """Whether cuFFT takes longer over them than over rows, with a transpose on either side."""
+    (length,) = job.lengths.values()
+    if length.bit_count() == 1:
+        return length > (8192 if job.is_complex else 512)
+    return length > _ALWAYS_QUICK and is_smooth(length, job.out.device.largest_quick_prime)
+
+
+def _suits_cufft(view: View) -> bool:
+    return view.is_contiguous and view.ptr % COMPLEX128.itemsize == 0  # reals too go in pairs
+
+
+def _input(job: Fft) -> View:
+    (shape, dtype), data, device = job.input_form(), job.data, job.out.device
+    as_it_is = data.device is device and (data.shape, data.dtype) == (shape, dtype)
+    if as_it_is and _suits_cufft(data) and job.kind != REAL_INVERSE:  # which destroys its input
+        return data
+    padded = job.out if job.is_complex else device.empty(shape, dtype)
+    elementwise.pad(padded, data)
+    if job.kind == REAL_INVERSE:
+        _make_ends_real(padded, job)
+    return padded
+
+
+def _make_ends_real(spectrum: View, job: Fft) -> None:
+    """NumPy ignores the imaginary parts of the zero and Nyquist frequencies; cuFFT does not."""
+    ((axis, length),) = job.lengths.items()
+    ends = slice(1) if length % 2 else slice(None, None, length // 2)
+    elementwise.fill_zero(spectrum.along(axis, ends).imag)
+
+
+def _real_by_complex(job: Fft, plans: FftPlans) -> None:
+    """For an odd length."""
+    (axis,), out = job.lengths, job.out
+    whole = out.device.empty(resized(out.shape, job.lengths), COMPLEX128)
+    if job.kind == REAL:
+        run(Fft(COMPLEX, whole, job.data, job.lengths), plans)
+        elementwise.scale(out, whole.corner(out.shape), job.scale)
+        _make_ends_real(out, job)
+        return
+    elementwise.pad(whole, job.data)
+    _make_ends_real(whole, job)
+    # A bin and its missing mirror image add up to twice the bin's real part.
+    mirrored = whole.along(axis, slice(1, job.data.shape[axis]))
+    elementwise.scale(mirrored, mirrored, 2.0)
+    run(Fft(COMPLEX_INVERSE, whole, whole, job.lengths), plans)
+    elementwise.scale(out, whole.real, job.scale)
+
+
+def _through_scratch(job: Fft, plans: FftPlans) -> None:
+    """As contiguous rows."""
+    (axis,), last = job.lengths, job.out.ndim - 1
+    out, data = job.out.swapped(axis, last), job.data.swapped(axis, last)
+    scratch = out.device.empty(out.shape, out.dtype)
+    run(Fft(job.kind, scratch, data, {last: job.lengths[axis]}), plans)
+    elementwise.scale(job.out, scratch.swapped(axis, last), job.scale)

@@ -1,0 +1,50 @@
+"""Python threads that each take whole slabs, for work that alternates between libraries.
+
+Handing every step to another library's threads would move each slab between the cores' caches, and
+wake those threads each time.
+"""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from typing import TypeVar
+
+from ... import _core
+
+_Slab = TypeVar("_Slab")
+
+
+def share_out(work: Callable[[_Slab], None], slabs: Iterable[_Slab], threads: int) -> None:
+    """This thread is one of them. It answers Ctrl-C between slabs, once the others have stopped."""
+    _core.call_uninterrupted(_share_out, work, list(slabs), threads)
+
+
+def _share_out(work: Callable[[_Slab], None], waiting: list[_Slab], threads: int) -> None:
+    queue = iter(waiting)
+    errors: list[Exception] = []
+
+    def take_slabs() -> None:
+        try:
+            for slab in queue:
+                _core.call_alone(work, slab)
+                _core.answer_interrupt()
+        except Exception as error:
+            waiting.clear()
+            errors.append(error)
+
+    helpers: list[threading.Thread] = []
+    try:
+        with suppress(RuntimeError):  # if the system refuses a thread, the others do its share
+            for _ in range(min(threads, len(waiting)) - 1):
+                helper = threading.Thread(target=take_slabs, name="gridwave", daemon=True)
+                helper.start()
+                helpers.append(helper)
+        take_slabs()
+    finally:
+        waiting.clear()
+        for helper in helpers:
+            helper.join()
+    if errors:
+        raise errors.pop()

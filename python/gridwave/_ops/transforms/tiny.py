@@ -1,0 +1,48 @@
+"""The CPU's shortest transforms, by NumPy, which has no threads or back ends to guard against."""
+
+from __future__ import annotations
+
+import contextvars
+import functools
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ... import _core
+from ..._runtime.view import COMPLEX128, FLOAT64, DType, Shape
+from .smooth import is_smooth
+
+MOST_SAMPLES = 4096
+_LARGEST_PRIME = 31  # NumPy plans anew each time, and for a large prime that takes long
+
+_UNSCALED: dict[int, tuple[Callable[..., NDArray[Any]], DType, str]] = {
+    _core.FFT_REAL: (np.fft.rfft, FLOAT64, "backward"),
+    _core.FFT_COMPLEX: (np.fft.fft, COMPLEX128, "backward"),
+    _core.FFT_REAL_INVERSE: (np.fft.irfft, COMPLEX128, "forward"),
+    _core.FFT_COMPLEX_INVERSE: (np.fft.ifft, COMPLEX128, "forward"),
+}
+
+with np.errstate(all="ignore"):  # a context costs less to enter, and Ctrl-C cannot leave it set
+    _WITHOUT_WARNINGS = contextvars.copy_context()
+
+
+@functools.lru_cache(maxsize=256)
+def transform_for(
+    kind: int, shape: Shape, dtype: DType, axis: int, length: int
+) -> Callable[[NDArray[Any]], NDArray[Any]] | None:
+    """Unscaled; or None if the job is not tiny, or NumPy would convert the data before cropping."""
+    transform, input_type, norm = _UNSCALED[kind]
+    samples = length * math.prod(shape[:axis] + shape[axis + 1 :])
+    if 0 in shape or samples > MOST_SAMPLES or dtype != input_type:
+        return None
+    if not is_smooth(length, _LARGEST_PRIME):
+        return None
+
+    def run(array: NDArray[Any]) -> NDArray[Any]:
+        result = _WITHOUT_WARNINGS.copy().run(transform, array, length, axis, norm)
+        return np.ascontiguousarray(result)
+
+    return run

@@ -1,0 +1,1 @@
+"""The ways to do a screen sum, and the choice among them."""

@@ -1,0 +1,130 @@
+"""Inverse-square forces between all pairs."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from .. import _core
+from .._frontend import arguments
+from .._frontend.array import Operand
+from .._frontend.call import Call
+from .._frontend.progress_bar import ProgressBar
+from .._ops import elementwise
+from .._ops.pair_sums import sum_pairs
+from .._runtime.device import Device
+from .._runtime.view import FLOAT64, View
+from ._inputs import as_columns, as_numpy, finite_magnitude, per_particle, read_positions
+
+_NEAREST, _FARTHEST = 1e-100, 1e100  # a distance's cube stays in range
+
+
+def _bodies(columns: View, name: str, device: Device) -> View:
+    """A gw_body for each, with no mass yet."""
+    count, dims = columns.shape
+    bodies = device.empty((count, _core.SPACE + 1), FLOAT64)
+    elementwise.pad(bodies, columns)
+    if max(map(abs, elementwise.extrema(bodies))) > _FARTHEST:
+        positions = as_numpy(bodies)[:, :dims]
+        particle = int((abs(positions) <= _FARTHEST).all(axis=1).argmin())
+        raise ValueError(
+            f"{name} has particle {particle} at {positions[particle].tolist()}, "
+            f"but coordinates must be finite and within ±{_FARTHEST}"
+        )
+    return bodies
+
+
+def _read_masses(masses: object, count: int) -> View:
+    view = per_particle(1.0 if masses is None else masses, "masses", count)
+    arguments.require_real(view.dtype, "masses")
+    if view.ndim != 1:
+        raise ValueError(f"masses must be a vector, not an array of shape {view.shape}")
+    return view
+
+
+def _collision(out: View, sources: View, targets: View, softening: float) -> ValueError:
+    """Explains the first acceleration that is not finite."""
+    target = int(np.isfinite(as_numpy(out)).all(axis=1).argmin())
+    position = as_numpy(targets.select(target))[: out.shape[1]]
+    distances = abs(as_numpy(sources)[:, : out.shape[1]] - position).max(axis=1)
+    if targets is sources:
+        distances[target] = np.inf
+    nearest = int(distances.argmin())
+    who = "particle" if targets is sources else "target"
+    if distances[nearest] == softening == 0:
+        return ValueError(
+            f"{who} {target} and particle {nearest} coincide at {position.tolist()}, where the "
+            "force is undefined; give a softening above 0, with which they exert none on each other"
+        )
+    return ValueError(
+        f"the acceleration of {who} {target} overflows float64 on the way (particle {nearest} is "
+        "the nearest); use a larger softening, or other units"
+    )
+
+
+def accelerations(
+    positions: Operand,
+    masses: Operand | None = None,
+    *,
+    softening: float = 0.0,
+    targets: Operand | None = None,
+    progress: bool | None = None,
+    device: str | None = None,
+) -> Any:
+    """a_i = Σ_j m_j (x_j - x_i) / (r² + softening²)^1.5, over every pair, with no self term.
+
+    Args:
+        positions: Of shape `(N, d)` with d from 1 to 3, or `(N,)`. The law is the same for each d.
+        masses: Of either sign: one number, or N of them. The default is 1.
+        softening: A length. Without it, two particles in one place are an error, and so is a
+            target on a particle.
+        targets: Points at which to find the acceleration, in place of the particles themselves.
+        progress: Whether to show a bar. None does so on long work, in a terminal or notebook.
+        device: "cpu", "cuda" or "cuda:N".
+
+    Returns:
+        An array with the shape of `targets`, or else of `positions`.
+    """
+    given = read_positions(positions, "positions")
+    at_particles = targets is None
+    wanted = given if at_particles else read_positions(targets, "targets")
+    count, dims = as_columns(given).shape
+    target_columns = as_columns(wanted)
+    if target_columns.shape[1] != dims:
+        raise ValueError(
+            f"targets must be points of shape (M, {dims}), as positions are, not {wanted.shape}"
+        )
+    mass_view = _read_masses(masses, count)
+    softening = arguments.number(softening, "softening")
+    if softening != 0 and not _NEAREST <= softening <= _FARTHEST:
+        raise ValueError(f"softening must be 0, or from {_NEAREST} to {_FARTHEST}, not {softening}")
+
+    with (
+        ProgressBar(progress, "accelerations") as bar,
+        Call(device, positions, masses, targets) as call,
+    ):
+        sources = _bodies(as_columns(given), "positions", call.device)
+        finite_magnitude(mass_view, "masses")
+        elementwise.copy(sources.select(..., -1), mass_view)
+        points = sources if at_particles else _bodies(target_columns, "targets", call.device)
+
+        def sum_slab(sums: View, some: slice, first: int, split_size: int) -> None:
+            bodies, slab = sources.along(0, some), points.ptr + first * points.strides[0]
+            itself = (first if at_particles else count) - some.start  # count is no source at all
+            _core.sum_pulls(
+                call.device.handle,
+                sums,
+                bodies.ptr,
+                bodies.shape[0],
+                slab,
+                itself,
+                split_size,
+                softening**2,
+            )
+
+        out = call.device.empty(target_columns.shape, FLOAT64)
+        sum_pairs(out.swapped(0, 1), count, sum_slab, bar)
+        if not elementwise.all_finite(out):
+            raise _collision(out, sources, points, softening)
+        return call.result(out.reshaped(wanted.shape))
