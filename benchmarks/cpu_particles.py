@@ -9,7 +9,7 @@ from typing import Any
 
 import numba
 import numpy as np
-from tests.particle_reference import ramp_bunch
+from tests.particles.particle_reference import ramp_bunch
 
 import gridwave as gw
 

@@ -12,7 +12,7 @@ import scipy.signal
 from numpy.typing import NDArray
 from scipy.interpolate import RegularGridInterpolator
 from scipy.stats import multivariate_normal
-from tests.pricing import CORRELATION, INTENSITY, JUMPS, MEAN, STD
+from tests.jump.pricing import CORRELATION, INTENSITY, JUMPS, MEAN, STD
 from tests.reference import relative_error
 
 import gridwave as gw

@@ -8,7 +8,7 @@ from typing import Any
 
 import cupy as cp
 import numpy as np
-from tests.particle_reference import ramp_bunch
+from tests.particles.particle_reference import ramp_bunch
 
 import gridwave as gw
 

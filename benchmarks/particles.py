@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from tests import particle_reference as reference
+from tests.particles import particle_reference as reference
 from tests.reference import relative_error
 
 import gridwave as gw

@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from tests.reference import complex_noise
-from tests.screen_sweep import Setting, random_setting
+from tests.screens.sweep import Setting, random_setting
 
 import gridwave as gw
 from gridwave._runtime import registry

@@ -29,4 +29,5 @@ export TSAN_OPTIONS="halt_on_error=1:suppressions=$scratch/known"
 check address,undefined,float-cast-overflow libasan --exact-memory -k "not cuda"
 # Nor can it see how OpenBLAS hands work to its own threads.
 export OPENBLAS_NUM_THREADS=1
-check thread libtsan -k "not cuda" tests/test_thread_pool.py tests/test_threads_and_forks.py
+check thread libtsan -k "not cuda" tests/runtime/test_thread_pool.py \
+    tests/runtime/test_threads_and_forks.py
