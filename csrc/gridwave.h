@@ -117,7 +117,7 @@ typedef struct {
     double square; /* this point's own share of r² - reference² */
     double reach;  /* reference + k path */
     double unused;
-    gw_complex gain; /* k exp(ik path); _screens/direct.py finds it last */
+    gw_complex gain; /* k exp(ik path); _screens/methods/direct.py finds it last */
 } gw_point;
 
 /* position = axes (coordinates - centre) + shift */
@@ -155,7 +155,7 @@ typedef struct {
     bool atomic;                            /* add to sums atomically instead of storing */
 } gw_pair_sum;
 
-/* ---- Fast screen sums; see formula/wave_table.h, path.h and turning.h ---- */
+/* ---- Fast screen sums; see formula/wave_table.h, path.h and aliasing.h ---- */
 
 typedef struct {
     double position, square;
@@ -297,7 +297,7 @@ typedef struct {
     gw_complex fill; /* the value outside */
 } gw_grid;
 
-/* ---- Particles; see formula/cells.h, cloud.h, deposit.h and pull.h ---- */
+/* ---- Particles; see formula/cells.h, cloud.h, deposit.h and gravity.h ---- */
 
 /* Each starts as zero and only rises, so neither depends on the order of the work. */
 typedef struct {

@@ -117,7 +117,7 @@ gw_status gw_cuda_fill_table(int device, const gw_wave_table *table);
 /* path.cu */
 gw_status gw_cuda_path_weights(int device, const gw_loop *loop, const gw_path_series *series);
 
-/* turning.cu */
+/* aliasing.cu */
 gw_status gw_cuda_survey_turns(int device, const gw_turn_survey *survey);
 
 /* convolution.cu */
@@ -140,7 +140,7 @@ gw_status gw_cuda_gather(int device, const gw_gather *job);
 gw_status gw_cuda_deposit(int device, const gw_deposit *job);
 gw_status gw_cuda_drain(int device, const gw_drain *job);
 
-/* pull.cu */
+/* gravity.cu */
 gw_status gw_cuda_sum_pulls(int device, const gw_pull_sum *sum);
 
 /* flat.cu */

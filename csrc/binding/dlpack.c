@@ -1,4 +1,4 @@
-/* DLPack capsules, in and out. _runtime/exchange.py decides what may cross; this lays it out. */
+/* DLPack capsules, in and out. _runtime/dlpack.py decides what may cross; this lays it out. */
 #include <stdlib.h>
 #include <string.h>
 

@@ -38,7 +38,7 @@ gw_status gw_cpu_fill_table(int device, const gw_wave_table *table);
 /* path.c */
 gw_status gw_cpu_path_weights(int device, const gw_loop *loop, const gw_path_series *series);
 
-/* turning.c */
+/* aliasing.c */
 gw_status gw_cpu_survey_turns(int device, const gw_turn_survey *survey);
 
 /* convolution.c */
@@ -61,7 +61,7 @@ gw_status gw_cpu_gather(int device, const gw_gather *job);
 gw_status gw_cpu_deposit(int device, const gw_deposit *job);
 gw_status gw_cpu_drain(int device, const gw_drain *job);
 
-/* pull.c */
+/* gravity.c */
 gw_status gw_cpu_sum_pulls(int device, const gw_pull_sum *sum);
 
 /* flat.c */

@@ -10,7 +10,7 @@ typedef void gw_table_tile_function(const gw_wave_table *table, int64_t row, int
 typedef void gw_convolution_tile_function(const gw_convolution *job, int64_t tile);
 typedef void gw_deposit_span_function(const gw_deposit *job, int64_t copy, int64_t begin,
                                       int64_t end);
-typedef void gw_pull_tile_function(const gw_pull_sum *sum, int64_t first_target, int64_t split);
+typedef void gw_gravity_tile_function(const gw_pull_sum *sum, int64_t first_target, int64_t split);
 
 typedef struct {
     const char *name;
@@ -19,7 +19,7 @@ typedef struct {
     gw_convolution_tile_function *convolve_tile;
     gw_span_function *locate_span, *gather_span;
     gw_deposit_span_function *deposit_span;
-    gw_pull_tile_function *sum_pull_tile;
+    gw_gravity_tile_function *sum_gravity_tile;
 } gw_instruction_set;
 
 /* setup.py compiles the files in vector/ with GW_SET defined as each name in turn. */
@@ -31,7 +31,7 @@ gw_table_tile_function GW_IN_EACH_SET(gw_fill_table_tile);
 gw_convolution_tile_function GW_IN_EACH_SET(gw_convolve_tile);
 gw_span_function GW_IN_EACH_SET(gw_locate_span), GW_IN_EACH_SET(gw_gather_span);
 gw_deposit_span_function GW_IN_EACH_SET(gw_deposit_span);
-gw_pull_tile_function GW_IN_EACH_SET(gw_sum_pull_tile);
+gw_gravity_tile_function GW_IN_EACH_SET(gw_sum_gravity_tile);
 
 /* The sets that this processor runs, slowest first; returns how many. */
 int gw_instruction_sets(const gw_instruction_set **sets);

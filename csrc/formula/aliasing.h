@@ -1,7 +1,7 @@
 /* How far a diffraction integrand turns from one source sample to the next, block by block, as
- * seen from one point. _screens/sampling.py draws the conclusions. */
-#ifndef GW_TURNING_H
-#define GW_TURNING_H
+ * seen from one point. _screens/aliasing.py draws the conclusions. */
+#ifndef GW_ALIASING_H
+#define GW_ALIASING_H
 
 #include "path.h"
 

@@ -1,4 +1,4 @@
-/* Spreads the pulls over the threads; vector/pull_tile.c does the arithmetic. */
+/* Spreads the pulls over the threads; vector/gravity_tile.c does the arithmetic. */
 #include "cpu.h"
 #include "instruction_sets.h"
 #include "threads.h"
@@ -9,7 +9,7 @@ static int64_t tiles_of(const gw_pull_sum *sum) {
 
 static void run_tile(void *context, int64_t task) {
     const gw_pull_sum *sum = context;
-    gw_current_instruction_set()->sum_pull_tile(sum, task % tiles_of(sum) * GW_CPU_PAIR_TILE,
+    gw_current_instruction_set()->sum_gravity_tile(sum, task % tiles_of(sum) * GW_CPU_PAIR_TILE,
                                                 task / tiles_of(sum));
 }
 

@@ -1,4 +1,4 @@
-#include "formula/turning.h"
+#include "formula/aliasing.h"
 
 #include "cpu.h"
 #include "threads.h"

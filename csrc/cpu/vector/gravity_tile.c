@@ -1,7 +1,7 @@
 /* One tile of targets against one split of sources. Lanes hold neighbouring targets. */
 #include "cpu/cpu.h"
 #include "cpu/instruction_sets.h"
-#include "formula/pull.h"
+#include "formula/gravity.h"
 
 enum {
     GROUP = GW_LANES == 8 ? 4 : 2, /* vectors of targets in flight: as many as registers allow */
@@ -50,7 +50,7 @@ static void sum_group(const gw_pull_sum *sum, int64_t first, int64_t split) {
     }
 }
 
-void GW_NAME_FOR(gw_sum_pull_tile, GW_SET)(const gw_pull_sum *sum, int64_t first_target,
+void GW_NAME_FOR(gw_sum_gravity_tile, GW_SET)(const gw_pull_sum *sum, int64_t first_target,
                                            int64_t split) {
     int64_t end = GW_MIN(first_target + GW_CPU_PAIR_TILE, sum->target_count);
     for (int64_t first = first_target; first < end; first += WIDTH)

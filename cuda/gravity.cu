@@ -1,7 +1,7 @@
 /* A block sums one split of the sources onto one tile of targets, as in pairs.cu.
  * A pair takes 16 float64 instructions: distance 6, inverse cube 7, sum 3. */
 #include "backend.cuh"
-#include "formula/pull.h"
+#include "formula/gravity.h"
 
 enum { THREADS = GW_PAIR_THREADS, WARP = 32 };
 

@@ -1,5 +1,5 @@
 #include "backend.cuh"
-#include "formula/turning.h"
+#include "formula/aliasing.h"
 
 enum { THREADS = 32 }; /* so that a frame's thousand blocks reach many multiprocessors */
 

@@ -1,6 +1,6 @@
 /* The pull of a body at s on a point t: mass (s - t) / (|s - t|² + softening²)^1.5. */
-#ifndef GW_PULL_H
-#define GW_PULL_H
+#ifndef GW_GRAVITY_H
+#define GW_GRAVITY_H
 
 #include "lanes.h"
 
