@@ -138,12 +138,12 @@ typedef struct {
     double wavenumber;
     double contact;                 /* when near: a shorter r or d counts as zero */
     double series[GW_SERIES_TERMS]; /* when paraxial: see gw_excess; highest power first */
-} gw_pair_frame;
+} gw_pair_metric;
 
 /* sums[split][component][target] = the sum over the sources of that split. */
 typedef struct {
     gw_kernel kernel;
-    gw_pair_frame frame;
+    gw_pair_metric metric;
     const gw_point *sources, *targets;
     int64_t source_count, target_count;
     int64_t split_size; /* sources in each split but the last */
@@ -189,24 +189,24 @@ typedef struct {
     gw_complex correlation; /* of the integrand: next times the conjugate of here */
     double power;
     double turns; /* power times the turns that path and kernel make */
-} gw_turning;
+} gw_phase_steps;
 
 typedef struct {
     const double *nodes;  /* rising or falling */
     const int64_t *order; /* where each node's samples are; NULL if in this same order */
     int64_t count, blocks;
     double foot; /* of the point from which the source is seen */
-} gw_survey_axis;
+} gw_checked_axis;
 
 typedef struct {
-    gw_turning *out;         /* [frames][y block][x block][axis] */
+    gw_phase_steps *out;     /* [frames][y block][x block][axis] */
     const gw_complex *field; /* [frames][y][x] */
     const double *path;      /* [y][x], or NULL */
-    gw_survey_axis axis[2];  /* y and x */
+    gw_checked_axis axis[2]; /* y and x */
     int64_t frames;
     int probes; /* in each block */
     double height, wavelength;
-} gw_turn_survey;
+} gw_aliasing_check;
 
 /* ---- FFTs ---- */
 
@@ -390,7 +390,7 @@ typedef struct {
     int dims;
     double *sums;
     int64_t split_stride, axis_stride, target_stride; /* in elements */
-} gw_pull_sum;
+} gw_gravity_sum;
 
 /* ---- Back ends ---- */
 
@@ -447,7 +447,7 @@ typedef struct {
     gw_status (*fill_table)(int device, const gw_wave_table *table);
     /* complex128 weight, path, optional complex128 ratio */
     gw_status (*path_weights)(int device, const gw_loop *loop, const gw_path_series *series);
-    gw_status (*survey_turns)(int device, const gw_turn_survey *survey);
+    gw_status (*check_aliasing)(int device, const gw_aliasing_check *check);
 
     gw_status (*convolve)(int device, const gw_convolution *job);
     /* float64 limb, integer */
@@ -464,7 +464,7 @@ typedef struct {
     gw_status (*deposit)(int device, const gw_deposit *job);
     gw_status (*drain)(int device, const gw_drain *job);
     gw_status (*gather)(int device, const gw_gather *job);
-    gw_status (*sum_pulls)(int device, const gw_pull_sum *sum);
+    gw_status (*sum_gravity)(int device, const gw_gravity_sum *sum);
 
     gw_status (*flat_step)(int device, const gw_flat_step *step);
     /* The rest are NULL on the CPU, whose transforms are SciPy's and whose products NumPy's. */

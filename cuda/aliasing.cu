@@ -3,12 +3,13 @@
 
 enum { THREADS = 32 }; /* so that a frame's thousand blocks reach many multiprocessors */
 
-__global__ void survey_kernel(GW_PARAMETER gw_turn_survey survey) {
-    FOR_EACH_INDEX (block, gw_survey_size(&survey))
-        gw_survey_block(&survey, block);
+__global__ void aliasing_kernel(GW_PARAMETER gw_aliasing_check check) {
+    FOR_EACH_INDEX (block, gw_checked_blocks(&check))
+        gw_check_block(&check, block);
 }
 
-gw_status gw_cuda_survey_turns(int device, const gw_turn_survey *survey) {
-    int64_t blocks = GW_MIN(GW_CEIL_DIV(gw_survey_size(survey), THREADS), (int64_t)GW_LOOP_BLOCKS);
-    return gw_launch(device, survey_kernel, blocks, THREADS, *survey);
+gw_status gw_cuda_check_aliasing(int device, const gw_aliasing_check *check) {
+    int64_t blocks =
+        GW_MIN(GW_CEIL_DIV(gw_checked_blocks(check), THREADS), (int64_t)GW_LOOP_BLOCKS);
+    return gw_launch(device, aliasing_kernel, blocks, THREADS, *check);
 }

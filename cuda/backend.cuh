@@ -118,7 +118,7 @@ gw_status gw_cuda_fill_table(int device, const gw_wave_table *table);
 gw_status gw_cuda_path_weights(int device, const gw_loop *loop, const gw_path_series *series);
 
 /* aliasing.cu */
-gw_status gw_cuda_survey_turns(int device, const gw_turn_survey *survey);
+gw_status gw_cuda_check_aliasing(int device, const gw_aliasing_check *check);
 
 /* convolution.cu */
 enum { GW_CUDA_CONVOLUTION_RUN = 15 }; /* odd, so that threads' runs start in different banks */
@@ -141,7 +141,7 @@ gw_status gw_cuda_deposit(int device, const gw_deposit *job);
 gw_status gw_cuda_drain(int device, const gw_drain *job);
 
 /* gravity.cu */
-gw_status gw_cuda_sum_pulls(int device, const gw_pull_sum *sum);
+gw_status gw_cuda_sum_gravity(int device, const gw_gravity_sum *sum);
 
 /* flat.cu */
 gw_status gw_cuda_flat_step(int device, const gw_flat_step *step);

@@ -7,7 +7,7 @@ enum { THREADS = GW_PAIR_THREADS, WARP = 32 };
 
 template <int TARGETS>
 __global__ void __launch_bounds__(THREADS)
-    pull_kernel(GW_PARAMETER gw_pull_sum sum, unsigned tiles) {
+    gravity_kernel(GW_PARAMETER gw_gravity_sum sum, unsigned tiles) {
     __shared__ __align__(16) gw_body batch[THREADS];
     int64_t split = blockIdx.x / tiles;
     int64_t first_target = ((int64_t)(blockIdx.x % tiles) * THREADS + threadIdx.x) * TARGETS;
@@ -37,20 +37,21 @@ __global__ void __launch_bounds__(THREADS)
         for (int s = 0; s < count; s++) {
             GW_UNROLL
             for (int t = 0; t < TARGETS; t++)
-                gw_add_pull(&totals[t], &targets[t], &batch[s],
-                            s == self + t ? GW_SELF_SOFTENING : sum.softening_square);
+                gw_add_gravity(&totals[t], &targets[t], &batch[s],
+                               s == self + t ? GW_SELF_SOFTENING : sum.softening_square);
         }
     }
 
     GW_UNROLL
     for (int t = 0; t < TARGETS; t++)
         if (first_target + t < sum.target_count)
-            gw_store_pull(&sum, split, first_target + t, totals[t].x, totals[t].y, totals[t].z);
+            gw_store_acceleration(&sum, split, first_target + t, totals[t].x, totals[t].y,
+                                  totals[t].z);
 }
 
-gw_status gw_cuda_sum_pulls(int device, const gw_pull_sum *sum) {
-    auto kernel =
-        sum->target_count <= THREADS ? pull_kernel<1> : pull_kernel<GW_PAIR_TARGETS_PER_THREAD>;
+gw_status gw_cuda_sum_gravity(int device, const gw_gravity_sum *sum) {
+    auto kernel = sum->target_count <= THREADS ? gravity_kernel<1>
+                                               : gravity_kernel<GW_PAIR_TARGETS_PER_THREAD>;
     int64_t tiles = GW_CEIL_DIV(sum->target_count, THREADS * GW_PAIR_TARGETS_PER_THREAD);
     int64_t splits = GW_CEIL_DIV(sum->source_count, sum->split_size);
     return gw_launch(device, kernel, tiles * splits, THREADS, *sum, (unsigned)tiles);

@@ -67,8 +67,8 @@ GW_INLINE void sum_by_threads(const gw_pair_sum *sum, const pair_task *task) {
             const gw_point *source = &batch[s].point;
             GW_UNROLL
             for (int t = 0; t < TARGETS_PER_THREAD; t++) {
-                gw_real square = gw_square_excess(&sum->frame, REGIME, &targets[t], source);
-                gw_phasor wave = wave_at(&sum->frame, KERNEL, REGIME, square, &targets[t], source);
+                gw_real square = gw_square_excess(&sum->metric, REGIME, &targets[t], source);
+                gw_phasor wave = wave_at(&sum->metric, KERNEL, REGIME, square, &targets[t], source);
                 GW_UNROLL
                 for (int c = 0; c < COMPONENTS; c++)
                     gw_accumulate(&totals[t][c], wave, batch[s].weights[c]);
@@ -123,6 +123,6 @@ gw_status gw_cuda_sum_pairs(int device, const gw_pair_sum *sum) {
                                   KERNELS(5), KERNELS(6), KERNELS(7), KERNELS(8)};
     int64_t tiles = GW_CEIL_DIV(sum->target_count, TILE);
     int64_t splits = GW_CEIL_DIV(sum->source_count, sum->split_size);
-    return gw_launch(device, kernels[sum->components - 1][sum->kernel][sum->frame.regime],
+    return gw_launch(device, kernels[sum->components - 1][sum->kernel][sum->metric.regime],
                      tiles * splits, THREADS, *sum, (unsigned)tiles);
 }

@@ -23,10 +23,10 @@ GW_INLINE gw_complex load_weight(const gw_pair_sum *sum, int component, int64_t 
     return gw_weight(sum->field[component * sum->field_stride + source], sum->sources[source].gain);
 }
 
-GW_INLINE gw_phasor wave_at(const gw_pair_frame *frame, gw_kernel kernel, gw_regime regime,
+GW_INLINE gw_phasor wave_at(const gw_pair_metric *metric, gw_kernel kernel, gw_regime regime,
                             double square_excess, const gw_target *target, const gw_point *source) {
-    gw_real excess = gw_excess(frame, regime, square_excess);
-    gw_real distance = gw_distance(frame, kernel, regime, excess, target, source);
+    gw_real excess = gw_excess(metric, regime, square_excess);
+    gw_real distance = gw_distance(metric, kernel, regime, excess, target, source);
     return gw_wave(kernel, gw_reciprocal(distance), excess);
 }
 

@@ -104,7 +104,7 @@ GW_INLINE void sum_strip(const gw_pair_sum *sum, const pair_task *task, int64_t 
                 gw_phasor waves[TARGETS];
                 GW_UNROLL
                 for (int t = 0; t < TARGETS; t++)
-                    waves[t] = wave_at(&sum->frame, KERNEL, REGIME, squares[t][half], &targets[t],
+                    waves[t] = wave_at(&sum->metric, KERNEL, REGIME, squares[t][half], &targets[t],
                                        &source);
                 GW_UNROLL
                 for (int i = 0; i < GROUPS * TARGETS; i += 2)

@@ -100,8 +100,8 @@ static int to_vector(PyObject *tuple, void *vector) {
     return read_doubles(tuple, vector, 3);
 }
 
-static int to_frame(PyObject *tuple, void *frame) {
-    gw_pair_frame *out = frame;
+static int to_metric(PyObject *tuple, void *metric) {
+    gw_pair_metric *out = metric;
     PyObject *series;
     return PyArg_ParseTuple(tuple, "idddO", &out->regime, &out->reference, &out->wavenumber,
                             &out->contact, &series) &&
@@ -125,7 +125,7 @@ static PyObject *sum_pairs(PyObject *self, PyObject *args) {
     gw_pair_sum sum = {0};
     gw_view sums, field;
     int atomic;
-    GW_PARSE("O&iO&O&O&O&O&Lp", gw_to_device, &device, &sum.kernel, to_frame, &sum.frame,
+    GW_PARSE("O&iO&O&O&O&O&Lp", gw_to_device, &device, &sum.kernel, to_metric, &sum.metric,
              gw_to_view, &sums, gw_to_view, &field, gw_to_pointer, &sum.sources, gw_to_pointer,
              &sum.targets, &sum.split_size, &atomic);
     sum.atomic = atomic;
@@ -170,20 +170,20 @@ static PyObject *path_weights(PyObject *self, PyObject *args) {
     Py_RETURN_NONE;
 }
 
-static int to_survey_axis(PyObject *tuple, void *survey_axis) {
-    gw_survey_axis *axis = survey_axis;
+static int to_checked_axis(PyObject *tuple, void *checked_axis) {
+    gw_checked_axis *axis = checked_axis;
     return PyArg_ParseTuple(tuple, "O&O&LLd", gw_to_pointer, &axis->nodes, gw_to_pointer,
                             &axis->order, &axis->count, &axis->blocks, &axis->foot);
 }
 
-static PyObject *survey_turns(PyObject *self, PyObject *args) {
+static PyObject *check_aliasing(PyObject *self, PyObject *args) {
     gw_device device;
-    gw_turn_survey survey;
-    GW_PARSE("O&O&O&L(O&O&O&idd)", gw_to_device, &device, gw_to_pointer, &survey.out, gw_to_pointer,
-             &survey.field, &survey.frames, gw_to_pointer, &survey.path, to_survey_axis,
-             &survey.axis[0], to_survey_axis, &survey.axis[1], &survey.probes, &survey.height,
-             &survey.wavelength);
-    GW_RUN(device.backend->survey_turns(device.index, &survey));
+    gw_aliasing_check check;
+    GW_PARSE("O&O&O&L(O&O&O&idd)", gw_to_device, &device, gw_to_pointer, &check.out, gw_to_pointer,
+             &check.field, &check.frames, gw_to_pointer, &check.path, to_checked_axis,
+             &check.axis[0], to_checked_axis, &check.axis[1], &check.probes, &check.height,
+             &check.wavelength);
+    GW_RUN(device.backend->check_aliasing(device.index, &check));
     Py_RETURN_NONE;
 }
 
@@ -344,17 +344,17 @@ static PyObject *destroy_fft(PyObject *self, PyObject *args) {
 }
 
 PyMethodDef gw_kernel_methods[] = {
-    GW_METHOD(copy),         GW_METHOD(multiply_add),
-    GW_METHOD(multiply),     GW_METHOD(add_parts),
-    GW_METHOD(extrema),      GW_METHOD(index_offsets),
-    GW_METHOD(scatter_add),  GW_METHOD(add_sums),
-    GW_METHOD(place_points), GW_METHOD(sum_pairs),
-    GW_METHOD(fill_table),   GW_METHOD(path_weights),
-    GW_METHOD(survey_turns), GW_METHOD(convolve),
-    GW_METHOD(split_limb),   GW_METHOD(join_limb),
-    GW_METHOD(find_places),  GW_METHOD(interpolate),
-    GW_METHOD(flat_step),    GW_METHOD(load_blas),
-    GW_METHOD(matmul),       GW_METHOD(load_fft),
-    GW_METHOD(plan_fft),     GW_METHOD(run_fft),
-    GW_METHOD(destroy_fft),  {0},
+    GW_METHOD(copy),           GW_METHOD(multiply_add),
+    GW_METHOD(multiply),       GW_METHOD(add_parts),
+    GW_METHOD(extrema),        GW_METHOD(index_offsets),
+    GW_METHOD(scatter_add),    GW_METHOD(add_sums),
+    GW_METHOD(place_points),   GW_METHOD(sum_pairs),
+    GW_METHOD(fill_table),     GW_METHOD(path_weights),
+    GW_METHOD(check_aliasing), GW_METHOD(convolve),
+    GW_METHOD(split_limb),     GW_METHOD(join_limb),
+    GW_METHOD(find_places),    GW_METHOD(interpolate),
+    GW_METHOD(flat_step),      GW_METHOD(load_blas),
+    GW_METHOD(matmul),         GW_METHOD(load_fft),
+    GW_METHOD(plan_fft),       GW_METHOD(run_fft),
+    GW_METHOD(destroy_fft),    {0},
 };

@@ -112,9 +112,9 @@ static PyObject *gather(PyObject *self, PyObject *args) {
     Py_RETURN_NONE;
 }
 
-static PyObject *sum_pulls(PyObject *self, PyObject *args) {
+static PyObject *sum_gravity(PyObject *self, PyObject *args) {
     gw_device device;
-    gw_pull_sum sum = {0};
+    gw_gravity_sum sum = {0};
     gw_view sums;
     GW_PARSE("O&O&O&LO&LLd", gw_to_device, &device, gw_to_view, &sums, gw_to_pointer, &sum.sources,
              &sum.source_count, gw_to_pointer, &sum.targets, &sum.self, &sum.split_size,
@@ -125,11 +125,11 @@ static PyObject *sum_pulls(PyObject *self, PyObject *args) {
     sum.split_stride = sums.strides[0] / sums.dtype.size;
     sum.axis_stride = sums.strides[1] / sums.dtype.size;
     sum.target_stride = sums.strides[2] / sums.dtype.size;
-    GW_RUN(device.backend->sum_pulls(device.index, &sum));
+    GW_RUN(device.backend->sum_gravity(device.index, &sum));
     Py_RETURN_NONE;
 }
 
 PyMethodDef gw_particle_methods[] = {
-    GW_METHOD(locate), GW_METHOD(deposit),   GW_METHOD(drain),
-    GW_METHOD(gather), GW_METHOD(sum_pulls), {0},
+    GW_METHOD(locate), GW_METHOD(deposit),     GW_METHOD(drain),
+    GW_METHOD(gather), GW_METHOD(sum_gravity), {0},
 };

@@ -72,7 +72,7 @@ const gw_backend gw_cpu_backend = {
     .sum_pairs = gw_cpu_sum_pairs,
     .fill_table = gw_cpu_fill_table,
     .path_weights = gw_cpu_path_weights,
-    .survey_turns = gw_cpu_survey_turns,
+    .check_aliasing = gw_cpu_check_aliasing,
     .convolve = gw_cpu_convolve,
     .split_limb = gw_cpu_split_limb,
     .join_limb = gw_cpu_join_limb,
@@ -82,6 +82,6 @@ const gw_backend gw_cpu_backend = {
     .deposit = gw_cpu_deposit,
     .drain = gw_cpu_drain,
     .gather = gw_cpu_gather,
-    .sum_pulls = gw_cpu_sum_pulls,
+    .sum_gravity = gw_cpu_sum_gravity,
     .flat_step = gw_cpu_flat_step,
 };

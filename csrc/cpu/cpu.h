@@ -39,7 +39,7 @@ gw_status gw_cpu_fill_table(int device, const gw_wave_table *table);
 gw_status gw_cpu_path_weights(int device, const gw_loop *loop, const gw_path_series *series);
 
 /* aliasing.c */
-gw_status gw_cpu_survey_turns(int device, const gw_turn_survey *survey);
+gw_status gw_cpu_check_aliasing(int device, const gw_aliasing_check *check);
 
 /* convolution.c */
 enum { GW_CPU_CONVOLUTION_RUN = 64 };
@@ -62,7 +62,7 @@ gw_status gw_cpu_deposit(int device, const gw_deposit *job);
 gw_status gw_cpu_drain(int device, const gw_drain *job);
 
 /* gravity.c */
-gw_status gw_cpu_sum_pulls(int device, const gw_pull_sum *sum);
+gw_status gw_cpu_sum_gravity(int device, const gw_gravity_sum *sum);
 
 /* flat.c */
 gw_status gw_cpu_flat_step(int device, const gw_flat_step *step);

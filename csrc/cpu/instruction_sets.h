@@ -10,7 +10,8 @@ typedef void gw_table_tile_function(const gw_wave_table *table, int64_t row, int
 typedef void gw_convolution_tile_function(const gw_convolution *job, int64_t tile);
 typedef void gw_deposit_span_function(const gw_deposit *job, int64_t copy, int64_t begin,
                                       int64_t end);
-typedef void gw_gravity_tile_function(const gw_pull_sum *sum, int64_t first_target, int64_t split);
+typedef void gw_gravity_tile_function(const gw_gravity_sum *sum, int64_t first_target,
+                                      int64_t split);
 
 typedef struct {
     const char *name;

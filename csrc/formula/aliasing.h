@@ -5,22 +5,22 @@
 
 #include "path.h"
 
-GW_SHARED int64_t gw_survey_size(const gw_turn_survey *survey) {
-    return survey->frames * survey->axis[0].blocks * survey->axis[1].blocks;
+GW_SHARED int64_t gw_checked_blocks(const gw_aliasing_check *check) {
+    return check->frames * check->axis[0].blocks * check->axis[1].blocks;
 }
 
 /* Where a block's pairs begin. */
-GW_INLINE int64_t gw_block_start(const gw_survey_axis *axis, int64_t block) {
+GW_INLINE int64_t gw_block_start(const gw_checked_axis *axis, int64_t block) {
     return block * (axis->count - 1) / axis->blocks;
 }
 
 /* Irrational steps spread the probes evenly, and keep in step with no grating. */
-GW_INLINE int64_t gw_probe_place(const gw_survey_axis *axis, int64_t block, double steps) {
+GW_INLINE int64_t gw_probe_place(const gw_checked_axis *axis, int64_t block, double steps) {
     int64_t start = gw_block_start(axis, block), length = gw_block_start(axis, block + 1) - start;
     return start + (int64_t)((steps - floor(steps)) * (double)length);
 }
 
-GW_INLINE void gw_add_pair(gw_turning *sum, gw_complex here, gw_complex next, double turns) {
+GW_INLINE void gw_add_pair(gw_phase_steps *sum, gw_complex here, gw_complex next, double turns) {
     double power =
         (here.re * here.re + here.im * here.im + next.re * next.re + next.im * next.im) / 2;
     double re = next.re * here.re + next.im * here.im, im = next.im * here.re - next.re * here.im;
@@ -31,46 +31,46 @@ GW_INLINE void gw_add_pair(gw_turning *sum, gw_complex here, gw_complex next, do
     sum->turns += power * turns;
 }
 
-GW_INLINE int64_t gw_sample_at(const gw_turn_survey *survey, int64_t row, int64_t column) {
-    const gw_survey_axis *y = &survey->axis[0], *x = &survey->axis[1];
+GW_INLINE int64_t gw_sample_at(const gw_aliasing_check *check, int64_t row, int64_t column) {
+    const gw_checked_axis *y = &check->axis[0], *x = &check->axis[1];
     return (y->order ? y->order[row] : row) * x->count + (x->order ? x->order[column] : column);
 }
 
 /* The pairs that start at one sample, along y and along x. */
-GW_INLINE void gw_probe(gw_turning sums[2], const gw_turn_survey *survey, const gw_complex *field,
-                        const int64_t place[2]) {
-    int64_t at = gw_sample_at(survey, place[0], place[1]);
-    double aside[2], square = survey->height * survey->height;
+GW_INLINE void gw_probe(gw_phase_steps sums[2], const gw_aliasing_check *check,
+                        const gw_complex *field, const int64_t place[2]) {
+    int64_t at = gw_sample_at(check, place[0], place[1]);
+    double aside[2], square = check->height * check->height;
     GW_UNROLL
     for (int a = 0; a < 2; a++) {
-        aside[a] = survey->axis[a].nodes[place[a]] - survey->axis[a].foot;
+        aside[a] = check->axis[a].nodes[place[a]] - check->axis[a].foot;
         square += aside[a] * aside[a];
     }
     GW_UNROLL
     for (int a = 0; a < 2; a++) {
-        const double *node = &survey->axis[a].nodes[place[a]];
+        const double *node = &check->axis[a].nodes[place[a]];
         double pitch = node[1] - node[0], growth = pitch * (2 * aside[a] + pitch);
         double longer = growth / (sqrt(square) + sqrt(square + growth));
-        int64_t next = gw_sample_at(survey, place[0] + (a == 0), place[1] + (a == 1));
-        if (survey->path)
-            longer += survey->path[next] - survey->path[at];
-        gw_add_pair(&sums[a], field[at], field[next], longer / survey->wavelength);
+        int64_t next = gw_sample_at(check, place[0] + (a == 0), place[1] + (a == 1));
+        if (check->path)
+            longer += check->path[next] - check->path[at];
+        gw_add_pair(&sums[a], field[at], field[next], longer / check->wavelength);
     }
 }
 
-GW_INLINE void gw_survey_block(const gw_turn_survey *survey, int64_t index) {
-    const gw_survey_axis *y = &survey->axis[0], *x = &survey->axis[1];
+GW_INLINE void gw_check_block(const gw_aliasing_check *check, int64_t index) {
+    const gw_checked_axis *y = &check->axis[0], *x = &check->axis[1];
     int64_t row = index / x->blocks;
-    const gw_complex *field = survey->field + row / y->blocks * y->count * x->count;
-    gw_turning sums[2] = {{{0, 0}, 0, 0}, {{0, 0}, 0, 0}};
-    for (int probe = 0; probe < survey->probes; probe++) {
+    const gw_complex *field = check->field + row / y->blocks * y->count * x->count;
+    gw_phase_steps sums[2] = {{{0, 0}, 0, 0}, {{0, 0}, 0, 0}};
+    for (int probe = 0; probe < check->probes; probe++) {
         double steps = probe + 0.5;
         int64_t place[2] = {gw_probe_place(y, row % y->blocks, steps * 0.5698402909980532),
                             gw_probe_place(x, index % x->blocks, steps * 0.7548776662466927)};
-        gw_probe(sums, survey, field, place);
+        gw_probe(sums, check, field, place);
     }
-    survey->out[2 * index] = sums[0];
-    survey->out[2 * index + 1] = sums[1];
+    check->out[2 * index] = sums[0];
+    check->out[2 * index + 1] = sums[1];
 }
 
 #endif

@@ -1,4 +1,4 @@
-/* The pull of a body at s on a point t: mass (s - t) / (|s - t|² + softening²)^1.5. */
+/* The acceleration at t by a body at s: mass (s - t) / (|s - t|² + softening²)^1.5. */
 #ifndef GW_GRAVITY_H
 #define GW_GRAVITY_H
 
@@ -24,8 +24,8 @@ GW_INLINE gw_real gw_over_cube(double mass, gw_real square) {
 #endif
 }
 
-GW_INLINE void gw_add_pull(gw_vector *total, const gw_vector *target, const gw_body *source,
-                           gw_real softening_square) {
+GW_INLINE void gw_add_gravity(gw_vector *total, const gw_vector *target, const gw_body *source,
+                              gw_real softening_square) {
     gw_real dx = source->x - target->x, dy = source->y - target->y, dz = source->z - target->z;
     gw_real strength = gw_over_cube(source->mass, softening_square + dx * dx + dy * dy + dz * dz);
     total->x += strength * dx;
@@ -33,8 +33,8 @@ GW_INLINE void gw_add_pull(gw_vector *total, const gw_vector *target, const gw_b
     total->z += strength * dz;
 }
 
-GW_INLINE void gw_store_pull(const gw_pull_sum *sum, int64_t split, int64_t target, double x,
-                             double y, double z) {
+GW_INLINE void gw_store_acceleration(const gw_gravity_sum *sum, int64_t split, int64_t target,
+                                     double x, double y, double z) {
     double *cell = sum->sums + split * sum->split_stride + target * sum->target_stride;
     cell[0] = x;
     if (sum->dims > 1)

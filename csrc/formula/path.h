@@ -13,7 +13,8 @@ GW_INLINE gw_complex gw_delayed(double gain, double path, double wavelength) {
     return delayed;
 }
 
-/* The source's factors in the series for 1/(r + path), which _screens/methods/path_series.py sets out. */
+/* The source's factors in the series for 1/(r + path), which _screens/methods/path_series.py sets
+ * out. */
 GW_INLINE void gw_path_weights(const gw_loop *loop, gw_element element,
                                const gw_path_series *series) {
     double path = gw_load(element.at[1], loop->operand[1].dtype).re;

@@ -9,7 +9,7 @@
  *     r² - reference² = t.(t + 2D) + (D² - reference²) + s.(s - 2D) - 2 t.s
  * costs four operations a pair.
  * GW_PARAXIAL: the same, but so small beside reference² that a short polynomial gives the root.
- * GW_NEAR: that sum would cancel badly, so the sets share one frame in the user's units, subtract
+ * GW_NEAR: that sum would cancel badly, so the sets share one origin, in the user's units, subtract
  * coordinates, and take a reference of zero. */
 #ifndef GW_SPHERICAL_H
 #define GW_SPHERICAL_H
@@ -59,14 +59,14 @@ GW_INLINE gw_complex gw_weight(gw_complex field, gw_complex gain) {
 }
 
 /* r² - reference², or NaN where the points coincide. */
-GW_INLINE gw_real gw_square_excess(const gw_pair_frame *frame, gw_regime regime, const gw_target *t,
-                                   const gw_point *s) {
+GW_INLINE gw_real gw_square_excess(const gw_pair_metric *metric, gw_regime regime,
+                                   const gw_target *t, const gw_point *s) {
     if (regime != GW_NEAR)
         return t->square + s->square + -2 * t->x * s->x + -2 * t->y * s->y + -2 * t->z * s->z;
     gw_real dx = t->x - s->x, dy = t->y - s->y, dz = t->z - s->z;
     gw_real square = dx * dx + dy * dy + dz * dz;
-    square = gw_nan_if_small(square, square, frame->contact * frame->contact);
-    return square * (frame->wavenumber * frame->wavenumber);
+    square = gw_nan_if_small(square, square, metric->contact * metric->contact);
+    return square * (metric->wavenumber * metric->wavenumber);
 }
 
 /* r - reference = (r² - reference²) / (r + reference), which does not cancel. */
@@ -86,19 +86,19 @@ GW_INLINE gw_real gw_root_excess(gw_real square_excess, double reference) {
 #endif
 }
 
-/* `regime` repeats the frame's as a constant, so that each gets its own loop. */
-GW_INLINE gw_real gw_excess(const gw_pair_frame *frame, gw_regime regime, gw_real square_excess) {
+/* `regime` repeats the metric's as a constant, so that each gets its own loop. */
+GW_INLINE gw_real gw_excess(const gw_pair_metric *metric, gw_regime regime, gw_real square_excess) {
     if (regime == GW_PARAXIAL) /* the series is that of 1 / (r + reference) */
-        return square_excess * gw_polynomial(square_excess, frame->series, GW_SERIES_TERMS);
-    return gw_root_excess(square_excess, frame->reference);
+        return square_excess * gw_polynomial(square_excess, metric->series, GW_SERIES_TERMS);
+    return gw_root_excess(square_excess, metric->reference);
 }
 
 /* kd, or NaN where the path cancels r. Only near sums are given a path that could. */
-GW_INLINE gw_real gw_distance(const gw_pair_frame *frame, gw_kernel kernel, gw_regime regime,
+GW_INLINE gw_real gw_distance(const gw_pair_metric *metric, gw_kernel kernel, gw_regime regime,
                               gw_real excess, const gw_target *target, const gw_point *source) {
     gw_real distance =
         kernel == GW_SPHERICAL_TRANSPOSED ? excess + target->reach : excess + source->reach;
-    double least = frame->contact * frame->wavenumber;
+    double least = metric->contact * metric->wavenumber;
     return regime == GW_NEAR ? gw_nan_if_small(distance, distance * distance, least * least)
                              : distance;
 }

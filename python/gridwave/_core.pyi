@@ -11,7 +11,7 @@ from ._runtime.cufft import FftShape
 from ._runtime.view import Shape, View
 from ._screens.aliasing import Survey
 from ._screens.methods.tables import WaveShape
-from ._screens.placement import PairFrame, Placement
+from ._screens.placement import PairMetric, Placement
 from .particles._axes import Domain
 from .particles._bins import Bins
 from .particles._bunch import Ruler, Slab
@@ -96,7 +96,7 @@ def place_points(device: _Device, loop: _Loop, placement: Placement, points: int
 def sum_pairs(
     device: _Device,
     kernel: int,
-    frame: PairFrame,
+    frame: PairMetric,
     sums: View,
     field: View,
     sources: int,
@@ -118,7 +118,9 @@ def fill_table(
 def path_weights(
     device: _Device, loop: _Loop, wavelength: float, path: float, distance: float, /
 ) -> None: ...
-def survey_turns(device: _Device, out: int, field: int, frames: int, survey: Survey, /) -> None: ...
+def check_aliasing(
+    device: _Device, out: int, field: int, frames: int, survey: Survey, /
+) -> None: ...
 def convolve(
     device: _Device,
     out: int,
@@ -143,7 +145,7 @@ def deposit(
 ) -> None: ...
 def drain(device: _Device, bins: Bins, nodes: int, carried: int, out: View | None, /) -> None: ...
 def gather(device: _Device, slab: Slab, mesh: Domain, field: View, out: View, /) -> None: ...
-def sum_pulls(
+def sum_gravity(
     device: _Device,
     sums: View,
     sources: int,

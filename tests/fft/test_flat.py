@@ -102,7 +102,7 @@ def test_empty_input(device, route):
 
 def test_which_transforms_are_split():
     def matrix(device, *lengths):
-        chosen = four_step.choose_split((), lengths, registry.named(device))
+        chosen = four_step.choose_four_step((), lengths, registry.named(device))
         return chosen and (chosen.down, chosen.across)
 
     assert matrix("cpu", 1831, 1831) == matrix("mock", 1831, 1831) == ((1831,), (1831,))

@@ -8,7 +8,7 @@ import pytest
 import gridwave as gw
 from gridwave import _core
 from gridwave._ops.convolution import methods, padded
-from gridwave._ops.convolution.tiling import best_layout
+from gridwave._ops.convolution.tiling import best_schedule
 from gridwave._ops.convolution.window import Span, window_for
 from gridwave._ops.transforms.smooth import fast_length, is_smooth
 from gridwave._runtime import registry
@@ -42,7 +42,7 @@ def test_transforms_are_as_short_as_the_mode_allows(mode, data, taps, length):
 def test_tilings_fit_the_kernels_buffers(rng, run):
     for _ in range(300):
         sizes = (10 ** rng.uniform(0, 4, (rng.integers(2, 5), 2))).astype(int).tolist()
-        layout = best_layout([Span(n, m, 0, n + m - 1) for n, m in sizes], run)
+        layout = best_schedule([Span(n, m, 0, n + m - 1) for n, m in sizes], run)
         rows, columns, tap_rows, tap_columns, pitch = layout.tiling
         assert rows * columns == _core.TILE_RUNS * run
         assert tap_rows <= _core.STAGED_ROWS

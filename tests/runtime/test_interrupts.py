@@ -21,9 +21,9 @@ import pytest
 
 import gridwave as gw
 from gridwave import _core
-from gridwave._ops.transforms.threads import share_out
+from gridwave._ops.transforms.threads import run_in_threads
 from gridwave._runtime import registry
-from gridwave._runtime.fork_guard import LIBRARY_CALLS, library_call
+from gridwave._runtime.fork_guard import FORK_GUARD, library_call
 
 from ..arrays import assert_same
 from ..processes import run_alone
@@ -88,7 +88,7 @@ def interrupt_everywhere(device, number):
             expected = job()
             before, point = bytes_in_use(), 0
             while interrupted_at(point, job, number):
-                assert not LIBRARY_CALLS._inside
+                assert not FORK_GUARD._inside
                 assert_same(other_thread.submit(job).result(timeout=60), expected)
                 point += 1 if device == "mock" else 7
             assert point > 20
@@ -257,7 +257,7 @@ def interrupt_shared_slabs():
         ended.append(slab)
 
     with pytest.raises(KeyboardInterrupt):
-        share_out(work, range(1000), 3)
+        run_in_threads(work, range(1000), 3)
     assert threading.active_count() == 1
     assert sorted(begun) == sorted(ended)
     assert len(ended) < 1000

@@ -62,7 +62,7 @@ def test_a_job_is_planned_once_until_the_caches_are_emptied(gpu):
 
     def work(out, data, factor):
         planned.append(factor)
-        elementwise.scale(out, elementwise.bring(data, out.device), factor)
+        elementwise.scale(out, elementwise.on_device(data, out.device), factor)
 
     def run(values, factor):
         out = gw.zeros(2, device=gpu)

@@ -13,7 +13,7 @@ from gridwave._frontend import progress_bar
 from gridwave._ops.convolution import direct
 from gridwave._ops.transforms import cpu as cpu_fft
 from gridwave._ops.transforms import tiny
-from gridwave._ops.transforms.threads import share_out
+from gridwave._ops.transforms.threads import run_in_threads
 from gridwave._runtime import registry
 
 from ..arrays import assert_same
@@ -107,7 +107,7 @@ def test_an_error_in_a_shared_slab_reaches_the_caller():
         assert failed.wait(60)
 
     with pytest.raises(MemoryError):
-        share_out(work, range(100), 2)
+        run_in_threads(work, range(100), 2)
 
 
 def test_slabs_are_all_done_when_the_system_refuses_threads(monkeypatch):
@@ -116,7 +116,7 @@ def test_slabs_are_all_done_when_the_system_refuses_threads(monkeypatch):
 
     done = []
     monkeypatch.setattr(threading.Thread, "start", refuse)
-    share_out(done.append, range(9), 4)
+    run_in_threads(done.append, range(9), 4)
     assert done == list(range(9))
 
 

@@ -118,7 +118,7 @@ def test_large_results_are_page_locked_and_reused(gpu):
 
 
 def test_results_past_the_pinned_cap_are_ordinary_memory(gpu, rng, monkeypatch):
-    monkeypatch.setattr(registry.named(gpu).link.results, "capacity", 0)
+    monkeypatch.setattr(registry.named(gpu).transfers.results, "capacity", 0)
     a = rng.random((700, 700))
     before = gw.memory_info()["pinned_in_use"]
     result = gw.to_device(a, device=gpu).to_numpy()

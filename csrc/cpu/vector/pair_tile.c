@@ -47,25 +47,25 @@ static void load_batch(source_batch *batch, const gw_pair_sum *sum, int64_t firs
         }
 }
 
-GW_INLINE void make_waves(gw_phasor waves[BATCH][GROUP], const gw_pair_frame *shared,
+GW_INLINE void make_waves(gw_phasor waves[BATCH][GROUP], const gw_pair_metric *shared,
                           gw_kernel kernel, gw_regime regime, const gw_target *targets,
                           const source_batch *batch) {
-    const gw_pair_frame frame = *shared; /* stores cannot alias a local */
+    const gw_pair_metric metric = *shared; /* stores cannot alias a local */
     gw_real excess[BATCH][GROUP];
     for (int s = 0; s < batch->count; s++) {
         GW_UNROLL
         for (int g = 0; g < GROUP; g++) {
-            gw_real square = gw_square_excess(&frame, regime, &targets[g], &batch->sources[s]);
-            excess[s][g] = gw_excess(&frame, regime, square);
+            gw_real square = gw_square_excess(&metric, regime, &targets[g], &batch->sources[s]);
+            excess[s][g] = gw_excess(&metric, regime, square);
         }
     }
     for (int s = 0; s < batch->count; s++) {
         GW_UNROLL
         for (int g = 0; g < GROUP; g += 2) {
             const gw_point *source = &batch->sources[s];
-            gw_real first = gw_distance(&frame, kernel, regime, excess[s][g], &targets[g], source);
+            gw_real first = gw_distance(&metric, kernel, regime, excess[s][g], &targets[g], source);
             gw_real second =
-                gw_distance(&frame, kernel, regime, excess[s][g + 1], &targets[g + 1], source);
+                gw_distance(&metric, kernel, regime, excess[s][g + 1], &targets[g + 1], source);
             gw_reciprocals(&first, &second, regime != GW_NEAR); /* a NaN marks one near target */
             waves[s][g] = gw_wave(kernel, first, excess[s][g]);
             waves[s][g + 1] = gw_wave(kernel, second, excess[s][g + 1]);
@@ -73,15 +73,15 @@ GW_INLINE void make_waves(gw_phasor waves[BATCH][GROUP], const gw_pair_frame *sh
     }
 }
 
-GW_INLINE void make_waves_of(gw_phasor waves[BATCH][GROUP], const gw_pair_frame *frame,
+GW_INLINE void make_waves_of(gw_phasor waves[BATCH][GROUP], const gw_pair_metric *metric,
                              gw_kernel kernel, const gw_target *targets,
                              const source_batch *batch) {
-    if (frame->regime == GW_PARAXIAL)
-        make_waves(waves, frame, kernel, GW_PARAXIAL, targets, batch);
-    else if (frame->regime == GW_FAR)
-        make_waves(waves, frame, kernel, GW_FAR, targets, batch);
+    if (metric->regime == GW_PARAXIAL)
+        make_waves(waves, metric, kernel, GW_PARAXIAL, targets, batch);
+    else if (metric->regime == GW_FAR)
+        make_waves(waves, metric, kernel, GW_FAR, targets, batch);
     else
-        make_waves(waves, frame, kernel, GW_NEAR, targets, batch);
+        make_waves(waves, metric, kernel, GW_NEAR, targets, batch);
 }
 
 static void add_waves(gw_phasor *totals, gw_phasor waves[BATCH][GROUP], const gw_complex *weights,
@@ -160,11 +160,11 @@ void GW_NAME_FOR(gw_sum_pair_tile, GW_SET)(const gw_pair_sum *sum, int64_t first
         for (int v = 0; v * GW_LANES < count; v += GROUP) {
             gw_phasor waves[BATCH][GROUP];
             if (sum->kernel == GW_SPHERICAL)
-                make_waves_of(waves, &sum->frame, GW_SPHERICAL, &targets[v], &batch);
+                make_waves_of(waves, &sum->metric, GW_SPHERICAL, &targets[v], &batch);
             else if (sum->kernel == GW_RAYLEIGH)
-                make_waves_of(waves, &sum->frame, GW_RAYLEIGH, &targets[v], &batch);
+                make_waves_of(waves, &sum->metric, GW_RAYLEIGH, &targets[v], &batch);
             else
-                make_waves_of(waves, &sum->frame, GW_SPHERICAL_TRANSPOSED, &targets[v], &batch);
+                make_waves_of(waves, &sum->metric, GW_SPHERICAL_TRANSPOSED, &targets[v], &batch);
             int c = 0;
             for (; c + 3 <= sum->components; c += 3)
                 add_waves_to_trio(totals, v, waves, &batch, c);

@@ -6,14 +6,14 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from .._frontend import arguments
-from .._frontend.array import DeviceArray, Operand, as_view, home_of, wrap
+from .._frontend.array import DeviceArray, Operand, as_view, device_of, wrap
 from .._frontend.call import Call
 from .._ops import elementwise
 
 
 def to_device(a: Operand, *, device: str | None = None) -> DeviceArray:
     """A pitched copy of `a` on a device, with the same dtype."""
-    if home_of(a) is None:  # as_view would widen a type that cannot be kept
+    if device_of(a) is None:  # as_view would widen a type that cannot be kept
         a = arguments.numeric_array(a, "a")
         arguments.storable_dtype(a.dtype, "a")
     source = as_view(a, "a")

@@ -85,7 +85,7 @@ def _parse(index: tuple[object, ...], shape: Shape) -> _Index:
 def _mask_positions(mask: View, remaining: Shape) -> list[View]:
     if mask.shape != remaining[: mask.ndim]:
         raise IndexError(f"a mask of shape {mask.shape} for axes of shape {remaining[: mask.ndim]}")
-    positions = np.nonzero(_core.as_ndarray(elementwise.on_host(mask)))
+    positions = np.nonzero(elementwise.as_numpy(mask))
     return [as_view(position, "index") for position in positions]
 
 
@@ -106,7 +106,7 @@ def _offsets(arrays: dict[int, View], target: View, device: Device) -> View:
         elementwise.fill_zero(offsets)
     earlier = None
     for axis, array in arrays.items():
-        positions, length = elementwise.bring(array, device), target.shape[axis]
+        positions, length = elementwise.on_device(array, device), target.shape[axis]
         for bound in elementwise.extrema(positions) if offsets.size else ():
             if not -length <= bound < length:
                 raise IndexRangeError(
@@ -133,16 +133,10 @@ def _pick(target: View, index: _Index, values: View, device: Device) -> _Picks:
     if not broadcasts_to(values.shape, shape):
         raise ValueError(f"values has shape {values.shape}, but the index picks shape {shape}")
 
-    cells = target.laid_out(shape, before.strides + (0,) * offsets.ndim + after.strides)
+    cells = target.as_strided(shape, before.strides + (0,) * offsets.ndim + after.strides)
     return _Picks(
-        cells, offsets.select(..., *[None] * after.ndim), elementwise.bring(values, device)
+        cells, offsets.select(..., *[None] * after.ndim), elementwise.on_device(values, device)
     )
-
-
-def _zeros(shape: Shape, dtype: DType, device: Device) -> View:
-    sums = device.empty(shape, dtype)
-    elementwise.fill_zero(sums)
-    return sums
 
 
 def _sums_by_offset(picks: _Picks, dtype: DType) -> tuple[NDArray[np.int64], View]:
@@ -151,9 +145,11 @@ def _sums_by_offset(picks: _Picks, dtype: DType) -> tuple[NDArray[np.int64], Vie
     steps = np.ix_(*(np.arange(n) * s for n, s in zip(cells.shape, cells.strides, strict=True)))
     every = sum(steps, _core.as_ndarray(offsets))
     distinct, which = np.unique(every.ravel(), return_inverse=True)
-    sums = _zeros(distinct.shape, dtype, HOST)
+    sums = elementwise.zeros(distinct.shape, dtype, HOST)
     places = HOST.borrow((which * dtype.itemsize).reshape(cells.shape))
-    _core.scatter_add(HOST.handle, (sums.laid_out(cells.shape, (0,) * cells.ndim), places, values))
+    _core.scatter_add(
+        HOST.handle, (sums.as_strided(cells.shape, (0,) * cells.ndim), places, values)
+    )
     return distinct, sums
 
 
@@ -177,13 +173,13 @@ def _prepare(output: Output, index: _Index, values: View, device: Device) -> Cal
         return partial(_core.scatter_add, home.handle, _pick(target, index, values, home))
     if is_sparse:
         offsets, sums = _sums_by_offset(_pick(target, index, values, HOST), dtype)
-        places, sums = (elementwise.bring(view, home) for view in (HOST.borrow(offsets), sums))
+        places, sums = (elementwise.on_device(view, home) for view in (HOST.borrow(offsets), sums))
         return partial(
-            _core.add_sums, home.handle, (target.laid_out(sums.shape, [0]), places, sums)
+            _core.add_sums, home.handle, (target.as_strided(sums.shape, [0]), places, sums)
         )
-    sums = _zeros(target.shape, dtype, device)
+    sums = elementwise.zeros(target.shape, dtype, device)
     _core.scatter_add(device.handle, _pick(sums, index, values, device))
-    return partial(_core.add_sums, home.handle, (target, None, elementwise.bring(sums, home)))
+    return partial(_core.add_sums, home.handle, (target, None, elementwise.on_device(sums, home)))
 
 
 def scatter_add(

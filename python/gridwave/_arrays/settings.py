@@ -11,7 +11,7 @@ from .._runtime.device import Description
 
 def devices() -> list[str]:
     """The usable devices: "cpu", then each "cuda:N". `gridwave info` says why one is missing."""
-    gpus = registry.survey_gpus()
+    gpus = registry.describe_gpus()
     return [HOST.name, *(name for name, found in gpus.items() if isinstance(found, Description))]
 
 

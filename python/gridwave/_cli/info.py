@@ -68,6 +68,6 @@ def print_software() -> None:
 
 def print_devices() -> None:
     print(f"cpu      works: {HOST.description.name}, {HOST.threads} threads", flush=True)
-    for name, found in registry.survey_gpus().items():
+    for name, found in registry.describe_gpus().items():
         status = f"unavailable: {found}" if isinstance(found, DeviceError) else _gpu_status(name)
         print(f"{name:<8} {status}", flush=True)

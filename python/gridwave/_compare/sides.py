@@ -12,7 +12,7 @@ from zipfile import BadZipFile
 
 import numpy as np
 
-from .._frontend.files import impostor
+from .._frontend.files import actual_format
 from .._frontend.printing import printable
 from ..matlab._mat.load import read_variables
 from ..matlab._text.read import join_parts, read_text
@@ -120,7 +120,7 @@ def _from_numpy(path: Path, names: Sequence[str] | None) -> object:
             keys = [key for found in roots.values() for key in found] if names else stored.files
             members = {key: _member(stored, key) for key in keys}
         except (BadZipFile, EOFError, OSError, ValueError, zlib.error) as error:
-            cause = impostor(path) or error
+            cause = actual_format(path) or error
             raise ValueError(f"{path} is damaged or is not a NumPy file: {cause}") from error
     if absent := [name for name, found in roots.items() if not found]:
         raise ValueError(f"{path} has no variable {absent[0]!r}; it has {stored.files}")

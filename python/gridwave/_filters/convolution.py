@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from .._frontend import arguments
 from .._frontend.array import Operand, as_view
 from .._frontend.call import Call
-from .._frontend.pickling import Portable
+from .._frontend.pickling import KeptPlan
 from .._ops import elementwise
 from .._ops.convolution.engine import Convolution
 from .._ops.convolution.methods import METHODS
@@ -80,7 +80,7 @@ class _Prepared(NamedTuple):
     shape: Shape  # of the convolved axes
 
 
-class Convolver(Portable[_Prepared]):
+class Convolver(KeptPlan[_Prepared]):
     """`convolve` with one kernel, set up once for arrays of one shape: `convolver(a)`.
 
     It keeps its own copy of the kernel, and the kernel's spectrum, on its device. Only the last

@@ -65,7 +65,7 @@ def _grid_axis(nodes: NDArray[np.float64], at: View, stride: int, *, clamp: bool
 
 def _queries_or_places(queries: View, axis: GridAxis, uses: int, device: Device) -> View:
     """A query that is used more than once, as each of a grid's is, is looked up beforehand."""
-    queries = elementwise.bring(queries.without_repeats(), device)
+    queries = elementwise.on_device(queries.unbroadcast(), device)
     if queries.size == uses:
         return queries
     places = device.empty(queries.shape, COMPLEX128)
@@ -87,12 +87,12 @@ def interpolated(
     out = device.empty(batch + shape, dtype)
     if out.size == 0:
         return out
-    values = elementwise.bring(values, device)
+    values = elementwise.on_device(values, device)
     if x[0] > x[-1]:
         x, values = x[::-1], values.along(-1, slice(None, None, -1))
     if y[0] > y[-1]:
         y, values = y[::-1], values.along(-2, slice(None, None, -1))
-    nodes = elementwise.bring(HOST.borrow(np.concatenate([x, y])), device)
+    nodes = elementwise.on_device(HOST.borrow(np.concatenate([x, y])), device)
     axes = (
         _grid_axis(x, nodes, values.strides[-1], clamp=fill is None),
         _grid_axis(y, nodes.along(0, slice(len(x), None)), values.strides[-2], clamp=fill is None),

@@ -53,7 +53,7 @@ def _converted(value: object, name: str) -> NDArray[Any]:
         if gpu is None:
             raise TypeError(f"{name} must be an array of numbers: {error}") from None
         with gpu:
-            return _core.as_ndarray(elementwise.on_host(dlpack.borrow(value, gpu, name)))
+            return elementwise.as_numpy(dlpack.imported(value, gpu, name))
     masks_and_units.refuse_mask(array, name)
     return np.asarray(array)
 

@@ -83,7 +83,7 @@ class DeviceArray:
 
     def to_numpy(self, out: NDArray[Any] | None = None) -> NDArray[Any]:
         """A C-contiguous copy on the host, or `out` filled with the values."""
-        view = dlpack.settled(self._view)
+        view = dlpack.wait_if_shared(self._view)
         with hold(view.device):
             if out is None:
                 return _core.as_ndarray(elementwise.copy_of(view, HOST))
@@ -94,12 +94,12 @@ class DeviceArray:
 
     def copy(self) -> DeviceArray:
         """A C-contiguous copy on the same device."""
-        view = dlpack.settled(self._view)
+        view = dlpack.wait_if_shared(self._view)
         with hold(view.device):
             return wrap(elementwise.copy_of(view, view.device))
 
     def __dlpack_device__(self) -> tuple[int, int]:
-        return dlpack.place_of(self._view.device)
+        return dlpack.device_code(self._view.device)
 
     def __dlpack__(
         self,
@@ -113,12 +113,12 @@ class DeviceArray:
         place = self.__dlpack_device__()
         if dl_device is None or tuple(dl_device) == place:
             view = self.copy()._view if copy else self._view
-        elif tuple(dl_device) == dlpack.HOST_PLACE and copy is not False:
-            view, place, copy = HOST.borrow(self.to_numpy()), dlpack.HOST_PLACE, True
+        elif tuple(dl_device) == dlpack.HOST_CODE and copy is not False:
+            view, place, copy = HOST.borrow(self.to_numpy()), dlpack.HOST_CODE, True
         else:
             raise BufferError(f"the array is on {self.device}; move it with gridwave.to_device")
         versioned = max_version is not None and max_version[0] >= 1
-        return _core.to_dlpack(dlpack.lend(view), place, versioned, bool(copy))
+        return _core.to_dlpack(dlpack.export(view), place, versioned, bool(copy))
 
     @property
     def __cuda_array_interface__(self) -> dict[str, Any]:
@@ -138,10 +138,10 @@ class DeviceArray:
         return wrap(self._view.select(*key) if isinstance(key, tuple) else self._view.select(key))
 
     def __setitem__(self, key: object, value: Operand) -> None:
-        target, source = dlpack.settled(self[key]._view), as_view(value, "the value")
+        target, source = dlpack.wait_if_shared(self[key]._view), as_view(value, "the value")
         if source.dtype.kind == "c":
             arguments.require_room(self.dtype, source.dtype, "the DeviceArray")
-        if home_of(value) is None and not np.can_cast(source.dtype, self.dtype):
+        if device_of(value) is None and not np.can_cast(source.dtype, self.dtype):
             source = as_view(_cast_by_numpy(value, self.dtype), "the value")
         while source.ndim > target.ndim and source.shape[0] == 1:
             source = source.select(0)
@@ -182,7 +182,7 @@ def wrap(view: View) -> DeviceArray:
     return array
 
 
-def home_of(value: object) -> Device | None:
+def device_of(value: object) -> Device | None:
     """The device of a DeviceArray, or of another library's array on a GPU."""
     if value is None or type(value) is np.ndarray:
         return None
@@ -194,9 +194,9 @@ def as_view(value: object, name: str) -> View:
     if _core.holds_plain_doubles(value):  # the usual case, quickly
         return HOST.borrow(value)
     if isinstance(value, DeviceArray):
-        return dlpack.settled(value._view)
+        return dlpack.wait_if_shared(value._view)
     if gpu := dlpack.gpu_of(value):
-        return dlpack.borrow(value, gpu, name)
+        return dlpack.imported(value, gpu, name)
     return HOST.borrow(arguments.native_array(value, name))
 
 
@@ -212,7 +212,7 @@ class Output:
                 raise ValueError(f"{name} is read-only")
             if array.dtype.char in "gG":
                 raise TypeError(f"{name} cannot be long double: its last digits would be lost")
-        elif home_of(array) is None:
+        elif device_of(array) is None:
             raise TypeError(
                 f"{name} must be a NumPy array, a DeviceArray or an array on a GPU, "
                 f"not {type(array).__name__}"
@@ -225,7 +225,7 @@ class Output:
                 self.view, self.is_stand_in = HOST.borrow(np.empty(array.shape, dtype)), True
         else:
             self.memory = self.view = as_view(array, name)
-        if isinstance(self.view.owner, dlpack.Loan) and not self.view.owner.writable:
+        if isinstance(self.view.owner, dlpack.Imported) and not self.view.owner.writable:
             raise ValueError(
                 f"{name} is read-only, as JAX's arrays and PyTorch's conjugated views are"
             )
@@ -248,7 +248,7 @@ class Output:
         self.finish()
 
     def add(self, source: View) -> None:
-        source = elementwise.bring(source, self.view.device)
+        source = elementwise.on_device(source, self.view.device)
         if self.is_stand_in:
             self.add_by_numpy(source.reshaped((source.size,)), slice(None))
         else:

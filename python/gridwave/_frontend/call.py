@@ -11,7 +11,7 @@ from .._runtime.cpu import HOST
 from .._runtime.device import Device, hold
 from .._runtime.interrupts import uninterrupted
 from .._runtime.view import DType, Shape, View
-from .array import Result, home_of, wrap
+from .array import Result, device_of, wrap
 
 
 def _only(homes: list[Device]) -> Device:
@@ -25,7 +25,7 @@ class Call:
     """Holds every device that the arguments involve; their work has finished when it ends."""
 
     def __init__(self, device: str | Device | None, *arguments: object) -> None:
-        homes = [*filter(None, map(home_of, arguments))]
+        homes = [*filter(None, map(device_of, arguments))]
         if device is None:
             self.device = _only(homes) if homes else registry.default()
         elif isinstance(device, str) or not isinstance(device, Device):  # an ABC's test is slow

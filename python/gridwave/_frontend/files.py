@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 _DOWNLOAD = "and so a failed download; fetch the file itself"
-_IMPOSTORS = {
+_OTHER_FORMATS = {
     rb"(?i)(\xef\xbb\xbf)?\s*<(!doctype|html|head|\?xml|!--)": f"a web page, {_DOWNLOAD}",
     rb"\s*(40\d\W+)?(Not Found|Forbidden|Unauthorized)\s*$": f"a server's error, {_DOWNLOAD}",
     rb"version https://git-lfs": f"a Git LFS pointer, {_DOWNLOAD}, as with `git lfs pull`",
@@ -21,14 +21,14 @@ _IMPOSTORS = {
 }
 
 
-def impostor(path: Path) -> str | None:
+def actual_format(path: Path) -> str | None:
     """What a file that could not be read is instead, if that is plain to see."""
     if not path.is_file():  # a pipe cannot be read twice
         return None
     with path.open("rb") as file:
         start = file.read(512)
     return next(
-        (f"it is {what}" for mark, what in _IMPOSTORS.items() if re.match(mark, start)), None
+        (f"it is {what}" for mark, what in _OTHER_FORMATS.items() if re.match(mark, start)), None
     )
 
 

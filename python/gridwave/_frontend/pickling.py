@@ -16,7 +16,7 @@ from .arguments import numeric_array
 _State = TypeVar("_State")
 
 
-class Rebuilt(ABC):
+class Immutable(ABC):
     """Cannot be changed, and holds nothing on a device."""
 
     @abstractmethod
@@ -26,7 +26,7 @@ class Rebuilt(ABC):
         type(self).__init__(self, **arguments)
 
 
-class Portable(ABC, Generic[_State]):
+class KeptPlan(ABC, Generic[_State]):
     """Holds state on a device, which an unpickled copy sets up when it is first used.
 
     So unpickling is harmless in a scheduler, and in a worker that has yet to be given its GPU.
@@ -59,7 +59,7 @@ class Portable(ABC, Generic[_State]):
 
 
 def _snapshot(value: object, name: str) -> object:
-    if value is None or isinstance(value, (str, int, float, Rebuilt)):
+    if value is None or isinstance(value, (str, int, float, Immutable)):
         return value
     if isinstance(value, (tuple, list)) and any(isinstance(v, np.ndarray) for v in value):
         return [_snapshot(v, name) for v in value]  # a file's 1 x 1 arrays may mix with numbers

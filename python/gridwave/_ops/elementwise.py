@@ -3,6 +3,9 @@
 from __future__ import annotations
 
 import math
+from typing import Any
+
+from numpy.typing import NDArray
 
 from .. import _core
 from .._runtime.cpu import HOST
@@ -33,23 +36,34 @@ def copy_of(view: View, device: Device, dtype: DType | None = None) -> View:
     return result
 
 
-def bring(view: View, device: Device) -> View:
+def on_device(view: View, device: Device) -> View:
     """The view itself if it is on the device already, else a copy there."""
     return view if view.device is device else copy_of(view, device)
 
 
 def on_host(view: View) -> View:
-    return bring(view, HOST)
+    return on_device(view, HOST)
 
 
-def packed(view: View, device: Device, dtype: DType) -> View:
+def as_numpy(view: View) -> NDArray[Any]:
+    """The same memory if that is the host's, else a copy."""
+    return _core.as_ndarray(on_host(view))
+
+
+def zeros(shape: Shape, dtype: DType, device: Device) -> View:
+    result = device.empty(shape, dtype)
+    fill_zero(result)
+    return result
+
+
+def contiguous(view: View, device: Device, dtype: DType) -> View:
     """Contiguous, of that type and on that device, with a copy only if one is needed."""
     if view.device is device and view.dtype == dtype and view.is_contiguous:
         return view
     return copy_of(view, device, dtype)
 
 
-def converted(view: View, device: Device, dtype: DType) -> View:
+def as_type(view: View, device: Device, dtype: DType) -> View:
     """Of that type and on that device, in any layout, with a copy only if one is needed."""
     return view if view.device is device and view.dtype == dtype else copy_of(view, device, dtype)
 

@@ -18,13 +18,13 @@ _LONGEST_SPLIT = 8192  # rounding in a coherent sum grows in step with its lengt
 SlabSum: TypeAlias = Callable[[View, slice, int, int], None]
 
 
-class Tiling(NamedTuple):
+class PairTiling(NamedTuple):
     slab_size: int  # targets in one call to the back end
     split_size: int  # sources in one task
 
 
 @functools.lru_cache(maxsize=32)
-def choose_tiling(sources: int, targets: int, tile: int, wave: int, slab_pairs: int) -> Tiling:
+def choose_tiling(sources: int, targets: int, tile: int, wave: int, slab_pairs: int) -> PairTiling:
     """Splits the sources until a slab's tasks fill a whole number of waves.
 
     The thread count plays no part, so the order of the additions never depends on it.
@@ -32,7 +32,7 @@ def choose_tiling(sources: int, targets: int, tile: int, wave: int, slab_pairs: 
     tiles = even_part(ceil_div(targets, tile), max(slab_pairs // (sources * tile), 1))
     waves = ceil_div(tiles * ceil_div(sources, _LONGEST_SPLIT), wave)
     splits = min(waves * wave // tiles, ceil_div(sources, _SHORTEST_SPLIT))
-    return Tiling(tiles * tile, ceil_div(sources, splits))
+    return PairTiling(tiles * tile, ceil_div(sources, splits))
 
 
 def sum_pairs(
@@ -57,12 +57,14 @@ def sum_pairs(
         slab = out.along(1, slice(first, first + slab_size))
         shape, in_place = (splits, *slab.shape), atomic or splits == 1
         sums = (
-            slab.laid_out(shape, (0, *slab.strides)) if in_place else device.empty(shape, out.dtype)
+            slab.as_strided(shape, (0, *slab.strides))
+            if in_place
+            else device.empty(shape, out.dtype)
         )
         for split, _ in stretch.over(range(0, splits, splits_at_once), device):
             end = split + splits_at_once
             some = slice(split * split_size, min(end * split_size, sources))
             sum_slab(sums.along(0, slice(split, end)), some, first, split_size)
         if not in_place:
-            first_part = sums.laid_out(slab.shape, sums.strides[1:])
+            first_part = sums.as_strided(slab.shape, sums.strides[1:])
             _core.add_parts(device.handle, (slab, first_part), splits, sums.strides[0])

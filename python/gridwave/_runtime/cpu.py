@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from .. import _core
 from .._ops.transforms import tiny
 from .device import ConvolutionCosts, Device, ScreenWork
-from .fork_guard import LIBRARY_CALLS
+from .fork_guard import FORK_GUARD
 from .interrupts import uninterrupted
 from .view import DType, Shape, View, new_view
 
@@ -107,7 +107,7 @@ class Cpu(Device):
 
     @uninterrupted
     def matmul(self, out: View, left: View, right: View) -> None:
-        with LIBRARY_CALLS, np.errstate(all="ignore"):
+        with FORK_GUARD, np.errstate(all="ignore"):
             np.matmul(*map(_core.as_ndarray, (left, right, out)))
 
     def memory_usage(self) -> dict[str, int]:

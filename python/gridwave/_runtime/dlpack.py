@@ -23,18 +23,18 @@ from .view import STORABLE, DType, View, row_major_strides
 _CPU, _CUDA, _CUDA_MANAGED = 1, 2, 13  # DLPack's device types
 _VERSION = (1, 0)
 _DTYPES: dict[tuple[str, int], DType] = {(dtype.kind, dtype.itemsize): dtype for dtype in STORABLE}
-HOST_PLACE = (_CPU, 0)
+HOST_CODE = (_CPU, 0)
 
 
-class Loan(NamedTuple):
+class Imported(NamedTuple):
     """The owner of a view of another library's array."""
 
     capsule: object
     writable: bool
 
 
-def place_of(device: Device) -> tuple[int, int]:
-    return HOST_PLACE if device is HOST else (_CUDA, device.handle[1])
+def device_code(device: Device) -> tuple[int, int]:
+    return HOST_CODE if device is HOST else (_CUDA, device.handle[1])
 
 
 def gpu_of(value: Any) -> Device | None:
@@ -49,12 +49,12 @@ def gpu_of(value: Any) -> Device | None:
     return registry.named(f"cuda:{index}") if kind in (_CUDA, _CUDA_MANAGED) else None
 
 
-def borrow(value: Any, device: Device, name: str) -> View:
+def imported(value: Any, device: Device, name: str) -> View:
     """A view of an array that `gpu_of` found on that device, without a copy."""
     device.check_usable()
     try:
-        loan = _ask_for(value, device.stream)
-        ptr, kind, itemsize, shape, strides, writable = _core.read_dlpack(loan.capsule)
+        array = _ask_for(value, device.stream)
+        ptr, kind, itemsize, shape, strides, writable = _core.read_dlpack(array.capsule)
     except BufferError as error:
         raise ValueError(f"{name} cannot be shared with gridwave: {error}") from None
     dtype = _DTYPES.get((kind, itemsize))
@@ -64,11 +64,11 @@ def borrow(value: Any, device: Device, name: str) -> View:
         raise ValueError(f"{name} can have at most {_core.MAX_DIMS} axes, not {len(shape)}")
     if ptr % itemsize:  # a kernel would fault, and take the process's GPU context with it
         raise ValueError(f"{name} is not aligned to its {itemsize}-byte elements; pass a copy")
-    loan = Loan(loan.capsule, loan.writable and writable)
-    return View(ptr, dtype, shape, strides or row_major_strides(shape, itemsize), device, loan)
+    array = Imported(array.capsule, array.writable and writable)
+    return View(ptr, dtype, shape, strides or row_major_strides(shape, itemsize), device, array)
 
 
-def _ask_for(value: Any, stream: int) -> Loan:
+def _ask_for(value: Any, stream: int) -> Imported:
     """CuPy and PyTorch order their work before `stream` only on the GPU that is current."""
     cupy, torch, jax = map(sys.modules.get, ("cupy", "torch", "jax"))
     writable, on_its_gpu = not (jax and isinstance(value, jax.Array)), nullcontext()
@@ -80,12 +80,12 @@ def _ask_for(value: Any, stream: int) -> Loan:
         on_its_gpu = cupy.cuda.Device(value.device.id)
     with on_its_gpu:
         try:
-            return Loan(value.__dlpack__(stream=stream, max_version=_VERSION), writable)
+            return Imported(value.__dlpack__(stream=stream, max_version=_VERSION), writable)
         except TypeError:  # the standard's way to meet a library from before its version 1
-            return Loan(value.__dlpack__(stream=stream), writable)
+            return Imported(value.__dlpack__(stream=stream), writable)
 
 
-def settled(view: View) -> View:
+def wait_if_shared(view: View) -> View:
     """One of gridwave's own views, once other libraries have finished with it."""
     if isinstance(view.owner, Block) and view.owner.shared:
         view.device.wait_for_others()
@@ -97,12 +97,12 @@ def mark_shared(view: View) -> None:
         view.owner.shared = True
 
 
-def lend(view: View) -> View:
+def export(view: View) -> View:
     """Readies a view for another library."""
     view.device.check_usable()
     if min(view.strides, default=0) < 0:  # PyTorch would abort the process
         raise BufferError("a reversed view cannot be shared with other libraries; share its copy()")
-    mark_shared(settled(view))
+    mark_shared(wait_if_shared(view))
     return view
 
 
@@ -111,7 +111,7 @@ def cuda_array_interface(view: View) -> dict[str, Any]:
         raise AttributeError("a DeviceArray on the CPU has no __cuda_array_interface__")
     return {
         "version": 3,
-        "data": (lend(view).ptr if view.size else 0, False),
+        "data": (export(view).ptr if view.size else 0, False),
         "shape": view.shape,
         "strides": None if view.is_contiguous else view.strides,
         "typestr": view.dtype.str,

@@ -13,7 +13,7 @@ from .interrupts import uninterrupted
 _Result = TypeVar("_Result")
 
 
-class Gate:
+class ForkGuard:
     """Any number of threads may be inside `with gate:`. A fork or exit waits for them to leave."""
 
     def __init__(self) -> None:
@@ -48,13 +48,13 @@ class Gate:
 
 
 # A fork ruins the thread pool under a running transform or product, and exit aborts in one.
-LIBRARY_CALLS = Gate()
+FORK_GUARD = ForkGuard()
 
 
 def library_call(work: Callable[[], _Result], *, is_long: bool) -> _Result:
     """A long one gets a thread, where Ctrl-C leaves it to finish: it must write no user's array."""
     if not is_long or threading.current_thread() is not threading.main_thread():
-        with LIBRARY_CALLS:
+        with FORK_GUARD:
             return work()
 
     results: list[_Result] = []

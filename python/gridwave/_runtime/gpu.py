@@ -15,8 +15,8 @@ from .cpu import HOST
 from .cufft import FftPlans
 from .device import ConvolutionCosts, Device, Handle, ScreenWork
 from .interrupts import uninterrupted
-from .replay import ALIGNMENT, Outline, Recorder, Recording
-from .transfers import Link
+from .replay import ALIGNMENT, Recorder, Recording, Signature
+from .transfers import Transfers
 from .view import DType, Shape, View
 
 _PATIENCE = 0.05  # seconds
@@ -53,11 +53,11 @@ class Gpu(Device):
     def __init__(self, name: str, handle: Handle) -> None:
         super().__init__(name, handle)
         self.handle = handle[0], handle[1], self._give_way
-        self.link = Link(self)
+        self.transfers = Transfers(self)
         self.plans = FftPlans(self)
         self.recordings = functools.lru_cache(_MOST_RECORDINGS)(self._record)
         self.memory.give_way.append(self.plans.clear)
-        HOST.memory.give_way.append(self.link.results.clear)
+        HOST.memory.give_way.append(self.transfers.results.clear)
         self._lock = threading.RLock()
         self._depth = 0  # only the outermost `with` waits for the stream
         self._forked = False
@@ -93,30 +93,30 @@ class Gpu(Device):
     def replay(
         self, work: Callable[..., object], views: tuple[View, ...], *constants: Hashable
     ) -> None:
-        outlines = []
+        signatures = []
         for ptr, dtype, shape, strides, device, _ in views:
             if device is not self and device is not HOST:  # another GPU, which has to be waited for
                 return super().replay(work, views, *constants)
-            outlines.append((ptr % ALIGNMENT, dtype, shape, strides, device))
-        return self.recordings(work, tuple(outlines), *constants).play(self, views)
+            signatures.append((ptr % ALIGNMENT, dtype, shape, strides, device))
+        return self.recordings(work, tuple(signatures), *constants).play(self, views)
 
     def _give_way(self) -> None:
         self.plans.clear()
         self.memory.clear()
 
     def _record(
-        self, work: Callable[..., object], outlines: tuple[Outline, ...], *constants: Hashable
+        self, work: Callable[..., object], signatures: tuple[Signature, ...], *constants: Hashable
     ) -> Recording:
-        return Recorder(self).record(work, outlines, *constants)
+        return Recorder(self).record(work, signatures, *constants)
 
     def upload(self, to: View, host: View) -> None:
-        self.link.upload(to, host)
+        self.transfers.upload(to, host)
 
     def download(self, host: View, source: View) -> None:
-        self.link.download(host, source)
+        self.transfers.download(host, source)
 
     def host_empty(self, shape: Shape, dtype: DType) -> View:
-        return self.link.host_empty(shape, dtype)
+        return self.transfers.host_empty(shape, dtype)
 
     def fft(self, job: Fft) -> None:
         gpu_fft.run(job, self.plans)
@@ -127,12 +127,12 @@ class Gpu(Device):
 
     def memory_usage(self) -> dict[str, int]:
         in_use, cached = self.memory.usage()
-        pinned_in_use, pinned_cached = self.link.results.usage()
+        pinned_in_use, pinned_cached = self.transfers.results.usage()
         return {
             "device_in_use": in_use,
             "device_cached": cached,
             "pinned_in_use": pinned_in_use,
-            "pinned_cached": pinned_cached + sum(self.link.ring.usage()),
+            "pinned_cached": pinned_cached + sum(self.transfers.ring.usage()),
         }
 
     def free_memory(self) -> None:
@@ -141,13 +141,13 @@ class Gpu(Device):
         with self:
             self.recordings.cache_clear()
             self.plans.clear()
-            self.link.free_memory()
+            self.transfers.free_memory()
             self.memory.clear()
 
     def after_fork(self, *, in_child: bool) -> None:
         if in_child:
             self._forked = True
-            for pool in (self.memory, self.link.results, self.link.ring):
+            for pool in (self.memory, self.transfers.results, self.transfers.ring):
                 pool.after_fork(may_release=False)
         else:
-            self.link.retire_pinned_memory()
+            self.transfers.retire_pinned_memory()

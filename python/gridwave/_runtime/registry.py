@@ -48,7 +48,7 @@ def gpu_handles() -> list[Handle]:
     return _gpus
 
 
-def survey_gpus() -> dict[str, Description | DeviceError]:
+def describe_gpus() -> dict[str, Description | DeviceError]:
     """Each GPU's description or the reason it is unusable; under "cuda" if there is none."""
     try:
         handles = gpu_handles()

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 # All that planning may know of a view: its offset from an aligned address, dtype, shape, strides
 # and device.
-Outline: TypeAlias = tuple[int, DType, Shape, Shape, Device]
+Signature: TypeAlias = tuple[int, DType, Shape, Shape, Device]
 ALIGNMENT = COMPLEX128.itemsize
 _FEW_STEPS = 4
 
@@ -82,9 +82,9 @@ class Recorder:
         self.largest_quick_prime = gpu.largest_quick_prime
 
     def record(
-        self, work: Callable[..., object], outlines: tuple[Outline, ...], *constants: Hashable
+        self, work: Callable[..., object], signatures: tuple[Signature, ...], *constants: Hashable
     ) -> Recording:
-        work(*[self._new_view(*outline) for outline in outlines], *constants)
+        work(*[self._new_view(*signature) for signature in signatures], *constants)
         for array, step in self._last_steps.items():
             step.drops.append(array)
         return Recording(self._steps)
@@ -117,7 +117,7 @@ class Recorder:
         work(*views, *constants)
 
     def upload(self, to: View, host: View) -> None:
-        self._gpu.link.upload(to, host)
+        self._gpu.transfers.upload(to, host)
 
     def fft(self, job: Fft) -> None:
         gpu_fft.run(job, self._gpu.plans)

@@ -51,7 +51,7 @@ def _empty_like(host: View, device: Device) -> View:
     return packed.transposed([order.index(axis) for axis in range(host.ndim)])
 
 
-class Link:
+class Transfers:
     """Elements cross once each, in the host's own order and type.
 
     Where that is not the layout wanted on the GPU, a kernel transposes, casts or broadcasts there,
@@ -85,7 +85,7 @@ class Link:
     def upload(self, to: View, host: View) -> None:
         if to.size == 0:
             return
-        host = host.without_repeats()
+        host = host.unbroadcast()
         if not self._cross(to, host, upload=True):
             landing = _empty_like(host, to.device)
             self._cross(landing, host, upload=True)

@@ -131,7 +131,7 @@ class View(NamedTuple):
             merged.append((outer * length, stride))
         return merged
 
-    def laid_out(self, shape: Sequence[int], strides: Sequence[int], offset: int = 0) -> View:
+    def as_strided(self, shape: Sequence[int], strides: Sequence[int], offset: int = 0) -> View:
         ptr, dtype, _, _, device, owner = self
         return new_view((ptr + offset, dtype, tuple(shape), tuple(strides), device, owner))
 
@@ -142,10 +142,10 @@ class View(NamedTuple):
         if self.strides != row_major_strides(self.shape, stride):
             (_, stride), *others = self.merged_axes() or [(1, stride)]
             assert not others or self.size == 0
-        return self.laid_out(shape, row_major_strides(shape, stride))
+        return self.as_strided(shape, row_major_strides(shape, stride))
 
     def transposed(self, axes: Sequence[int]) -> View:
-        return self.laid_out([self.shape[a] for a in axes], [self.strides[a] for a in axes])
+        return self.as_strided([self.shape[a] for a in axes], [self.strides[a] for a in axes])
 
     def swapped(self, first: int, second: int) -> View:
         if first == second:
@@ -153,7 +153,7 @@ class View(NamedTuple):
         shape, strides = list(self.shape), list(self.strides)
         shape[first], shape[second] = shape[second], shape[first]
         strides[first], strides[second] = strides[second], strides[first]
-        return self.laid_out(shape, strides)
+        return self.as_strided(shape, strides)
 
     def along(self, axis: int, part: slice) -> View:
         kept = range(self.shape[axis])[part]
@@ -163,14 +163,14 @@ class View(NamedTuple):
         offset = kept.start * strides[axis] if kept else 0
         shape[axis] = len(kept)
         strides[axis] *= kept.step if len(kept) > 1 else 1
-        return self.laid_out(shape, strides, offset)
+        return self.as_strided(shape, strides, offset)
 
     def corner(self, shape: Shape) -> View:
         """The first `shape` elements along each axis, or as many as there are."""
         kept = tuple(map(min, self.shape, shape))
-        return self if kept == self.shape else self.laid_out(kept, self.strides)
+        return self if kept == self.shape else self.as_strided(kept, self.strides)
 
-    def without_repeats(self) -> View:
+    def unbroadcast(self) -> View:
         """With each broadcast axis cut to length 1."""
         if all(self.strides):
             return self
@@ -193,7 +193,7 @@ class View(NamedTuple):
                 position = _position(item, axis, self.shape[axis])
                 view = view.along(axis, slice(position, position + 1))
             axis += 1
-        return view.laid_out([length for length, _ in kept], [stride for _, stride in kept])
+        return view.as_strided([length for length, _ in kept], [stride for _, stride in kept])
 
     def starts_as(self, other: View) -> bool:
         """Whether one is a corner of the other, or both are the same."""

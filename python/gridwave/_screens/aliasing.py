@@ -120,13 +120,13 @@ class SamplingCheck:
         )
 
     def _sent(self, array: NDArray[Any]) -> View:
-        return elementwise.bring(HOST.borrow(array), self._device)
+        return elementwise.on_device(HOST.borrow(array), self._device)
 
     def _surveyed(self, fields: View) -> NDArray[Any]:
         frames = fields.shape[0]
         sums = self._device.empty((frames, len(self._pitches), 2 * 4), FLOAT64)
-        _core.survey_turns(self._device.handle, sums.ptr, fields.ptr, frames, self._survey)
-        return _core.as_ndarray(elementwise.on_host(sums)).view(_TURNING)
+        _core.check_aliasing(self._device.handle, sums.ptr, fields.ptr, frames, self._survey)
+        return elementwise.as_numpy(sums).view(_TURNING)
 
     def _fastest_if_false(self, sums: NDArray[Any]) -> NDArray[np.float64]:
         """The most turns in each block that carries power, among frames with a false image."""

@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .. import _core
 from .._ops import elementwise
 from .._runtime.view import View
 from .problem import Problem
@@ -84,7 +83,7 @@ class Flaw(NamedTuple):
 def first_lit(flaws: list[Flaw], fields: View) -> Flaw | None:
     """`fields` is contiguous complex (frames, sources)."""
     for frame in range(fields.shape[0] if flaws else 0):
-        sizes = abs(_core.as_ndarray(elementwise.on_host(fields.select(frame))))
+        sizes = abs(elementwise.as_numpy(fields.select(frame)))
         for flaw in flaws:
             if sizes[flaw.samples.ravel()].max() > _NOTICEABLE * sizes.max():
                 return flaw
@@ -118,11 +117,7 @@ def _clearance(pitch: Any, wavelength: float) -> Any:
 
 def _under_near_points(problem: Problem, y: Axis, x: Axis) -> list[Flaw]:
     screen, box = problem.screen, problem.source.box
-    points = (
-        screen.plane.points()
-        if screen.plane
-        else _core.as_ndarray(elementwise.on_host(screen.data))
-    )
+    points = screen.plane.points() if screen.plane else elementwise.as_numpy(screen.data)
     local = (points.reshape(-1, 3) - box.origin) @ box.rotation
     rows, columns = y.step_at(local[:, 1]), x.step_at(local[:, 0])
     pitches = np.maximum(y.steps[rows], x.steps[columns])

@@ -35,7 +35,7 @@ class Engine:
         self._flaws: list[Flaw] = []
         make = self._make_rayleigh_sum if problem.kernel == _core.RAYLEIGH else make_sum
         self.method, self._sum = make(problem, method, usage)
-        is_near = problem.layout.frame.regime == _core.NEAR
+        is_near = problem.geometry.metric.regime == _core.NEAR
         self._may_be_singular = is_near and self.method not in FAST
 
     def apply(
@@ -92,7 +92,7 @@ class Engine:
         plane = rayleigh.emitting_plane(problem)
         heights, lowest = rayleigh.screen_heights(problem)
         method, waves = make_sum(problem._replace(path=Path()), method, usage)
-        path = problem.path.lengths and elementwise.bring(problem.path.lengths, self.device)
+        path = problem.path.lengths and elementwise.on_device(problem.path.lengths, self.device)
         y, x = axis_of(plane.y), axis_of(plane.x)
         self._flaws = find_flaws(problem, y, x, lowest)
         if may_alias(problem, y, x):

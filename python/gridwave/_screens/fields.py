@@ -84,7 +84,7 @@ def as_matrix(fields: dict[Any, Field], points: Shape, device: Device) -> View:
     shape = (count_frames(fields), math.prod(points))
     if len(fields) == 1:
         (field,) = fields.values()
-        return elementwise.packed(field.view, device, COMPLEX128).reshaped(shape)
+        return elementwise.contiguous(field.view, device, COMPLEX128).reshaped(shape)
     matrix = device.empty(shape, COMPLEX128)
     for field in fields.values():
         elementwise.copy(matrix.along(0, field.rows).reshaped(field.view.shape), field.view)

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .._frontend import arguments
-from .._frontend.pickling import Rebuilt
+from .._frontend.pickling import Immutable
 
 Vector: TypeAlias = tuple[float, float, float]
 Matrix: TypeAlias = tuple[Vector, Vector, Vector]
@@ -61,7 +61,7 @@ def rotation_by(tilt_x: Any, tilt_y: Any, functions: Any = math) -> Matrix:
     )
 
 
-class Plane(Rebuilt):
+class Plane(Immutable):
     """A grid of samples on a plane in space. It cannot be changed once made.
 
     Sample `[j, i]` lies at `origin + Rx(tilt_x) Ry(tilt_y) (x[i], y[j], 0)`. `x` and `y` are

@@ -50,8 +50,8 @@ class Placement(NamedTuple):
     wavelength: float
 
 
-class PairFrame(NamedTuple):
-    """gw_pair_frame in csrc/gridwave.h."""
+class PairMetric(NamedTuple):
+    """gw_pair_metric in csrc/gridwave.h."""
 
     regime: int
     reference: float
@@ -60,8 +60,8 @@ class PairFrame(NamedTuple):
     series: tuple[float, ...] = ()
 
 
-class Layout(NamedTuple):
-    frame: PairFrame
+class PairGeometry(NamedTuple):
+    metric: PairMetric
     source: Placement
     screen: Placement
 
@@ -121,7 +121,7 @@ def contact_distance(source: Box, screen: Box) -> float:
 
 
 @functools.lru_cache(maxsize=32)  # takes as long as a small sum does on a GPU
-def choose_layout(source: Box, screen: Box, wavelength: float, least_path: float) -> Layout:
+def pair_geometry(source: Box, screen: Box, wavelength: float, least_path: float) -> PairGeometry:
     lead, turns, remainder = separation(source, screen, wavelength)
     radii, distance = _radii(source, screen), math.hypot(*lead)
     widths = [*map(operator.add, _half_widths_in_space(source), _half_widths_in_space(screen))]
@@ -133,15 +133,15 @@ def choose_layout(source: Box, screen: Box, wavelength: float, least_path: float
             raise ValueError(
                 f"path cannot cancel a distance of {distance / wavelength:.3g} wavelengths"
             )
-        return _near_layout(source, screen, lead, wavelength)
+        return _near_geometry(source, screen, lead, wavelength)
 
     k, reference = math.tau / wavelength, math.tau * turns
     depth = sum(abs(apart) * width for apart, width in zip(lead, widths, strict=True))
     if (radii**2 + 2 * depth) / wavelength**2 + abs(remainder) <= _PARAXIAL_LIMIT * turns**2:
         series = [c / reference ** (2 * power + 1) for power, c in enumerate(_SERIES)]
-        frame = PairFrame(_core.PARAXIAL, reference, k, series=tuple(reversed(series)))
+        metric = PairMetric(_core.PARAXIAL, reference, k, series=tuple(reversed(series)))
     else:
-        frame = PairFrame(_core.FAR, reference, k)
+        metric = PairMetric(_core.FAR, reference, k)
 
     def about_own_centre(box: Box, direction: int, remainder: float) -> Placement:
         a, b, c = (_scaled(row, k) for row in box.rotation)
@@ -150,22 +150,22 @@ def choose_layout(source: Box, screen: Box, wavelength: float, least_path: float
             box.middle, (a, b, c), _NOWHERE, own_lead, remainder, reference, wavelength
         )
 
-    return Layout(
-        frame,
+    return PairGeometry(
+        metric,
         about_own_centre(source, -1, 0.0),
         about_own_centre(screen, +1, math.tau**2 * remainder),
     )
 
 
-def _near_layout(source: Box, screen: Box, lead: Vector, wavelength: float) -> Layout:
-    frame = PairFrame(_core.NEAR, 0.0, math.tau / wavelength, contact_distance(source, screen))
+def _near_geometry(source: Box, screen: Box, lead: Vector, wavelength: float) -> PairGeometry:
+    metric = PairMetric(_core.NEAR, 0.0, math.tau / wavelength, contact_distance(source, screen))
 
     def placed(box: Box, centre: Vector, shift: Vector) -> Placement:
         return Placement(centre, box.rotation, shift, _NOWHERE, 0.0, 0.0, wavelength)
 
     if any(source.tilts + screen.tilts):  # turning rounds, the less the shorter the arm
-        return Layout(
-            frame, placed(source, source.middle, _NOWHERE), placed(screen, screen.middle, lead)
+        return PairGeometry(
+            metric, placed(source, source.middle, _NOWHERE), placed(screen, screen.middle, lead)
         )
     # Measured from a plane's own origin, its samples keep their digits. Free points have theirs at
     # zero, and are exact as they are.
@@ -174,7 +174,7 @@ def _near_layout(source: Box, screen: Box, lead: Vector, wavelength: float) -> L
         placed(box, _NOWHERE, vector_of(map(operator.sub, box.origin, anchor)))
         for box in (source, screen)
     )
-    return Layout(frame, here, there)
+    return PairGeometry(metric, here, there)
 
 
 def _check_limits(radii: float, distance: float) -> None:

@@ -8,7 +8,7 @@ from .. import _core
 from .._frontend import arguments
 from .._frontend.array import Operand
 from .._frontend.call import Call
-from .._frontend.pickling import Portable
+from .._frontend.pickling import KeptPlan
 from .._frontend.progress_bar import ProgressBar
 from .engine import Engine
 from .fields import SCREEN, SOURCE, Fields, Sums, arrays_in, read_fields
@@ -19,7 +19,7 @@ KERNELS = {"spherical": _core.SPHERICAL, "rayleigh-sommerfeld": _core.RAYLEIGH}
 _LIKELY_USE = Usage(frames=1, calls=16)
 
 
-class ScreenPlan(Portable[Engine]):
+class ScreenPlan(KeptPlan[Engine]):
     """A screen sum set up once and applied to many fields: `plan(field)`.
 
     `kernel="spherical"` gives `accumulate_screen`'s sum and "rayleigh-sommerfeld" `propagate`'s;

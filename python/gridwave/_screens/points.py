@@ -8,7 +8,6 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .. import _core
 from .._frontend import arguments
 from .._frontend.array import as_view
 from .._ops import elementwise
@@ -35,12 +34,12 @@ class PointSet(NamedTuple):
 
     def coordinates(self, device: Device) -> tuple[View, View, View | None]:
         """Each has the set's shape. A plane's axes are repeated by strides, not in memory."""
-        data = elementwise.bring(self.data, device)
+        data = elementwise.on_device(self.data, device)
         if self.plane is None:
             return data.select(..., 0), data.select(..., 1), data.select(..., 2)
         (step,), columns = data.strides, self.shape[1]
-        x = data.laid_out(self.shape, (0, step))
-        return x, data.laid_out(self.shape, (step, 0), columns * step), None
+        x = data.as_strided(self.shape, (0, step))
+        return x, data.as_strided(self.shape, (step, 0), columns * step), None
 
 
 def point_set(value: object, name: str) -> PointSet:
@@ -62,7 +61,7 @@ def point_set(value: object, name: str) -> PointSet:
 
 
 def first_non_finite(view: View) -> tuple[int, ...]:
-    finite = np.isfinite(_core.as_ndarray(elementwise.on_host(view)))
+    finite = np.isfinite(elementwise.as_numpy(view))
     return tuple(map(int, np.unravel_index(np.argmin(finite), view.shape)))
 
 

@@ -11,7 +11,7 @@ from .._runtime.device import Device
 from .._runtime.progress import Progress
 from .._runtime.view import Shape, View
 from .fields import SOURCE, on_side
-from .placement import LONGEST_DISTANCE, Layout, choose_layout
+from .placement import LONGEST_DISTANCE, PairGeometry, pair_geometry
 from .points import PointSet, point_set, require_finite
 
 _WAVELENGTHS = (1e-100, 1e100)  # squares of lengths and of k stay in range
@@ -34,7 +34,7 @@ class Problem(NamedTuple):
     wavelength: float
     path: Path
     tol: float
-    layout: Layout
+    geometry: PairGeometry
     device: Device
 
     def without_path_array(self) -> Problem:
@@ -71,8 +71,8 @@ def read_problem(
     delays = _read_path(path, sources.shape, length)
     # The other kernel takes only a phase from the path.
     least_path = delays.low if kernel == _core.SPHERICAL else 0.0
-    layout = choose_layout(sources.box, targets.box, length, least_path)
-    return Problem(kernel, sources, targets, length, delays, tolerance, layout, device)
+    geometry = pair_geometry(sources.box, targets.box, length, least_path)
+    return Problem(kernel, sources, targets, length, delays, tolerance, geometry, device)
 
 
 def _read_wavelength(value: object) -> float:

@@ -13,7 +13,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .. import _core
 from .._ops import elementwise
 from .._runtime.cpu import HOST
 from .._runtime.device import Device
@@ -64,7 +63,7 @@ def screen_heights(problem: Problem) -> tuple[View, float]:
     else:
         apart, origin = device.empty((*screen.shape, 3), FLOAT64), np.array(source.origin, float)
         elementwise.multiply_add(
-            apart, _sent(origin, device), -1.0, elementwise.bring(screen.data, device)
+            apart, _sent(origin, device), -1.0, elementwise.on_device(screen.data, device)
         )
         for axis, part in enumerate(normal):
             elementwise.multiply_add(
@@ -73,7 +72,7 @@ def screen_heights(problem: Problem) -> tuple[View, float]:
 
     least = elementwise.extrema(heights)[0] if heights.size else math.inf
     if least <= contact_distance(source, screen.box):
-        lowest = np.argmin(_core.as_ndarray(elementwise.on_host(heights.real)))
+        lowest = np.argmin(elementwise.as_numpy(heights.real))
         index = [int(i) for i in np.unravel_index(lowest, screen.shape)]
         raise ValueError(
             f"screen point {index} is not in front of the source, where its normal points; "
@@ -85,7 +84,7 @@ def screen_heights(problem: Problem) -> tuple[View, float]:
 
 
 def _sent(array: NDArray[Any], device: Device) -> View:
-    return elementwise.bring(HOST.borrow(array), device)
+    return elementwise.on_device(HOST.borrow(array), device)
 
 
 class WeightedSum:

@@ -10,7 +10,7 @@ from .._frontend import arguments
 from .._frontend.array import Operand, as_view
 from .._frontend.call import Call
 from .._ops import elementwise
-from .._ops.transforms.four_step import Split, choose_split
+from .._ops.transforms.four_step import FourStep, choose_four_step
 from .._ops.transforms.job import REAL, REAL_INVERSE, Fft
 from .._runtime.view import COMPLEX128, FLOAT64, Shape, View
 from . import _sizes
@@ -25,21 +25,21 @@ def _reverse_last(view: View, count: int) -> View:
     return view.transposed(axes[:-count] + axes[-count:][::-1])
 
 
-def _forward(spectrum: View, data: View, lengths: Shape, split: Split | None) -> None:
-    if split:
-        split.forward(spectrum, data)
+def _forward(spectrum: View, data: View, lengths: Shape, four_step: FourStep | None) -> None:
+    if four_step:
+        four_step.forward(spectrum, data)
         return
     batch, total, device = spectrum.shape[:-1], math.prod(lengths), spectrum.device
     buffer = elementwise.padded(data, batch + lengths, FLOAT64, device)
-    flat = elementwise.packed(buffer, device, FLOAT64).reshaped((*batch, total))
+    flat = elementwise.contiguous(buffer, device, FLOAT64).reshaped((*batch, total))
     Fft(REAL, spectrum, flat, {len(batch): total}).run()
 
 
-def _inverse(signal: View, spectrum: View, split: Split | None) -> None:
+def _inverse(signal: View, spectrum: View, four_step: FourStep | None) -> None:
     batch, device = spectrum.shape[:-1], signal.device
     total = math.prod(signal.shape[len(batch) :])
-    if split:
-        sums = split.inverse(spectrum, device)
+    if four_step:
+        sums = four_step.inverse(spectrum, device)
     else:
         sums = signal if signal.is_contiguous else device.empty(signal.shape, FLOAT64)
         Fft(REAL_INVERSE, sums.reshaped((*batch, total)), spectrum, {len(batch): total}).run()
@@ -62,9 +62,9 @@ def rfft_flat(
     if _is_column_major(order):
         data, lengths = _reverse_last(data, len(lengths)), lengths[::-1]
     with Call(device, x) as call:
-        split = choose_split(batch, lengths, call.device) if data.size else None
+        four_step = choose_four_step(batch, lengths, call.device) if data.size else None
         spectrum = call.device.empty((*batch, math.prod(lengths) // 2 + 1), COMPLEX128)
-        call.device.replay(_forward, (spectrum, data), lengths, split)
+        call.device.replay(_forward, (spectrum, data), lengths, four_step)
         return call.result(spectrum)
 
 
@@ -86,8 +86,8 @@ def irfft_flat(
     batch = spectrum.shape[:-1]
     stored = lengths[::-1] if column_major else lengths
     with Call(device, X) as call:
-        split = choose_split(batch, stored, call.device) if spectrum.size else None
+        four_step = choose_four_step(batch, stored, call.device) if spectrum.size else None
         result = call.device.empty(batch + lengths, FLOAT64)
         signal = _reverse_last(result, len(lengths)) if column_major else result
-        call.device.replay(_inverse, (signal, spectrum), split)
+        call.device.replay(_inverse, (signal, spectrum), four_step)
         return call.result(result)

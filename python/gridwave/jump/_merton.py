@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from .._frontend import arguments
 from .._frontend.array import Operand, as_view
 from .._frontend.call import Call
-from .._frontend.pickling import Portable
+from .._frontend.pickling import KeptPlan
 from .._ops import elementwise
 from .._ops.matmul import matmul
 from .._runtime.cpu import HOST
@@ -48,7 +48,7 @@ class _Matrices(NamedTuple):
     def apply(self, values: View) -> View:
         device, (rows, columns), terms = self.left.device, self.shape, self.terms
         stack = (math.prod(values.shape[:-2]), rows, columns)
-        grids = elementwise.packed(values, device, FLOAT64).reshaped(stack)
+        grids = elementwise.contiguous(values, device, FLOAT64).reshaped(stack)
         out = device.empty(stack, FLOAT64)
         slab = max(device.samples_per_slab // (rows * terms * columns), 1)
         for first, _ in UNSHOWN.over(range(0, stack[0], slab), device):
@@ -60,7 +60,7 @@ class _Matrices(NamedTuple):
         return out.reshaped(values.shape)
 
 
-class MertonJump(Portable[_Matrices]):
+class MertonJump(KeptPlan[_Matrices]):
     """J[u] = intensity · E[u(s1 e^Y1, s2 e^Y2)] at every node, for bivariate normal jumps Y.
 
     `u` is taken to be bilinear between the nodes and constant beyond them, and the expectation of
@@ -108,7 +108,7 @@ class MertonJump(Portable[_Matrices]):
         with Call(matrices.left.device, u) as call:
             if values.dtype.kind != "c":
                 return call.result(matrices.apply(values))
-            values = elementwise.bring(values, call.device)
+            values = elementwise.on_device(values, call.device)
             out = call.device.empty(values.shape, double_type(values.dtype))
             elementwise.copy(out.real, matrices.apply(values.real))
             elementwise.copy(out.imag, matrices.apply(values.imag))

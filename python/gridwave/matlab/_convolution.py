@@ -49,7 +49,7 @@ def _in_doubles(a: View, b: View, window: Window, method: str, device: Device) -
     convolution = Convolution(b, window, method, device)
     with suppress(OverflowError):
         result = convolution(a, lambda view: view)
-        return elementwise.packed(result, device, double_type(result.dtype))
+        return elementwise.contiguous(result, device, double_type(result.dtype))
     return convolution.floating(a, lambda view: view)
 
 

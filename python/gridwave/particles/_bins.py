@@ -23,7 +23,7 @@ class BinAxis(NamedTuple):
     reach: int
 
 
-class Layout(NamedTuple):
+class BinLayout(NamedTuple):
     axes: tuple[BinAxis, ...]
     copies: int
     copy_size: int
@@ -33,7 +33,7 @@ class Bins(NamedTuple):
     """gw_bins in csrc/gridwave.h."""
 
     words: int
-    layout: Layout
+    layout: BinLayout
     bits: int
     exponent: int
 
@@ -57,7 +57,7 @@ def exponent_above(weight: float) -> int:
     return math.frexp(max(weight, sys.float_info.min))[1]
 
 
-def _one_copy(shape: Shape, unshared: int) -> Layout:
+def _one_copy(shape: Shape, unshared: int) -> BinLayout:
     """Along the last `unshared` axes a cell has its own words for both nodes, side by side."""
     axes: list[BinAxis] = []
     step = _WORDS << unshared
@@ -65,16 +65,16 @@ def _one_copy(shape: Shape, unshared: int) -> Layout:
         shares = from_end >= unshared
         axes.insert(0, BinAxis(length, step, step if shares else _WORDS << from_end))
         step *= length + shares
-    return Layout(tuple(axes), 1, ceil_div(step, _WORDS_PER_LINE) * _WORDS_PER_LINE)
+    return BinLayout(tuple(axes), 1, ceil_div(step, _WORDS_PER_LINE) * _WORDS_PER_LINE)
 
 
 @functools.lru_cache(maxsize=32)
-def _roomiest(shape: Shape, most_unshared: int, room: int) -> Layout:
+def _roomiest(shape: Shape, most_unshared: int, room: int) -> BinLayout:
     layouts = [_one_copy(shape, unshared) for unshared in range(min(most_unshared, len(shape)) + 1)]
     return next((layout for layout in reversed(layouts) if layout.copy_size <= room), layouts[0])
 
 
-def choose_layout(shape: Shape, particles: int, device: Device) -> Layout:
+def choose_layout(shape: Shape, particles: int, device: Device) -> BinLayout:
     """Spends the device's room on fewer sectors for each particle, and then on less contention.
 
     Copies share out the particles, but each has to be cleared and drained: 64 words cost as much
@@ -83,4 +83,4 @@ def choose_layout(shape: Shape, particles: int, device: Device) -> Layout:
     room = device.bin_room // INT64.itemsize
     axes, _, size = _roomiest(shape, device.unshared_bin_axes, room)
     worthwhile = min(math.isqrt(64 * particles // size), particles // _FEWEST_PER_COPY)
-    return Layout(axes, max(min(device.processors, room // size, worthwhile), 1), size)
+    return BinLayout(axes, max(min(device.processors, room // size, worthwhile), 1), size)

@@ -11,7 +11,6 @@ from typing import NamedTuple
 from .._ops import elementwise
 from .._runtime.device import Device
 from .._runtime.view import FLOAT64, INT64, View
-from ._inputs import as_numpy
 
 
 class Ruler(NamedTuple):
@@ -48,7 +47,7 @@ class Bunch:
     def keep_on_device(self) -> None:
         """For several passes, if the bunch is small enough."""
         if self.count <= self.device.samples_per_slab:
-            self._positions = elementwise.converted(self._positions, self.device, FLOAT64)
+            self._positions = elementwise.as_type(self._positions, self.device, FLOAT64)
 
     def slabs(self, most: int = sys.maxsize) -> Iterator[tuple[slice, Slab]]:
         """One pass, after which `check` is due."""
@@ -56,16 +55,16 @@ class Bunch:
         elementwise.fill_zero(self._findings)
         for first in range(0, self.count, size):
             part = slice(first, first + size)
-            positions = elementwise.converted(self._positions.along(0, part), self.device, FLOAT64)
+            positions = elementwise.as_type(self._positions.along(0, part), self.device, FLOAT64)
             yield part, Slab(positions, self.count - first, self._findings.ptr)
 
     def check(self, outside: str = "") -> Findings:
         """Raises for the first particle that the pass refused."""
-        words = as_numpy(self._findings)
+        words = elementwise.as_numpy(self._findings)
         findings = Findings(int(words[0]), float(words.view(FLOAT64)[1]))
         if findings.fault:
             particle = self.count - findings.fault
-            position = as_numpy(self._positions.select(particle)).astype(float).tolist()
+            position = elementwise.as_numpy(self._positions.select(particle)).astype(float).tolist()
             cause = self._cause(position) or outside
             raise ValueError(f"positions has particle {particle} at {position}, {cause}")
         return findings

@@ -53,7 +53,7 @@ def _pass(out: View, bunch: Bunch, domain: Domain, weights: View | None, exponen
         sums.make_room(slab.positions.shape[0])
         some = None
         if weights is not None:
-            some = elementwise.converted(weights.along(0, part), bunch.device, FLOAT64)
+            some = elementwise.as_type(weights.along(0, part), bunch.device, FLOAT64)
         _core.deposit(bunch.device.handle, slab, domain, sums.bins, some)
     sums.drain(out)
     return bunch.check(domain.refusal("drop")).heaviest

@@ -15,7 +15,7 @@ from .._ops import elementwise
 from .._ops.pair_sums import sum_pairs
 from .._runtime.device import Device
 from .._runtime.view import FLOAT64, View
-from ._inputs import as_columns, as_numpy, finite_magnitude, per_particle, read_positions
+from ._inputs import as_columns, finite_magnitude, per_particle, read_positions
 
 _NEAREST, _FARTHEST = 1e-100, 1e100  # a distance's cube stays in range
 
@@ -26,7 +26,7 @@ def _bodies(columns: View, name: str, device: Device) -> View:
     bodies = device.empty((count, _core.SPACE + 1), FLOAT64)
     elementwise.pad(bodies, columns)
     if max(map(abs, elementwise.extrema(bodies))) > _FARTHEST:
-        positions = as_numpy(bodies)[:, :dims]
+        positions = elementwise.as_numpy(bodies)[:, :dims]
         particle = int((abs(positions) <= _FARTHEST).all(axis=1).argmin())
         raise ValueError(
             f"{name} has particle {particle} at {positions[particle].tolist()}, "
@@ -45,9 +45,9 @@ def _read_masses(masses: object, count: int) -> View:
 
 def _collision(out: View, sources: View, targets: View, softening: float) -> ValueError:
     """Explains the first acceleration that is not finite."""
-    target = int(np.isfinite(as_numpy(out)).all(axis=1).argmin())
-    position = as_numpy(targets.select(target))[: out.shape[1]]
-    distances = abs(as_numpy(sources)[:, : out.shape[1]] - position).max(axis=1)
+    target = int(np.isfinite(elementwise.as_numpy(out)).all(axis=1).argmin())
+    position = elementwise.as_numpy(targets.select(target))[: out.shape[1]]
+    distances = abs(elementwise.as_numpy(sources)[:, : out.shape[1]] - position).max(axis=1)
     if targets is sources:
         distances[target] = np.inf
     nearest = int(distances.argmin())
@@ -112,7 +112,7 @@ def accelerations(
         def sum_slab(sums: View, some: slice, first: int, split_size: int) -> None:
             bodies, slab = sources.along(0, some), points.ptr + first * points.strides[0]
             itself = (first if at_particles else count) - some.start  # count is no source at all
-            _core.sum_pulls(
+            _core.sum_gravity(
                 call.device.handle,
                 sums,
                 bodies.ptr,

@@ -3,10 +3,8 @@
 from __future__ import annotations
 
 import math
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from .. import _core
 from .._frontend import arguments
@@ -48,7 +46,7 @@ def per_particle(value: object, name: str, count: int) -> View:
     """Of shape (..., count). One number stands for all, and a row or a column for a vector."""
     view = as_view(value, name)
     if view.shape in ((), (1, 1)):
-        return view.laid_out((count,), (0,))
+        return view.as_strided((count,), (0,))
     if same_vector(view.shape, (count,)):
         return view.reshaped((count,))
     return arguments.ending_in(view, (count,), name, "the particles need")
@@ -65,15 +63,11 @@ def per_axis(value: object, name: str, dims: int) -> list[float]:
     return values * (dims // len(values))
 
 
-def as_numpy(view: View) -> NDArray[Any]:
-    return _core.as_ndarray(elementwise.on_host(view))
-
-
 def finite_magnitude(values: View, name: str) -> float:
     """The largest magnitude among real values, one for each particle, which must be finite."""
-    low, high = elementwise.extrema(values.without_repeats())
+    low, high = elementwise.extrema(values.unbroadcast())
     if not math.isfinite(low) or not math.isfinite(high):
-        found = as_numpy(values.without_repeats())
+        found = elementwise.as_numpy(values.unbroadcast())
         particle = int(np.isfinite(found).argmin())
         raise ValueError(f"{name} must be finite, but particle {particle} has {found[particle]}")
     return max(-low, high)

@@ -12,7 +12,7 @@ from .. import _core
 from .._frontend import arguments
 from .._frontend.array import Operand, as_view
 from .._frontend.call import Call
-from .._frontend.pickling import Rebuilt
+from .._frontend.pickling import Immutable
 from .._ops import elementwise
 from .._runtime.view import Shape, View, double_type, is_vector
 from ._axes import Domain, make_axis
@@ -24,7 +24,7 @@ Centering: TypeAlias = Literal["cell", "node"]
 _FIELD_ORDER = ": axis a goes with column a of the positions, as from ndgrid and not meshgrid"
 
 
-class Mesh(Rebuilt):
+class Mesh(Immutable):
     """Evenly spaced values in a box of one to three axes. It cannot be changed once made.
 
     Column `a` of the positions goes with axis `a`, so a field is indexed `[x, y, z]`.
@@ -145,7 +145,7 @@ class Mesh(Rebuilt):
         with Call(device, field, positions) as call:
             out = call.empty_result((*batch, count), dtype)
             rows = out.reshaped((components, count))
-            fields = elementwise.packed(values, call.device, dtype)
+            fields = elementwise.contiguous(values, call.device, dtype)
             fields = fields.reshaped((components, math.prod(self.shape)))
             bunch = self._bunch(columns, call)
             for part, slab in bunch.slabs():

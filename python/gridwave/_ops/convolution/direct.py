@@ -14,7 +14,7 @@ from ..._runtime.progress import UNSHOWN
 from ..._runtime.view import FLOAT64, Shape, View, double_type
 from .. import elementwise
 from .periodic import folded, wrapped
-from .tiling import Layout, best_layout
+from .tiling import Schedule, best_schedule
 from .window import Span, Window, with_last_axes
 
 Axis: TypeAlias = tuple[int, ...]  # gw_convolved_axis in csrc/gridwave.h
@@ -29,23 +29,23 @@ _PARTS = {"ff": Span(1, 1, 0, 1), "fc": Span(1, 2, 0, 2), "cc": Span(2, 3, 1, 2)
 
 
 @functools.lru_cache(maxsize=256)
-def _plan(window: Window, batch: Shape, kinds: str, run: int) -> tuple[list[Span], Layout]:
+def _plan(window: Window, batch: Shape, kinds: str, run: int) -> tuple[list[Span], Schedule]:
     """`kinds` are the data's and the kernel's."""
     spans = [_PARTS[kinds], *(Span(n, 1, 0, n) for n in batch), *(s.unrolled() for s in window)]
-    return spans, best_layout(spans, run)
+    return spans, best_schedule(spans, run)
 
 
 @functools.lru_cache(maxsize=256)
 def _launch(
     window: Window, kinds: str, run: int, shape: Shape, data: Shape, taps: Shape, out: Shape
-) -> tuple[tuple[Axis, ...], Layout]:
+) -> tuple[tuple[Axis, ...], Schedule]:
     """The last three are strides, of which only the taps' have one for the parts."""
     batch, part = shape[: -len(window)], FLOAT64.itemsize
-    spans, layout = _plan(window, batch, kinds, run)
+    spans, schedule = _plan(window, batch, kinds, run)
     data, taps, out = (part, *data), (taps[0], *[0] * len(batch), *taps[1:]), (part, *out)
-    if layout.swapped:
+    if schedule.swapped:
         spans, data, taps = [span.swapped() for span in spans], taps, data
-    return tuple((*spans[a][:4], data[a], taps[a], out[a]) for a in layout.order), layout
+    return tuple((*spans[a][:4], data[a], taps[a], out[a]) for a in schedule.order), schedule
 
 
 def _halves(
@@ -74,27 +74,27 @@ class Direct:
         self._is_circular = window[-1].periodic
         if self._is_circular:
             kernel = folded(kernel, tuple(span.data for span in window), self._dtype, device)
-        kernel = elementwise.converted(kernel, device, self._dtype)
+        kernel = elementwise.as_type(kernel, device, self._dtype)
         if self._dtype.kind == "c":
             self._taps = device.empty((3, *kernel.shape), FLOAT64)
             elementwise.scale(self._taps.select(0), kernel.imag, -1.0)
             elementwise.copy(self._taps.select(1), kernel.real)
             elementwise.copy(self._taps.select(2), kernel.imag)
         else:
-            self._taps = kernel.laid_out((1, *kernel.shape), (0, *kernel.strides))
+            self._taps = kernel.as_strided((1, *kernel.shape), (0, *kernel.strides))
 
     def __call__(self, out: View, data: View) -> None:
         window, device, dtype = self._window, self._device, double_type(data.dtype)
         if self._is_circular:
             shape = with_last_axes(data.shape, [span.unrolled().data for span in window])
             data = wrapped(data, shape, dtype, device)
-        data = elementwise.converted(data, device, dtype)
+        data = elementwise.as_type(data, device, dtype)
         kinds, run = dtype.kind + self._dtype.kind, device.description.convolution_run
         taps = self._taps.along(0, slice(1, None)) if kinds == "fc" else self._taps
 
         def is_short(part: Window) -> bool:
-            _, layout = _plan(part, data.shape[: -len(part)], kinds, run)
-            return layout.products <= MOST_TILE_PRODUCTS
+            _, schedule = _plan(part, data.shape[: -len(part)], kinds, run)
+            return schedule.products <= MOST_TILE_PRODUCTS
 
         if is_short(window):
             self._fill(out, data, taps, window, kinds)
@@ -109,16 +109,18 @@ class Direct:
 
     def _fill(self, out: View, data: View, taps: View, window: Window, kinds: str) -> None:
         device, run = self._device, self._device.description.convolution_run
-        axes, layout = _launch(
+        axes, schedule = _launch(
             window, kinds, run, out.shape, data.strides, taps.strides, out.strides
         )
-        sides = (taps.ptr, data.ptr) if layout.swapped else (data.ptr, taps.ptr)
+        sides = (taps.ptr, data.ptr) if schedule.swapped else (data.ptr, taps.ptr)
 
-        slab = device.pairs_per_slab * device.slabs_at_once * _PRODUCTS_PER_PAIR // layout.products
+        slab = (
+            device.pairs_per_slab * device.slabs_at_once * _PRODUCTS_PER_PAIR // schedule.products
+        )
         slab = min(max(slab, _LEAST_TILES * device.processors), _MOST_TILES * device.processors)
-        for first, _ in UNSHOWN.over(range(0, layout.tiles, slab), device):
-            tiles = first, min(slab, layout.tiles - first)
-            _core.convolve(device.handle, out.ptr, *sides, axes, layout.tiling, tiles)
+        for first, _ in UNSHOWN.over(range(0, schedule.tiles, slab), device):
+            tiles = first, min(slab, schedule.tiles - first)
+            _core.convolve(device.handle, out.ptr, *sides, axes, schedule.tiling, tiles)
 
 
 def exact_bits(window: Window) -> int:
@@ -129,6 +131,6 @@ def exact_bits(window: Window) -> int:
 
 def work(window: Window, batch: Shape, kinds: str, device: Device) -> tuple[float, float]:
     """The products and the staged elements of the busiest processor."""
-    _, layout = _plan(window, batch, kinds, device.description.convolution_run)
-    tiles = max(layout.tiles / device.processors, 1)
-    return tiles * layout.products, tiles * layout.staged
+    _, schedule = _plan(window, batch, kinds, device.description.convolution_run)
+    tiles = max(schedule.tiles / device.processors, 1)
+    return tiles * schedule.products, tiles * schedule.staged

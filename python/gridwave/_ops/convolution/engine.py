@@ -24,7 +24,7 @@ class Convolution:
         self, kernel: View, window: Window, method: str, device: Device, *, kept: bool = False
     ) -> None:
         self._is_integer = kernel.dtype.kind in "biu"
-        self._kernel = elementwise.bring(kernel, device) if self._is_integer else kernel
+        self._kernel = elementwise.on_device(kernel, device) if self._is_integer else kernel
         self._bits = magnitude_bits(self._kernel) if self._is_integer and kept else 0
         self._window, self._device, self._kept = window, device, kept
         self._kind = double_type(kernel.dtype).kind
@@ -47,7 +47,7 @@ class Convolution:
             return deliver(out)
         parts = [(out, data)]
         if data.dtype.kind == "c" and self._kind == "f":
-            data = elementwise.bring(data, self._device)
+            data = elementwise.on_device(data, self._device)
             parts = [(out.real, data.real), (out.imag, data.imag)]
         method = self._cheapest(data.shape, "c" if parts[0][1].dtype.kind == "c" else "f")
         self._fill(method, parts)
@@ -73,7 +73,7 @@ class Convolution:
         out = self._device.empty(self._out_shape(data), INT64)
         if out.size == 0:
             return out
-        data = elementwise.bring(data, self._device)
+        data = elementwise.on_device(data, self._device)
         bits = magnitude_bits(data), self._bits or magnitude_bits(self._kernel)
         seconds = self._seconds(data.shape, "f")
         limbs = {m: fewest_limbs(*bits, methods.exact_bits(m, self._window)) for m in self._methods}

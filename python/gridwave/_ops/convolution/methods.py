@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeAlias
 from ..._runtime.device import Device
 from ..._runtime.view import Shape, View
 from . import direct, padded
-from .overlap_save import BlockedFft, blocks_for
+from .overlap_save import OverlapSave, blocks_for
 from .window import Window
 
 METHODS = ("auto", "direct", "fft")
@@ -28,7 +28,7 @@ def make_route(method: str, kernel: View, window: Window, device: Device) -> Rou
     if method == "direct":
         return direct.Direct(kernel, window, device)
     if blocks := blocks_for(window):
-        return BlockedFft(kernel, window, blocks, device)
+        return OverlapSave(kernel, window, blocks, device)
     return padded.PaddedFft(kernel, window, device)
 
 

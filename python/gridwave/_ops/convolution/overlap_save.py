@@ -32,7 +32,7 @@ def blocks_for(window: Window) -> Blocks | None:
     return Blocks(axes[0], number, (block,)) if number >= _FEWEST_BLOCKS else None
 
 
-class BlockedFft:
+class OverlapSave:
     def __init__(self, kernel: View, window: Window, blocks: Blocks, device: Device) -> None:
         self._device, self._dtype, self._blocks = device, double_type(kernel.dtype), blocks
         self._span = window[blocks.axis]
@@ -61,4 +61,4 @@ class BlockedFft:
 def _windows(view: View, number: int, length: int, step: int) -> View:
     """Pieces of the last axis, along a new axis before it."""
     *batch, stride = view.strides
-    return view.laid_out((*view.shape[:-1], number, length), (*batch, step * stride, stride))
+    return view.as_strided((*view.shape[:-1], number, length), (*batch, step * stride, stride))

@@ -125,7 +125,7 @@ def _inverse(rows: View, step: Pass) -> View:
     lengths = {rows.ndim - 1: step.length}
     if step.is_real:
         return transformed(REAL_INVERSE, rows, lengths, 1.0, rows.device)
-    rows = elementwise.packed(rows, rows.device, COMPLEX128)
+    rows = elementwise.contiguous(rows, rows.device, COMPLEX128)
     Fft(COMPLEX_INVERSE, rows, rows, lengths).run()
     return rows
 

@@ -26,7 +26,7 @@ class Tiling(NamedTuple):
     pitch: int
 
 
-class Layout(NamedTuple):
+class Schedule(NamedTuple):
     order: tuple[int, ...]  # of the spans; the last two are rows and columns
     swapped: bool  # the data serves as the taps, and the kernel as the data
     tiling: Tiling
@@ -56,9 +56,9 @@ def _tiling(rows: int, columns: int, height: int, width: int) -> Tiling:
     raise AssertionError("one short row of taps always fits")
 
 
-def _layouts(
+def _schedules(
     spans: Sequence[Span], order: tuple[int, ...], swapped: bool, run: int
-) -> Iterator[Layout]:
+) -> Iterator[Schedule]:
     *outer, y, x = (spans[axis].swapped() if swapped else spans[axis] for axis in order)
     planes = math.prod(span.length for span in outer)
     terms = math.prod(min(span.data, span.taps) for span in outer)
@@ -72,18 +72,18 @@ def _layouts(
         blocks = terms * ceil_div(height, tiling.tap_rows) * ceil_div(width, tiling.tap_columns)
         staged = (busy_rows + tiling.tap_rows - 1) * (tiling.pitch + _ROW_COST) + _BLOCK_COST
         products = terms * height * width * busy_rows * columns
-        yield Layout(order, swapped, tiling, tiles, products, blocks * staged)
+        yield Schedule(order, swapped, tiling, tiles, products, blocks * staged)
 
 
-def best_layout(spans: Sequence[Span], run: int) -> Layout:
+def best_schedule(spans: Sequence[Span], run: int) -> Schedule:
     """For two or more spans, none of them periodic."""
     swaps = (False, True) if any(span.taps > span.data for span in spans) else (False,)
     return min(
         (
-            layout
+            schedule
             for swapped in swaps
             for order in _orders(spans)
-            for layout in _layouts(spans, order, swapped, run)
+            for schedule in _schedules(spans, order, swapped, run)
         ),
-        key=lambda layout: layout.tiles * (layout.products + _STAGING_COST * layout.staged),
+        key=lambda schedule: schedule.tiles * (schedule.products + _STAGING_COST * schedule.staged),
     )

@@ -17,11 +17,11 @@ import scipy.fft
 
 from ... import _core
 from ..._runtime.cpu import HOST
-from ..._runtime.fork_guard import LIBRARY_CALLS, library_call
+from ..._runtime.fork_guard import FORK_GUARD, library_call
 from ..._runtime.view import COMPLEX128, FLOAT64, View, ceil_div
 from .. import elementwise
 from .job import COMPLEX, COMPLEX_INVERSE, REAL, REAL_INVERSE, Fft, Lengths, input_form
-from .threads import share_out
+from .threads import run_in_threads
 
 SLAB_BYTES = 3 << 19
 SLABS_PER_THREAD = 3  # at least, to repay starting it
@@ -50,8 +50,10 @@ def run(job: Fft) -> None:
     signals = max(_longest_call() // length, HOST.threads)
     if in_slab := _signals_in_shared_slab(job):
         for part in _parts(job, max(signals, in_slab * HOST.threads)):
-            with LIBRARY_CALLS:  # a part at a time, since a fork waits for it
-                share_out(partial(_run_part, by=_by_scipy), _parts(part, in_slab), HOST.threads)
+            with FORK_GUARD:  # a part at a time, since a fork waits for it
+                run_in_threads(
+                    partial(_run_part, by=_by_scipy), _parts(part, in_slab), HOST.threads
+                )
         return
     if job.is_complex and math.prod(job.out.shape[:axis]) == 1:
         elementwise.pad(
@@ -77,7 +79,7 @@ def in_one_call(kind: int, data: View, lengths: Lengths) -> View | None:
         return None
     _require_room(nbytes, lengths)
     result = _by_scipys_threads(kind, data.corner(shape), lengths, overwrite=False)
-    return elementwise.packed(result, HOST, result.dtype)
+    return elementwise.contiguous(result, HOST, result.dtype)
 
 
 def _longest_call() -> int:

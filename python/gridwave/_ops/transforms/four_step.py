@@ -40,7 +40,7 @@ def _empty_rows(steps: Steps, device: Device) -> View:
     return device.empty((steps.batch * (steps.m // 2 + 1), steps.n), COMPLEX128)
 
 
-class Split(NamedTuple):
+class FourStep(NamedTuple):
     batch: Shape
     down: Shape  # the buffer's axes that make a column of the matrix
     across: Shape  # and those that make a row
@@ -61,7 +61,7 @@ class Split(NamedTuple):
     def inverse(self, spectrum: View, device: Device) -> View:
         """Unscaled, and not contiguous."""
         steps = self._steps(self.across, inverse=True)
-        spectrum = elementwise.packed(spectrum, device, COMPLEX128)
+        spectrum = elementwise.contiguous(spectrum, device, COMPLEX128)
         columns, rows = _empty_columns(steps, device), _empty_rows(steps, device)
         device.launch(_core.flat_step, (rows, spectrum), _core.FLAT_BINS, steps)
         Fft(COMPLEX_INVERSE, rows, rows, {1: steps.n}).run()
@@ -76,7 +76,7 @@ class Split(NamedTuple):
     def _as_signal(self, columns: View, filled: Shape) -> View:
         """The paired columns as real numbers, on the signal's own axes."""
         row_stride, signal_stride, _ = columns.strides
-        return columns.real.laid_out(
+        return columns.real.as_strided(
             self.batch + self.down + filled,
             row_major_strides(self.batch, signal_stride)
             + row_major_strides(self.down, row_stride)
@@ -94,11 +94,11 @@ def _squarest_cut(lengths: Shape) -> tuple[int, int]:
     return max(sides, key=operator.itemgetter(0))
 
 
-def choose_split(batch: Shape, lengths: Shape, device: Device) -> Split | None:
+def choose_four_step(batch: Shape, lengths: Shape, device: Device) -> FourStep | None:
     """None where one long transform is quicker."""
     total, (shorter_side, cut) = math.prod(lengths), _squarest_cut(lengths)
     smooth = is_smooth(total, device.largest_quick_prime)
     shortest = device.smooth_split_length if smooth else device.rough_split_length
     if total < shortest or shorter_side < _SHORTEST_SIDE:
         return None
-    return Split(batch, lengths[:cut], lengths[cut:])
+    return FourStep(batch, lengths[:cut], lengths[cut:])

@@ -16,12 +16,12 @@ from ... import _core
 _Slab = TypeVar("_Slab")
 
 
-def share_out(work: Callable[[_Slab], None], slabs: Iterable[_Slab], threads: int) -> None:
+def run_in_threads(work: Callable[[_Slab], None], slabs: Iterable[_Slab], threads: int) -> None:
     """This thread is one of them. It answers Ctrl-C between slabs, once the others have stopped."""
-    _core.call_uninterrupted(_share_out, work, list(slabs), threads)
+    _core.call_uninterrupted(_run_in_threads, work, list(slabs), threads)
 
 
-def _share_out(work: Callable[[_Slab], None], waiting: list[_Slab], threads: int) -> None:
+def _run_in_threads(work: Callable[[_Slab], None], waiting: list[_Slab], threads: int) -> None:
     queue = iter(waiting)
     errors: list[Exception] = []
 

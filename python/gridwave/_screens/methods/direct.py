@@ -21,7 +21,7 @@ _RAYLEIGH_INSTRUCTIONS = 3
 
 def _place(points: PointSet, path: View | None, placement: Placement, device: Device) -> View:
     table = device.empty((points.size, _core.POINT_BYTES // COMPLEX128.itemsize), COMPLEX128)
-    loop = (*points.coordinates(device), path and elementwise.bring(path, device))
+    loop = (*points.coordinates(device), path and elementwise.on_device(path, device))
     _core.place_points(device.handle, loop, placement, table.ptr)
     return table
 
@@ -33,11 +33,11 @@ def work(problem: Problem, usage: Usage) -> ScreenWork:
         sources * ceil_div(targets, width) * width,
         ceil_div(usage.frames, _core.MAX_COMPONENTS),
     )
-    instructions = _WAVE_INSTRUCTIONS[problem.layout.frame.regime]
+    instructions = _WAVE_INSTRUCTIONS[problem.geometry.metric.regime]
     instructions += _RAYLEIGH_INSTRUCTIONS * (problem.kernel == _core.RAYLEIGH)
     frames, group = usage.frames, even_part(usage.frames, _core.MAX_COMPONENTS)
     by_matrices = 0 < problem.device.description.matrix_components <= group
-    if by_matrices and problem.layout.frame.regime != _core.NEAR:  # cuda/pairs_by_matrices.cuh
+    if by_matrices and problem.geometry.metric.regime != _core.NEAR:  # cuda/pairs_by_matrices.cuh
         instructions, frames = instructions - 2, groups * 2 * ceil_div(group, 4)
     return ScreenWork(
         step=4 * groups,
@@ -52,7 +52,7 @@ class DirectSum:
 
     def __init__(self, problem: Problem, *, atomic: bool) -> None:
         self._device, self._kernel, self._atomic = problem.device, problem.kernel, atomic
-        self._frame, at_source, at_screen = problem.layout
+        self._metric, at_source, at_screen = problem.geometry
         self._has_path = problem.path.lengths is not None
         self._source = _place(problem.source, problem.path.lengths, at_source, self._device)
         self._screen = _place(problem.screen, None, at_screen, self._device)
@@ -62,7 +62,7 @@ class DirectSum:
         if not (transposed and self._has_path):  # without a path, the kernel is symmetric
             return self._sum(self._kernel, fields, source, screen, progress)
         out = self._sum(_core.SPHERICAL_TRANSPOSED, fields, source, screen, progress)
-        elementwise.scale(out, out, 1 / self._frame.wavenumber)  # both sides' gains hold a k
+        elementwise.scale(out, out, 1 / self._metric.wavenumber)  # both sides' gains hold a k
         elementwise.multiply(out, out, self._source.select(..., -1))
         return out
 
@@ -92,7 +92,7 @@ class DirectSum:
         _core.sum_pairs(
             self._device.handle,
             kernel,
-            self._frame,
+            self._metric,
             sums,
             fields.along(1, some),
             source.ptr + some.start * _core.POINT_BYTES,

@@ -43,7 +43,7 @@ class Factors(NamedTuple):
     x: Values
 
 
-class Rest:
+class ResidualKernel:
     """Takes each share as an argument from -1 to 1."""
 
     def __init__(self, kernel: int, pair: PlanePair, series: PathSeries) -> None:

@@ -56,7 +56,7 @@ def source_factors(
     """Order 0's, with the path's phase, and β. Either is None where it is not needed."""
     if problem.path.lengths is None:
         return None, None
-    path = elementwise.bring(problem.path.lengths, problem.device)
+    path = elementwise.on_device(problem.path.lengths, problem.device)
     weight = problem.device.empty(path.shape, COMPLEX128)
     beta = problem.device.empty(path.shape, COMPLEX128) if series.orders > 1 else None
     centre = series.delay / pair.k, (pair.nearest + series.pivot + series.delay) / pair.k

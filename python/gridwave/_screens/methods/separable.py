@@ -21,7 +21,7 @@ from ..problem import Problem, UnfitError, Usage
 from . import blocked
 from .blocked import Piece, Stage, as_slice, cut
 from .distance_split import Line, PlanePair
-from .lowrank import TOO_WIDE, Factors, Rest
+from .lowrank import TOO_WIDE, Factors, ResidualKernel
 from .path_series import PathSeries
 from .tables import WaveShape, fill_table
 
@@ -51,7 +51,7 @@ class Blocking(NamedTuple):
 class Separable:
     def __init__(self, problem: Problem, pair: PlanePair, series: PathSeries) -> None:
         self._problem, self.pair, self.series = problem.without_path_array(), pair, series
-        self._rest = Rest(problem.kernel, pair, series)
+        self._rest = ResidualKernel(problem.kernel, pair, series)
         self._lengths = self._rest.likely_lengths()
         self._terms = [min(terms, *self._lengths) for terms in self._rest.likely_terms()]
         if sum(self._terms) * sum(self._lengths) > _COEFFICIENT_UNITS * blocked.unit(problem):
@@ -164,7 +164,7 @@ def _multiply(
     device, frames = fields.device, fields.shape[0]
     (height, rows, terms), (columns, _, width) = left.shape, right.shape
     order = (0, *(1 + axis for axis in blocking.axes))
-    stacked = elementwise.packed(fields.transposed(order), device, COMPLEX128)
+    stacked = elementwise.contiguous(fields.transposed(order), device, COMPLEX128)
     room = frames * blocking.group * blocking.halfway
     halfway = _empty(device, (1, frames * rows, terms * width), room)
     right = right.reshaped((1, columns, terms * width))

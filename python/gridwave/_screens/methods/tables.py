@@ -33,7 +33,7 @@ def fill_table(
 ) -> None:
     """`out` is (rows, columns, terms) in any layout, and `series` has a row for each term."""
     numbers = np.concatenate([rows, columns, series.ravel()])  # so that they take one transfer
-    sent = elementwise.bring(HOST.borrow(numbers), out.device)
+    sent = elementwise.on_device(HOST.borrow(numbers), out.device)
     at_columns = sent.ptr + rows.nbytes
     at_series = at_columns + columns.nbytes
     device, row_work = out.device, len(columns) * (_ENTRY_WORK + series.size)

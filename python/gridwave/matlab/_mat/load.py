@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from ..._frontend.files import impostor
+from ..._frontend.files import actual_format
 from ..._frontend.printing import printable, warn
 from . import level4, level5
 from .values import LimitError, Readers, Unsupported, counting_unstored
@@ -27,7 +27,7 @@ def _open(path: Path, stack: ExitStack) -> Readers:
         return level5.readers(file, order)
     if header.startswith(b"# Created by Octave"):
         raise ValueError("it is in Octave's text format; Octave needs `save -v7`")
-    if cause := impostor(path):
+    if cause := actual_format(path):
         raise ValueError(cause)
 
     import h5py

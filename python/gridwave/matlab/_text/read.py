@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from ..._frontend.files import impostor
+from ..._frontend.files import actual_format
 from ..._frontend.printing import warn
 from . import clues
 from .headings import is_heading, starts_with_number
@@ -134,7 +134,9 @@ def _parse_any_notation(lines: _Lines, dialect: Dialect) -> TextMatrix:
 def read_text(path: Path) -> TextMatrix:
     text = path.read_text(encoding="utf-8-sig", errors="replace")  # a title's letters do not matter
     if "\0" in text:
-        advice = impostor(path) or "save it as UTF-8 text, or name a MAT-file .mat and use load"
+        advice = (
+            actual_format(path) or "save it as UTF-8 text, or name a MAT-file .mat and use load"
+        )
         raise ValueError(f"{path} is binary or UTF-16; {advice}")
     every_line = text.split("\n")
     del text
@@ -145,7 +147,7 @@ def read_text(path: Path) -> TextMatrix:
     try:
         matrix = _parse(lines, headings)
     except ValueError as error:
-        cause = impostor(path)
+        cause = actual_format(path)
         raise ValueError(f"{path}: {cause}" if cause else f"{path}, {error}") from None
     first_row, columns = lines[min(lines)], matrix.values.shape[1]
     if doubt := next(clues.doubts(headings, first_row, matrix.separator, columns), None):
