@@ -14,7 +14,7 @@ from gridwave._ops.convolution import direct, methods
 from gridwave._ops.convolution.methods import Job
 from gridwave._ops.convolution.window import window_for
 from gridwave._runtime import registry
-from gridwave._runtime.device import ConvolutionCosts, Device
+from gridwave._runtime.device import Device
 
 from .harness import fit, median_time
 
@@ -85,7 +85,7 @@ def main() -> None:
     }
     lone = min(fits, key=lambda lone: fits[lone][1])
     constants = (float(f"{value:.2g}") for value in (*by_products, *fits[lone][0], lone))
-    print("fitted:", ConvolutionCosts(*constants))
+    print("fitted:", methods.Costs(*constants))
 
 
 main()

@@ -19,8 +19,9 @@ from tests.screens.sweep import Setting, random_setting
 
 import gridwave as gw
 from gridwave._runtime import registry
-from gridwave._runtime.device import Device, ScreenWork
+from gridwave._runtime.device import Device
 from gridwave._screens.methods import choice, direct
+from gridwave._screens.methods.costs import Work, seconds
 from gridwave._screens.plan import KERNELS
 from gridwave._screens.problem import Usage, read_problem
 
@@ -32,7 +33,7 @@ SHORTEST_JUDGED = 0.01  # seconds
 class Job(NamedTuple):
     setting: Setting
     frames: int
-    work: dict[str, ScreenWork]  # of each method that fits
+    work: dict[str, Work]  # of each method that fits
 
     def shared_work(self) -> list[float]:
         """What a call does whatever its method, which the fit must not lay on any."""
@@ -49,7 +50,7 @@ def make_job(setting: Setting, frames: int, device: Device) -> Job:
     for name in choice.FAST:
         with suppress(ValueError):
             fast = choice.named(problem, name)
-            work[name] = ScreenWork(*np.add(fast.work(usage), fast.preparation()))
+            work[name] = Work(*np.add(fast.work(usage), fast.preparation()))
     return Job(setting, frames, work)
 
 
@@ -61,7 +62,7 @@ def sweep(device: Device, seed: int, jobs: int) -> Iterator[Job]:
     made = 0
     while made < jobs:
         job = make_job(random_setting(rng, sides, 300), int(rng.choice([1, 1, 3, 8])), device)
-        expected = {name: choice.seconds(work, device) for name, work in job.work.items()}
+        expected = {name: seconds(work, device) for name, work in job.work.items()}
         if (least := min(expected.values())) < longest:
             made += 1
             limit = max(4 * least, longest / 2)
@@ -87,14 +88,14 @@ def timings(job: Job, device: Device) -> dict[str, float]:
     return times
 
 
-def fitted_costs(runs: list[tuple[Job, dict[str, float]]], processors: int) -> ScreenWork:
+def fitted_costs(runs: list[tuple[Job, dict[str, float]]], processors: int) -> Work:
     rows: list[Any] = [
         ([*work.on(processors), *job.shared_work()], times[method])
         for job, times in runs
         for method, work in job.work.items()
     ]
     constants, _ = fit(*zip(*rows, strict=True))
-    return ScreenWork(*(float(f"{value:.2g}") for value in constants[: len(ScreenWork._fields)]))
+    return Work(*(float(f"{value:.2g}") for value in constants[: len(Work._fields)]))
 
 
 def report(device: Device, seed: int = 0, jobs: int = 100) -> None:
@@ -106,7 +107,7 @@ def report(device: Device, seed: int = 0, jobs: int = 100) -> None:
         if times["auto"] > SHORTEST_JUDGED:
             losses.append(loss)
         cells = [
-            f"{method} {1e3 * times[method]:.1f} ms ({1e3 * choice.seconds(work, device):.1f})"
+            f"{method} {1e3 * times[method]:.1f} ms ({1e3 * seconds(work, device):.1f})"
             for method, work in job.work.items()
         ]
         shapes = f"{job.frames} x {job.setting.source.shape} -> {job.setting.screen.shape}"

@@ -82,6 +82,17 @@ def kernels(request):
 
 
 @pytest.fixture
+def retune(monkeypatch):
+    """Changes a device's entry in a subject's table of tuning constants, for this test."""
+
+    def change(table, device, **constants):
+        kind = registry.named(device).kind
+        monkeypatch.setitem(table, kind, table[kind]._replace(**constants))
+
+    return change
+
+
+@pytest.fixture
 def rng():
     return np.random.default_rng(1831)
 

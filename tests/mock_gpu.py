@@ -3,10 +3,15 @@
 import numpy as np
 
 from gridwave import _core
+from gridwave._arrays import scatter
+from gridwave._ops.convolution import methods
+from gridwave._ops.transforms import tuning
 from gridwave._runtime.cpu import HOST
 from gridwave._runtime.cufft import FftPlans
 from gridwave._runtime.gpu import Gpu
 from gridwave._runtime.interrupts import uninterrupted
+from gridwave._screens.methods import costs
+from gridwave.particles import _tuning
 
 TRANSFORMS = {
     _core.FFT_REAL: (np.fft.rfftn, "backward"),
@@ -43,13 +48,18 @@ class NumpyPlans(FftPlans):
 
 
 class MockGpu(Gpu):
+    kind = "mock"
     pairs_per_slab = 2**16  # so that small sums take several slabs
     products_per_slab = 2**18
     samples_per_slab = 2**12
-    particles_per_slab = 2**10
-    processors = 2
     matmul = HOST.matmul
 
     def __init__(self):
         super().__init__("mock", HOST.handle)
-        self.plans = NumpyPlans(self)
+        self.plans, self.processors = NumpyPlans(self), 2
+
+
+for table in (tuning.TUNING, methods.COSTS, costs.SECONDS, costs.TARGETS_AT_ONCE):
+    table["mock"] = table["cuda"]
+scatter.ELEMENTS_PER_SORTED_INDEX["mock"] = scatter.ELEMENTS_PER_SORTED_INDEX["cuda"]
+_tuning.TUNING["mock"] = _tuning.TUNING["cuda"]._replace(slab=2**10)

@@ -38,6 +38,14 @@ int gw_to_view(PyObject *view_or_none, void *view) {
     return view_or_none == Py_None || read_view(view_or_none, view, &dtype);
 }
 
+int gw_to_data(PyObject *view_or_none, void *pointer) {
+    *(void **)pointer = NULL;
+    if (view_or_none == Py_None)
+        return 1;
+    PyObject *address = PyTuple_GetItem(view_or_none, 0);
+    return address && gw_to_pointer(address, pointer);
+}
+
 int gw_to_loop(PyObject *tuple_of_views, void *loop) {
     gw_view views[GW_MAX_OPERANDS];
     if (!PyArg_ParseTuple(tuple_of_views, "O&|O&O&O&", gw_to_view, &views[0], gw_to_view, &views[1],

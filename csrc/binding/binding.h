@@ -28,6 +28,7 @@ typedef struct {
 int gw_to_device(PyObject *handle, void *device);
 int gw_to_pointer(PyObject *address, void *pointer);
 int gw_to_view(PyObject *view_or_none, void *view);
+int gw_to_data(PyObject *view_or_none, void *pointer); /* where only its address matters */
 int gw_to_loop(PyObject *tuple_of_views, void *loop);
 
 /* Reads at most `most`; returns how many, or -1. */

@@ -1,10 +1,10 @@
-/* One function for each computing entry of the back-end table. */
+/* One function for each computing entry of the back-end table. Each takes a device, a tuple of
+ * Views that has all the memory which it touches, and then constants. */
 #include "binding.h"
 #include "cpu/cpu.h"
 #include "loop.h"
 
-/* Most entries take a device and a tuple of views first, and have nothing to do if those are empty.
- */
+/* The Views of most entries make a loop, and there is nothing to do if that is empty. */
 #define DEVICE_AND_LOOP gw_to_device, &device, gw_to_loop, &loop
 #define RUN_LOOP(call) GW_RUN(loop.size > 0 ? device.backend->call : gw_success())
 
@@ -19,6 +19,19 @@ enum { CPU_SLAB = 1 << 22 };
                 return NULL;                                                                       \
         }                                                                                          \
     } while (0)
+
+/* For operands that start with `count` tables, which are no part of the loop. */
+static bool read_tables_and_loop(PyObject *operands, int count, void **tables, gw_loop *loop) {
+    for (int i = 0; i < count; i++) {
+        PyObject *table = PyTuple_GetItem(operands, i);
+        if (!table || !gw_to_data(table, &tables[i]))
+            return false;
+    }
+    PyObject *others = PyTuple_GetSlice(operands, count, PY_SSIZE_T_MAX);
+    bool is_read = others && gw_to_loop(others, loop);
+    Py_XDECREF(others);
+    return is_read;
+}
 
 static PyObject *copy(PyObject *self, PyObject *args) {
     gw_device device;
@@ -112,10 +125,13 @@ static PyObject *place_points(PyObject *self, PyObject *args) {
     gw_device device;
     gw_loop loop;
     gw_placement p;
-    gw_point *points;
-    GW_PARSE("O&O&(O&(O&O&O&)O&O&ddd)O&", DEVICE_AND_LOOP, to_vector, p.centre, to_vector,
-             p.axes[0], to_vector, p.axes[1], to_vector, p.axes[2], to_vector, p.shift, to_vector,
-             p.lead, &p.remainder, &p.reference, &p.wavelength, gw_to_pointer, &points);
+    PyObject *operands;
+    void *points;
+    GW_PARSE("O&O(O&(O&O&O&)O&O&ddd)", gw_to_device, &device, &operands, to_vector, p.centre,
+             to_vector, p.axes[0], to_vector, p.axes[1], to_vector, p.axes[2], to_vector, p.shift,
+             to_vector, p.lead, &p.remainder, &p.reference, &p.wavelength);
+    if (!read_tables_and_loop(operands, 1, &points, &loop))
+        return NULL;
     RUN_LOOP(place_points(device.index, &loop, &p, points));
     Py_RETURN_NONE;
 }
@@ -125,9 +141,9 @@ static PyObject *sum_pairs(PyObject *self, PyObject *args) {
     gw_pair_sum sum = {0};
     gw_view sums, field;
     int atomic;
-    GW_PARSE("O&iO&O&O&O&O&Lp", gw_to_device, &device, &sum.kernel, to_metric, &sum.metric,
-             gw_to_view, &sums, gw_to_view, &field, gw_to_pointer, &sum.sources, gw_to_pointer,
-             &sum.targets, &sum.split_size, &atomic);
+    GW_PARSE("O&(O&O&O&O&)LiO&p", gw_to_device, &device, gw_to_view, &sums, gw_to_data,
+             &sum.sources, gw_to_data, &sum.targets, gw_to_view, &field, &sum.split_size,
+             &sum.kernel, to_metric, &sum.metric, &atomic);
     sum.atomic = atomic;
     sum.field = (const gw_complex *)field.data;
     sum.components = (int)field.shape[0];
@@ -145,11 +161,12 @@ static PyObject *fill_table(PyObject *self, PyObject *args) {
     gw_device device;
     gw_wave_table table = {0};
     gw_wave_shape *shape = &table.shape;
-    gw_view out;
-    GW_PARSE("O&O&(idddid)O&O&O&i", gw_to_device, &device, gw_to_view, &out, &shape->kernel,
-             &shape->reference, &shape->reach, &shape->pivot, &shape->order, &shape->series_scale,
-             gw_to_pointer, &table.rows, gw_to_pointer, &table.columns, gw_to_pointer,
-             &table.series, &table.length);
+    gw_view out, series;
+    GW_PARSE("O&(O&O&O&O&)(idddid)", gw_to_device, &device, gw_to_view, &out, gw_to_data,
+             &table.rows, gw_to_data, &table.columns, gw_to_view, &series, &shape->kernel,
+             &shape->reference, &shape->reach, &shape->pivot, &shape->order, &shape->series_scale);
+    table.series = (const gw_complex *)series.data;
+    table.length = (int)series.shape[1];
     table.out = (gw_complex *)out.data;
     table.row_count = out.shape[0];
     table.column_count = out.shape[1];
@@ -170,19 +187,19 @@ static PyObject *path_weights(PyObject *self, PyObject *args) {
     Py_RETURN_NONE;
 }
 
-static int to_checked_axis(PyObject *tuple, void *checked_axis) {
-    gw_checked_axis *axis = checked_axis;
-    return PyArg_ParseTuple(tuple, "O&O&LLd", gw_to_pointer, &axis->nodes, gw_to_pointer,
-                            &axis->order, &axis->count, &axis->blocks, &axis->foot);
-}
-
 static PyObject *check_aliasing(PyObject *self, PyObject *args) {
     gw_device device;
     gw_aliasing_check check;
-    GW_PARSE("O&O&O&L(O&O&O&idd)", gw_to_device, &device, gw_to_pointer, &check.out, gw_to_pointer,
-             &check.field, &check.frames, gw_to_pointer, &check.path, to_checked_axis,
-             &check.axis[0], to_checked_axis, &check.axis[1], &check.probes, &check.height,
-             &check.wavelength);
+    gw_checked_axis *y = &check.axis[0], *x = &check.axis[1];
+    gw_view field;
+    GW_PARSE("O&(O&O&O&O&O&O&O&)((LL)(dd)idd)", gw_to_device, &device, gw_to_data, &check.out,
+             gw_to_view, &field, gw_to_data, &check.path, gw_to_data, &y->nodes, gw_to_data,
+             &y->order, gw_to_data, &x->nodes, gw_to_data, &x->order, &y->blocks, &x->blocks,
+             &y->foot, &x->foot, &check.probes, &check.height, &check.wavelength);
+    check.field = (const gw_complex *)field.data;
+    check.frames = field.shape[0];
+    y->count = field.shape[1];
+    x->count = field.shape[2];
     GW_RUN(device.backend->check_aliasing(device.index, &check));
     Py_RETURN_NONE;
 }
@@ -204,8 +221,8 @@ static PyObject *convolve(PyObject *self, PyObject *args) {
     gw_device device;
     gw_convolution job;
     gw_tiling *tiling = &job.tiling;
-    GW_PARSE("O&O&O&O&O&(iiiii)(LL)", gw_to_device, &device, gw_to_pointer, &job.out, gw_to_pointer,
-             &job.data, gw_to_pointer, &job.kernel, to_convolved_axes, &job, &tiling->rows,
+    GW_PARSE("O&(O&O&O&)O&(iiiii)LL", gw_to_device, &device, gw_to_data, &job.out, gw_to_data,
+             &job.data, gw_to_data, &job.kernel, to_convolved_axes, &job, &tiling->rows,
              &tiling->columns, &tiling->tap_rows, &tiling->tap_columns, &tiling->pitch,
              &job.first_tile, &job.tiles);
     GW_RUN(device.backend->convolve(device.index, &job));
@@ -232,15 +249,20 @@ static PyObject *join_limb(PyObject *self, PyObject *args) {
 
 static int to_grid_axis(PyObject *tuple, void *grid_axis) {
     gw_grid_axis *axis = grid_axis;
-    return PyArg_ParseTuple(tuple, "O&LddL", gw_to_pointer, &axis->nodes, &axis->count,
-                            &axis->lowest, &axis->highest, &axis->stride);
+    return PyArg_ParseTuple(tuple, "LddL", &axis->count, &axis->lowest, &axis->highest,
+                            &axis->stride);
 }
 
 static PyObject *find_places(PyObject *self, PyObject *args) {
     gw_device device;
     gw_loop loop;
     gw_grid_axis axis;
-    GW_PARSE("O&O&O&", DEVICE_AND_LOOP, to_grid_axis, &axis);
+    PyObject *operands;
+    void *nodes;
+    GW_PARSE("O&OO&", gw_to_device, &device, &operands, to_grid_axis, &axis);
+    if (!read_tables_and_loop(operands, 1, &nodes, &loop))
+        return NULL;
+    axis.nodes = nodes;
     RUN_IN_SLABS(find_places(device.index, &loop, &axis));
     Py_RETURN_NONE;
 }
@@ -249,8 +271,14 @@ static PyObject *interpolate(PyObject *self, PyObject *args) {
     gw_device device;
     gw_loop loop;
     gw_grid grid;
-    GW_PARSE("O&O&O&O&dd", DEVICE_AND_LOOP, to_grid_axis, &grid.x, to_grid_axis, &grid.y,
-             &grid.fill.re, &grid.fill.im);
+    PyObject *operands;
+    void *nodes[2];
+    GW_PARSE("O&OO&O&dd", gw_to_device, &device, &operands, to_grid_axis, &grid.x, to_grid_axis,
+             &grid.y, &grid.fill.re, &grid.fill.im);
+    if (!read_tables_and_loop(operands, 2, nodes, &loop))
+        return NULL;
+    grid.x.nodes = nodes[0];
+    grid.y.nodes = nodes[1];
     RUN_IN_SLABS(interpolate(device.index, &loop, &grid));
     Py_RETURN_NONE;
 }
@@ -258,12 +286,9 @@ static PyObject *interpolate(PyObject *self, PyObject *args) {
 static PyObject *flat_step(PyObject *self, PyObject *args) {
     gw_device device;
     gw_flat_step step;
-    gw_view rows, other;
     int inverse;
-    GW_PARSE("O&(O&O&)i(pLLLL)", gw_to_device, &device, gw_to_view, &rows, gw_to_view, &other,
-             &step.stage, &inverse, &step.batch, &step.m, &step.n, &step.pairs);
-    step.rows = (gw_complex *)rows.data;
-    step.other = (gw_complex *)other.data;
+    GW_PARSE("O&(O&O&)i(pLLLL)", gw_to_device, &device, gw_to_data, &step.rows, gw_to_data,
+             &step.other, &step.stage, &inverse, &step.batch, &step.m, &step.n, &step.pairs);
     step.inverse = inverse;
     GW_RUN(device.backend->flat_step(device.index, &step));
     Py_RETURN_NONE;
@@ -280,7 +305,7 @@ static PyObject *load_blas(PyObject *self, PyObject *args) {
 static PyObject *matmul(PyObject *self, PyObject *args) {
     gw_device device;
     gw_view out, left, right;
-    GW_PARSE("O&O&O&O&", gw_to_device, &device, gw_to_view, &out, gw_to_view, &left, gw_to_view,
+    GW_PARSE("O&(O&O&O&)", gw_to_device, &device, gw_to_view, &out, gw_to_view, &left, gw_to_view,
              &right);
     int size = out.dtype.size;
     gw_product p = {
@@ -329,8 +354,8 @@ static PyObject *run_fft(PyObject *self, PyObject *args) {
     gw_device device;
     int plan, kind;
     void *in, *out, *work;
-    GW_PARSE("O&iiO&O&O&", gw_to_device, &device, &plan, &kind, gw_to_pointer, &in, gw_to_pointer,
-             &out, gw_to_pointer, &work);
+    GW_PARSE("O&(O&O&O&)ii", gw_to_device, &device, gw_to_data, &in, gw_to_data, &out, gw_to_data,
+             &work, &plan, &kind);
     GW_RUN(device.backend->run_fft(device.index, plan, (gw_fft_kind)kind, in, out, work));
     Py_RETURN_NONE;
 }

@@ -1,11 +1,10 @@
 /* The particle entries of the back-end table. No slab is empty. */
 #include "binding.h"
 
-static int to_slab(PyObject *tuple, void *slab) {
+static int to_positions(PyObject *view, void *slab) {
     gw_slab *out = slab;
     gw_view positions;
-    if (!PyArg_ParseTuple(tuple, "O&LO&", gw_to_view, &positions, &out->remaining, gw_to_pointer,
-                          &out->findings))
+    if (!gw_to_view(view, &positions))
         return 0;
     out->data = positions.data;
     out->count = positions.shape[0];
@@ -14,6 +13,9 @@ static int to_slab(PyObject *tuple, void *slab) {
     out->axis_stride = positions.strides[1];
     return 1;
 }
+
+#define DEVICE_AND_SLAB                                                                            \
+    gw_to_device, &device, to_positions, &job.slab, gw_to_data, &job.slab.findings
 
 static int to_ruler(PyObject *tuple, void *ruler) {
     gw_ruler *out = ruler;
@@ -54,8 +56,8 @@ static int to_bin_axis(PyObject *tuple, void *axis) {
 static int to_bins(PyObject *tuple, void *bins) {
     gw_bins *out = bins;
     PyObject *axes;
-    if (!PyArg_ParseTuple(tuple, "O&(OLL)ii", gw_to_pointer, &out->words, &axes, &out->copies,
-                          &out->copy_size, &out->bits, &out->exponent))
+    if (!PyArg_ParseTuple(tuple, "OLLii", &axes, &out->copies, &out->copy_size, &out->bits,
+                          &out->exponent))
         return 0;
     out->dims = (int)PyTuple_Size(axes);
     out->axis[1] = out->axis[2] = (gw_bin_axis){.count = 1};
@@ -66,8 +68,8 @@ static int to_bins(PyObject *tuple, void *bins) {
 static PyObject *locate(PyObject *self, PyObject *args) {
     gw_device device;
     gw_cell_search job = {0};
-    GW_PARSE("O&O&O&O&O&", gw_to_device, &device, to_slab, &job.slab, to_rulers, job.ruler,
-             gw_to_pointer, &job.index, gw_to_pointer, &job.offset);
+    GW_PARSE("O&(O&O&O&O&)LO&", DEVICE_AND_SLAB, gw_to_data, &job.index, gw_to_data, &job.offset,
+             &job.slab.remaining, to_rulers, job.ruler);
     GW_RUN(device.backend->locate(device.index, &job));
     Py_RETURN_NONE;
 }
@@ -76,8 +78,8 @@ static PyObject *deposit(PyObject *self, PyObject *args) {
     gw_device device;
     gw_deposit job = {0};
     gw_view weights;
-    GW_PARSE("O&O&O&O&O&", gw_to_device, &device, to_slab, &job.slab, to_mesh, &job.mesh, to_bins,
-             &job.bins, gw_to_view, &weights);
+    GW_PARSE("O&(O&O&O&O&)LO&O&", DEVICE_AND_SLAB, gw_to_data, &job.bins.words, gw_to_view,
+             &weights, &job.slab.remaining, to_mesh, &job.mesh, to_bins, &job.bins);
     job.weights = weights.data;
     job.weight_stride = weights.strides[0];
     GW_RUN(device.backend->deposit(device.index, &job));
@@ -88,8 +90,8 @@ static PyObject *drain(PyObject *self, PyObject *args) {
     gw_device device;
     gw_drain job = {0};
     gw_view out;
-    GW_PARSE("O&O&LO&O&", gw_to_device, &device, to_bins, &job.bins, &job.nodes, gw_to_pointer,
-             &job.carried, gw_to_view, &out);
+    GW_PARSE("O&(O&O&O&)O&L", gw_to_device, &device, gw_to_view, &out, gw_to_data, &job.bins.words,
+             gw_to_data, &job.carried, to_bins, &job.bins, &job.nodes);
     job.out = out.data;
     job.out_stride = out.strides[0];
     GW_RUN(device.backend->drain(device.index, &job));
@@ -100,8 +102,8 @@ static PyObject *gather(PyObject *self, PyObject *args) {
     gw_device device;
     gw_gather job = {0};
     gw_view field, out;
-    GW_PARSE("O&O&O&O&O&", gw_to_device, &device, to_slab, &job.slab, to_mesh, &job.mesh,
-             gw_to_view, &field, gw_to_view, &out);
+    GW_PARSE("O&(O&O&O&O&)LO&", DEVICE_AND_SLAB, gw_to_view, &field, gw_to_view, &out,
+             &job.slab.remaining, to_mesh, &job.mesh);
     job.field = field.data;
     job.components = field.shape[0];
     job.field_stride = field.strides[0];
@@ -115,10 +117,11 @@ static PyObject *gather(PyObject *self, PyObject *args) {
 static PyObject *sum_gravity(PyObject *self, PyObject *args) {
     gw_device device;
     gw_gravity_sum sum = {0};
-    gw_view sums;
-    GW_PARSE("O&O&O&LO&LLd", gw_to_device, &device, gw_to_view, &sums, gw_to_pointer, &sum.sources,
-             &sum.source_count, gw_to_pointer, &sum.targets, &sum.self, &sum.split_size,
-             &sum.softening_square);
+    gw_view sums, sources;
+    GW_PARSE("O&(O&O&O&)LLd", gw_to_device, &device, gw_to_view, &sums, gw_to_view, &sources,
+             gw_to_data, &sum.targets, &sum.split_size, &sum.self, &sum.softening_square);
+    sum.sources = (const gw_body *)sources.data;
+    sum.source_count = sources.shape[0];
     sum.sums = (double *)sums.data;
     sum.dims = (int)sums.shape[1];
     sum.target_count = sums.shape[2];

@@ -6,6 +6,7 @@ import pytest
 import gridwave as gw
 from gridwave._cli.demo import jobs
 from gridwave._ops.transforms import four_step
+from gridwave._ops.transforms.tuning import TUNING
 from gridwave._runtime import registry
 
 from ..arrays import assert_same
@@ -13,10 +14,9 @@ from ..reference import assert_close, complex_noise
 
 
 @pytest.fixture
-def split(device, monkeypatch):
+def split(device, monkeypatch, retune):
     """Splits every transform of two or more axes, however small."""
-    monkeypatch.setattr(registry.named(device), "rough_split_length", 0)
-    monkeypatch.setattr(registry.named(device), "smooth_split_length", 0)
+    retune(TUNING, device, rough_four_step=0, smooth_four_step=0)
     monkeypatch.setattr(four_step, "_SHORTEST_SIDE", 1)
 
 

@@ -9,6 +9,7 @@ import gridwave as gw
 from gridwave import _core
 from gridwave._runtime import registry
 from gridwave.particles import Mesh, _bins
+from gridwave.particles._tuning import TUNING
 
 from ..arrays import assert_same
 from ..reference import relative_error
@@ -54,12 +55,14 @@ def test_every_kernel_gives_the_same_bits(kernels, rng, dims):
 
 @pytest.mark.parametrize("shape", [(5,), (5, 3), (3, 1, 4)])
 @pytest.mark.parametrize("unshared", [0, 1, 2])
-def test_every_layout_of_the_bins_and_several_rounds(device, rng, monkeypatch, shape, unshared):
+def test_every_layout_of_the_bins_and_several_rounds(
+    device, rng, monkeypatch, retune, shape, unshared
+):
     mesh, positions = Mesh(shape, 0, 1, periodic=True), rng.random((13_000, len(shape)))
     weights = rng.normal(size=13_000)
     expected = mesh.deposit(positions, weights, device="cpu")
     gw.set_num_threads(3)
-    monkeypatch.setattr(registry.named(device), "unshared_bin_axes", unshared)
+    retune(TUNING, device, unshared_axes=unshared)
     assert_same(mesh.deposit(positions, weights, device=device), expected)
     monkeypatch.setattr(_bins, "capacity", lambda bits: 4999)
     assert_same(mesh.deposit(positions, weights, device=device), expected)

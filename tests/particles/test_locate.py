@@ -5,6 +5,7 @@ import gridwave as gw
 from gridwave import _core
 from gridwave._runtime import registry
 from gridwave.particles import locate
+from gridwave.particles._tuning import TUNING
 
 from ..arrays import LAYOUTS, assert_same
 from . import particle_reference as reference
@@ -71,7 +72,7 @@ def test_columns_of_a_bunch(device, rng, columns):
     assert all(isinstance(part, gw.DeviceArray) for part in locate(resident, 0.01))
 
 
-def test_only_the_columns_cross_and_a_slab_at_a_time(gpu, rng, monkeypatch):
+def test_only_the_columns_cross_and_a_slab_at_a_time(gpu, rng, monkeypatch, retune):
     card, uploads, transfer = registry.named(gpu), [], _core.ring_transfer
 
     def counting(handle, ring, rows, host, upload):
@@ -80,7 +81,7 @@ def test_only_the_columns_cross_and_a_slab_at_a_time(gpu, rng, monkeypatch):
 
     positions = rng.normal(size=(50_000, 7))[:, 0:6:2]
     monkeypatch.setattr(_core, "ring_transfer", counting)
-    monkeypatch.setattr(card, "particles_per_slab", 2000)
+    retune(TUNING, gpu, slab=2000)
     monkeypatch.setattr(card.memory, "capacity", card.memory.usage()[0] + positions.nbytes // 4)
     assert_as_numpy(positions, 0.01, device=gpu)
     assert sum(uploads) == positions.nbytes

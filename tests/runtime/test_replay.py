@@ -94,8 +94,16 @@ def test_scratch_is_held_only_from_its_first_use_to_its_last(gpu):
     assert card.memory.usage()[0] == before
 
 
-@pytest.mark.parametrize(("operand", "error"), [(0, AttributeError), (1, OverflowError)])
-def test_planning_that_reads_an_element_raises(gpu, operand, error):
+@pytest.mark.parametrize(
+    ("read", "operand", "error"),
+    [
+        (elementwise.extrema, 0, OverflowError),
+        (elementwise.extrema, 1, OverflowError),
+        (elementwise.as_numpy, 0, RuntimeError),
+        (elementwise.as_numpy, 1, OverflowError),
+    ],
+)
+def test_planning_that_reads_an_element_raises(gpu, read, operand, error):
     views = gw.zeros(2, device=gpu)._view, as_view(np.ones(2), "a")
     with pytest.raises(error):
-        registry.named(gpu).replay(lambda *given: elementwise.extrema(given[operand]), views)
+        registry.named(gpu).replay(lambda *given: read(given[operand]), views)

@@ -11,7 +11,7 @@ import pytest
 import gridwave as gw
 from gridwave._cli.demo import jobs
 from gridwave._runtime import registry
-from gridwave._screens.methods import blocked, choice, lowrank
+from gridwave._screens.methods import blocked, choice, costs, lowrank
 from gridwave._screens.problem import read_problem
 
 from ..arrays import assert_same
@@ -111,7 +111,7 @@ def test_a_looser_tol_means_less_work(device):
     for tol in (1e-3, 1e-5, 1e-7, 1e-9, 1e-11):
         problem = read_problem(0, source, screen, jobs.WAVELENGTH, path, tol, home)
         work = choice.named(problem, "separable").work(choice.Usage(1, 1))
-        seconds.append(choice.seconds(work, home))
+        seconds.append(costs.seconds(work, home))
     assert seconds == sorted(set(seconds))
 
 
@@ -274,15 +274,14 @@ REFUSALS = [
 
 @pytest.mark.parametrize(("names", "change", "reason"), REFUSALS)
 def test_a_named_method_says_why_it_cannot_and_auto_falls_back(
-    device, monkeypatch, rng, names, change, reason
+    device, retune, rng, names, change, reason
 ):
     given = {"source": EVEN, "screen": FACING, "wavelength": 0.8, "device": device} | change
     field = complex_noise(rng, 6, 7)
     for method in names:
         with pytest.raises(ValueError, match=f"method '{method}' cannot .*{reason}"):
             gw.accumulate_screen(field, **given, method=method)
-    home = registry.named(device)
-    monkeypatch.setattr(home, "screen_costs", home.screen_costs._replace(pair=1))
+    retune(costs.SECONDS, device, pair=1)
     plan = gw.ScreenPlan(**given, kernel="spherical")
     assert plan.method == next((m for m in FAST if m not in names), "direct")
     bound = max(1e-10, stated_floor(given["source"], given["screen"], given["wavelength"]))

@@ -31,6 +31,8 @@ from .._runtime.view import (
 from .._scatter import IndexRangeError
 
 _ACCUMULATORS = {"f": FLOAT64, "c": COMPLEX128}  # the types that have atomic adds, with INT64
+# A pass over so many of the target's elements takes as long as sorting one index.
+ELEMENTS_PER_SORTED_INDEX = {"cpu": 16, "cuda": 4096}
 
 
 class _Index(NamedTuple):
@@ -113,7 +115,7 @@ def _offsets(arrays: dict[int, View], target: View, device: Device) -> View:
                     f"index {bound:.0f} is out of range for an axis of length {length}"
                 )
         loop = (offsets, positions, earlier)
-        _core.index_offsets(device.handle, loop, length, target.strides[axis])
+        device.launch(_core.index_offsets, loop, length, target.strides[axis])
         earlier = offsets
     return offsets
 
@@ -153,7 +155,7 @@ def _sums_by_offset(picks: _Picks, dtype: DType) -> tuple[NDArray[np.int64], Vie
     return distinct, sums
 
 
-def _prepare(output: Output, index: _Index, values: View, device: Device) -> Callable[[], None]:
+def _prepare(output: Output, index: _Index, values: View, device: Device) -> Callable[[], object]:
     """The last step, which alone writes to the target, and only to elements that are picked.
 
     Other types than the accumulators' are summed in those, and rounded once.
@@ -161,7 +163,7 @@ def _prepare(output: Output, index: _Index, values: View, device: Device) -> Cal
     target = output.view.select(*index.basic)
     home, dtype = target.device, _ACCUMULATORS.get(target.dtype.kind, INT64)
     indexed = math.prod(target.shape[axis] for axis in index.arrays)
-    worth = min(home.cells_per_sorted_index, device.cells_per_sorted_index)
+    worth = min(ELEMENTS_PER_SORTED_INDEX[home.kind], ELEMENTS_PER_SORTED_INDEX[device.kind])
     is_sparse = math.prod(_common_shape(index.arrays)) * worth < indexed
 
     if output.is_stand_in:
@@ -170,16 +172,16 @@ def _prepare(output: Output, index: _Index, values: View, device: Device) -> Cal
         return partial(output.add_by_numpy, sums, positions)
     if target.dtype == dtype and (home is device or is_sparse):
         values = elementwise.copy_of(values, home) if target.may_overlap(values) else values
-        return partial(_core.scatter_add, home.handle, _pick(target, index, values, home))
+        return partial(home.launch, _core.scatter_add, _pick(target, index, values, home))
     if is_sparse:
         offsets, sums = _sums_by_offset(_pick(target, index, values, HOST), dtype)
         places, sums = (elementwise.on_device(view, home) for view in (HOST.borrow(offsets), sums))
         return partial(
-            _core.add_sums, home.handle, (target.as_strided(sums.shape, [0]), places, sums)
+            home.launch, _core.add_sums, (target.as_strided(sums.shape, [0]), places, sums)
         )
     sums = elementwise.zeros(target.shape, dtype, device)
-    _core.scatter_add(device.handle, _pick(sums, index, values, device))
-    return partial(_core.add_sums, home.handle, (target, None, elementwise.on_device(sums, home)))
+    device.launch(_core.scatter_add, _pick(sums, index, values, device))
+    return partial(home.launch, _core.add_sums, (target, None, elementwise.on_device(sums, home)))
 
 
 def scatter_add(

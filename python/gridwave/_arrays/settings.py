@@ -6,7 +6,7 @@ from .. import _core
 from .._frontend import arguments
 from .._runtime import registry
 from .._runtime.cpu import HOST
-from .._runtime.device import Description
+from .._runtime.structs import Description
 
 
 def devices() -> list[str]:

@@ -104,7 +104,7 @@ class Convolver(KeptPlan[_Prepared]):
     def __call__(self, a: Operand) -> Any:
         convolution, device, _, shape = self._state
         data = arguments.ending_in(as_view(a, "a"), shape, "a", "the Convolver's shape is")
-        with Call(device, a) as call:
+        with Call(device.name, a) as call:
             return convolution(data, call.result)
 
     def _set_up(

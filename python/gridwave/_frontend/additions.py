@@ -24,7 +24,7 @@ class _Additions:
         return not any(view.may_overlap(target) for view in busy for target in targets)
 
     @uninterrupted
-    def run(self, targets: Sequence[View], add: Callable[[], None]) -> None:
+    def run(self, targets: Sequence[View], add: Callable[[], object]) -> None:
         """All of it or nothing, for Ctrl-C. The caller holds the devices that `add` uses."""
         with self._ended:
             self._ended.wait_for(lambda: self._are_free(targets))

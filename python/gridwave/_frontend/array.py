@@ -11,7 +11,8 @@ from .. import _core
 from .._ops import elementwise
 from .._runtime import dlpack
 from .._runtime.cpu import HOST
-from .._runtime.device import Device, hold
+from .._runtime.device import Device
+from .._runtime.physical import PhysicalDevice, hold
 from .._runtime.view import DType, Shape, View, broadcasts_to, same_vector
 from . import arguments
 
@@ -84,7 +85,7 @@ class DeviceArray:
     def to_numpy(self, out: NDArray[Any] | None = None) -> NDArray[Any]:
         """A C-contiguous copy on the host, or `out` filled with the values."""
         view = dlpack.wait_if_shared(self._view)
-        with hold(view.device):
+        with hold(view.device.physical):
             if out is None:
                 return _core.as_ndarray(elementwise.copy_of(view, HOST))
             if not isinstance(out, np.ndarray):
@@ -95,11 +96,11 @@ class DeviceArray:
     def copy(self) -> DeviceArray:
         """A C-contiguous copy on the same device."""
         view = dlpack.wait_if_shared(self._view)
-        with hold(view.device):
+        with hold(view.device.physical):
             return wrap(elementwise.copy_of(view, view.device))
 
     def __dlpack_device__(self) -> tuple[int, int]:
-        return dlpack.device_code(self._view.device)
+        return dlpack.device_code(self._view.device.physical)
 
     def __dlpack__(
         self,
@@ -147,7 +148,7 @@ class DeviceArray:
             source = source.select(0)
         if not broadcasts_to(source.shape, target.shape):
             raise ValueError(f"cannot assign a value of shape {source.shape} to {target.shape}")
-        with hold(target.device, source.device):
+        with hold(target.device.physical, source.device.physical):
             elementwise.assign(target, source)
 
     def __repr__(self) -> str:
@@ -182,11 +183,11 @@ def wrap(view: View) -> DeviceArray:
     return array
 
 
-def device_of(value: object) -> Device | None:
+def device_of(value: object) -> PhysicalDevice | None:
     """The device of a DeviceArray, or of another library's array on a GPU."""
     if value is None or type(value) is np.ndarray:
         return None
-    return value._view.device if isinstance(value, DeviceArray) else dlpack.gpu_of(value)
+    return value._view.device.physical if isinstance(value, DeviceArray) else dlpack.gpu_of(value)
 
 
 def as_view(value: object, name: str) -> View:

@@ -8,13 +8,13 @@ from .. import _core
 from .._ops import elementwise
 from .._runtime import registry
 from .._runtime.cpu import HOST
-from .._runtime.device import Device, hold
 from .._runtime.interrupts import uninterrupted
+from .._runtime.physical import PhysicalDevice, hold
 from .._runtime.view import DType, Shape, View
 from .array import Result, device_of, wrap
 
 
-def _only(homes: list[Device]) -> Device:
+def _only(homes: list[PhysicalDevice]) -> PhysicalDevice:
     if len(set(homes)) > 1:
         names = " and ".join(sorted({home.name for home in homes}))
         raise ValueError(f"the inputs are on {names}; choose one with device=")
@@ -22,16 +22,14 @@ def _only(homes: list[Device]) -> Device:
 
 
 class Call:
-    """Holds every device that the arguments involve; their work has finished when it ends."""
+    """Locks every device that the arguments involve; their work has finished when it ends."""
 
-    def __init__(self, device: str | Device | None, *arguments: object) -> None:
+    def __init__(self, device: str | None, *arguments: object) -> None:
         homes = [*filter(None, map(device_of, arguments))]
         if device is None:
             self.device = _only(homes) if homes else registry.default()
-        elif isinstance(device, str) or not isinstance(device, Device):  # an ABC's test is slow
-            self.device = registry.named(device)
         else:
-            self.device = device
+            self.device = registry.named(device)
         self._resident = bool(homes)
         self._held = hold(self.device, *homes) if homes else self.device
 

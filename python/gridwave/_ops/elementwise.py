@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from typing import Any
+from typing import Any, cast
 
 from numpy.typing import NDArray
 
@@ -30,7 +30,7 @@ def assign(to: View, source: View) -> None:
 
 def copy_of(view: View, device: Device, dtype: DType | None = None) -> View:
     """A new contiguous array."""
-    allocate = view.device.host_empty if device is HOST else device.empty
+    allocate = view.device.physical.host_empty if device is HOST else device.empty
     result = allocate(view.shape, view.dtype if dtype is None else dtype)
     copy(result, view)
     return result
@@ -115,9 +115,14 @@ def multiply(out: View, a: View, b: View) -> None:
 
 def extrema(view: View) -> tuple[float, float]:
     """Of the real parts; (-inf, inf) if one is NaN, and (0, 0) if there are none."""
-    return _core.extrema(view.device.handle, (view,))
+    # The answer is wanted now, so a Recorder is passed by, and its placeholders raise.
+    return cast("tuple[float, float]", view.device.physical.launch(_core.extrema, (view,)))
 
 
 def all_finite(view: View) -> bool:
-    parts = (view.real, view.imag) if view.dtype.kind == "c" else (view,)
+    parts = [view]
+    if view.dtype.kind == "c" and view.is_contiguous:  # one pass, and one wait
+        parts = [view.real.as_strided([2 * view.size], [view.dtype.itemsize // 2])]
+    elif view.dtype.kind == "c":
+        parts = [view.real, view.imag]
     return all(math.isfinite(bound) for part in parts for bound in extrema(part))

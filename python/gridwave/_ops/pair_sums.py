@@ -14,8 +14,9 @@ from . import elementwise
 _SHORTEST_SPLIT = 128  # below this, a task spends its time starting up
 _LONGEST_SPLIT = 8192  # rounding in a coherent sum grows in step with its length
 
-# Takes sums[split, component, target] to fill, the sources, the first target and a split's size.
-SlabSum: TypeAlias = Callable[[View, slice, int, int], None]
+# Launches a kernel. It takes sums[split, component, target] to fill, which sources and which
+# targets those are of, and the size of a split.
+SlabSum: TypeAlias = Callable[[View, slice, slice, int], object]
 
 
 class PairTiling(NamedTuple):
@@ -53,18 +54,20 @@ def sum_pairs(
     else:  # even one tile of targets is too much
         splits_at_once = even_part(splits, max(pairs // (slab_size * split_size), 1))
 
-    for first, stretch in progress.over(range(0, targets, slab_size), device):
-        slab = out.along(1, slice(first, first + slab_size))
+    for first, stretch in progress.over(range(0, targets, slab_size)):
+        which = slice(first, first + slab_size)
+        slab = out.along(1, which)
         shape, in_place = (splits, *slab.shape), atomic or splits == 1
         sums = (
             slab.as_strided(shape, (0, *slab.strides))
             if in_place
             else device.empty(shape, out.dtype)
         )
-        for split, _ in stretch.over(range(0, splits, splits_at_once), device):
+        for split, _ in stretch.over(range(0, splits, splits_at_once)):
             end = split + splits_at_once
             some = slice(split * split_size, min(end * split_size, sources))
-            sum_slab(sums.along(0, slice(split, end)), some, first, split_size)
+            device.throttle(slab.shape[1] * (some.stop - some.start) / pairs)
+            sum_slab(sums.along(0, slice(split, end)), some, which, split_size)
         if not in_place:
             first_part = sums.as_strided(slab.shape, sums.strides[1:])
-            _core.add_parts(device.handle, (slab, first_part), splits, sums.strides[0])
+            device.launch(_core.add_parts, (slab, first_part), splits, sums.strides[0])

@@ -2,22 +2,17 @@
 
 from __future__ import annotations
 
-import functools
 import os
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .. import _core
-from .._ops.transforms import tiny
-from .device import ConvolutionCosts, Device, ScreenWork
 from .fork_guard import FORK_GUARD
 from .interrupts import uninterrupted
+from .physical import Handle, PhysicalDevice
 from .view import DType, Shape, View, new_view
-
-if TYPE_CHECKING:
-    from .._ops.transforms.job import Fft, Lengths
 
 
 def _default_threads() -> int:
@@ -32,52 +27,26 @@ def _default_threads() -> int:
     return int(setting)
 
 
-@functools.cache
-def _scipy_fft() -> Any:
-    from .._ops.transforms import cpu  # SciPy takes longer to import than all the rest of gridwave
-
-    return cpu
-
-
-class Cpu(Device):
+class Cpu(PhysicalDevice):
+    kind = "cpu"
     pairs_per_slab = 2**25
-    particles_per_slab = 2**22
-    longest_awaited_signal = 2**20
-    bin_room, unshared_bin_axes = 2**30, 0
-    convolution_costs = ConvolutionCosts(1.8e-5, 2.2e-11, 4.6e-10, 4.2e-5, 6e-10, 1.1)  # AVX-512
-    screen_costs = ScreenWork(
-        2.8e-5, 4e-7, 1e-9, 2e-7, 6.4e-11, 1.8e-10, 1.9e-10, 2e-8, 9e-10, 1.5e-9, 1e-10, 1e-8
-    )
-    pair_width = 32
-    cells_per_sorted_index = 16
     largest_cache = 2**31
-    largest_quick_prime, rough_split_length, smooth_split_length = 31, 2**15, 2**21
 
     def __init__(self) -> None:
         super().__init__("cpu", (_core.CPU_TABLE, 0))
         self.set_threads(_default_threads())
 
     def set_threads(self, count: int) -> None:
-        self.threads = count
+        self.threads = self.processors = count
+        self.samples_per_slab = count << 17  # which stay in the caches
         self.slabs_at_once = min(max(count // 2, 1), 8)
         self.products_per_slab = min(count, 4) << 31  # BLAS may have been given only one thread
         _core.set_threads(count)
-
-    @property
-    def processors(self) -> int:
-        return self.threads
-
-    @property
-    def samples_per_slab(self) -> int:
-        return self.threads << 17  # which stay in the caches
 
     def borrow(self, array: NDArray[Any]) -> View:
         """A view of an aligned array in native byte order, without a copy."""
         fields = _core.address_of(array), array.dtype, array.shape, array.strides, self, array
         return new_view(fields)
-
-    def check_usable(self) -> None:
-        """It always is."""
 
     def __enter__(self) -> None:
         """Calls share nothing but the pools, which have their own locks."""
@@ -86,29 +55,19 @@ class Cpu(Device):
         """Nothing is ever queued."""
 
     def upload(self, to: View, host: View) -> None:
-        _core.copy(self.handle, (to, host))
+        self.launch(_core.copy, (to, host))
 
     def download(self, host: View, source: View) -> None:
-        _core.copy(self.handle, (host, source))
+        self.launch(_core.copy, (host, source))
 
     def host_empty(self, shape: Shape, dtype: DType) -> View:
         return self.empty(shape, dtype)
 
-    def fft(self, job: Fft) -> None:
-        _scipy_fft().run(job)
-
-    def library_fft(self, kind: int, data: View, lengths: Lengths) -> View | None:
-        if len(lengths) == 1 and data.device is self:
-            ((axis, length),) = lengths.items()
-            if transform := tiny.transform_for(kind, data.shape, data.dtype, axis, length):
-                return self.borrow(transform(_core.as_ndarray(data)))
-        result: View | None = _scipy_fft().in_one_call(kind, data, lengths)
-        return result
-
     @uninterrupted
-    def matmul(self, out: View, left: View, right: View) -> None:
+    def matmul(self, handle: Handle, operands: tuple[View, View, View]) -> None:
+        out, left, right = map(_core.as_ndarray, operands)
         with FORK_GUARD, np.errstate(all="ignore"):
-            np.matmul(*map(_core.as_ndarray, (left, right, out)))
+            np.matmul(left, right, out)
 
     def memory_usage(self) -> dict[str, int]:
         in_use, cached = self.memory.usage()

@@ -16,7 +16,7 @@ import numpy as np
 from .. import _core
 from . import registry
 from .cpu import HOST
-from .device import Device
+from .physical import PhysicalDevice
 from .pool import Block
 from .view import STORABLE, DType, View, row_major_strides
 
@@ -33,11 +33,11 @@ class Imported(NamedTuple):
     writable: bool
 
 
-def device_code(device: Device) -> tuple[int, int]:
+def device_code(device: PhysicalDevice) -> tuple[int, int]:
     return HOST_CODE if device is HOST else (_CUDA, device.handle[1])
 
 
-def gpu_of(value: Any) -> Device | None:
+def gpu_of(value: Any) -> PhysicalDevice | None:
     """The GPU that holds another library's array; None for anything else."""
     # NumPy reports a GPU for managed memory that it was lent, but can read that itself.
     if not hasattr(type(value), "__dlpack_device__") or isinstance(value, np.ndarray):
@@ -49,7 +49,7 @@ def gpu_of(value: Any) -> Device | None:
     return registry.named(f"cuda:{index}") if kind in (_CUDA, _CUDA_MANAGED) else None
 
 
-def imported(value: Any, device: Device, name: str) -> View:
+def imported(value: Any, device: PhysicalDevice, name: str) -> View:
     """A view of an array that `gpu_of` found on that device, without a copy."""
     device.check_usable()
     try:
@@ -88,7 +88,7 @@ def _ask_for(value: Any, stream: int) -> Imported:
 def wait_if_shared(view: View) -> View:
     """One of gridwave's own views, once other libraries have finished with it."""
     if isinstance(view.owner, Block) and view.owner.shared:
-        view.device.wait_for_others()
+        view.device.physical.wait_for_others()
     return view
 
 
@@ -99,7 +99,7 @@ def mark_shared(view: View) -> None:
 
 def export(view: View) -> View:
     """Readies a view for another library."""
-    view.device.check_usable()
+    view.device.physical.check_usable()
     if min(view.strides, default=0) < 0:  # PyTorch would abort the process
         raise BufferError("a reversed view cannot be shared with other libraries; share its copy()")
     mark_shared(wait_if_shared(view))

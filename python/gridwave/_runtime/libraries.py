@@ -11,8 +11,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from .. import _core
-from .device import Handle
 from .extras import install_command
+from .physical import Handle
 
 _LOADERS = {"cuFFT": _core.load_fft, "cuBLAS": _core.load_blas}
 

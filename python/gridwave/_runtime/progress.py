@@ -1,12 +1,9 @@
-"""Long work goes a slab at a time. Between slabs, Ctrl-C is answered and the bar moves."""
+"""The fraction of a call that is done, as nested loops divide it among their slabs."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
-
-if TYPE_CHECKING:
-    from .device import Device
+from typing import NamedTuple, TypeVar
 
 _Item = TypeVar("_Item")
 
@@ -18,29 +15,27 @@ class Progress(NamedTuple):
     start: float = 0.0
     length: float = 1.0
 
-    def part(self, before: float, share: float) -> Progress:
+    def part(self, before: float, length: float) -> Progress:
         """Both are fractions of this stretch."""
         if self.show is None:
             return self
-        return Progress(self.show, self.start + before * self.length, share * self.length)
+        return Progress(self.show, self.start + before * self.length, length * self.length)
 
     def over(
-        self, items: Sequence[_Item], device: Device, weights: Sequence[float] = ()
+        self, items: Sequence[_Item], weights: Sequence[float] = ()
     ) -> Iterable[tuple[_Item, Progress]]:
         """Each item and its own stretch. Their work is equal, unless there are weights."""
-        return [(items[0], self)] if len(items) == 1 else self._stretches(items, device, weights)
+        return [(items[0], self)] if len(items) == 1 else self._stretches(items, weights)
 
     def _stretches(
-        self, items: Sequence[_Item], device: Device, weights: Sequence[float]
+        self, items: Sequence[_Item], weights: Sequence[float]
     ) -> Iterator[tuple[_Item, Progress]]:
         before, total = 0.0, sum(weights) or len(items)
         for number, item in enumerate(items):
             weight = weights[number] if weights else 1
             part = self.part(before / total, weight / total)
-            if number:
-                device.synchronize()  # or Ctrl-C would have to wait for a GPU's whole queue
-                if self.show:
-                    self.show(part.start)
+            if number and self.show:
+                self.show(part.start)
             yield item, part
             before += weight
 

@@ -11,12 +11,13 @@ import threading
 from .. import _core
 from .._core import DeviceError
 from .cpu import HOST
-from .device import Description, Device, Handle, describe
 from .gpu import FORKED, Gpu
+from .physical import Handle, PhysicalDevice
+from .structs import Description
 
 _EXPECTED = "{} must be 'cpu', 'cuda' or 'cuda:N', not {!r}"
 
-opened: dict[str, Device] = {HOST.name: HOST}
+opened: dict[str, PhysicalDevice] = {HOST.name: HOST}
 _lock = threading.Lock()
 _gpus: list[Handle] | str | None = None  # the GPUs, or why there are none; None before looking
 
@@ -57,13 +58,13 @@ def describe_gpus() -> dict[str, Description | DeviceError]:
     found: dict[str, Description | DeviceError] = {}
     for index, handle in enumerate(handles):
         try:
-            found[f"cuda:{index}"] = describe(handle)
+            found[f"cuda:{index}"] = Description(*_core.describe(handle))
         except DeviceError as error:
             found[f"cuda:{index}"] = error
     return found
 
 
-def _open_gpu(index: int) -> Device:
+def _open_gpu(index: int) -> PhysicalDevice:
     handles, name = gpu_handles(), f"cuda:{index}"
     if index >= len(handles):
         raise DeviceError(f"CUDA sees only {len(handles)} GPU(s), numbered from 0")
@@ -77,7 +78,7 @@ def _open_gpu(index: int) -> Device:
 
 
 @functools.cache
-def _first_usable_gpu() -> Device:
+def _first_usable_gpu() -> PhysicalDevice:
     problems, kind = [], DeviceError
     for index in range(len(gpu_handles())):
         try:
@@ -88,7 +89,7 @@ def _first_usable_gpu() -> Device:
     raise kind("; ".join(problems))
 
 
-def named(name: object, argument: str = "device") -> Device:
+def named(name: object, argument: str = "device") -> PhysicalDevice:
     if not isinstance(name, str):
         raise TypeError(_EXPECTED.format(argument, name))
     if name in opened:
@@ -101,7 +102,7 @@ def named(name: object, argument: str = "device") -> Device:
         raise type(error)(f"cannot use {name!r}: {error}") from None
 
 
-def default() -> Device:
+def default() -> PhysicalDevice:
     if name := os.environ.get("GRIDWAVE_DEVICE"):
         return named(name, "GRIDWAVE_DEVICE")
     try:

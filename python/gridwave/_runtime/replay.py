@@ -1,34 +1,25 @@
 """Planning a job takes longer than a GPU takes to run it, so its launches are recorded once.
 
-The planning code runs on a `Recorder`, with views whose addresses fit no pointer. So it cannot read
-an element, and a step that bypasses `launch` raises instead of going missing.
+The planning code runs on a `Recorder`, with placeholder views whose addresses fit no pointer. So it
+cannot read an element, and a step that bypasses `launch` raises instead of going missing.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable
-from typing import TYPE_CHECKING, NamedTuple, TypeAlias, cast
+from typing import NamedTuple, TypeAlias
 
 from .. import _core
-from .._ops.transforms import gpu as gpu_fft
-from .device import Device, Entry, Operands, new_layout
-from .view import COMPLEX128, DType, Shape, View, new_view
-
-if TYPE_CHECKING:
-    from .._ops.transforms.job import Fft, Lengths
-    from .gpu import Gpu
-    from .pool import Block
+from .device import Constants, Device, Entry, Operands
+from .physical import PhysicalDevice
+from .view import COMPLEX128, DType, Shape, View, new_layout, new_view
 
 # All that planning may know of a view: its offset from an aligned address, dtype, shape, strides
 # and device.
 Signature: TypeAlias = tuple[int, DType, Shape, Shape, Device]
 ALIGNMENT = COMPLEX128.itemsize
 _FEW_STEPS = 4
-
-
-def _stand_in(array: int) -> int:
-    """For the aligned address of the array with that number."""
-    return (array + 1) << 96
+_FIXED = -1  # in place of an array's number: a real view that `work` holds, such as a plan's table
 
 
 class Operand(NamedTuple):
@@ -38,97 +29,98 @@ class Operand(NamedTuple):
 
 
 class Step(NamedTuple):
-    entry: Entry
+    entry: Callable[..., object]
     operands: list[Operand | None]
     constants: tuple[object, ...]
-    takes: list[tuple[int, int]]  # the number and size of each scratch array first used here
-    drops: list[int]  # those last used here
+    allocates: list[tuple[int, int]]  # the number and size of each scratch array first used here
+    frees: list[int]  # those last used here
 
 
 class Recording(NamedTuple):
-    """Holds no memory. Arrays are numbered from 0: the caller's views, and then the scratch."""
+    """Arrays are numbered from 0: the caller's views, and then the scratch, which is not kept."""
 
     steps: list[Step]
 
-    def play(self, gpu: Gpu, views: tuple[View, ...]) -> None:
+    def play(self, gpu: PhysicalDevice, views: tuple[View, ...]) -> None:
         if len(self.steps) <= _FEW_STEPS:  # holding signals once is quicker than at each step
             _core.call_uninterrupted(self._play, gpu, views)
         else:
             self._play(gpu, views)
 
-    def _play(self, gpu: Gpu, views: tuple[View, ...]) -> None:
+    def _play(self, gpu: PhysicalDevice, views: tuple[View, ...]) -> None:
         addresses = {array: view.ptr for array, view in enumerate(views)}
-        scratch: dict[int, Block] = {}
-        for entry, operands, constants, takes, drops in self.steps:
-            for array, nbytes in takes:
+        addresses[_FIXED], scratch = 0, {}
+        for entry, operands, constants, allocates, frees in self.steps:
+            for array, nbytes in allocates:
                 scratch[array] = gpu.memory.take(nbytes)
                 addresses[array] = scratch[array].ptr
             placed = [o and new_view((addresses[o.array] + o.offset, *o.rest)) for o in operands]
-            entry(gpu.handle, tuple(placed), *constants)
-            for array in drops:
+            gpu.launch(entry, tuple(placed), *constants)
+            for array in frees:
                 del scratch[array]
 
 
-class Recorder:
-    """As much of a GPU as the planning of FFTs and copies needs."""
+class Recorder(Device):
+    """Stands for a GPU, and notes each launch. A placeholder's `owner` is its array's number."""
 
-    def __init__(self, gpu: Gpu) -> None:
-        self._gpu, self._as_device = gpu, cast(Device, self)
-        self._starts: list[int] = []  # of each array
+    def __init__(self, gpu: PhysicalDevice) -> None:
+        self.physical, self.name, self.kind = gpu, gpu.name, gpu.kind
+        self.description, self.processors = gpu.description, gpu.processors
+        self.pairs_per_slab, self.slabs_at_once = gpu.pairs_per_slab, gpu.slabs_at_once
+        self.products_per_slab, self.samples_per_slab = gpu.products_per_slab, gpu.samples_per_slab
+        self.steps: list[Step] = []
+        self.last_steps: dict[int, Step] = {}  # to use each scratch array
         self._unused: dict[int, int] = {}  # sizes of scratch arrays that no step has touched yet
-        self._last_steps: dict[int, Step] = {}  # of the others
-        self._steps: list[Step] = []
-        self.samples_per_slab = gpu.samples_per_slab
-        self.largest_quick_prime = gpu.largest_quick_prime
+        self._starts: list[int] = []  # of each array
 
-    def record(
-        self, work: Callable[..., object], signatures: tuple[Signature, ...], *constants: Hashable
-    ) -> Recording:
-        work(*[self._new_view(*signature) for signature in signatures], *constants)
-        for array, step in self._last_steps.items():
-            step.drops.append(array)
-        return Recording(self._steps)
-
-    def empty(self, shape: Shape, dtype: DType) -> View:
-        strides, nbytes = new_layout(shape, dtype.itemsize, False)
-        self._gpu.memory.require_room(nbytes)  # before planning its millions of parts
-        self._unused[len(self._starts)] = nbytes
-        return self._new_view(0, dtype, shape, strides, self._gpu)
-
-    def launch(self, entry: Entry, operands: Operands, *constants: object) -> None:
-        step = Step(entry, [], constants, [], [])
-        self._steps.append(step)
-        for view in operands:
-            if view is None:
-                step.operands.append(None)
-                continue
-            array = cast(int, view.owner)
-            rest = view.dtype, view.shape, view.strides, None, None
-            step.operands.append(Operand(array, view.ptr - self._starts[array], rest))
-            if array in self._unused:
-                step.takes.append((array, self._unused.pop(array)))
-            elif array not in self._last_steps:
-                continue  # one of the caller's
-            self._last_steps[array] = step
-
-    def replay(
-        self, work: Callable[..., object], views: tuple[View, ...], *constants: Hashable
-    ) -> None:
-        work(*views, *constants)
-
-    def upload(self, to: View, host: View) -> None:
-        self._gpu.transfers.upload(to, host)
-
-    def fft(self, job: Fft) -> None:
-        gpu_fft.run(job, self._gpu.plans)
-
-    def library_fft(self, kind: int, data: View, lengths: Lengths) -> None:
-        return None
-
-    def _new_view(
+    def placeholder(
         self, offset: int, dtype: DType, shape: Shape, strides: Shape, device: Device
     ) -> View:
         array = len(self._starts)
-        self._starts.append(_stand_in(array) + offset)
-        home = self._as_device if device is self._gpu else device
-        return View(self._starts[array], dtype, shape, strides, home, array)
+        self._starts.append(((array + 1) << 96) + offset)
+        device = self if device is self.physical else device
+        return View(self._starts[array], dtype, shape, strides, device, array)
+
+    def empty(self, shape: Shape, dtype: DType, *, pitched: bool = False) -> View:
+        strides, nbytes = new_layout(shape, dtype.itemsize, pitched)
+        self.physical.memory.require_room(nbytes)  # before planning its millions of parts
+        self._unused[len(self._starts)] = nbytes
+        return self.placeholder(0, dtype, shape, strides, self)
+
+    def launch(self, entry: Entry[*Constants], operands: Operands, *args: *Constants) -> None:
+        step = Step(entry, [], args, [], [])
+        self.steps.append(step)
+        for view in operands:
+            if view is None or not isinstance(array := view.owner, int):
+                step.operands.append(view and Operand(_FIXED, view.ptr, view[1:]))
+                continue
+            rest = view.dtype, view.shape, view.strides, None, None
+            step.operands.append(Operand(array, view.ptr - self._starts[array], rest))
+            if array in self._unused:
+                step.allocates.append((array, self._unused.pop(array)))
+            elif array not in self.last_steps:
+                continue  # one of the caller's
+            self.last_steps[array] = step
+
+    def upload(self, to: View, host: View) -> None:
+        self.physical.upload(to, host)  # which launches on to.device
+
+    def download(self, host: View, source: View) -> None:
+        raise RuntimeError("work that reads its own results cannot be recorded")
+
+    def throttle(self, slabs: float) -> None:
+        gpu = self.physical
+        self.launch(lambda *_: gpu.throttle(slabs), ())
+
+
+def record(
+    gpu: PhysicalDevice,
+    work: Callable[..., object],
+    signatures: tuple[Signature, ...],
+    *constants: Hashable,
+) -> Recording:
+    recorder = Recorder(gpu)
+    work(*[recorder.placeholder(*signature) for signature in signatures], *constants)
+    for array, step in recorder.last_steps.items():
+        step.frees.append(array)
+    return Recording(recorder.steps)

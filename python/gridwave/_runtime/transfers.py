@@ -4,15 +4,19 @@ from __future__ import annotations
 
 import math
 from contextlib import suppress
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from .. import _core
 from .cpu import HOST
-from .device import NARROWEST_PITCHED_ROW, Device, Handle
+from .device import Device
+from .physical import Handle
 from .pool import Block, Pool
-from .view import DType, Shape, View, row_major_strides
+from .view import NARROWEST_PITCHED_ROW, DType, Shape, View, row_major_strides
+
+if TYPE_CHECKING:
+    from .gpu import Gpu
 
 _SMALLEST_PINNED_RESULT = 256 << 10  # below this, pinning costs more than staging does
 _MOST_PINNED_BYTES = 4 << 30
@@ -51,6 +55,11 @@ def _empty_like(host: View, device: Device) -> View:
     return packed.transposed([order.index(axis) for axis in range(host.ndim)])
 
 
+def _move_down(handle: Handle, operands: tuple[View, View], width: int, pitch: int) -> None:
+    remote, pinned = operands
+    _core.move_rows(handle, (pinned.ptr, width), (remote.ptr, pitch), width, pinned.nbytes // width)
+
+
 class Transfers:
     """Elements cross once each, in the host's own order and type.
 
@@ -58,7 +67,7 @@ class Transfers:
     which is far quicker than doing so on the host.
     """
 
-    def __init__(self, device: Device) -> None:
+    def __init__(self, device: Gpu) -> None:
         self._device = device
         cap = min(HOST.description.memory // 4, _MOST_PINNED_BYTES)
         self.results = Pool("page-locked memory", self._allocate_pinned, self._release, cap, cap)
@@ -119,10 +128,7 @@ class Transfers:
             return False
 
         if not upload and self._is_pinned(host) and host.is_contiguous:
-            handle, count = self._device.handle, host.nbytes // rows.width
-            _core.move_rows(
-                handle, (host.ptr, rows.width), (rows.ptr, rows.pitch), rows.width, count
-            )
+            remote.device.launch(_move_down, (remote, host), rows.width, rows.pitch)
             self._device.synchronize()
         else:
             remote.device.launch(self._stage, (remote, host), rows.width, rows.pitch, upload)

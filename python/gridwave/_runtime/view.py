@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import numpy as np
 
+from .. import _core
+
 if TYPE_CHECKING:
     from .device import Device
 
@@ -22,6 +24,11 @@ COMPLEX128: DType = np.dtype(np.complex128)
 _PARTS: dict[DType, DType] = {COMPLEX128: FLOAT64, np.dtype("c8"): np.dtype("f4")}
 STORABLE: list[DType] = [np.dtype(code) for code in "?bBhHiIlLfdFD"]
 
+# Narrower rows are packed: padding would multiply their size, and pitched copies of them crawl.
+NARROWEST_PITCHED_ROW = 512
+_PITCH_ALIGNMENT = 128
+_LARGEST_ARRAY = 2**62
+
 
 @functools.lru_cache(maxsize=256)
 def row_major_strides(shape: Shape, itemsize: int, pitch: int | None = None) -> Shape:
@@ -32,6 +39,20 @@ def row_major_strides(shape: Shape, itemsize: int, pitch: int | None = None) -> 
         strides.append(step)
         step = pitch if pitch and len(strides) == 1 else step * max(length, 1)
     return tuple(reversed(strides))
+
+
+@functools.lru_cache(maxsize=256)
+def new_layout(shape: Shape, itemsize: int, pitched: bool) -> tuple[Shape, int]:
+    """A new array's strides, and its size in bytes."""
+    if len(shape) > _core.MAX_DIMS:
+        raise ValueError(f"an array can have at most {_core.MAX_DIMS} axes, not {len(shape)}")
+    if math.prod(filter(None, shape)) * itemsize > _LARGEST_ARRAY:
+        raise MemoryError(f"an array of shape {shape} cannot fit in any memory")
+    pitch = shape[-1] * itemsize if shape else 0
+    if pitched and pitch >= NARROWEST_PITCHED_ROW:
+        pitch = ceil_div(pitch, _PITCH_ALIGNMENT) * _PITCH_ALIGNMENT
+    strides = row_major_strides(shape, itemsize, pitch)
+    return strides, shape[0] * strides[0] if shape and all(shape) else itemsize
 
 
 def ceil_div(a: int, b: int) -> int:

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import itertools
 import math
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 from .. import _core
 from .._ops import elementwise
 from .._runtime.cpu import HOST
+from .._runtime.structs import AliasingCheck
 from .._runtime.view import FLOAT64, View
 from .cells import Axis
 from .geometry import Box
@@ -34,17 +35,6 @@ class SamplingWarning(UserWarning):
     """The source's samples are too far apart for the sum over them to stand for the integral."""
 
     __module__ = "gridwave"
-
-
-class Survey(NamedTuple):
-    """The part of gw_turn_survey, in csrc/gridwave.h, that holds for every field."""
-
-    path: int
-    y: tuple[int, int, int, int, float]
-    x: tuple[int, int, int, int, float]
-    probes: int
-    height: float
-    wavelength: float
 
 
 def may_alias(problem: Problem, y: Axis, x: Axis) -> bool:
@@ -88,16 +78,13 @@ class SamplingCheck:
         along_z = math.copysign(1, facing) * np.array([rise_y, rise_x]) * per_wavelength
         self._carriers = np.stack([0 * along_z, along_z] if along_z.any() else [along_z])[:, None]
 
-        (rows, columns), (foot_x, foot_y, height) = source.shape, lookouts[0].tolist()
+        (_, columns), (foot_x, foot_y, height) = source.shape, lookouts[0].tolist()
         probes = source.size // (4 * math.prod(counts))
-        row_order, column_order = (order.ptr if order else 0 for order in self._orders)
-        self._survey = Survey(
-            self._path.ptr if self._path else 0,
-            (self._nodes.ptr + columns * FLOAT64.itemsize, row_order, rows, counts[0], foot_y),
-            (self._nodes.ptr, column_order, columns, counts[1], foot_x),
-            min(max(probes, _FEWEST_PROBES), _MOST_PROBES),
-            height,
-            wavelength,
+        self._shape, probes = source.shape, min(max(probes, _FEWEST_PROBES), _MOST_PROBES)
+        y_nodes = self._nodes.along(0, slice(columns, None))
+        self._tables = self._path, y_nodes, self._orders[0], self._nodes, self._orders[1]
+        self._survey = AliasingCheck(
+            (counts[0], counts[1]), (foot_y, foot_x), probes, height, wavelength
         )
 
     def complaint(self, fields: View) -> SamplingWarning | None:
@@ -125,7 +112,8 @@ class SamplingCheck:
     def _surveyed(self, fields: View) -> NDArray[Any]:
         frames = fields.shape[0]
         sums = self._device.empty((frames, len(self._pitches), 2 * 4), FLOAT64)
-        _core.check_aliasing(self._device.handle, sums.ptr, fields.ptr, frames, self._survey)
+        operands = sums, fields.reshaped((frames, *self._shape)), *self._tables
+        self._device.launch(_core.check_aliasing, operands, self._survey)
         return elementwise.as_numpy(sums).view(_TURNING)
 
     def _fastest_if_false(self, sums: NDArray[Any]) -> NDArray[np.float64]:

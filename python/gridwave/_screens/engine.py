@@ -69,7 +69,6 @@ class Engine:
             name: sums.along(0, f.rows).reshaped(f.batch + shape) for name, f in fields.items()
         }
         if add_to is not None:
-            self.device.synchronize()  # Ctrl-C until now leaves add_to as it was
             targets = [output.memory for output in outputs.values()]
             ADDITIONS.run(targets, partial(_add_all, outputs, parts))
             return add_to

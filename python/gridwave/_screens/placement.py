@@ -14,7 +14,8 @@ from typing import NamedTuple
 import numpy as np
 
 from .. import _core
-from .geometry import Box, Matrix, Vector, dot, rotation_by, vector_of
+from .._runtime.structs import PairMetric, Placement, Vector
+from .geometry import Box, dot, rotation_by, vector_of
 
 # In wavelengths. A wider set would overflow the phase reduction, and a longer distance could no
 # longer be counted in whole wavelengths.
@@ -36,28 +37,6 @@ _PARAXIAL_LIMIT = 0.007
 
 _NOWHERE: Vector = (0.0, 0.0, 0.0)
 _EXTENDED = decimal.Context(prec=60)
-
-
-class Placement(NamedTuple):
-    """gw_placement in csrc/gridwave.h."""
-
-    centre: Vector
-    axes: Matrix
-    shift: Vector
-    lead: Vector
-    remainder: float
-    reference: float
-    wavelength: float
-
-
-class PairMetric(NamedTuple):
-    """gw_pair_metric in csrc/gridwave.h."""
-
-    regime: int
-    reference: float
-    wavenumber: float
-    contact: float = 0.0
-    series: tuple[float, ...] = ()
 
 
 class PairGeometry(NamedTuple):

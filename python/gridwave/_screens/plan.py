@@ -76,7 +76,7 @@ class ScreenPlan(KeptPlan[Engine]):
     def _apply(self, field: Fields, add_to: Sums | None, progress: object, *, adjoint: bool) -> Any:
         engine, side = self._state, SCREEN if adjoint else SOURCE
         arrays = arrays_in(field, add_to)
-        with ProgressBar(progress, "ScreenPlan") as bar, Call(engine.device, *arrays) as call:
+        with ProgressBar(progress, "ScreenPlan") as bar, Call(engine.device.name, *arrays) as call:
             fields = read_fields(field, side, engine.shapes[side])
             return engine.apply(call, field, fields, add_to, bar, adjoint=adjoint)
 

@@ -10,6 +10,7 @@ from .._frontend import arguments
 from .._frontend.array import Operand, as_view
 from .._frontend.call import Call
 from .._ops import elementwise
+from .._ops.transforms import dispatch
 from .._ops.transforms.four_step import FourStep, choose_four_step
 from .._ops.transforms.job import REAL, REAL_INVERSE, Fft
 from .._runtime.view import COMPLEX128, FLOAT64, Shape, View
@@ -32,7 +33,7 @@ def _forward(spectrum: View, data: View, lengths: Shape, four_step: FourStep | N
     batch, total, device = spectrum.shape[:-1], math.prod(lengths), spectrum.device
     buffer = elementwise.padded(data, batch + lengths, FLOAT64, device)
     flat = elementwise.contiguous(buffer, device, FLOAT64).reshaped((*batch, total))
-    Fft(REAL, spectrum, flat, {len(batch): total}).run()
+    dispatch.run(Fft(REAL, spectrum, flat, {len(batch): total}))
 
 
 def _inverse(signal: View, spectrum: View, four_step: FourStep | None) -> None:
@@ -42,7 +43,9 @@ def _inverse(signal: View, spectrum: View, four_step: FourStep | None) -> None:
         sums = four_step.inverse(spectrum, device)
     else:
         sums = signal if signal.is_contiguous else device.empty(signal.shape, FLOAT64)
-        Fft(REAL_INVERSE, sums.reshaped((*batch, total)), spectrum, {len(batch): total}).run()
+        dispatch.run(
+            Fft(REAL_INVERSE, sums.reshaped((*batch, total)), spectrum, {len(batch): total})
+        )
     elementwise.scale(signal, sums, 1 / total)
 
 

@@ -33,7 +33,7 @@ def full_spectrum(
     if half.shape != expected:
         raise ValueError(f"X must have shape {expected} for s={sizes}, not {half.shape}")
 
-    with Call(half.device, X) as call:
+    with Call(half.device.name, X) as call:
         whole = call.device.empty(resized(half.shape, lengths), COMPLEX128)
         elementwise.copy(whole.corner(half.shape), half)
         symmetry.mirror(whole, list(lengths))

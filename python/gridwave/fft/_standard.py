@@ -10,16 +10,9 @@ from typing import Any
 from .._frontend import arguments
 from .._frontend.array import Operand, Output, Target, as_view
 from .._frontend.call import Call
-from .._ops.transforms.job import (
-    COMPLEX,
-    COMPLEX_INVERSE,
-    REAL,
-    REAL_INVERSE,
-    Lengths,
-    output_form,
-    transform_into,
-    transformed,
-)
+from .._ops.transforms.dispatch import transform_into, transformed
+from .._ops.transforms.job import COMPLEX, COMPLEX_INVERSE, REAL, REAL_INVERSE, Lengths, output_form
+from .._ops.transforms.tuning import TUNING
 from .._runtime.view import Shape
 from . import _sizes
 
@@ -54,7 +47,7 @@ def _transform(
     shape, dtype = output_form(kind, data.shape, lengths)
     output = Output(out, "out", dtype, shape)
     with Call(device, a, out) as call:
-        is_awaited = max(lengths.values(), default=0) <= call.device.longest_awaited_signal
+        is_awaited = max(lengths.values(), default=0) <= TUNING[call.device.kind].longest_awaited
         if is_awaited and output.can_be_result(call.device, dtype, data):
             transform_into(output.view, kind, data, lengths, scale)
             output.finish()

@@ -12,7 +12,7 @@ from .._frontend.pickling import KeptPlan
 from .._ops import elementwise
 from .._ops.matmul import matmul
 from .._runtime.cpu import HOST
-from .._runtime.progress import UNSHOWN
+from .._runtime.device import Device
 from .._runtime.view import FLOAT64, Shape, View, double_type
 from ._factors import Floats, expectation_matrix, factor_quadrature
 
@@ -45,13 +45,13 @@ class _Matrices(NamedTuple):
     shape: Shape
     terms: int
 
-    def apply(self, values: View) -> View:
-        device, (rows, columns), terms = self.left.device, self.shape, self.terms
+    def apply(self, values: View, device: Device) -> View:
+        (rows, columns), terms = self.shape, self.terms
         stack = (math.prod(values.shape[:-2]), rows, columns)
         grids = elementwise.contiguous(values, device, FLOAT64).reshaped(stack)
         out = device.empty(stack, FLOAT64)
         slab = max(device.samples_per_slab // (rows * terms * columns), 1)
-        for first, _ in UNSHOWN.over(range(0, stack[0], slab), device):
+        for first in range(0, stack[0], slab):
             some, results = (view.along(0, slice(first, first + slab)) for view in (grids, out))
             count = some.shape[0]
             halfway = device.empty((1, count * rows, terms * columns), FLOAT64)
@@ -105,13 +105,13 @@ class MertonJump(KeptPlan[_Matrices]):
         """`u` has shape `(..., len(s2), len(s1))`, and so has the result."""
         matrices = self._state
         values = arguments.ending_in(as_view(u, "u"), matrices.shape, "u", "(len(s2), len(s1)) is")
-        with Call(matrices.left.device, u) as call:
+        with Call(matrices.left.device.name, u) as call:
             if values.dtype.kind != "c":
-                return call.result(matrices.apply(values))
+                return call.result(matrices.apply(values, call.device))
             values = elementwise.on_device(values, call.device)
             out = call.device.empty(values.shape, double_type(values.dtype))
-            elementwise.copy(out.real, matrices.apply(values.real))
-            elementwise.copy(out.imag, matrices.apply(values.imag))
+            elementwise.copy(out.real, matrices.apply(values.real, call.device))
+            elementwise.copy(out.imag, matrices.apply(values.imag, call.device))
             return call.result(out)
 
     def _describe(self, state: _Matrices) -> str:

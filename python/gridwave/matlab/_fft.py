@@ -11,7 +11,7 @@ from .. import _core
 from .._frontend.array import Operand, as_view
 from .._frontend.call import Call
 from .._ops import elementwise
-from .._ops.transforms import symmetry
+from .._ops.transforms import dispatch, symmetry
 from .._ops.transforms.job import (
     COMPLEX,
     COMPLEX_INVERSE,
@@ -21,7 +21,6 @@ from .._ops.transforms.job import (
     Lengths,
     half_shape,
     resized,
-    transformed,
 )
 from .._runtime.device import Device
 from .._runtime.view import COMPLEX128, FLOAT64, View
@@ -66,10 +65,10 @@ def _forward(signal: _Signal, device: Device) -> View:
     if 0 in shape:
         return device.empty(shape, COMPLEX128)
     if data.dtype.kind == "c":
-        return transformed(COMPLEX, data, lengths, 1.0, device)
+        return dispatch.transformed(COMPLEX, data, lengths, 1.0, device)
     # Symmetric to the last bit, as MATLAB's is, so that the inverse comes back real.
     whole = device.empty(shape, COMPLEX128)
-    Fft(REAL, whole.corner(half_shape(shape, lengths)), data, lengths).run()
+    dispatch.run(Fft(REAL, whole.corner(half_shape(shape, lengths)), data, lengths))
     symmetry.make_exact(whole, list(lengths))
     return whole
 
@@ -83,10 +82,12 @@ def _inverse(signal: _Signal, symmetric: object, device: Device) -> View:
         return device.empty(shape, FLOAT64)
     scale = 1 / math.prod(lengths.values())
     if symmetric:  # MATLAB's first half in memory is that of the first dimension
-        return transformed(REAL_INVERSE, data, dict(reversed(lengths.items())), scale, device)
+        return dispatch.transformed(
+            REAL_INVERSE, data, dict(reversed(lengths.items())), scale, device
+        )
     padded = elementwise.padded(data, shape, COMPLEX128, device)
     kind = REAL_INVERSE if symmetry.is_exact(padded, list(lengths)) else COMPLEX_INVERSE
-    return transformed(kind, padded.corner(data.shape), lengths, scale, device)
+    return dispatch.transformed(kind, padded.corner(data.shape), lengths, scale, device)
 
 
 def fft(x: Operand, n: object = None, dim: object = None, *, device: str | None = None) -> Any:

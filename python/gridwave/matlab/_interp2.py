@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._filters.interpolation import interpolated, read_fill, read_queries
+from .._filters.interpolation import read_fill, read_queries
 from .._frontend import arguments
 from .._frontend.array import Operand, as_view
 from .._frontend.call import Call
+from .._ops.interpolation import interpolated
 from .._runtime.view import Shape, View, is_vector
 from ._conventions import as_given, with_axes, without_trailing_ones
 

@@ -4,36 +4,14 @@ from __future__ import annotations
 
 import math
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import NamedTuple
 
 from .._ops import elementwise
-from .._runtime.device import Device
+from .._runtime.device import Device, Operands
+from .._runtime.structs import Ruler
 from .._runtime.view import FLOAT64, INT64, View
-
-
-class Ruler(NamedTuple):
-    """gw_ruler in csrc/gridwave.h."""
-
-    origin: float
-    spacing: float
-    shift: float
-
-
-class Findings(NamedTuple):
-    """gw_findings in csrc/gridwave.h."""
-
-    fault: int
-    heaviest: float
-
-
-class Slab(NamedTuple):
-    """What csrc/binding/particles.c makes a gw_slab of."""
-
-    positions: View
-    remaining: int
-    findings: int
+from ._tuning import TUNING
 
 
 class Bunch:
@@ -42,32 +20,35 @@ class Bunch:
     def __init__(self, positions: View, rulers: Sequence[Ruler], device: Device) -> None:
         self.count, self.device = positions.shape[0], device
         self._positions, self._rulers = positions, rulers
-        self._findings = device.empty((2,), INT64)
+        self._findings = device.empty((2,), INT64)  # gw_findings in csrc/gridwave.h
 
     def keep_on_device(self) -> None:
         """For several passes, if the bunch is small enough."""
         if self.count <= self.device.samples_per_slab:
             self._positions = elementwise.as_type(self._positions, self.device, FLOAT64)
 
-    def slabs(self, most: int = sys.maxsize) -> Iterator[tuple[slice, Slab]]:
-        """One pass, after which `check` is due."""
-        size = min(self.device.particles_per_slab, most)
+    def slabs(self, most: int = sys.maxsize) -> list[slice]:
+        """Starts a pass over the particles. `check` ends it."""
+        size = min(TUNING[self.device.kind].slab, most)
         elementwise.fill_zero(self._findings)
-        for first in range(0, self.count, size):
-            part = slice(first, first + size)
-            positions = elementwise.as_type(self._positions.along(0, part), self.device, FLOAT64)
-            yield part, Slab(positions, self.count - first, self._findings.ptr)
+        return [slice(first, min(first + size, self.count)) for first in range(0, self.count, size)]
 
-    def check(self, outside: str = "") -> Findings:
-        """Raises for the first particle that the pass refused."""
-        words = elementwise.as_numpy(self._findings)
-        findings = Findings(int(words[0]), float(words.view(FLOAT64)[1]))
-        if findings.fault:
-            particle = self.count - findings.fault
+    def launch(
+        self, entry: Callable[..., None], slab: slice, operands: Operands, *constants: object
+    ) -> None:
+        positions = elementwise.as_type(self._positions.along(0, slab), self.device, FLOAT64)
+        remaining = self.count - slab.start
+        self.device.launch(entry, (positions, self._findings, *operands), remaining, *constants)
+
+    def check(self, outside: str = "") -> float:
+        """Raises for the first particle that was refused. Returns the heaviest weight kept."""
+        fault, heaviest = elementwise.as_numpy(self._findings).view("i8,f8").item()
+        if fault:
+            particle = self.count - fault
             position = elementwise.as_numpy(self._positions.select(particle)).astype(float).tolist()
             cause = self._cause(position) or outside
             raise ValueError(f"positions has particle {particle} at {position}, {cause}")
-        return findings
+        return float(heaviest)
 
     def _cause(self, position: list[float]) -> str | None:
         if not all(map(math.isfinite, position)):

@@ -109,19 +109,11 @@ def accelerations(
         elementwise.copy(sources.select(..., -1), mass_view)
         points = sources if at_particles else _bodies(target_columns, "targets", call.device)
 
-        def sum_slab(sums: View, some: slice, first: int, split_size: int) -> None:
-            bodies, slab = sources.along(0, some), points.ptr + first * points.strides[0]
-            itself = (first if at_particles else count) - some.start  # count is no source at all
-            _core.sum_gravity(
-                call.device.handle,
-                sums,
-                bodies.ptr,
-                bodies.shape[0],
-                slab,
-                itself,
-                split_size,
-                softening**2,
-            )
+        def sum_slab(sums: View, some: slice, which: slice, split_size: int) -> None:
+            # The source that the first target is. Number `count` is none of them.
+            itself = (which.start if at_particles else count) - some.start
+            operands = sums, sources.along(0, some), points.along(0, which)
+            call.device.launch(_core.sum_gravity, operands, split_size, itself, softening**2)
 
         out = call.device.empty(target_columns.shape, FLOAT64)
         sum_pairs(out.swapped(0, 1), count, sum_slab, bar)

@@ -7,8 +7,9 @@ from typing import Any
 from .. import _core
 from .._frontend.array import Operand
 from .._frontend.call import Call
+from .._runtime.structs import Ruler
 from .._runtime.view import FLOAT64, INT64
-from ._bunch import Bunch, Ruler, filling
+from ._bunch import Bunch, filling
 from ._inputs import as_columns, per_axis, read_positions
 
 
@@ -43,16 +44,13 @@ def locate(
     rulers = tuple(map(Ruler, origins, spacings, shifts))
 
     with Call(device, positions, spacing, origin, shift) as call:
-        index, offset = (
-            call.empty_result(given.shape, INT64),
-            call.empty_result(given.shape, FLOAT64),
-        )
+        index, offset = (call.empty_result(given.shape, dtype) for dtype in (INT64, FLOAT64))
         bunch = Bunch(columns, rulers, call.device)
-        for part, slab in bunch.slabs():
+        for slab in bunch.slabs():
             with (
-                filling(index.along(0, part), call.device) as indices,
-                filling(offset.along(0, part), call.device) as offsets,
+                filling(index.along(0, slab), call.device) as indices,
+                filling(offset.along(0, slab), call.device) as offsets,
             ):
-                _core.locate(call.device.handle, slab, rulers, indices.ptr, offsets.ptr)
+                bunch.launch(_core.locate, slab, (indices, offsets), rulers)
         bunch.check()
         return call.result(index), call.result(offset)

@@ -14,8 +14,9 @@ from .._frontend.array import Operand, as_view
 from .._frontend.call import Call
 from .._frontend.pickling import Immutable
 from .._ops import elementwise
+from .._runtime.structs import MeshShape
 from .._runtime.view import Shape, View, double_type, is_vector
-from ._axes import Domain, make_axis
+from ._axes import coordinates, make_axis, why_outside
 from ._bunch import Bunch, filling
 from ._deposit import deposited
 from ._inputs import as_columns, checked_positions, per_axis, per_particle
@@ -86,7 +87,7 @@ class Mesh(Immutable):
 
     def points(self) -> NDArray[np.float64]:
         """Where the values lie, in an array of shape `(*shape, d)`."""
-        lines = [axis.coordinates() for axis in self._axes]
+        lines = [coordinates(axis) for axis in self._axes]
         return np.stack(np.meshgrid(*lines, indexing="ij"), axis=-1)
 
     def deposit(
@@ -148,10 +149,10 @@ class Mesh(Immutable):
             fields = elementwise.contiguous(values, call.device, dtype)
             fields = fields.reshaped((components, math.prod(self.shape)))
             bunch = self._bunch(columns, call)
-            for part, slab in bunch.slabs():
-                with filling(rows.along(1, part), call.device) as some:
-                    _core.gather(call.device.handle, slab, domain, fields, some)
-            bunch.check(domain.refusal("zero"))
+            for slab in bunch.slabs():
+                with filling(rows.along(1, slab), call.device) as some:
+                    bunch.launch(_core.gather, slab, (fields, some), domain)
+            bunch.check(why_outside(domain, "zero"))
             return call.result(out)
 
     def __getstate__(self) -> dict[str, Any]:
@@ -177,10 +178,9 @@ class Mesh(Immutable):
             )
         return columns
 
-    def _domain(self, outside: str, lenient: str) -> Domain:
-        return Domain(
-            self._axes, arguments.choice(outside, "outside", ("raise", lenient)) == lenient
-        )
+    def _domain(self, outside: str, lenient: str) -> MeshShape:
+        drops = arguments.choice(outside, "outside", ("raise", lenient)) == lenient
+        return MeshShape(self._axes, drops)
 
     def _bunch(self, columns: View, call: Call) -> Bunch:
         return Bunch(columns, [axis.ruler for axis in self._axes], call.device)

@@ -6,18 +6,15 @@ import functools
 import itertools
 import math
 from collections.abc import Callable, Iterator
-from typing import TypeAlias
 
 from ... import _core
 from ..._runtime.device import Device
-from ..._runtime.progress import UNSHOWN
+from ..._runtime.structs import ConvolvedAxis
 from ..._runtime.view import FLOAT64, Shape, View, double_type
 from .. import elementwise
 from .periodic import folded, wrapped
 from .tiling import Schedule, best_schedule
 from .window import Span, Window, with_last_axes
-
-Axis: TypeAlias = tuple[int, ...]  # gw_convolved_axis in csrc/gridwave.h
 
 _PRODUCTS_PER_PAIR = 32  # take about as long as one pair of a screen sum
 _LEAST_TILES, _MOST_TILES = 5, 2**20  # in a slab, for each processor
@@ -38,7 +35,7 @@ def _plan(window: Window, batch: Shape, kinds: str, run: int) -> tuple[list[Span
 @functools.lru_cache(maxsize=256)
 def _launch(
     window: Window, kinds: str, run: int, shape: Shape, data: Shape, taps: Shape, out: Shape
-) -> tuple[tuple[Axis, ...], Schedule]:
+) -> tuple[tuple[ConvolvedAxis, ...], Schedule]:
     """The last three are strides, of which only the taps' have one for the parts."""
     batch, part = shape[: -len(window)], FLOAT64.itemsize
     spans, schedule = _plan(window, batch, kinds, run)
@@ -70,7 +67,7 @@ class Direct:
     """Takes real data, and complex data too if the kernel is complex."""
 
     def __init__(self, kernel: View, window: Window, device: Device) -> None:
-        self._window, self._device, self._dtype = window, device, double_type(kernel.dtype)
+        self._window, self._dtype = window, double_type(kernel.dtype)
         self._is_circular = window[-1].periodic
         if self._is_circular:
             kernel = folded(kernel, tuple(span.data for span in window), self._dtype, device)
@@ -84,7 +81,7 @@ class Direct:
             self._taps = kernel.as_strided((1, *kernel.shape), (0, *kernel.strides))
 
     def __call__(self, out: View, data: View) -> None:
-        window, device, dtype = self._window, self._device, double_type(data.dtype)
+        window, device, dtype = self._window, out.device, double_type(data.dtype)
         if self._is_circular:
             shape = with_last_axes(data.shape, [span.unrolled().data for span in window])
             data = wrapped(data, shape, dtype, device)
@@ -102,25 +99,24 @@ class Direct:
         elementwise.fill_zero(out)
         unrolled = tuple(span.unrolled() for span in window)
         for total, some, part in _halves(out, taps, unrolled, is_short):
-            device.synchronize()
             addend = device.empty(total.shape, total.dtype)
             self._fill(addend, data, some, part, kinds)
             elementwise.multiply_add(total, addend, 1.0, total)
 
     def _fill(self, out: View, data: View, taps: View, window: Window, kinds: str) -> None:
-        device, run = self._device, self._device.description.convolution_run
+        device, run = out.device, out.device.description.convolution_run
         axes, schedule = _launch(
             window, kinds, run, out.shape, data.strides, taps.strides, out.strides
         )
-        sides = (taps.ptr, data.ptr) if schedule.swapped else (data.ptr, taps.ptr)
+        operands = (out, taps, data) if schedule.swapped else (out, data, taps)
 
-        slab = (
-            device.pairs_per_slab * device.slabs_at_once * _PRODUCTS_PER_PAIR // schedule.products
-        )
-        slab = min(max(slab, _LEAST_TILES * device.processors), _MOST_TILES * device.processors)
-        for first, _ in UNSHOWN.over(range(0, schedule.tiles, slab), device):
-            tiles = first, min(slab, schedule.tiles - first)
-            _core.convolve(device.handle, out.ptr, *sides, axes, schedule.tiling, tiles)
+        products = device.pairs_per_slab * device.slabs_at_once * _PRODUCTS_PER_PAIR
+        slab = max(products // schedule.products, _LEAST_TILES * device.processors)
+        slab = min(slab, _MOST_TILES * device.processors)
+        for first in range(0, schedule.tiles, slab):
+            tiles = min(slab, schedule.tiles - first)
+            device.throttle(tiles / slab)
+            device.launch(_core.convolve, operands, axes, schedule.tiling, first, tiles)
 
 
 def exact_bits(window: Window) -> int:

@@ -53,10 +53,9 @@ class Convolution:
         self._fill(method, parts)
         result = deliver(out)
         # A transform spreads one NaN, Inf or overflow over all the outputs.
-        may_retry = method == "fft" and "direct" in self._methods
-        if may_retry and (spoilt := [p for p in parts if not elementwise.all_finite(p[0])]):
+        if method == "fft" and "direct" in self._methods and not elementwise.all_finite(out):
             del result
-            self._fill("direct", spoilt)
+            self._fill("direct", [part for part in parts if not elementwise.all_finite(part[0])])
             return deliver(out)
         return result
 

@@ -42,7 +42,7 @@ def limb_of(view: View, limbs: Limbs, place: int) -> View:
     if limbs.number == 1:
         return view
     limb = view.device.empty(view.shape, FLOAT64)
-    _core.split_limb(view.device.handle, (limb, view), place * limbs.bits, limbs.bits)
+    view.device.launch(_core.split_limb, (limb, view), place * limbs.bits, limbs.bits)
     return limb
 
 
@@ -66,9 +66,9 @@ def convolve_exactly(
     for power, p, q in steps:
         routes[q](part, limb_of(data, data_limbs, p))
         if last_power is None:
-            _core.join_limb(out.device.handle, (out, part, None), 0)
+            out.device.launch(_core.join_limb, (out, part, None), 0)
         else:
-            _core.join_limb(out.device.handle, (out, part, out), last_power - power)
+            out.device.launch(_core.join_limb, (out, part, out), last_power - power)
             if not elementwise.all_finite(part):
                 raise OverflowError(
                     "the convolution of these integers exceeds int64; convert one of them to float"

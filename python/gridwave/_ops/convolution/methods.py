@@ -17,6 +17,29 @@ METHODS = ("auto", "direct", "fft")
 Route: TypeAlias = Callable[[View, View], None]  # fills the first from the second
 
 
+class Costs(NamedTuple):
+    """Seconds on one processor. `python -m benchmarks.filters.costs` fits them."""
+
+    direct_call: float
+    product: float
+    staged_element: float  # copied into a tile's buffer
+    fft_call: float
+    fft_level: float  # for each real sample and each doubling of a transform's length
+    lone_transform: float  # the fewest transforms that a pass is charged, on each processor
+
+
+COSTS = {
+    "cpu": Costs(  # with AVX-512
+        direct_call=1.8e-5, product=2.2e-11, staged_element=4.6e-10,
+        fft_call=4.2e-5, fft_level=6e-10, lone_transform=1.1,
+    ),
+    "cuda": Costs(  # an H100
+        direct_call=4.4e-5, product=1.2e-11, staged_element=1.4e-10,
+        fft_call=4e-5, fft_level=1.6e-10, lone_transform=0.023,
+    ),
+}  # fmt: skip
+
+
 class Job(NamedTuple):
     window: Window
     batch: Shape
@@ -55,7 +78,7 @@ def fft_work(job: Job, processors: int, lone: float) -> tuple[float, float]:
 
 @functools.lru_cache(maxsize=256)
 def _seconds(job: Job, device: Device, processors: int) -> dict[str, float]:
-    costs = device.convolution_costs
+    costs = COSTS[device.kind]
     products, staged = direct.work(job.window, job.batch, job.kinds, device)
     calls, levels = fft_work(job, processors, costs.lone_transform)
     return {
@@ -66,4 +89,4 @@ def _seconds(job: Job, device: Device, processors: int) -> dict[str, float]:
 
 def seconds(job: Job, device: Device) -> dict[str, float]:
     """By method."""
-    return _seconds(job, device, device.processors)  # which set_num_threads changes
+    return _seconds(job, device.physical, device.processors)  # which set_num_threads changes

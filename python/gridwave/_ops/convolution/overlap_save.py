@@ -34,7 +34,7 @@ def blocks_for(window: Window) -> Blocks | None:
 
 class OverlapSave:
     def __init__(self, kernel: View, window: Window, blocks: Blocks, device: Device) -> None:
-        self._device, self._dtype, self._blocks = device, double_type(kernel.dtype), blocks
+        self._dtype, self._blocks = double_type(kernel.dtype), blocks
         self._span = window[blocks.axis]
         self._convolve_blocks = PaddedFft(kernel.reshaped((kernel.size,)), blocks.window, device)
 
@@ -42,7 +42,7 @@ class OverlapSave:
         axis, number, (block,) = self._blocks
         out, data = out.swapped(axis, -1), data.swapped(axis, -1)
         batch, lead = out.shape[:-1], block.taps - 1 - self._span.start
-        signal = self._device.empty((*batch, number * block.length + block.taps - 1), self._dtype)
+        signal = out.device.empty((*batch, number * block.length + block.taps - 1), self._dtype)
         elementwise.fill_zero(signal.along(-1, slice(lead)))
         elementwise.pad(signal.along(-1, slice(lead, None)), data)
 
@@ -53,7 +53,7 @@ class OverlapSave:
         )
         if whole < number:
             rest = slice(whole * block.length, None)
-            last = self._device.empty((*batch, block.length), self._dtype)
+            last = out.device.empty((*batch, block.length), self._dtype)
             self._convolve_blocks(last, signal.along(-1, rest))
             elementwise.pad(out.along(-1, rest), last)
 

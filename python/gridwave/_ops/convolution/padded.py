@@ -10,7 +10,8 @@ from ..._runtime.device import Device
 from ..._runtime.progress import UNSHOWN, Progress
 from ..._runtime.view import COMPLEX128, Shape, View, ceil_div, double_type
 from .. import elementwise
-from ..transforms.job import COMPLEX, COMPLEX_INVERSE, REAL, REAL_INVERSE, Fft, transformed
+from ..transforms import dispatch
+from ..transforms.job import COMPLEX, COMPLEX_INVERSE, REAL, REAL_INVERSE, Fft
 from ..transforms.smooth import fast_length
 from .periodic import folded, wrapped
 from .window import Span, Window
@@ -18,6 +19,7 @@ from .window import Span, Window
 # An output's error is at most this many roundings for each doubling of the transform's size, times
 # the inputs' L2 norms. The worst case of three radix-2 transforms comes to about 13.
 _ROUNDINGS_PER_LEVEL = 32
+_SLAB_TIME = 1 / 8  # of a slab of samples, beside that of a slab of pairs
 
 
 class Pass(NamedTuple):
@@ -63,7 +65,7 @@ class PaddedFft:
     """
 
     def __init__(self, kernel: View, window: Window, device: Device) -> None:
-        self._device, self._dtype = device, double_type(kernel.dtype)
+        self._dtype = double_type(kernel.dtype)
         self._passes = passes(window, self._dtype.kind)
         self._is_circular = window[-1].periodic
         if self._is_circular:
@@ -77,11 +79,12 @@ class PaddedFft:
         self._spectrum = kernel
 
     def __call__(self, out: View, data: View, progress: Progress = UNSHOWN) -> None:
-        steps, device = self._passes, self._device
+        steps, device = self._passes, out.device
         if self._is_circular:
             shape = _resized(data.shape, {step.axis: step.span.data for step in steps})
             data = wrapped(data, shape, self._dtype, device)
-        if _padded_size(data.shape, steps) <= device.samples_per_slab:
+        if (size := _padded_size(data.shape, steps)) <= device.samples_per_slab:
+            device.throttle(size / device.samples_per_slab * _SLAB_TIME)
             device.replay(_convolved, (out, data, self._spectrum), steps, UNSHOWN)
         else:
             _convolved(out, data, self._spectrum, steps, progress)
@@ -90,13 +93,14 @@ class PaddedFft:
 def _convolved(
     out: View | None, data: View, spectrum: View, steps: tuple[Pass, ...], progress: Progress
 ) -> View:
-    device = spectrum.device
+    device = (out or data).device
     if slab := _slab(data.shape, steps, device.samples_per_slab):
         axis, count = slab
         shape = _resized(data.shape, {step.axis: step.span.length for step in steps})
         out = out or device.empty(shape, COMPLEX128)
         varies = spectrum.ndim >= -axis and spectrum.shape[axis] > 1
-        for first, stretch in progress.over(range(0, shape[axis], count), device):
+        for first, stretch in progress.over(range(0, shape[axis], count)):
+            device.throttle(_SLAB_TIME)
             part = slice(first, first + count)
             bins = spectrum.along(axis, part) if varies else spectrum
             _convolved(out.along(axis, part), data.along(axis, part), bins, steps, stretch)
@@ -118,15 +122,15 @@ def _convolved(
 
 def _forward(view: View, step: Pass, device: Device) -> View:
     kind, lengths = REAL if step.is_real else COMPLEX, {view.ndim - 1: step.length}
-    return transformed(kind, view.swapped(step.axis, -1), lengths, 1.0, device)
+    return dispatch.transformed(kind, view.swapped(step.axis, -1), lengths, 1.0, device)
 
 
 def _inverse(rows: View, step: Pass) -> View:
     lengths = {rows.ndim - 1: step.length}
     if step.is_real:
-        return transformed(REAL_INVERSE, rows, lengths, 1.0, rows.device)
+        return dispatch.transformed(REAL_INVERSE, rows, lengths, 1.0, rows.device)
     rows = elementwise.contiguous(rows, rows.device, COMPLEX128)
-    Fft(COMPLEX_INVERSE, rows, rows, lengths).run()
+    dispatch.run(Fft(COMPLEX_INVERSE, rows, rows, lengths))
     return rows
 
 

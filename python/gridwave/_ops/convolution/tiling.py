@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from ... import _core
+from ..._runtime.structs import Tiling
 from ..._runtime.view import ceil_div
 from .window import Span
 
@@ -14,16 +15,6 @@ _BANKS = 16  # doubles across a GPU's shared memory
 _SHORTEST_ROW = 16
 _STAGING_COST = 10  # of one element, in products
 _ROW_COST, _BLOCK_COST = 32, 1024  # of starting to stage one, in elements
-
-
-class Tiling(NamedTuple):
-    """gw_tiling in csrc/gridwave.h."""
-
-    rows: int
-    columns: int
-    tap_rows: int
-    tap_columns: int
-    pitch: int
 
 
 class Schedule(NamedTuple):

@@ -22,6 +22,7 @@ from ..._runtime.view import COMPLEX128, FLOAT64, View, ceil_div
 from .. import elementwise
 from .job import COMPLEX, COMPLEX_INVERSE, REAL, REAL_INVERSE, Fft, Lengths, input_form
 from .threads import run_in_threads
+from .tuning import TUNING
 
 SLAB_BYTES = 3 << 19
 SLABS_PER_THREAD = 3  # at least, to repay starting it
@@ -68,7 +69,7 @@ def run(job: Fft) -> None:
 
 def in_one_call(kind: int, data: View, lengths: Lengths) -> View | None:
     """Slabs do not repay their copies in a small job, or on real data that needs no padding."""
-    if data.device is not HOST or data.dtype not in (FLOAT64, COMPLEX128) or not data.size:
+    if data.dtype not in (FLOAT64, COMPLEX128) or not data.size:
         return None
     shape, _ = input_form(kind, data.shape, lengths)
     nbytes = math.prod(shape) * COMPLEX128.itemsize
@@ -140,4 +141,4 @@ def _by_scipy(kind: int, data: View, lengths: Lengths, overwrite: bool, threads:
 
 def _by_scipys_threads(kind: int, data: View, lengths: Lengths, overwrite: bool) -> View:
     work = partial(_by_scipy, kind, data, lengths, overwrite, HOST.threads)
-    return library_call(work, is_long=max(lengths.values()) > HOST.longest_awaited_signal)
+    return library_call(work, is_long=max(lengths.values()) > TUNING["cpu"].longest_awaited)

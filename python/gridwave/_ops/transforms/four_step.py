@@ -14,30 +14,23 @@ from typing import NamedTuple
 
 from ... import _core
 from ..._runtime.device import Device
+from ..._runtime.structs import FlatShape
 from ..._runtime.view import COMPLEX128, FLOAT64, Shape, View, row_major_strides
 from .. import elementwise
+from . import dispatch
 from .job import COMPLEX, COMPLEX_INVERSE, Fft
 from .smooth import is_smooth
+from .tuning import TUNING
 
 _SHORTEST_SIDE = 16
 
 
-class Steps(NamedTuple):
-    """From `inverse` to `pairs` in gw_flat_step, csrc/gridwave.h."""
-
-    inverse: bool
-    batch: int
-    m: int
-    n: int
-    pairs: int
+def _empty_columns(shape: FlatShape, device: Device) -> View:
+    return device.empty((shape.m, shape.batch, shape.pairs), COMPLEX128)
 
 
-def _empty_columns(steps: Steps, device: Device) -> View:
-    return device.empty((steps.m, steps.batch, steps.pairs), COMPLEX128)
-
-
-def _empty_rows(steps: Steps, device: Device) -> View:
-    return device.empty((steps.batch * (steps.m // 2 + 1), steps.n), COMPLEX128)
+def _empty_rows(shape: FlatShape, device: Device) -> View:
+    return device.empty((shape.batch * (shape.m // 2 + 1), shape.n), COMPLEX128)
 
 
 class FourStep(NamedTuple):
@@ -48,30 +41,30 @@ class FourStep(NamedTuple):
     def forward(self, spectrum: View, signal: View) -> None:
         device = spectrum.device
         filled = (min(signal.shape[-len(self.across)], self.across[0]), *self.across[1:])
-        steps = self._steps(filled, inverse=False)
-        columns, rows = _empty_columns(steps, device), _empty_rows(steps, device)
+        shape = self._shape(filled, inverse=False)
+        columns, rows = _empty_columns(shape, device), _empty_rows(shape, device)
         elementwise.pad(self._as_signal(columns, filled), signal)
         if math.prod(filled) % 2:  # the last column has no neighbour
             elementwise.fill_zero(columns.select(..., -1).imag)
-        Fft(COMPLEX, columns, columns, {0: steps.m}).run()
-        device.launch(_core.flat_step, (rows, columns), _core.FLAT_TWIDDLE, steps)
-        Fft(COMPLEX, rows, rows, {1: steps.n}).run()
-        device.launch(_core.flat_step, (rows, spectrum), _core.FLAT_BINS, steps)
+        dispatch.run(Fft(COMPLEX, columns, columns, {0: shape.m}))
+        device.launch(_core.flat_step, (rows, columns), _core.FLAT_TWIDDLE, shape)
+        dispatch.run(Fft(COMPLEX, rows, rows, {1: shape.n}))
+        device.launch(_core.flat_step, (rows, spectrum), _core.FLAT_BINS, shape)
 
     def inverse(self, spectrum: View, device: Device) -> View:
         """Unscaled, and not contiguous."""
-        steps = self._steps(self.across, inverse=True)
+        shape = self._shape(self.across, inverse=True)
         spectrum = elementwise.contiguous(spectrum, device, COMPLEX128)
-        columns, rows = _empty_columns(steps, device), _empty_rows(steps, device)
-        device.launch(_core.flat_step, (rows, spectrum), _core.FLAT_BINS, steps)
-        Fft(COMPLEX_INVERSE, rows, rows, {1: steps.n}).run()
-        device.launch(_core.flat_step, (rows, columns), _core.FLAT_TWIDDLE, steps)
-        Fft(COMPLEX_INVERSE, columns, columns, {0: steps.m}).run()
+        columns, rows = _empty_columns(shape, device), _empty_rows(shape, device)
+        device.launch(_core.flat_step, (rows, spectrum), _core.FLAT_BINS, shape)
+        dispatch.run(Fft(COMPLEX_INVERSE, rows, rows, {1: shape.n}))
+        device.launch(_core.flat_step, (rows, columns), _core.FLAT_TWIDDLE, shape)
+        dispatch.run(Fft(COMPLEX_INVERSE, columns, columns, {0: shape.m}))
         return self._as_signal(columns, self.across)
 
-    def _steps(self, filled: Shape, *, inverse: bool) -> Steps:
+    def _shape(self, filled: Shape, *, inverse: bool) -> FlatShape:
         batch, m, n = math.prod(self.batch), math.prod(self.down), math.prod(self.across)
-        return Steps(inverse, batch, m, n, pairs=(math.prod(filled) + 1) // 2)
+        return FlatShape(inverse, batch, m, n, pairs=(math.prod(filled) + 1) // 2)
 
     def _as_signal(self, columns: View, filled: Shape) -> View:
         """The paired columns as real numbers, on the signal's own axes."""
@@ -97,8 +90,9 @@ def _squarest_cut(lengths: Shape) -> tuple[int, int]:
 def choose_four_step(batch: Shape, lengths: Shape, device: Device) -> FourStep | None:
     """None where one long transform is quicker."""
     total, (shorter_side, cut) = math.prod(lengths), _squarest_cut(lengths)
-    smooth = is_smooth(total, device.largest_quick_prime)
-    shortest = device.smooth_split_length if smooth else device.rough_split_length
+    tuning = TUNING[device.kind]
+    smooth = is_smooth(total, tuning.largest_quick_prime)
+    shortest = tuning.smooth_four_step if smooth else tuning.rough_four_step
     if total < shortest or shorter_side < _SHORTEST_SIDE:
         return None
     return FourStep(batch, lengths[:cut], lengths[cut:])

@@ -6,11 +6,13 @@ import math
 from collections.abc import Iterable
 
 from ... import _core
-from ..._runtime.cufft import FftPlans, FftShape
+from ..._runtime.cufft import FftPlans
+from ..._runtime.structs import FftShape
 from ..._runtime.view import COMPLEX128, View
 from .. import elementwise
 from .job import COMPLEX, COMPLEX_INVERSE, REAL, REAL_INVERSE, Fft, resized
 from .smooth import is_smooth
+from .tuning import TUNING
 
 # Bytes of output. Launching smaller parts one by one costs more than two copies do, and a batch in
 # larger ones would want several times that much scratch.
@@ -70,7 +72,7 @@ def _is_slow_down_columns(job: Fft) -> bool:
     (length,) = job.lengths.values()
     if length.bit_count() == 1:
         return length > (8192 if job.is_complex else 512)
-    return length > _ALWAYS_QUICK and is_smooth(length, job.out.device.largest_quick_prime)
+    return length > _ALWAYS_QUICK and is_smooth(length, TUNING["cuda"].largest_quick_prime)
 
 
 def _suits_cufft(view: View) -> bool:

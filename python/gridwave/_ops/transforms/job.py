@@ -2,20 +2,16 @@
 
 from __future__ import annotations
 
-import functools
 from collections.abc import Iterator
 from typing import NamedTuple, TypeAlias
 
 from ... import _core
-from ..._runtime.device import Device
 from ..._runtime.view import COMPLEX128, FLOAT64, DType, Shape, View
-from .. import elementwise
 
 REAL, REAL_INVERSE = _core.FFT_REAL, _core.FFT_REAL_INVERSE
 COMPLEX, COMPLEX_INVERSE = _core.FFT_COMPLEX, _core.FFT_COMPLEX_INVERSE
 
 Lengths: TypeAlias = dict[int, int]  # by axis; a real transform halves the last one listed
-_Pairs: TypeAlias = tuple[tuple[int, int], ...]  # their items, which can be a key
 
 
 def resized(shape: Shape, lengths: Lengths) -> Shape:
@@ -39,32 +35,6 @@ def output_form(kind: int, shape: Shape, lengths: Lengths) -> tuple[Shape, DType
     return resize(shape, lengths), FLOAT64 if kind == REAL_INVERSE else COMPLEX128
 
 
-@functools.lru_cache(maxsize=256)
-def _kept_output_form(kind: int, shape: Shape, lengths: _Pairs) -> tuple[Shape, DType]:
-    return output_form(kind, shape, dict(lengths))
-
-
-def transformed(kind: int, data: View, lengths: Lengths, scale: float, device: Device) -> View:
-    """A new contiguous array."""
-    if out := device.library_fft(kind, data, lengths):
-        if scale != 1:
-            elementwise.scale(out, out, scale)
-        return out
-    by_axis = tuple(lengths.items())
-    out = device.empty(*_kept_output_form(kind, data.shape, by_axis))
-    device.replay(_run, (out, data), kind, by_axis, scale)
-    return out
-
-
-def transform_into(out: View, kind: int, data: View, lengths: Lengths, scale: float) -> None:
-    """Runs an `Fft` whose output does not overlap its data."""
-    out.device.replay(_run, (out, data), kind, tuple(lengths.items()), scale)
-
-
-def _run(out: View, data: View, kind: int, lengths: _Pairs, scale: float) -> None:
-    Fft(kind, out, data, dict(lengths), scale).run()
-
-
 class Fft(NamedTuple):
     """out = scale times the sums that transform `data`, padded with zeros to `lengths`.
 
@@ -77,14 +47,6 @@ class Fft(NamedTuple):
     data: View
     lengths: Lengths
     scale: float = 1.0
-
-    def run(self) -> None:
-        kind, out, data, lengths, scale = self
-        data = data.corner(self.input_form()[0])
-        if not lengths or data.size == 0:
-            elementwise.pad(out, data)
-        else:
-            out.device.fft(Fft(kind, out, data, lengths, scale))
 
     @property
     def is_complex(self) -> bool:

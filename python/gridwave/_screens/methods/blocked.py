@@ -118,13 +118,13 @@ class PiecewiseSum:
 
     def _orders(self, progress: Progress, *, transposed: bool) -> Iterator[tuple[int, _Steps]]:
         """Each with its pieces; the last comes first in a transposed sum."""
-        device, orders = self._problem.device, range(self._method.series.orders)
+        orders = range(self._method.series.orders)
         orders = orders[:: -1 if transposed else 1]
         pieces = {n: list(self._method.pieces(n, transposed=transposed)) for n in orders}
         weights = {n: [piece.weight for piece in pieces[n]] for n in orders}
-        for order, stretch in progress.over(orders, device, [sum(weights[n]) for n in orders]):
+        for order, stretch in progress.over(orders, [sum(weights[n]) for n in orders]):
             keyed = [((transposed, order, n), piece) for n, piece in enumerate(pieces[order])]
-            yield order, stretch.over(keyed, device, weights[order])
+            yield order, stretch.over(keyed, weights[order])
 
     def _add_piece(
         self, out: View, fields: View, piece: Piece, key: _Key, progress: Progress
@@ -135,6 +135,6 @@ class PiecewiseSum:
             self._kept[key] = stage
         out, fields, frames = _part(out, piece.given), _part(fields, piece.taken), out.shape[0]
         groups = cut(range(frames), frames_at_once(self._problem, frames, piece.scratch))
-        for some, stretch in progress.over(groups, out.device):
+        for some, stretch in progress.over(groups):
             total, taken = out.along(0, as_slice(some)), fields.along(0, as_slice(some))
             elementwise.multiply_add(total, stage(taken, stretch), 1.0, total)

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import operator
 from contextlib import suppress
 
-from ..._runtime.device import Device, ScreenWork
 from ..problem import Problem, Sum, UnfitError, Usage
 from . import direct
 from .blocked import PiecewiseSum
+from .costs import Work, seconds
 from .distance_split import split_distance
 from .lattice import Convolutions
 from .path_series import path_series
@@ -43,16 +42,12 @@ def named(problem: Problem, method: str) -> Separable | Convolutions:
     return fast
 
 
-def seconds(work: ScreenWork, device: Device) -> float:
-    return float(sum(map(operator.mul, work.on(device.processors), device.screen_costs)))
-
-
 def _cheapest(problem: Problem, usage: Usage) -> tuple[str, Separable | Convolutions | None]:
     device = problem.device
     times = {"direct": seconds(direct.work(problem, usage), device)}
     fits: dict[str, Separable | Convolutions] = {}
     with suppress(UnfitError):
-        if times["direct"] > seconds(ScreenWork(step=_STEPS_TO_PLAN / usage.calls), device):
+        if times["direct"] > seconds(Work(step=_STEPS_TO_PLAN / usage.calls), device):
             pair = split_distance(problem)
             series = path_series(problem, pair)
             for name, method in FAST.items():

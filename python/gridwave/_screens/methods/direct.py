@@ -7,12 +7,13 @@ from functools import partial
 from ... import _core
 from ..._ops import elementwise
 from ..._ops.pair_sums import sum_pairs
-from ..._runtime.device import Device, ScreenWork
+from ..._runtime.device import Device
 from ..._runtime.progress import Progress
+from ..._runtime.structs import Placement
 from ..._runtime.view import COMPLEX128, View, ceil_div, even_part
-from ..placement import Placement
 from ..points import PointSet
 from ..problem import Problem, Usage
+from .costs import TARGETS_AT_ONCE, Work
 
 # Instructions for a wave, as cuda/pairs.cu counts them.
 _WAVE_INSTRUCTIONS = {_core.PARAXIAL: 28, _core.FAR: 31, _core.NEAR: 38}
@@ -22,13 +23,13 @@ _RAYLEIGH_INSTRUCTIONS = 3
 def _place(points: PointSet, path: View | None, placement: Placement, device: Device) -> View:
     table = device.empty((points.size, _core.POINT_BYTES // COMPLEX128.itemsize), COMPLEX128)
     loop = (*points.coordinates(device), path and elementwise.on_device(path, device))
-    _core.place_points(device.handle, loop, placement, table.ptr)
+    device.launch(_core.place_points, (table, *loop), placement)
     return table
 
 
-def work(problem: Problem, usage: Usage) -> ScreenWork:
+def work(problem: Problem, usage: Usage) -> Work:
     sources, targets = problem.source.size, problem.screen.size
-    width = problem.device.pair_width
+    width = TARGETS_AT_ONCE[problem.device.kind]
     pairs, groups = (
         sources * ceil_div(targets, width) * width,
         ceil_div(usage.frames, _core.MAX_COMPONENTS),
@@ -39,7 +40,7 @@ def work(problem: Problem, usage: Usage) -> ScreenWork:
     by_matrices = 0 < problem.device.description.matrix_components <= group
     if by_matrices and problem.geometry.metric.regime != _core.NEAR:  # cuda/pairs_by_matrices.cuh
         instructions, frames = instructions - 2, groups * 2 * ceil_div(group, 4)
-    return ScreenWork(
+    return Work(
         step=4 * groups,
         point=(sources + targets) / usage.calls,
         wave=pairs * groups * instructions,
@@ -72,7 +73,7 @@ class DirectSum:
         components, sources = fields.shape
         out = self._device.empty((components, screen.shape[0]), COMPLEX128)
         group_size = even_part(components or 1, _core.MAX_COMPONENTS)
-        for first, stretch in progress.over(range(0, components, group_size), self._device):
+        for first, stretch in progress.over(range(0, components, group_size)):
             group = slice(first, first + group_size)
             sum_slab = partial(self._sum_slab, kernel, fields.along(0, group), source, screen)
             sum_pairs(out.along(0, group), sources, sum_slab, stretch, atomic=self._atomic)
@@ -86,17 +87,10 @@ class DirectSum:
         screen: View,
         sums: View,
         some: slice,
-        first: int,
+        which: slice,
         split_size: int,
     ) -> None:
-        _core.sum_pairs(
-            self._device.handle,
-            kernel,
-            self._metric,
-            sums,
-            fields.along(1, some),
-            source.ptr + some.start * _core.POINT_BYTES,
-            screen.ptr + first * _core.POINT_BYTES,
-            split_size,
-            self._atomic,
+        operands = sums, source.along(0, some), screen.along(0, which), fields.along(1, some)
+        sums.device.launch(
+            _core.sum_pairs, operands, split_size, kernel, self._metric, self._atomic
         )

@@ -13,7 +13,8 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from ..geometry import Box, Vector, dot, vector_of
+from ..._runtime.structs import Vector
+from ..geometry import Box, dot, vector_of
 from ..placement import separation
 from ..problem import Problem, UnfitError
 

@@ -15,15 +15,16 @@ import numpy as np
 from ..._ops.convolution.padded import PaddedFft
 from ..._ops.convolution.window import Span
 from ..._ops.transforms.smooth import fast_length
-from ..._runtime.device import ScreenWork
 from ..._runtime.progress import Progress
+from ..._runtime.structs import WaveShape
 from ..._runtime.view import COMPLEX128, View, ceil_div
 from ..problem import Problem, UnfitError, Usage
 from . import blocked
 from .blocked import Piece, Stage
+from .costs import Work
 from .distance_split import AxisPair, Line, Nodes, PlanePair, line
 from .path_series import PathSeries
-from .tables import WaveShape, fill_table
+from .tables import fill_table
 
 LARGEST_RATIO = 64
 _SNAPPING_SHARE = 1 / 2  # of the error allowed, for each axis; the two add in quadrature
@@ -146,8 +147,8 @@ class Convolutions:
         contrast = (1 + self.pair.depth / self._least) ** 3 / (1 - self.series.beta) ** 2
         self._lattices = list(map(_fitted, "yx", self._lattices, self._leeways, [contrast] * 2))
 
-    def preparation(self) -> ScreenWork:
-        return ScreenWork(step=20)
+    def preparation(self) -> Work:
+        return Work(step=20)
 
     def pieces(self, order: int, *, transposed: bool) -> Iterator[Piece]:
         sides = [itertools.product(*self._grids(side)) for side in (0, 1)]
@@ -155,14 +156,14 @@ class Convolutions:
             make = partial(self._make, order, (j, i), (m, n), transposed=transposed)
             yield Piece((j, i), (m, n), make, self._size, self._size)
 
-    def work(self, usage: Usage) -> ScreenWork:
+    def work(self, usage: Usage) -> Work:
         grids = [len(parts) for side in (0, 1) for parts in self._grids(side)]
         stages, frames = self.series.orders * math.prod(grids), usage.frames
         made = blocked.share_made(self._problem, usage, stages * self._size)
         (rows, columns), (taken, _, given, width) = _transform_shape(*self._longest), self._longest
         across, down = columns * math.log2(2 * columns), rows * math.log2(2 * rows)
         data = (taken + given) * across + 2 * columns * down
-        return ScreenWork(
+        return Work(
             step=stages * (12 + 8 * made),
             entry=stages * made * self._size,
             fft_level=stages * (frames * data + made * (rows * across + columns * down)),

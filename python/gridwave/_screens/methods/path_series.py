@@ -60,12 +60,12 @@ def source_factors(
     weight = problem.device.empty(path.shape, COMPLEX128)
     beta = problem.device.empty(path.shape, COMPLEX128) if series.orders > 1 else None
     centre = series.delay / pair.k, (pair.nearest + series.pivot + series.delay) / pair.k
-    _core.path_weights(problem.device.handle, (weight, path, beta), problem.wavelength, *centre)
+    problem.device.launch(_core.path_weights, (weight, path, beta), problem.wavelength, *centre)
     return weight, beta
 
 
 def phases_of(path: View, wavelength: float) -> View:
     """exp(ik path): the weight as it is from infinitely far away."""
     weight = path.device.empty(path.shape, COMPLEX128)
-    _core.path_weights(path.device.handle, (weight, path, None), wavelength, 0.0, math.inf)
+    path.device.launch(_core.path_weights, (weight, path, None), wavelength, 0.0, math.inf)
     return weight

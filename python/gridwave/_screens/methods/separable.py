@@ -14,16 +14,18 @@ from typing import NamedTuple
 
 from ..._ops import elementwise
 from ..._ops.matmul import matmul
-from ..._runtime.device import Device, ScreenWork
+from ..._runtime.device import Device
 from ..._runtime.progress import Progress
+from ..._runtime.structs import WaveShape
 from ..._runtime.view import COMPLEX128, Shape, View, ceil_div, even_part
 from ..problem import Problem, UnfitError, Usage
 from . import blocked
 from .blocked import Piece, Stage, as_slice, cut
+from .costs import Work
 from .distance_split import Line, PlanePair
 from .lowrank import TOO_WIDE, Factors, ResidualKernel
 from .path_series import PathSeries
-from .tables import WaveShape, fill_table
+from .tables import fill_table
 
 _TABLE_UNITS, _COEFFICIENT_UNITS = 4, 2
 _TERMS_AT_ONCE = 4  # GW_TERMS_AT_ONCE
@@ -64,10 +66,10 @@ class Separable:
         self._lengths = self._factors[0].y.shape[1], self._factors[0].x.shape[1]
         self._lines = [axis.lines(self.pair.k) for axis in self.pair.axes]
 
-    def preparation(self) -> ScreenWork:
+    def preparation(self) -> Work:
         orders, lengths = self.series.orders, self._lengths
         nodes = orders * math.prod(lengths)
-        return ScreenWork(step=50 + 10 * orders, node=nodes, node_by_length=nodes * min(lengths))
+        return Work(step=50 + 10 * orders, node=nodes, node_by_length=nodes * min(lengths))
 
     def pieces(self, order: int, *, transposed: bool) -> Iterator[Piece]:
         blocking, terms = self._blocking(transposed=transposed), self._terms[order]
@@ -83,7 +85,7 @@ class Separable:
             make = partial(self._make, blocking, factors, here, there, transposed=transposed)
             yield Piece(here, there, make, size, scratch, weight=len(group))
 
-    def work(self, usage: Usage) -> ScreenWork:
+    def work(self, usage: Usage) -> Work:
         blocking = self._blocking(transposed=False)
         sides = self._problem.source.size * self._problem.screen.size
         blocks = sides / math.prod(blocking.taken + blocking.given)
@@ -97,7 +99,7 @@ class Separable:
         stages, lengths = blocks * sum(groups), self._lengths
         made = blocked.share_made(self._problem, usage, terms * sum(blocking.tables))
         degrees = sum(n * lengths[a] for a, n in zip(blocking.axes, blocking.tables, strict=True))
-        return ScreenWork(
+        return Work(
             step=stages * (3 + 4 * made),
             product=frames * terms * blocking.halfway * (blocking.taken[1] + blocking.given[0]),
             entry=made * stages * sum(blocking.tables),

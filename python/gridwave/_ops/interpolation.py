@@ -1,0 +1,70 @@
+"""Bilinear interpolation on a rectangular grid; csrc/formula/bilinear.h has the formula."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .. import _core
+from .._runtime.cpu import HOST
+from .._runtime.device import Device
+from .._runtime.structs import GridAxis
+from .._runtime.view import COMPLEX128, View, double_type
+from . import elementwise
+
+_ULPS_INSIDE = 8  # so far past an end, a query still counts as inside
+
+
+def _grid_axis(nodes: NDArray[np.float64], stride: int, *, clamp: bool) -> GridAxis:
+    low, high = float(nodes[0]), float(nodes[-1])
+    # Zero has no last place to speak of, so an end at zero borrows the other's, within reason.
+    cells = float(nodes[1]) - low, high - float(nodes[-2])
+    sizes = [
+        end or min(high - low, 2**20 * cell) for end, cell in zip((low, high), cells, strict=True)
+    ]
+    below, above = (math.inf if clamp else _ULPS_INSIDE * math.ulp(size) for size in sizes)
+    return GridAxis(len(nodes), low - below, high + above, stride)
+
+
+def _queries_or_places(queries: View, nodes: View, axis: GridAxis, uses: int) -> View:
+    """A query that is used more than once, as each of a grid's is, is looked up beforehand."""
+    device = nodes.device
+    queries = elementwise.on_device(queries.unbroadcast(), device)
+    if queries.size == uses:
+        return queries
+    places = device.empty(queries.shape, COMPLEX128)
+    device.launch(_core.find_places, (nodes, places, queries), axis)
+    return places
+
+
+def interpolated(
+    x: NDArray[np.float64],
+    y: NDArray[np.float64],
+    values: View,
+    queries: tuple[View, View],
+    fill: complex | float | None,
+    device: Device,
+) -> View:
+    """From checked arguments; a `fill` of None clamps."""
+    shape, batch = np.broadcast_shapes(*(view.shape for view in queries)), values.shape[:-2]
+    dtype = COMPLEX128 if isinstance(fill, complex) else double_type(values.dtype)
+    out = device.empty(batch + shape, dtype)
+    if out.size == 0:
+        return out
+    values = elementwise.on_device(values, device)
+    if x[0] > x[-1]:
+        x, values = x[::-1], values.along(-1, slice(None, None, -1))
+    if y[0] > y[-1]:
+        y, values = y[::-1], values.along(-2, slice(None, None, -1))
+    both = elementwise.on_device(HOST.borrow(np.concatenate([x, y])), device)  # one transfer
+    nodes = both.along(0, slice(len(x))), both.along(0, slice(len(x), None))
+    clamp, (y_stride, x_stride) = fill is None, values.strides[-2:]
+    axes = _grid_axis(x, x_stride, clamp=clamp), _grid_axis(y, y_stride, clamp=clamp)
+    places = map(_queries_or_places, queries, nodes, axes, [out.size] * 2)
+    corners = values.select(..., 0, 0, *[None] * len(shape))
+    outside = complex(0 if fill is None else fill)
+    operands = (*nodes, out, corners, *places)
+    device.launch(_core.interpolate, operands, *axes, outside.real, outside.imag)
+    return out

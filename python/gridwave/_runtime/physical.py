@@ -1,0 +1,95 @@
+"""What the CPU and the GPUs have in common: a back end's table, a memory pool and a lock."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from collections.abc import Callable
+from contextlib import AbstractContextManager, ExitStack
+from functools import partial
+from typing import TypeAlias
+
+from .. import _core
+from .device import Constants, Device, Entry, Operands
+from .interrupts import uninterrupted
+from .pool import Pool
+from .structs import Description
+from .view import DType, Shape, View, new_layout, new_view
+
+# A back-end table, a device index, and perhaps what to call when a kernel finds no room to load.
+Handle: TypeAlias = tuple[object, int] | tuple[object, int, Callable[[], None]]
+
+
+class PhysicalDevice(Device, AbstractContextManager[None]):
+    """Work runs inside `with device:`, and has finished when that block ends."""
+
+    largest_cache: int  # bytes of freed blocks that the pool may keep
+
+    def __init__(self, name: str, handle: Handle) -> None:
+        self.name, self.handle, self.physical = name, handle, self
+        self.description = Description(*_core.describe(handle))
+        self.stream = _core.open_device(handle)
+        self.memory = Pool(
+            f"{name} memory",
+            partial(_core.allocate, handle),
+            partial(_core.release, handle),
+            capacity=self.description.memory,
+            cache_cap=min(self.description.memory // 4, self.largest_cache),
+            wait_for_others=self.wait_for_others,
+        )
+
+    def empty(self, shape: Shape, dtype: DType, *, pitched: bool = False) -> View:
+        strides, nbytes = new_layout(shape, dtype.itemsize, pitched)
+        block = self.memory.take(nbytes)
+        return new_view((block.ptr, dtype, shape, strides, self, block))
+
+    def launch(self, entry: Entry[*Constants], operands: Operands, *args: *Constants) -> object:
+        return entry(self.handle, operands, *args)
+
+    def wait_for_others(self) -> None:
+        """Until other libraries have finished all the work that they have queued."""
+        self.check_usable()
+        _core.wait_for_others(self.handle)
+
+    def check_usable(self) -> None:
+        """Raises for a GPU in a forked child."""
+
+    @abstractmethod
+    def host_empty(self, shape: Shape, dtype: DType) -> View:
+        """The host memory that this device fills fastest."""
+
+    @abstractmethod
+    def matmul(self, handle: Handle, operands: tuple[View, View, View]) -> None:
+        """To be launched on (out, left, right): out[b] = left @ right[b], for any row pitch."""
+
+    @abstractmethod
+    def memory_usage(self) -> dict[str, int]: ...
+
+    @abstractmethod
+    def free_memory(self) -> None: ...
+
+    @abstractmethod
+    def after_fork(self, *, in_child: bool) -> None: ...
+
+
+class _Several:
+    def __init__(self, devices: set[PhysicalDevice]) -> None:
+        # Always in the same order, so that two threads cannot deadlock.
+        self._devices = sorted(devices, key=lambda device: device.name)
+
+    @uninterrupted
+    def __enter__(self) -> None:
+        with ExitStack() as entered:
+            for device in self._devices:
+                device.__enter__()
+                entered.callback(device.__exit__, None, None, None)
+            self._entered = entered.pop_all()
+
+    @uninterrupted
+    def __exit__(self, *exception: object) -> None:
+        self._entered.close()
+
+
+def hold(*devices: PhysicalDevice) -> AbstractContextManager[object]:
+    """Enters all of the devices."""
+    distinct = set(devices)
+    return devices[0] if len(distinct) == 1 else _Several(distinct)
