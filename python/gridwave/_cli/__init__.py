@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import argparse
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from .. import __version__
@@ -13,27 +13,14 @@ from .._frontend.printing import printable
 from .._runtime import registry
 from . import compare as compare_command
 from .demo.run import run_demo
-from .info import print_devices, print_software
+from .info import print_environment
 from .selftest.run import run_selftest
 
 
 def _info() -> bool:
-    print_software()
-    print_devices()
+    print_environment()
     print(f"default  {registry.default().name}")
     return True
-
-
-def _run(options: argparse.Namespace) -> bool:
-    match options.command:
-        case "info":
-            return _info()
-        case "selftest":
-            return run_selftest()
-        case "demo":
-            return run_demo(options.out)
-        case _:
-            return compare_command.run(options)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -47,8 +34,14 @@ def main(arguments: Sequence[str] | None = None) -> int:
     compare = commands.add_parser("compare", help="check one file against another, and say why not")
     compare_command.add_arguments(compare)
     options = parser.parse_args(arguments)
+    run: dict[str, Callable[[], bool]] = {
+        "info": _info,
+        "selftest": run_selftest,
+        "demo": lambda: run_demo(options.out),
+        "compare": lambda: compare_command.run(options),
+    }
     try:
-        return 0 if _run(options) else 1
+        return 0 if run[options.command]() else 1
     except (DeviceError, ImportError, MemoryError, OSError, TypeError, ValueError) as error:
         print(f"gridwave: {printable(str(error))}", file=sys.stderr)
         return 2

@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import json
 import math
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -18,26 +19,15 @@ from .._runtime.extras import require_matplotlib
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.epilog = "Exits with 0 on a match, 1 on a mismatch, and 2 if it cannot compare."
     add = parser.add_argument
+    add_repeatable = partial(add, action="append")
     for side in ("actual", "expected"):
-        add(side, type=Path, metavar=side.upper(), help="a .mat, .npy, .npz or text file")
-        add(
-            f"--{side}-imag",
-            type=Path,
-            metavar="FILE",
-            help=f"the imaginary parts of {side.upper()}",
-        )
-    add(
-        "--var", action="append", metavar="NAME", help="compare only this variable; may be repeated"
-    )
+        name = side.upper()
+        add(side, type=Path, metavar=name, help="a .mat, .npy, .npz or text file")
+        add(f"--{side}-imag", type=Path, metavar="FILE", help=f"the imaginary parts of {name}")
+    add_repeatable("--var", metavar="NAME", help="compare only this variable; may be repeated")
     add("--rtol", type=float, help="relative to the largest expected value; default: 1e-9")
     add("--atol", type=float, default=0.0, help="added to the bound")
-    add(
-        "--allow",
-        action="append",
-        default=[],
-        metavar="CAUSE",
-        help="such as transposed,conjugated",
-    )
+    add_repeatable("--allow", default=[], metavar="CAUSE", help="such as transposed,conjugated")
     add("--plot", type=Path, metavar="FILE", help="save a picture, such as difference.png")
     add("--json", action="store_true", help="print the report as JSON")
 

@@ -56,7 +56,7 @@ def _cuda() -> str:
     return f"with CUDA {major}.{minor}; the NVIDIA driver is {driver}"
 
 
-def print_software() -> None:
+def print_environment() -> None:
     processor = _kernel_fact("/proc/cpuinfo", r"model name\s*: (.*)")
     settings = [f"{name}={os.environ[name]}" for name in _SETTINGS if name in os.environ]
     print(f"gridwave {__version__}, Python {platform.python_version()}, {platform.platform()}")
@@ -64,9 +64,6 @@ def print_software() -> None:
     print(f"packages {', '.join(_versions())}")
     print(f"host     {processor}, {in_gib(HOST.description.memory)}")
     print(f"settings {' '.join(settings) or 'none'}", flush=True)
-
-
-def print_devices() -> None:
     print(f"cpu      works: {HOST.description.name}, {HOST.threads} threads", flush=True)
     for name, found in registry.describe_gpus().items():
         status = f"unavailable: {found}" if isinstance(found, DeviceError) else _gpu_status(name)

@@ -10,7 +10,7 @@ import numpy as np
 from .._frontend import arguments
 from .measure import Tolerance
 from .report import Report, combine
-from .search import Effort, explain
+from .search import Explainer
 from .sides import Side, missing, read_side
 from .steps import CAUSES
 from .swaps import Swaps
@@ -43,20 +43,6 @@ def read_rules(rtol: float | None, atol: float, allow: str | Iterable[str]) -> R
     return Rules(Tolerance(relative, _tolerance(atol, "atol")), frozenset(causes))
 
 
-def _diagnose(verdict: Verdict, swaps: Swaps, effort: Effort, rules: Rules) -> Report:
-    """Claims the variable that actual turns out to hold, so that none serves twice."""
-    actual, expected = verdict.actual, verdict.expected
-    if verdict.report.ok or not (actual.size and expected.size):
-        return verdict.report
-    found = None
-    if actual.values.ndim == expected.values.ndim or not verdict.is_only_reshaped:
-        found = explain(actual, expected, swaps, effort, *rules, verdict.worst)
-    if found:
-        swaps.claim(found.expected.variable)
-        effort.note(found)
-    return verdict.explained(found, rules.allow)
-
-
 def _compare_by_name(got: Side, wanted: Side, rules: Rules) -> Report:
     if absent := [name for name in got.variables if name not in wanted.variables]:
         raise missing(wanted, str(absent[0]))
@@ -73,8 +59,8 @@ def _compare_by_name(got: Side, wanted: Side, rules: Rules) -> Report:
         {str(name): v for name, v in wanted.variables.items() if name not in verdicts},
         rules.tolerance,
     )
-    effort = Effort()
-    reports = {name: _diagnose(verdict, swaps, effort, rules) for name, verdict in verdicts.items()}
+    explainer = Explainer(swaps, *rules)
+    reports = {name: verdict.diagnosed(explainer) for name, verdict in verdicts.items()}
     every_name = dict.fromkeys([*wanted.variables, *wanted.unreadable, *got.unreadable])
     return combine(reports, [str(name) for name in every_name if name not in reports])
 
@@ -84,8 +70,8 @@ def compare_sides(got: Side, wanted: Side, rules: Rules) -> Report:
     with np.errstate(all="ignore"):  # NaN and Inf are values like any other here
         if None in got.variables or None in wanted.variables:
             sides = got.only_variable(), wanted.without_records().only_variable()
-            verdict = Verdict(*sides, rules.tolerance)
-            return _diagnose(verdict, Swaps({}, {}, rules.tolerance), Effort(), rules)
+            explainer = Explainer(Swaps({}, {}, rules.tolerance), *rules)
+            return Verdict(*sides, rules.tolerance).diagnosed(explainer)
         return _compare_by_name(got, wanted, rules)
 
 

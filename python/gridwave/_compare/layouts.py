@@ -17,7 +17,7 @@ from .variable import Index
 _Axes: TypeAlias = tuple[int, ...]
 _Order: TypeAlias = Literal["C", "F"]
 
-_COLUMNS_FIRST = "MATLAB stores columns where NumPy stores rows"
+_COLUMNS_FIRST = "MATLAB stores columns where NumPy stores rows: use "
 _RESHAPES: dict[tuple[_Order, _Order], str] = {  # by the order of reading, and of filling
     ("C", "F"): 'actual.ravel().reshape({}, order="F")',
     ("F", "C"): 'actual.ravel(order="F").reshape({})',
@@ -47,13 +47,10 @@ def _transposes(shape: Shape) -> Iterator[Step]:
     for order in dict.fromkeys([axes[::-1], *swapped, axes[1:] + axes[:1], axes[-1:] + axes[:-1]]):
         if order != axes:
             code = "actual.T" if order == axes[::-1] else f"actual.transpose{order}"
-            yield Step(
-                "transposed",
-                f"the axes are in another order: use {code}",
-                tuple(shape[axis] for axis in order),
-                partial(_permuted, np.argsort(order).tolist()),
-                partial(_permuted, order),
-            )
+            advice = f"the axes are in another order: use {code}"
+            source = partial(_permuted, np.argsort(order).tolist())
+            new = tuple(shape[axis] for axis in order)
+            yield Step("transposed", advice, new, source, partial(_permuted, order))
 
 
 def _reshaped(old: Shape, read: _Order, new: Shape, fill: _Order, index: Index) -> Index:
@@ -64,13 +61,9 @@ def _column_majors(shape: Shape, new: Shape) -> Iterator[Step]:
     for (read, fill), code in _RESHAPES.items():
         is_plain_reshape = "F" not in (len(shape) > 1 and read, len(new) > 1 and fill)
         if not is_plain_reshape and (shape, read) != (new, fill):
-            yield Step(
-                "column-major",
-                f"{_COLUMNS_FIRST}: use {code.format(new)}",
-                new,
-                partial(_reshaped, new, fill, shape, read),
-                partial(_reshaped, shape, read, new, fill),
-            )
+            source = partial(_reshaped, new, fill, shape, read)
+            target = partial(_reshaped, shape, read, new, fill)
+            yield Step("column-major", _COLUMNS_FIRST + code.format(new), new, source, target)
 
 
 def _reshaped_via(old: Shape, matrix: Shape, new: Shape, fill: _Order, index: Index) -> Index:
@@ -87,14 +80,10 @@ def lost_matrices(shape: Shape, new: Shape) -> Iterator[Step]:
     for rows in sorted({*short, *(size // length for length in short)}):
         matrix = rows, size // rows
         code = f'actual.reshape({matrix}).reshape({new}, order="F")'
-        yield Step(
-            "column-major",
-            f"{_COLUMNS_FIRST}: use {code}",
-            new,
-            partial(_reshaped_via, new, matrix, shape, "C"),
-            partial(_reshaped_via, shape, matrix, new, "F"),
-            oddity=1,  # among so many, one may fit sparse data by chance
-        )
+        source = partial(_reshaped_via, new, matrix, shape, "C")
+        target = partial(_reshaped_via, shape, matrix, new, "F")
+        # Ranked lower, because among so many shapes one may fit sparse data by chance.
+        yield Step("column-major", _COLUMNS_FIRST + code, new, source, target, oddity=1)
 
 
 def _negated(shape: Shape, axes: _Axes, index: Index) -> Index:

@@ -27,16 +27,7 @@ from .._runtime.view import Shape, is_vector
 from ..matlab._mat.values import Unsupported, deeper
 from .variable import Variable
 
-_LABELS = (
-    str,
-    bytes,
-    types.NoneType,
-    os.PathLike,
-    datetime.date,
-    datetime.time,
-    enum.Enum,
-    np.dtype,
-)
+_LABELS = str, bytes, types.NoneType, os.PathLike, datetime.date, datetime.time, enum.Enum, np.dtype
 _CODE = (type, types.ModuleType, np.ufunc)
 _MATLAB_LABELS = ("string", "categorical", "datetime", "function_handle")
 
@@ -100,9 +91,8 @@ def _is_free_of_numbers(value: Any) -> bool:
         return False
     with suppress(TypeError):  # a column of text, say
         array = np.asarray(value)
-        return array.dtype.kind in "SUTM" or (
-            array.dtype == object and all(map(_is_label, array.flat))
-        )
+        kind = array.dtype.kind
+        return all(map(_is_label, array.flat)) if kind == "O" else kind in "SUTM"
     return False
 
 
@@ -167,11 +157,9 @@ class Walk:
         try:
             return variable(value, f"{self._label}[{name!r}]")
         except (TypeError, ValueError) as error:
-            if _is_free_of_numbers(value):
-                return Unreadable(type(value).__name__, False)
-            return Unreadable(
-                type(value).__name__, True, error if isinstance(error, ValueError) else None
-            )
+            may_hold_numbers = not _is_free_of_numbers(value)
+            reason = error if may_hold_numbers and isinstance(error, ValueError) else None
+            return Unreadable(type(value).__name__, may_hold_numbers, reason)
 
 
 def _is_array(sequence: object) -> bool:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -17,13 +16,6 @@ from .variable import Arrays
 _MOST_VARIABLES = 4
 
 
-class _Row(NamedTuple):
-    label: str
-    actual: NDArray[np.float64]
-    expected: NDArray[np.float64]
-    worst: tuple[int, ...] | None
-
-
 def _plane(shape: Shape, worst: tuple[int, ...] | None) -> tuple[int | slice, ...]:
     """The index of the two longest axes, through the worst element."""
     shown = np.argsort(shape, kind="stable")[-2:] if all(shape) else range(len(shape))
@@ -31,7 +23,7 @@ def _plane(shape: Shape, worst: tuple[int, ...] | None) -> tuple[int | slice, ..
     return tuple(slice(None) if axis in shown else i for axis, i in enumerate(through))
 
 
-def _rows(name: str, arrays: Arrays) -> Iterator[_Row]:
+def _rows(name: str, arrays: Arrays) -> Iterator[tuple[str, Arrays]]:
     actual, expected, worst = arrays
     key = _plane(actual.shape, worst)
     if actual.ndim > 2:
@@ -42,7 +34,7 @@ def _rows(name: str, arrays: Arrays) -> Iterator[_Row]:
     parts = {"real part": np.real, "imaginary part": np.imag} if is_complex else {"": np.real}
     for part_name, part in parts.items():
         label = ", ".join(filter(None, [name, part_name]))
-        yield _Row(label, part(actual).astype(float), part(expected).astype(float), worst)
+        yield label, Arrays(part(actual).astype(float), part(expected).astype(float), worst)
 
 
 def _largest(*arrays: NDArray[np.float64]) -> float:
@@ -58,30 +50,30 @@ def _show(axes: Axes, values: NDArray[np.float64], limit: float) -> None:
     axes.figure.colorbar(image, ax=axes)
 
 
-def _draw_row(panels: list[Axes], row: _Row) -> None:
-    limit = _largest(row.actual, row.expected)
-    panels[0].set_ylabel(row.label, parse_math=False)
-    _show(panels[0], row.actual, limit)
-    _show(panels[1], row.expected, limit)
-    if row.actual.shape != row.expected.shape:
+def _draw_row(panels: list[Axes], label: str, arrays: Arrays) -> None:
+    actual, expected, worst = arrays
+    limit = _largest(actual, expected)
+    panels[0].set_ylabel(label, parse_math=False)
+    _show(panels[0], actual, limit)
+    _show(panels[1], expected, limit)
+    if actual.shape != expected.shape:
         panels[2].text(0.5, 0.5, "the shapes differ", ha="center")
         panels[2].set_axis_off()
         return
     with np.errstate(all="ignore"):
-        difference = row.actual - row.expected
+        difference = actual - expected
     _show(panels[2], difference, _largest(difference))
-    if row.worst and len(row.worst) == 2:  # one wrong element can be smaller than a pixel
-        panels[2].plot(*row.worst[::-1], "o", color="black", fillstyle="none", markersize=12)
+    if worst and len(worst) == 2:  # circled, since one wrong element can be smaller than a pixel
+        panels[2].plot(*worst[::-1], "o", color="black", fillstyle="none", markersize=12)
 
 
 def draw(variables: dict[str, Arrays]) -> Figure:
-    rows = [
-        row for name in list(variables)[:_MOST_VARIABLES] for row in _rows(name, variables[name])
-    ]
+    shown = list(variables)[:_MOST_VARIABLES]
+    rows = [row for name in shown for row in _rows(name, variables[name])]
     size = 12, 0.4 + 2.8 * len(rows)
     figure, grid = plt.subplots(len(rows), 3, figsize=size, layout="constrained", squeeze=False)
     for panels, row in zip(grid, rows, strict=True):
-        _draw_row(list(panels), row)
+        _draw_row(list(panels), *row)
     for panel, title in zip(grid[0], ["actual", "expected", "actual - expected"], strict=True):
         panel.set_title(title)
     return figure

@@ -28,9 +28,8 @@ def look_single(values: NDArray[Any]) -> bool:
     parts = np.concatenate([values.real, values.imag]).astype(float)
     parts = parts[np.isfinite(parts)]
     whole = (parts == np.rint(parts)) & (abs(parts) < 2**_SINGLE_BITS)
-    return bool(
-        _fit_in(_SINGLE_BITS, parts).all() and not (_fit_in(_FEW_BITS, parts) | whole).all()
-    )
+    short = _fit_in(_FEW_BITS, parts) | whole
+    return bool(_fit_in(_SINGLE_BITS, parts).all() and not short.all())
 
 
 def single(shape: Shape, scale: float) -> Step:

@@ -170,58 +170,47 @@ class _Search:
         return found._replace(steps=(*self.given, *before, narrowest, *after))
 
 
-class Effort:
-    """Trying every pair of causes takes twenty times as long as trying each alone.
-
-    So a comparison does that only so often, and then tries the pairs that it has met.
-    """
-
-    def __init__(self) -> None:
-        self._searches_left = _SEARCHES_OF_ALL_PAIRS
-        self._met: set[str] = set()
-
-    def causes_to_pair(self) -> set[str]:
-        self._searches_left -= 1
-        return set(CAUSES) if self._searches_left >= 0 else self._met
-
-    def note(self, found: Explanation) -> None:
-        if found.steps[1:]:
-            self._met.update(step.cause for step in found.steps)
-
-
 def _first_confirmed(searches: list[_Search], count: int, causes: set[str]) -> Explanation | None:
     ranked = [(found, search) for search in searches for found in search.candidates(count, causes)]
     ranked.sort(key=lambda item: item[0].rank())
     return next(filter(None, (search.confirmed(found) for found, search in ranked)), None)
 
 
-def explain(
-    actual: Variable,
-    expected: Variable,
-    swaps: Swaps,
-    effort: Effort,
-    tolerance: Tolerance,
-    allow: Collection[str],
-    worst: Index | None,
-) -> Explanation | None:
-    """Prefers allowed causes, and one cause to two."""
-    own = [_Search(actual, Undone(expected), tolerance)]
-    if worst:
-        own[0].suspect(own[0].actual, worst)
-    for step in layouts.half_spectra(expected.values.shape, actual.values.shape, "expected"):
-        own.append(_Search(actual, Undone(expected).then(step), tolerance, step))
+class Explainer:
+    """Searches for the causes of each mismatch in one comparison.
 
-    def attempt(count: int, causes: set[str]) -> Explanation | None:
-        if len(causes) < count:
-            return None
-        choose = swaps.lookalikes if count == 1 else swaps.first_few
-        others = choose(actual, expected) if "swapped-variables" in causes else {}
-        searches = [_Search(actual, Undone(v), tolerance, swap) for v, swap in others.items()]
-        return _first_confirmed(own + searches, count, causes)
+    Trying every pair of causes takes twenty times as long as trying each alone. So only the first
+    few such searches try them all, and later ones pair the causes that were found in pairs before.
+    """
 
-    return (
-        attempt(1, set(allow))
-        or attempt(2, set(allow))
-        or attempt(1, set(CAUSES))
-        or attempt(2, effort.causes_to_pair())
-    )
+    def __init__(self, swaps: Swaps, tolerance: Tolerance, allow: Collection[str]) -> None:
+        self.swaps, self.tolerance, self.allow = swaps, tolerance, set(allow)
+        self._searches_left = _SEARCHES_OF_ALL_PAIRS
+        self._paired: set[str] = set()
+
+    def explain(self, actual: Variable, expected: Variable, worst: Index) -> Explanation | None:
+        """Prefers allowed causes, and one cause to two. `worst` is the worst failure, or ()."""
+        tolerance, swaps = self.tolerance, self.swaps
+        own = [_Search(actual, Undone(expected), tolerance)]
+        if worst:
+            own[0].suspect(own[0].actual, worst)
+        for step in layouts.half_spectra(expected.values.shape, actual.values.shape, "expected"):
+            own.append(_Search(actual, Undone(expected).then(step), tolerance, step))
+
+        def attempt(count: int, causes: set[str]) -> Explanation | None:
+            if len(causes) < count:
+                return None
+            choose = swaps.lookalikes if count == 1 else swaps.first_few
+            others = choose(actual, expected) if "swapped-variables" in causes else {}
+            searches = [_Search(actual, Undone(v), tolerance, swap) for v, swap in others.items()]
+            return _first_confirmed(own + searches, count, causes)
+
+        found = attempt(1, self.allow) or attempt(2, self.allow) or attempt(1, set(CAUSES))
+        if not found:
+            self._searches_left -= 1
+            found = attempt(2, set(CAUSES) if self._searches_left >= 0 else self._paired)
+        if found:
+            swaps.claim(found.expected.variable)  # so that it explains no second mismatch
+            if len(found.steps) > 1:
+                self._paired.update(step.cause for step in found.steps)
+        return found

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,14 +17,6 @@ from .variable import Variable
 
 _MOST_TRIED = 8  # in the place of one variable
 _ROUNDING = 1e-13  # of a fingerprint, over the largest value
-
-
-class _Group(NamedTuple):
-    """The variables of one shape."""
-
-    places: NDArray[np.intp]
-    fingerprints: NDArray[np.complex128]
-    leeways: NDArray[np.float64]
 
 
 def _shape(variable: Variable) -> Shape:
@@ -46,7 +38,7 @@ class Swaps:
         self._by_shape: dict[Shape, list[int]] = defaultdict(list)
         for variable, place in self._places.items():
             self._by_shape[_shape(variable)].append(place)
-        self._groups: dict[Shape, _Group] = {}
+        self._groups: dict[Shape, tuple[NDArray[Any], ...]] = {}
         self._tolerance = tolerance
 
     def lookalikes(self, actual: Variable, expected: Variable) -> dict[Variable, Step]:
@@ -75,14 +67,13 @@ class Swaps:
             eligible[self._places[expected]] = False
         return eligible
 
-    def _group(self, shape: Shape) -> _Group:
+    def _group(self, shape: Shape) -> tuple[NDArray[Any], ...]:
+        """The variables of one shape: their positions, fingerprints and tolerances."""
         if shape not in self._groups:
             members = [self._variables[place] for place in self._by_shape[shape]]
-            self._groups[shape] = _Group(
-                np.array(self._by_shape[shape], np.intp),
-                np.array([member.fingerprint for member in members], complex),
-                np.array([self._tolerance.bound(v) + _ROUNDING * v.scale for v in members]),
-            )
+            fingerprints = np.array([member.fingerprint for member in members])
+            leeways = np.array([self._tolerance.bound(v) + _ROUNDING * v.scale for v in members])
+            self._groups[shape] = np.array(self._by_shape[shape]), fingerprints, leeways
         return self._groups[shape]
 
     def _steps(self, places: Iterable[int]) -> dict[Variable, Step]:

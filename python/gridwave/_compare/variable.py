@@ -72,10 +72,8 @@ class Variable:
     def _finite(self, size: Callable[[NDArray[Any]], Any]) -> Iterator[tuple[Tile, NDArray[Any]]]:
         for tile in tiles(self.values.shape):
             sizes = size(widened(self.values[tile]))
-            yield (
-                tile,
-                sizes if np.isfinite(sizes.max()) else np.where(np.isfinite(sizes), sizes, 0),
-            )
+            all_finite = np.isfinite(sizes.max())
+            yield tile, sizes if all_finite else np.where(np.isfinite(sizes), sizes, 0)
 
     def sizes(self, size: Callable[[NDArray[Any]], Any] = np.abs) -> NDArray[np.float64]:
         """Of every element, with zero for NaN and Inf."""

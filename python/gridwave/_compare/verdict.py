@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import functools
 import math
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 
 from .measure import SINGLE_RTOL, Outcome, Tolerance, are_integers, measure
 from .report import Report
-from .search import Explanation
+from .search import Explainer, Explanation
 from .steps import CAUSES, Undone
 from .variable import Arrays, Index, Variable
 
@@ -67,11 +67,11 @@ def _flipped_axes(actual: Undone) -> tuple[int, ...]:
 
 
 class Verdict:
-    """`report` is the plain result at first, and `explained` adds to it."""
+    """`report` is the plain result at first, and `diagnosed` adds the causes."""
 
     def __init__(self, actual: Variable, expected: Variable, tolerance: Tolerance) -> None:
         self.actual, self.expected, self._tolerance = actual, expected, tolerance
-        self.worst: Index | None = None  # of the elements that fail
+        self.worst: Index = ()  # where the worst failing element is
         marked = None
         if actual.size != expected.size or actual.values.shape != expected.values.shape:
             text = f"MISMATCH: actual has shape {actual.shape}, expected has {expected.shape}"
@@ -110,12 +110,17 @@ class Verdict:
                 f"accounts for it, compare with rtol={rtol:g}"
             )
 
-    def explained(self, found: Explanation | None, allow: Collection[str]) -> Report:
+    def diagnosed(self, explainer: Explainer) -> Report:
+        actual, expected, found = self.actual, self.expected, None
+        if self.report.ok or not (actual.size and expected.size):
+            return self.report
+        if actual.values.ndim == expected.values.ndim or not self.is_only_reshaped:
+            found = explainer.explain(actual, expected, self.worst)
         steps = found.steps if found else ()
         causes = tuple(cause for cause in CAUSES if any(step.cause == cause for step in steps))
         report = replace(self.report, causes=causes)
         lines = [f"{'then ' * bool(i)}{step.cause}: {step.advice}" for i, step in enumerate(steps)]
-        if found and set(causes) <= set(allow):
+        if found and set(causes) <= explainer.allow:
             bound = self._tolerance.bound(found.expected.variable)
             outcome = measure(found.actual, found.expected, bound)
             after = _report(found.actual, found.expected, self._tolerance, outcome)

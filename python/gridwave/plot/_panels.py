@@ -46,19 +46,9 @@ def _plane_axes(plane: Plane, unit: str | None) -> tuple[_Axis, _Axis]:
     return _axis(f"x{suffix}", plane.x / size), _axis(f"y{suffix}", plane.y / size)
 
 
-def _show(
-    panel: Axes,
-    x: _Axis,
-    y: _Axis,
-    values: NDArray[Any],
-    title: str,
-    colours: str,
-    limits: tuple[float, float],
-) -> Colorbar:
-    colour_map = plt.get_cmap(colours).with_extremes(bad=_NOT_FINITE)
-    image = panel.pcolorfast(
-        x.edges, y.edges, values, cmap=colour_map, vmin=limits[0], vmax=limits[1]
-    )
+def _show(panel: Axes, x: _Axis, y: _Axis, values: Floats, title: str, **style: Any) -> Colorbar:
+    image = panel.pcolorfast(x.edges, y.edges, values, **style)
+    image.set_cmap(image.get_cmap().with_extremes(bad=_NOT_FINITE))
     # Shrinking must average colours: averaged phases would make a line of 0 at each wrap.
     plt.setp(image, interpolation="antialiased", interpolation_stage="rgba")
     is_oblong = not 1 / _MOST_OBLONG < np.ptp(x.edges) / np.ptp(y.edges) < _MOST_OBLONG
@@ -86,7 +76,8 @@ def draw(frames: list[tuple[str, NDArray[Any]]], plane: Plane | None, unit: str 
         peak = float(np.max(intensity, where=np.isfinite(intensity), initial=0)) or 1.0
         lost = np.count_nonzero(~np.isfinite(u))  # a few among many samples are too small to see
         title = f"|{name}|²" + (f" ({lost} NaN or Inf)" if lost else "")
-        _show(first, x, y, intensity, title, "inferno", (0, peak))
-        bar = _show(second, x, y, phase, f"phase of {name}", "twilight", (-np.pi, np.pi))
+        _show(first, x, y, intensity, title, cmap="inferno", vmin=0, vmax=peak)
+        title = f"phase of {name}"
+        bar = _show(second, x, y, phase, title, cmap="twilight", vmin=-np.pi, vmax=np.pi)
         bar.set_ticks([-np.pi, 0, np.pi], labels=["\N{MINUS SIGN}π", "0", "π"])
     return figure

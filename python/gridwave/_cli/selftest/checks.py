@@ -56,11 +56,8 @@ def transforms(device: str, rng: np.random.Generator) -> Iterator[Check]:
     half = whole[: len(whole) // 2 + 1]
     yield Check("fft.rfft_flat", partial(gw.fft.rfft_flat, x, shape, device=device), half)
     yield Check("fft.irfft_flat", partial(gw.fft.irfft_flat, half, shape, device=device), padded)
-    yield Check(
-        "fft.full_spectrum",
-        lambda: gw.fft.full_spectrum(gw.to_device(half, device=device), len(whole)),
-        whole,
-    )
+    upload = partial(gw.to_device, device=device)
+    yield Check("fft.full_spectrum", lambda: gw.fft.full_spectrum(upload(half), len(whole)), whole)
 
 
 def convolutions(device: str, rng: np.random.Generator) -> Iterator[Check]:
@@ -72,18 +69,11 @@ def convolutions(device: str, rng: np.random.Generator) -> Iterator[Check]:
     for method in ("direct", "fft"):
         convolve = partial(gw.convolve, method=method, device=device)
         yield Check(f"convolve, {method}", partial(convolve, a, kernel), convolve2d(a, kernel))
-        yield Check(
-            f"convolve integers, {method}",
-            partial(convolve, long, short),
-            np.convolve(long, short),
-            0,
-        )
+        work = partial(convolve, long, short)
+        yield Check(f"convolve integers, {method}", work, np.convolve(long, short), 0)
     circular = np.fft.ifft2(np.fft.fft2(a) * np.fft.fft2(kernel, a.shape))
-    yield Check(
-        "Convolver, circular",
-        lambda: gw.Convolver(kernel, a.shape, "circular", device=device)(a),
-        circular,
-    )
+    convolver = partial(gw.Convolver, kernel, a.shape, "circular", device=device)
+    yield Check("Convolver, circular", lambda: convolver()(a), circular)
 
     x, y, (xq, yq) = np.linspace(0, 1, 201) ** 2, np.linspace(0, 1, 150), rng.random((2, 5000))
     inside = RegularGridInterpolator((y, x), a)((yq, xq))
@@ -147,9 +137,8 @@ def files() -> Iterator[Check]:
     import scipy.io
 
     a, export = noise(np.random.default_rng(0), 20, 30), EXPORTS / "octave_screen.mat"
-    yield Check(
-        "matlab.load", lambda: gw.matlab.load(export)["Ez"], scipy.io.loadmat(export)["Ez"], 0
-    )
+    stored = scipy.io.loadmat(export)["Ez"]
+    yield Check("matlab.load", lambda: gw.matlab.load(export)["Ez"], stored, 0)
 
     def saved() -> Any:
         with tempfile.TemporaryDirectory() as folder:

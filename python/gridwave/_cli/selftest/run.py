@@ -13,7 +13,7 @@ import numpy as np
 from ..._arrays.settings import devices
 from ..._core import DeviceError
 from ..._runtime import registry
-from ..info import print_devices, print_software
+from ..info import print_environment
 from . import checks, screens
 from .check import Check
 
@@ -59,8 +59,7 @@ def _run(place: str, group: Iterable[Check]) -> list[bool]:
 def run_selftest() -> bool:
     """Whether every check passes."""
     start = time.perf_counter()
-    print_software()
-    print_devices()
+    print_environment()
     try:
         print(f"default  {registry.default().name}")
         outcomes = []
@@ -72,11 +71,7 @@ def run_selftest() -> bool:
         outcomes += _run(device, itertools.chain.from_iterable(groups))
     outcomes += _run("files", checks.files())
 
-    failures = outcomes.count(False)
-    summary = (
-        f"{failures} of {len(outcomes)} checks FAILED"
-        if failures
-        else f"All {len(outcomes)} checks passed"
-    )
+    failures, total = outcomes.count(False), len(outcomes)
+    summary = f"{failures} of {total} checks FAILED" if failures else f"All {total} checks passed"
     print(f"\n{summary} on {', '.join(devices())}, in {time.perf_counter() - start:.0f} s.")
     return not failures

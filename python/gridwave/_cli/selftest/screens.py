@@ -59,11 +59,7 @@ def sums(device: str, rng: np.random.Generator) -> Iterator[Check]:
     )
     kernel, back = kernels[gw.accumulate_screen], np.zeros(screen.shape, complex)
     back[..., _ROWS, _COLUMNS] = noise(rng, *kernel.shape[:2])
-    yield Check(
-        "ScreenPlan",
-        lambda: plan()(field[0])[..., _ROWS, _COLUMNS],
-        np.tensordot(kernel, field[0]),
-        1e-10,
-    )
+    forward = np.tensordot(kernel, field[0])
+    yield Check("ScreenPlan", lambda: plan()(field[0])[..., _ROWS, _COLUMNS], forward, 1e-10)
     adjoint = np.tensordot(back[..., _ROWS, _COLUMNS], kernel.conj())
     yield Check("ScreenPlan.adjoint", lambda: plan().adjoint(back), adjoint, 1e-10)

@@ -129,9 +129,8 @@ class _Decoder:
             return {name: self.decode(node, depth) for name, node in fields.items()}
         columns = [self._follow(_stored(node), depth) for node in fields.values()]
         rows = zip(*(column.T.flat for column in columns), strict=True)
-        return values.struct(
-            (dict(zip(fields, row, strict=True)) for row in rows), columns[0].shape
-        )
+        records = (dict(zip(fields, row, strict=True)) for row in rows)
+        return values.struct(records, columns[0].shape)
 
 
 def open_file(path: Path) -> Any:

@@ -82,11 +82,8 @@ def _open(matrix: Element) -> _Array:
     matlab_class = _CLASSES.get(flags & 0xFF)
     if matlab_class is None:
         raise ValueError(f"{flags & 0xFF} is not the code of a class")
-    shape = (
-        (1, 1)
-        if matlab_class == "opaque"
-        else tuple(map(int, next(children).numbers()[: _MOST_AXES + 1]))
-    )
+    lengths = (1, 1) if matlab_class == "opaque" else next(children).numbers()[: _MOST_AXES + 1]
+    shape = tuple(map(int, lengths))
     if not 2 <= len(shape) <= _MOST_AXES or min(shape) < 0:
         raise ValueError(f"{shape[:8]} is not a size")
     return _Array(matlab_class, flags, shape, next(children).name(), children, len(matrix.data))
@@ -137,10 +134,8 @@ def _char(array: _Array) -> object:
 def _items(array: _Array, each: int, depth: int) -> list[object]:
     """Of a cell or struct, with that many for each element. Reading stops at one too many."""
     count = each * math.prod(array.shape)
-    children = itertools.islice(
-        array.contents, count + 1 if count * _TAG_BYTES <= array.nbytes else 0
-    )
-    items = [_decode(child, depth) for child in children]
+    limit = count + 1 if count * _TAG_BYTES <= array.nbytes else 0
+    items = [_decode(child, depth) for child in itertools.islice(array.contents, limit)]
     if len(items) != count:
         held = "more" if len(items) > count else "less"
         raise ValueError(

@@ -68,10 +68,8 @@ class Dialect(NamedTuple):
         return self.for_numpy(row).split(self.separator)
 
     def values_with_commas(self, row: str) -> list[str]:
-        parts = (with_commas(field) for field in row.split(self.separator))
-        return [
-            digits for part in parts for digits in re.findall(r"[\d,]++", part) if "," in digits
-        ]
+        runs = re.findall(r"[\d,]++", " ".join(map(with_commas, row.split(self.separator))))
+        return [digits for digits in runs if "," in digits]
 
     def splits_complex(self, row: str) -> bool:
         """Whether the row has `1 -2i`, where a space may or may not separate two values."""

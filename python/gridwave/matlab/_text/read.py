@@ -47,9 +47,8 @@ def _check_decimal_commas(rows: _Lines, dialect: Dialect) -> None:
     if dialect.separator != ";" and all(map(_THOUSANDS.fullmatch, numbers)):
         example = dialect.values_with_commas(rows[with_comma[0]])[0]
         problem = f"the comma in {example!r} could mark decimals or thousands"
-        raise _LineError(
-            with_comma[0], f"{problem}; use a decimal point, or semicolons as separators"
-        )
+        advice = "use a decimal point, or semicolons as separators"
+        raise _LineError(with_comma[0], f"{problem}; {advice}")
 
 
 def _check_single_column(lines: _Lines) -> None:
@@ -58,9 +57,8 @@ def _check_single_column(lines: _Lines) -> None:
         for line, row in lines.items():
             if re.search(r",0\d|;", row):
                 problem = f"{plain(row)!r} could be two values, or one with a decimal comma"
-                raise _LineError(
-                    line, f"{problem}; use a decimal point, or a space after the comma"
-                )
+                advice = "use a decimal point, or a space after the comma"
+                raise _LineError(line, f"{problem}; {advice}")
 
 
 def _check_indents(lines: _Lines) -> None:
@@ -134,10 +132,8 @@ def _parse_any_notation(lines: _Lines, dialect: Dialect) -> TextMatrix:
 def read_text(path: Path) -> TextMatrix:
     text = path.read_text(encoding="utf-8-sig", errors="replace")  # a title's letters do not matter
     if "\0" in text:
-        advice = (
-            actual_format(path) or "save it as UTF-8 text, or name a MAT-file .mat and use load"
-        )
-        raise ValueError(f"{path} is binary or UTF-16; {advice}")
+        advice = "save it as UTF-8 text, or name a MAT-file .mat and use load"
+        raise ValueError(f"{path} is binary or UTF-16; {actual_format(path) or advice}")
     every_line = text.split("\n")
     del text
     lines = {line: row for line, row in enumerate(every_line, 1) if not _BLANK.fullmatch(row)}
