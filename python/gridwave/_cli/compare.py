@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from .._compare.check import compare_sides, read_rules
+from .._compare.engine import compare_sides, read_rules
 from .._compare.report import Report
 from .._compare.sides import read_side
 from .._frontend.files import replacing

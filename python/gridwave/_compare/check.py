@@ -1,78 +1,10 @@
-"""compare and assert_matches."""
+"""compare and assert_matches. Their machinery is imported on first use, for a quick start-up."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import NamedTuple
 
-import numpy as np
-
-from .._frontend import arguments
-from .measure import Tolerance
-from .report import Report, combine
-from .search import Explainer
-from .sides import Side, missing, read_side
-from .steps import CAUSES
-from .swaps import Swaps
-from .verdict import Verdict
-
-_NEVER_ALLOWED = {"scaled": "any factor", "border": "any values near the edges"}
-
-
-class Rules(NamedTuple):
-    tolerance: Tolerance
-    allow: frozenset[str]
-
-
-def _tolerance(value: float, name: str) -> float:
-    tolerance = arguments.number(value, name)
-    if tolerance < 0:
-        raise ValueError(f"{name} cannot be negative: {value}")
-    return tolerance
-
-
-def read_rules(rtol: float | None, atol: float, allow: str | Iterable[str]) -> Rules:
-    causes = [allow] if isinstance(allow, str) or not isinstance(allow, Iterable) else list(allow)
-    for cause in causes:
-        if isinstance(cause, str) and cause in _NEVER_ALLOWED:
-            raise ValueError(
-                f"allow cannot hold {cause!r}: it would excuse {_NEVER_ALLOWED[cause]}"
-            )
-        arguments.choice(cause, "allow", [name for name in CAUSES if name not in _NEVER_ALLOWED])
-    relative = None if rtol is None else _tolerance(rtol, "rtol")
-    return Rules(Tolerance(relative, _tolerance(atol, "atol")), frozenset(causes))
-
-
-def _compare_by_name(got: Side, wanted: Side, rules: Rules) -> Report:
-    if absent := [name for name in got.variables if name not in wanted.variables]:
-        raise missing(wanted, str(absent[0]))
-    numeric = {*wanted.variables, *wanted.containers_of_numbers()}
-    not_numbers = [name for name in got.unreadable if name in numeric]
-    if not_numbers := not_numbers + [name for name in got.containers if name in wanted.variables]:
-        raise TypeError(str(missing(got, not_numbers[0])))
-    verdicts = {
-        str(name): Verdict(variable, wanted.variables[name], rules.tolerance)
-        for name, variable in got.variables.items()
-    }
-    swaps = Swaps(
-        {name: verdict.expected for name, verdict in verdicts.items() if not verdict.report.ok},
-        {str(name): v for name, v in wanted.variables.items() if name not in verdicts},
-        rules.tolerance,
-    )
-    explainer = Explainer(swaps, *rules)
-    reports = {name: verdict.diagnosed(explainer) for name, verdict in verdicts.items()}
-    every_name = dict.fromkeys([*wanted.variables, *wanted.unreadable, *got.unreadable])
-    return combine(reports, [str(name) for name in every_name if name not in reports])
-
-
-def compare_sides(got: Side, wanted: Side, rules: Rules) -> Report:
-    got.require_no_hidden_numbers()
-    with np.errstate(all="ignore"):  # NaN and Inf are values like any other here
-        if None in got.variables or None in wanted.variables:
-            sides = got.only_variable(), wanted.without_records().only_variable()
-            explainer = Explainer(Swaps({}, {}, rules.tolerance), *rules)
-            return Verdict(*sides, rules.tolerance).diagnosed(explainer)
-        return _compare_by_name(got, wanted, rules)
+from .report import Report
 
 
 def compare(
@@ -94,6 +26,9 @@ def compare(
     The report names what explains a mismatch, such as "transposed" or "half-spectrum". It still
     fails unless all of those causes are in `allow`.
     """
+    from .engine import compare_sides, read_rules
+    from .sides import read_side
+
     rules = read_rules(rtol, atol, allow)
     wanted = read_side(expected, "expected")
     return compare_sides(read_side(actual, "actual", like=wanted), wanted, rules)

@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-import html
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from .._frontend.printing import printable
 from .._runtime.extras import require_matplotlib
-from .steps import CAUSES
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -54,6 +52,8 @@ class Report:
         return "\n".join(f"{name}: {text}" if name else text for name, text, _ in self._rows())
 
     def _repr_html_(self) -> str:
+        import html
+
         colours = {True: "#2e9e4f", False: "#d9372b", None: "#999"}
         style = "text-align:left;vertical-align:top;white-space:pre-wrap"
         rows = (
@@ -73,16 +73,3 @@ class Report:
 
         parts = sorted((self.variables or {"": self}).items(), key=lambda item: item[1].ok)
         return draw({printable(name): part._arrays for name, part in parts if part._arrays})
-
-
-def combine(variables: dict[str, Report], unchecked: list[str]) -> Report:
-    worst = max(variables.values(), key=lambda report: (not report.ok, report.error))
-    found = {cause for report in variables.values() for cause in report.causes}
-    return Report(
-        ok=worst.ok,
-        error=max(report.error for report in variables.values()),
-        index=worst.index,
-        causes=tuple(cause for cause in CAUSES if cause in found),
-        variables=variables,
-        unchecked=tuple(unchecked),
-    )

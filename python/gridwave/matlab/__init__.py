@@ -2,11 +2,8 @@
 
 from ._convolution import cconv, conv, conv2, convn, filter2
 from ._fft import fft, fft2, ifft, ifft2
+from ._files import load, readmatrix, save, writematrix
 from ._interp2 import interp2
-from ._mat.load import load
-from ._mat.save import save
-from ._text.read import readmatrix
-from ._text.write import writematrix
 
 __all__ = [
     "cconv",

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -105,14 +104,8 @@ def _about_objects(path: Path, objects: list[str]) -> str:
     )
 
 
-def load(path: str | os.PathLike[str], names: str | Iterable[str] | None = None) -> dict[str, Any]:
-    """The variables of a .mat file, v4 to v7.3, with MATLAB's shapes and classes.
-
-    A struct becomes a dict, a cell or struct array an object array, a row of characters a str,
-    and a sparse matrix a `scipy.sparse.csc_array`. Objects such as `string` and `table` are left
-    out with a warning, or raise if they are in `names`.
-    """
-    path = Path(path)
+def read_mat(path: Path, names: str | Iterable[str] | None) -> dict[str, Any]:
+    """The variables without MATLAB's objects, which give a warning, or an error if named."""
     variables = read_variables(path, [names] if isinstance(names, str) else names)
     asked_for = names is not None and any(isinstance(v, Unsupported) for v in variables.values())
     if objects := list(_drop_objects(variables, "", set())):

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import scipy.io
+import scipy.sparse
 from numpy.typing import NDArray
 
 from ..._frontend import arguments
@@ -34,8 +35,6 @@ class _Variable:
         self.has_code_units = False
 
     def convert(self, value: Any, label: str, depth: int = 0) -> object:
-        import scipy.sparse
-
         if isinstance(value, Mapping):
             return {
                 _name(name): self.convert(item, f"{label}.{name}", values.deeper(depth))
@@ -59,8 +58,6 @@ class _Variable:
         return characters.code_units(rows)
 
     def _sparse(self, value: Any, label: str) -> object:
-        import scipy.sparse
-
         dtype = bool if value.dtype == bool else np.result_type(value.dtype, float)
         value = value.reshape(1, -1) if value.ndim == 1 else value
         matrix = scipy.sparse.csc_array(value, dtype=dtype, copy=True)
@@ -115,19 +112,12 @@ def _name(name: object) -> str:
     return name
 
 
-def save(path: str | os.PathLike[str], variables: Mapping[str, object]) -> None:
-    """Writes a .mat file that MATLAB and Octave open. If it fails, an earlier file is kept.
-
-    A 1-D array becomes a row, a dict a struct, a str a row of characters, and an object array, or
-    a list of anything but numbers, a cell. Python's own integers become doubles.
-    """
-    import scipy.io
-
+def write_mat(path: Path, variables: Mapping[str, object]) -> None:
     if not isinstance(variables, Mapping):
         raise TypeError(f"variables must map names to values, not be a {type(variables).__name__}")
     converters = {_name(name): _Variable() for name in variables}
     converted = {name: converters[name].convert(item, name) for name, item in variables.items()}
-    with replacing(Path(path)) as (draft,):
+    with replacing(path) as (draft,):
         scipy.io.savemat(str(draft), converted, appendmat=False, long_field_names=True)
         if any(converter.has_code_units for converter in converters.values()):
             characters.relabel(draft, converted.values())

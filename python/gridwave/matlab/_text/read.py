@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import re
 from contextlib import suppress
 from pathlib import Path
@@ -164,18 +163,3 @@ def join_parts(real: NDArray[Any], imag: NDArray[Any], paths: tuple[Path, Path])
     joined = real.astype(np.complex64 if real.dtype == imag.dtype == np.float32 else np.complex128)
     joined.imag = imag
     return joined
-
-
-def readmatrix(
-    path: str | os.PathLike[str], imag: str | os.PathLike[str] | None = None
-) -> NDArray[Any]:
-    """A 2-D array from a text file. `imag` names a second file with the imaginary parts.
-
-    Values are real or like `1+2i`, `1 + 2i` or `(1,2)`, and separated by commas, semicolons, tabs,
-    bars or spaces. Titles above them and blank lines are passed over. Any other line that is not a
-    full row of numbers raises, as does a comma whose meaning is in doubt.
-    """
-    values = read_text(Path(path)).values
-    if imag is None:
-        return values
-    return join_parts(values, read_text(Path(imag)).values, (Path(path), Path(imag)))

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import csv
 import io
-import os
 import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -82,24 +81,11 @@ def _lines(matrix: NDArray[Any]) -> Iterator[str]:
         yield ",".join(map(spell, row.tolist())).replace("nan", "NaN").replace("inf", "Inf")
 
 
-def writematrix(
-    path: str | os.PathLike[str],
-    a: Operand,
-    imag: str | os.PathLike[str] | None = None,
-    header: str | Iterable[str] | None = None,
-) -> None:
-    """Writes comma-separated text that reads back bit for bit. A 1-D array becomes a row.
-
-    Complex values are written like `1+2i`, unless `imag` names a second file for the imaginary
-    parts. `header` is a title or the columns' names; a line of it that could be taken for data
-    gets a leading `%`, and a cell that a spreadsheet would take for a formula a leading `'`. If
-    writing fails, earlier files are kept.
-    """
+def write_text(paths: list[Path], a: Operand, header: str | Iterable[str] | None) -> None:
+    """With two paths, the second gets the imaginary parts."""
     matrix = _matrix(a)
     title = _header_lines(header, matrix.shape[1])
-    paths, parts = [Path(path)], [matrix]
-    if imag is not None:
-        paths, parts = [Path(path), Path(imag)], [matrix.real, matrix.imag]
+    parts = [matrix] if len(paths) == 1 else [matrix.real, matrix.imag]
     with replacing(*paths) as drafts:
         for draft, part in zip(drafts, parts, strict=True):
             with draft.open("w", encoding="utf-8") as file:
