@@ -12,16 +12,16 @@ import pytest
 _FIXTURE = "gridwave_device"
 
 
-def _names_it(names: str | Sequence[str]) -> bool:
+def _names_fixture(names: str | Sequence[str]) -> bool:
     return _FIXTURE in (names.replace(",", " ").split() if isinstance(names, str) else names)
 
 
 def _refuse_later_hooks(metafunc: pytest.Metafunc) -> None:
-    """pytest's own complaint of a duplicate would not say whose the other is."""
+    """Fails clearly if a later hook parametrizes the fixture: pytest's error names no plugin."""
     parametrize = metafunc.parametrize
 
     def checked(argnames: str | Sequence[str], *arguments: Any, **options: Any) -> None:
-        if _names_it(argnames):
+        if _names_fixture(argnames):
             pytest.fail(
                 f"a pytest_generate_tests hook parametrizes {_FIXTURE} after gridwave's plugin "
                 "has; mark that hook with @pytest.hookimpl(tryfirst=True)",
@@ -33,11 +33,11 @@ def _refuse_later_hooks(metafunc: pytest.Metafunc) -> None:
 
 
 def _has_own_devices(metafunc: pytest.Metafunc) -> bool:
-    """Whether a hook, the test or the project's own fixture of this name lists them."""
+    """Whether a hook, a mark or the project's own fixture of this name already lists devices."""
     if any(_FIXTURE in call.indices for call in metafunc._calls):
         return True
     marks = metafunc.definition.iter_markers("parametrize")
-    if any(_names_it(mark.kwargs.get("argnames") or mark.args[0]) for mark in marks):
+    if any(_names_fixture(mark.kwargs.get("argnames") or mark.args[0]) for mark in marks):
         return True
     return any(found.params is not None for found in metafunc._arg2fixturedefs.get(_FIXTURE, ()))
 
@@ -50,7 +50,7 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
 
     devices, asked = gridwave.devices(), os.environ.get("GRIDWAVE_DEVICE")
     if asked and not any(asked in (name, name.partition(":")[0]) for name in devices):
-        devices.append(asked)  # so that it fails, where leaving it out would pass
+        devices.append(asked)  # an unusable device must fail the test, not be left out
     metafunc.parametrize(_FIXTURE, devices, indirect=True)
     _refuse_later_hooks(metafunc)
 

@@ -1,4 +1,4 @@
-"""What `gridwave info` says, and a self-test's report starts with."""
+"""The versions and devices that `gridwave info` and `gridwave selftest` print."""
 
 from __future__ import annotations
 
@@ -34,7 +34,7 @@ def _gpu_status(name: str) -> str:
     return f"works: {', '.join(facts)}"
 
 
-def _kernel_fact(file: str, pattern: str) -> str:
+def _search_proc_file(file: str, pattern: str) -> str:
     with suppress(OSError):
         if found := re.search(pattern, Path(file).read_text("utf-8")):
             return found[1]
@@ -52,12 +52,12 @@ def _cuda() -> str:
         major, minor = libraries.toolkit_version()
     except ModuleNotFoundError:
         return "without CUDA"
-    driver = _kernel_fact("/proc/driver/nvidia/version", r"\s(\d+\.[\d.]+)\s")
+    driver = _search_proc_file("/proc/driver/nvidia/version", r"\s(\d+\.[\d.]+)\s")
     return f"with CUDA {major}.{minor}; the NVIDIA driver is {driver}"
 
 
 def print_environment() -> None:
-    processor = _kernel_fact("/proc/cpuinfo", r"model name\s*: (.*)")
+    processor = _search_proc_file("/proc/cpuinfo", r"model name\s*: (.*)")
     settings = [f"{name}={os.environ[name]}" for name in _SETTINGS if name in os.environ]
     print(f"gridwave {__version__}, Python {platform.python_version()}, {platform.platform()}")
     print(f"built    {_cuda()}")

@@ -11,15 +11,15 @@ from .._runtime.view import Shape
 from .steps import Sample, Step
 from .variable import Index, Tile
 
-_LEAST_SHARE = 1 / 3  # of the strips that must fail; a few strays near an edge are no border
+_MIN_FAILING = 1 / 3  # of the elements in the strips; a few outliers are not a border
 
 
-def core(shape: Shape) -> Tile:
-    """What is left within the widest border: the middle half of each axis."""
+def interior(shape: Shape) -> Tile:
+    """The middle half of each axis, which is what the widest border leaves."""
     return tuple(slice(length // 4, length - length // 4) for length in shape)
 
 
-def _excuse_outside(kept: Tile, sample: Sample, index: Index) -> Sample:
+def _ignore_outside(kept: Tile, sample: Sample, index: Index) -> Sample:
     slack = sample.slack
     for i, part in zip(index, kept, strict=True):
         slack = np.where((i >= part.start) & (i < part.stop), slack, np.inf)
@@ -32,16 +32,16 @@ def _step(shape: Shape, kept: Tile) -> Step:
         f"[{inside}] matches and only the edges differ: "
         "check the padding, the boundary rule and the limits of loops"
     )
-    return Step("border", advice, shape, change=partial(_excuse_outside, kept))
+    return Step("border", advice, shape, change=partial(_ignore_outside, kept))
 
 
 def widest(shape: Shape) -> Step:
-    return _step(shape, core(shape))
+    return _step(shape, interior(shape))
 
 
 def narrowest(failing: NDArray[np.bool_]) -> Step | None:
-    """The border that these failures make, if they make one."""
-    middle, kept = core(failing.shape), []
+    """The narrowest border that holds every failing element, or None if they form no border."""
+    middle, kept = interior(failing.shape), []
     for axis, length in enumerate(failing.shape):
         band = failing[(*middle[:axis], slice(None), *middle[axis + 1 :])]
         layers = np.flatnonzero(band.any(axis=tuple(set(range(failing.ndim)) - {axis})))
@@ -50,6 +50,7 @@ def narrowest(failing: NDArray[np.bool_]) -> Step | None:
             return None
         kept.append(slice(int(before.max(initial=-1)) + 1, int(after.min(initial=length))))
     inside = failing[tuple(kept)]
-    if inside.any() or np.count_nonzero(failing) < _LEAST_SHARE * (failing.size - inside.size):
+    strips = failing.size - inside.size
+    if inside.any() or np.count_nonzero(failing) < _MIN_FAILING * strips:
         return None
     return _step(failing.shape, tuple(kept))

@@ -79,6 +79,7 @@ def _compare_by_name(got: Side, wanted: Side, rules: Rules) -> Report:
 
 
 def compare_sides(got: Side, wanted: Side, rules: Rules) -> Report:
+    """By name, unless a side is a bare array, which is paired with the other's only variable."""
     got.require_no_hidden_numbers()
     with np.errstate(all="ignore"):  # NaN and Inf are values like any other here
         if None in got.variables or None in wanted.variables:

@@ -1,4 +1,4 @@
-"""The causes that have only a few forms, which can all be tried."""
+"""The causes with so few variants that all can be tried: transposes, fftshifts and the like."""
 
 from __future__ import annotations
 
@@ -26,14 +26,14 @@ _RESHAPES: dict[tuple[_Order, _Order], str] = {  # by the order of reading, and 
 
 
 def axis_sets(shape: Shape) -> list[_Axes]:
-    """Those that an operation is likely to have covered: all, one, the first two, the last two."""
+    """The axes that an operation is likely to have covered: all, one, the first or last two."""
     axes = tuple(axis for axis, length in enumerate(shape) if length > 1)
     likely = [axes, *((axis,) for axis in axes), axes[:2], axes[-2:]]
     return [chosen for chosen in dict.fromkeys(likely) if chosen]
 
 
 def _axes_argument(shape: Shape, axes: _Axes) -> str:
-    """None for a vector, which the user may hold as a row or as a column."""
+    """For the code in a step's advice. Empty for a vector, which may be a row or a column."""
     return "" if len(shape) == 1 else f", {axes}"
 
 
@@ -67,13 +67,13 @@ def _column_majors(shape: Shape, new: Shape) -> Iterator[Step]:
 
 
 def _reshaped_via(old: Shape, matrix: Shape, new: Shape, fill: _Order, index: Index) -> Index:
-    """Into the matrix in the other order than `fill`, and out of it in that."""
+    """Reshapes `old` to `matrix` in the order opposite to `fill`, then to `new` in order `fill`."""
     read: _Order = "C" if fill == "F" else "F"
     return _reshaped(matrix, fill, new, fill, _reshaped(old, read, matrix, read, index))
 
 
-def lost_matrices(shape: Shape, new: Shape) -> Iterator[Step]:
-    """Both sides were reshaped from a matrix that neither shows, as by A.ravel() and A(:)."""
+def via_unknown_matrix(shape: Shape, new: Shape) -> Iterator[Step]:
+    """For sides such as A.ravel() and A(:), where neither has A's shape: a step for each guess."""
     size = math.prod(shape)
     lengths = np.arange(2, math.isqrt(size) + 1)
     short = lengths[size % lengths == 0].tolist() if size == math.prod(new) else []
@@ -83,7 +83,7 @@ def lost_matrices(shape: Shape, new: Shape) -> Iterator[Step]:
         source = partial(_reshaped_via, new, matrix, shape, "C")
         target = partial(_reshaped_via, shape, matrix, new, "F")
         # Ranked lower, because among so many shapes one may fit sparse data by chance.
-        yield Step("column-major", _COLUMNS_FIRST + code, new, source, target, oddity=1)
+        yield Step("column-major", _COLUMNS_FIRST + code, new, source, target, penalty=1)
 
 
 def _negated(shape: Shape, axes: _Axes, index: Index) -> Index:
@@ -110,14 +110,14 @@ def _roll(cause: str, advice: str, shape: Shape, shifts: Sequence[int]) -> Step:
 
 
 def shift(shape: Shape, shifts: Sequence[int]) -> Step:
-    """`shifts` are np.roll's."""
+    """The step that rolls each axis by its entry in `shifts`, as np.roll does."""
     axes = tuple(axis for axis, count in enumerate(shifts) if count)
     counts = tuple(shifts[axis] for axis in axes)
     code = f"np.roll(actual, {counts if axes[1:] else counts[0]}{_axes_argument(shape, axes)})"
     step = _roll("shifted", f"every element is out of place alike: use {code}", shape, shifts)
     # On symmetric data a reversal does the same, but being off by one is likelier.
     off_by_one = all(abs(shifts[axis]) == 1 and shape[axis] > 3 for axis in axes)
-    return replace(step, oddity=-off_by_one)
+    return replace(step, penalty=-off_by_one)
 
 
 def _fftshifts(shape: Shape) -> Iterator[Step]:
@@ -130,8 +130,8 @@ def _fftshifts(shape: Shape) -> Iterator[Step]:
             yield _roll("fftshift", advice, shape, [sign * half for half in halves])
 
 
-def _mirror(whole: Shape, axes: _Axes, side: str) -> Step:
-    """The last of `axes` is the halved one."""
+def _full_spectrum(whole: Shape, axes: _Axes, side: str) -> Step:
+    """The step that completes a half spectrum to shape `whole`. The last of `axes` is halved."""
     halved = axes[-1]
     bins = whole[halved] // 2 + 1
 
@@ -154,14 +154,14 @@ def _mirror(whole: Shape, axes: _Axes, side: str) -> Step:
 
 
 def half_spectra(shape: Shape, other: Shape, side: str) -> Iterator[Step]:
-    """The ways to complete `side`, of that shape, to the size of the other."""
+    """The ways to complete a half spectrum of `shape` to as many elements as `other` has."""
     for halved, bins in enumerate(shape):
         for length in (2 * bins - 2, 2 * bins - 1):
             whole = (*shape[:halved], length, *shape[halved + 1 :])
             if length > bins and math.prod(whole) == math.prod(other):
                 sets = [(halved,), *(axes for axes in axis_sets(whole) if halved in axes)]
                 for axes in dict.fromkeys(sets):
-                    yield _mirror(whole, (*(a for a in axes if a != halved), halved), side)
+                    yield _full_spectrum(whole, (*(a for a in axes if a != halved), halved), side)
 
 
 def _conjugate(sample: Sample, index: Index) -> Sample:
@@ -176,7 +176,7 @@ def _swap_parts(sample: Sample, index: Index) -> Sample:
 
 
 def fixed_steps(shape: Shape, wanted: Shape, *, is_complex: bool) -> list[Step]:
-    """For an actual of that shape. Some reach the wanted one only with a second step."""
+    """The steps that depend only on actual's `shape`. Some need a second to reach `wanted`."""
     new = wanted if math.prod(wanted) == math.prod(shape) else shape
     steps = [*_transposes(shape), *_column_majors(shape, new)]
     if is_complex:

@@ -1,4 +1,4 @@
-"""Taking nested values apart, so that no number in them goes unseen.
+"""Flattening nested values into named arrays, so that no number in them goes unchecked.
 
 Every value is one of four things: numbers, a container, something listed here as free of numbers,
 or opaque. Opaque is the default, so a type that nobody thought of is refused and not passed over.
@@ -49,7 +49,7 @@ def variable(value: object, label: str) -> Variable:
 
 
 def fields_of(value: Any) -> Mapping[Any, object] | None:
-    """Of what stands for a struct. A structured array is a struct of arrays."""
+    """The fields of a struct-like value, else None. A structured array is a struct of arrays."""
     if isinstance(value, Mapping):
         return value
     if isinstance(value, np.ndarray | np.void):
@@ -66,7 +66,7 @@ def fields_of(value: Any) -> Mapping[Any, object] | None:
 
 
 def _items_of(value: object) -> NDArray[Any] | None:
-    """Of what can stand for a cell or a struct array."""
+    """The items of a value that can stand for a cell or a struct array, else None."""
     if isinstance(value, list | tuple | deque):
         return np.fromiter(value, object)
     if isinstance(value, np.ndarray) and (value.dtype == object or value.dtype.names):
@@ -100,13 +100,13 @@ class Walk:
     """Names each field and item as a variable.
 
     A list may be an array or a cell, a named tuple a struct too, and a structured array a struct
-    array. Each is taken as the other side has it, which `like` says.
+    array. Each is read as the other side has it: `like` holds the other side's containers.
     """
 
     def __init__(self, label: str, like: Containers) -> None:
         self._label, self._like = label, like
         self.containers: Containers = {}
-        self.records: list[str] = []  # those that are neither mappings nor object arrays
+        self.records: list[str] = []  # the containers that are neither mappings nor object arrays
 
     def leaves(
         self, value: Any, name: str, depth: int = 0
@@ -124,6 +124,7 @@ class Walk:
                 yield from self.leaves(part, part_name, deeper(depth))
 
     def _parts(self, value: Any, name: str) -> Collection[tuple[str, object]] | None:
+        """The named fields or items of a container, or None for a leaf."""
         items, shape = _items_of(value), self._like.get(name)
         is_named_tuple = isinstance(value, tuple) and hasattr(value, "_asdict")
         if items is not None and items is not value and items.size and _is_free_of_numbers(value):

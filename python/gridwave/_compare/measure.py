@@ -8,15 +8,18 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .steps import Sample, Undone
-from .variable import Index, Tile, Variable, tiles, widened
+from .steps import Corrected, Sample
+from .variable import Index, Tile, Variable, promoted, tiles
 
 DOUBLE_RTOL = 1e-9
 SINGLE_RTOL = 1e-5
 
 
-def _same_oddity(a: NDArray[Any], b: NDArray[Any]) -> NDArray[np.bool_]:
-    """Part by part, except that arithmetic spreads a NaN to the other part in some programs."""
+def _same_nan_or_inf(a: NDArray[Any], b: NDArray[Any]) -> NDArray[np.bool_]:
+    """Real and imaginary parts must both agree, but NaN+NaNi equals any value with a NaN part.
+
+    Some programs spread a NaN from one part to the other.
+    """
     parts = (a.real, b.real), (a.imag, b.imag)
     alike = np.all([(x == y) | (np.isnan(x) & np.isnan(y)) for x, y in parts], axis=0)
     spread = np.any([np.isnan(z.real) & np.isnan(z.imag) for z in (a, b)], axis=0)
@@ -29,11 +32,11 @@ def are_integers(actual: NDArray[Any], expected: NDArray[Any]) -> bool:
 
 def _differences(actual: NDArray[Any], expected: NDArray[Any]) -> NDArray[Any]:
     """Zero where both have the same NaN or Inf, and inf where only one has."""
-    differences: NDArray[Any] = np.abs(widened(actual) - widened(expected))
+    differences: NDArray[Any] = np.abs(promoted(actual) - promoted(expected))
     if are_integers(actual, expected):  # a double cannot tell large ones apart
         return np.asarray(np.maximum(differences, actual != expected))
     if not np.isfinite(differences.max()):
-        same = _same_oddity(actual, expected)
+        same = _same_nan_or_inf(actual, expected)
         return np.where(np.isfinite(differences), differences, np.where(same, 0, np.inf))
     return differences
 
@@ -50,47 +53,49 @@ class Tolerance(NamedTuple):
         return self.atol + self.rtol_for(expected) * expected.scale
 
 
-def judge(actual: Sample, expected: Sample, bound: float) -> tuple[NDArray[Any], NDArray[np.bool_]]:
+def check(actual: Sample, expected: Sample, bound: float) -> tuple[NDArray[Any], NDArray[np.bool_]]:
     """Each element's difference, and whether it fails."""
     differences = _differences(actual.values, expected.values)
     bound = 0.0 if are_integers(actual.values, expected.values) else bound
     return differences, differences > bound + actual.slack + expected.slack
 
 
-def judge_tiles(
-    actual: Undone, expected: Undone, bound: float
+def check_tiles(
+    actual: Corrected, expected: Corrected, bound: float
 ) -> Iterator[tuple[Tile, NDArray[Any], NDArray[np.bool_]]]:
     for tile in tiles(expected.shape):
-        yield tile, *judge(actual.at(tile), expected.at(tile), bound)
+        yield tile, *check(actual.at(tile), expected.at(tile), bound)
 
 
-def within(tile: Tile, index: Index) -> Index:
+def array_index(tile: Tile, index: Index) -> Index:
     """From positions in a tile to positions in the array."""
     return tuple(np.atleast_1d(i) + part.start for i, part in zip(index, tile, strict=True))
 
 
-class Extreme(NamedTuple):
+class Maximum(NamedTuple):
+    """The largest difference in the tiles seen so far, and its index."""
+
     difference: float = -1.0
     place: Index = ()
 
-    def or_from(self, tile: Tile, differences: NDArray[Any]) -> Extreme:
+    def updated(self, tile: Tile, differences: NDArray[Any]) -> Maximum:
         if differences.max() <= self.difference:
             return self
         place: Any = np.unravel_index(differences.argmax(), differences.shape)
-        return Extreme(float(differences[place]), within(tile, place))
+        return Maximum(float(differences[place]), array_index(tile, place))
 
 
 class Outcome(NamedTuple):
-    largest: Extreme
+    largest: Maximum
     failures: int
-    worst_failure: Extreme  # not the largest, where each element has its own bound
+    worst_failure: Maximum  # may differ from `largest`, since each element has its own bound
 
 
-def measure(actual: Undone, expected: Undone, bound: float) -> Outcome:
-    largest, failures, worst = Extreme(), 0, Extreme()
-    for tile, differences, failing in judge_tiles(actual, expected, bound):
-        largest = largest.or_from(tile, differences)
+def measure(actual: Corrected, expected: Corrected, bound: float) -> Outcome:
+    largest, failures, worst = Maximum(), 0, Maximum()
+    for tile, differences, failing in check_tiles(actual, expected, bound):
+        largest = largest.updated(tile, differences)
         if count := int(np.count_nonzero(failing)):
             failures += count
-            worst = worst.or_from(tile, np.where(failing, differences, -1))
+            worst = worst.updated(tile, np.where(failing, differences, -1))
     return Outcome(largest, failures, worst)

@@ -13,11 +13,11 @@ from numpy.typing import NDArray
 from .._runtime.view import Shape
 from .variable import Arrays
 
-_MOST_VARIABLES = 4
+_MAX_VARIABLES = 4
 
 
 def _plane(shape: Shape, worst: tuple[int, ...] | None) -> tuple[int | slice, ...]:
-    """The index of the two longest axes, through the worst element."""
+    """The index of the slice along the two longest axes that passes through the worst element."""
     shown = np.argsort(shape, kind="stable")[-2:] if all(shape) else range(len(shape))
     through = worst or (0,) * len(shape)
     return tuple(slice(None) if axis in shown else i for axis, i in enumerate(through))
@@ -68,7 +68,7 @@ def _draw_row(panels: list[Axes], label: str, arrays: Arrays) -> None:
 
 
 def draw(variables: dict[str, Arrays]) -> Figure:
-    shown = list(variables)[:_MOST_VARIABLES]
+    shown = list(variables)[:_MAX_VARIABLES]
     rows = [row for name in shown for row in _rows(name, variables[name])]
     size = 12, 0.4 + 2.8 * len(rows)
     figure, grid = plt.subplots(len(rows), 3, figsize=size, layout="constrained", squeeze=False)

@@ -16,13 +16,13 @@ _FEW_BITS = 16
 
 
 def _fit_in(bits: int, numbers: NDArray[np.float64]) -> NDArray[np.bool_]:
-    """Nearly, since a division by a factor may have come between."""
+    """Whether each mantissa fits in `bits` bits, but for the rounding of undoing a scale factor."""
     scaled = np.frexp(numbers)[0] * 2.0**bits
     return np.asarray(abs(scaled - np.rint(scaled)) < 1e-13 * 2.0**bits)
 
 
 def look_single(values: NDArray[Any]) -> bool:
-    """Whether they were rounded to single precision, rather than being short or whole anyway."""
+    """Whether the values were rounded to float32. Integers and short fractions fit it anyway."""
     if values.dtype.char in "fF" or values.dtype.kind in "biu":
         return values.dtype.char in "fF"
     parts = np.concatenate([values.real, values.imag]).astype(float)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
@@ -34,19 +35,17 @@ class Report:
     causes: tuple[str, ...] = ()
     variables: dict[str, Report] = field(default_factory=dict)
     unchecked: tuple[str, ...] = ()
-    _text: str = ""  # for one variable
+    _text: str = ""  # empty if there are `variables`, which each have their own
     _arrays: Arrays | None = field(default=None, compare=False)
 
     def __bool__(self) -> bool:
         return self.ok
 
-    def _rows(self) -> list[tuple[str, str, bool | None]]:
-        rows: list[tuple[str, str, bool | None]]
+    def _rows(self) -> Sequence[tuple[str, str, bool | None]]:
         parts = self.variables or {"": self}
         rows = [(printable(name), part._text, part.ok) for name, part in parts.items()]
-        if self.unchecked:
-            rows.append(("not checked", printable(", ".join(self.unchecked)), None))
-        return rows
+        unchecked = "not checked", printable(", ".join(self.unchecked)), None
+        return [*rows, unchecked] if self.unchecked else rows
 
     def __repr__(self) -> str:
         return "\n".join(f"{name}: {text}" if name else text for name, text, _ in self._rows())

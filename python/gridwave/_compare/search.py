@@ -14,83 +14,87 @@ import numpy as np
 
 from .._runtime.view import Shape
 from . import border, factors, layouts, precision, shifts
-from .measure import Tolerance, judge, judge_tiles, within
-from .steps import CAUSES, Step, Undone
+from .measure import Tolerance, array_index, check, check_tiles
+from .steps import CAUSES, Corrected, Step
 from .swaps import Swaps
 from .variable import Index, Variable
 
 _RANDOM_PROBES = 96
-_WASTED_PASSES = 6  # over the arrays, on candidates that fail in the end; then the search stops
-_WASTED_ELEMENTS = 1 << 22  # or this many, if that is more
+# The search gives up once full checks have read the arrays this many times over.
+_MAX_FAILED_PASSES = 6
+_MIN_BUDGET = 1 << 22  # elements that full checks may read, however small the arrays
 _SEARCHES_OF_ALL_PAIRS = 16
-_LEAST_DISTINCT = 3  # values within a border, or a second cause could fit them by chance
+_MIN_DISTINCT = 3  # values inside a border; with fewer, a second cause could fit them by chance
 
 
 class Explanation(NamedTuple):
     steps: tuple[Step, ...]
-    actual: Undone
-    expected: Undone
+    actual: Corrected
+    expected: Corrected
 
     def rank(self) -> tuple[int, list[int]]:
-        oddity = sum(step.oddity for step in self.steps)
-        return oddity, sorted((CAUSES.index(step.cause) for step in self.steps), reverse=True)
+        penalty = sum(step.penalty for step in self.steps)
+        return penalty, sorted((CAUSES.index(step.cause) for step in self.steps), reverse=True)
 
 
-def _joined(shape: Shape, *indices: Index) -> Index:
-    """In their order, and each place once."""
+def _union(shape: Shape, *indices: Index) -> Index:
+    """The indices concatenated in order, without duplicates."""
     places = np.concatenate([np.ravel_multi_index(index, shape) for index in indices])
     return np.unravel_index(list(dict.fromkeys(places.tolist())), shape)
 
 
-def _probes_of(expected: Undone) -> Index:
-    """Its largest elements, then a spread of others."""
+def _probes_of(expected: Corrected) -> Index:
+    """The indices of the largest elements, then of a fixed random sample."""
     shape, size = expected.shape, math.prod(expected.shape)
     spread = np.random.default_rng(0).choice(size, min(size, _RANDOM_PROBES), replace=False)
-    return _joined(
-        shape, expected.place(expected.variable.largest), np.unravel_index(spread, shape)
-    )
+    return _union(shape, expected.place(expected.variable.largest), np.unravel_index(spread, shape))
 
 
 class _Search:
-    """Against one form of expected: itself, or what `given` made of it."""
+    """Looks for steps that turn `actual` into `expected`.
+
+    `given` are steps already taken on the expected side: completing its half spectrum, or putting
+    another variable in its place. They count among the causes.
+    """
 
     def __init__(
-        self, actual: Variable, expected: Undone, tolerance: Tolerance, *given: Step
+        self, actual: Variable, expected: Corrected, tolerance: Tolerance, *given: Step
     ) -> None:
-        self.actual, self.expected, self.given = Undone(actual), expected, given
+        self.actual, self.expected, self.given = Corrected(actual), expected, given
         self.bound = tolerance.bound(expected.variable)
         self.probes = _probes_of(expected)
-        self._suspects: Index = tuple(np.empty(0, np.intp) for _ in actual.values.shape)
-        self._budget = max(_WASTED_PASSES * actual.size, _WASTED_ELEMENTS)
+        self._actual_probes: Index = tuple(np.empty(0, np.intp) for _ in actual.values.shape)
+        self._budget = max(_MAX_FAILED_PASSES * actual.size, _MIN_BUDGET)
 
-    def suspect(self, actual: Undone, place: Index) -> None:
-        """An element that failed becomes a probe, on both sides."""
-        self.probes = _joined(self.expected.shape, self.probes, place)
-        self._suspects = _joined(self.actual.shape, self._suspects, actual.origin(place))
+    def add_probe(self, actual: Corrected, place: Index) -> None:
+        """Makes a failed element a probe on both sides, so later candidates are tried on it."""
+        self.probes = _union(self.expected.shape, self.probes, place)
+        self._actual_probes = _union(self.actual.shape, self._actual_probes, actual.origin(place))
 
     @functools.cached_property
     def _landmarks(self) -> list[shifts.Landmark]:
         actual, expected = self.actual.variable, self.expected.variable
         if not expected.scale:
             return []
-        leeway = self.bound + float(np.max(self.expected.at(self.probes).slack))
-        return shifts.landmarks(actual, expected, leeway)
+        margin = self.bound + float(np.max(self.expected.at(self.probes).slack))
+        return shifts.landmarks(actual, expected, margin)
 
     def _fitted(
-        self, actual: Undone, expected: Undone, probes: Index, causes: Collection[str]
+        self, actual: Corrected, expected: Corrected, probes: Index, causes: Collection[str]
     ) -> Iterator[Step]:
+        """The steps whose factor or shift is estimated from the data."""
         if "scaled" in causes:
             samples = actual.at(probes), expected.at(probes)
             yield from factors.scalings(*samples, self.bound, expected.shape)
         if "shifted" in causes and self._landmarks:
             yield from shifts.shifts(actual, expected, self._landmarks, probes, self.bound)
 
-    def _looks_single(self, actual: Undone) -> bool:
+    def _looks_single(self, actual: Corrected) -> bool:
         stored = self.actual.at(actual.origin(self.probes))
         samples = stored, actual.at(self.probes), self.expected.at(self.probes)
         return any(precision.look_single(sample.values) for sample in samples)
 
-    def _next_steps(self, actual: Undone, causes: Collection[str]) -> Iterator[Step]:
+    def _next_steps(self, actual: Corrected, causes: Collection[str]) -> Iterator[Step]:
         shape, wanted = actual.shape, self.expected.shape
         is_complex = any(np.iscomplexobj(side.variable.values) for side in (actual, self.expected))
         steps = [*layouts.fixed_steps(shape, wanted, is_complex=is_complex), border.widest(shape)]
@@ -107,14 +111,14 @@ class _Search:
         for first in self._next_steps(self.actual, causes):
             if count == 1:
                 yield (first,)
-            elif first.cause != "single-precision":  # its slack is in expected's scale
+            elif first.cause != "single-precision":  # goes last: its slack is in expected's units
                 rest = self._next_steps(self.actual.then(first), causes - {first.cause})
                 yield from ((first, second) for second in rest)
             # These do not commute with a shift or a complex factor, which may have to come first.
             if count == 2 and first.cause in ("column-major", "half-spectrum"):
                 yield from ((fitted, first) for fitted in self._fitted_before(first, causes))
         if count == 1 and "column-major" in causes:  # too many to try in pairs
-            steps = layouts.lost_matrices(self.actual.shape, self.expected.shape)
+            steps = layouts.via_unknown_matrix(self.actual.shape, self.expected.shape)
             yield from ((step,) for step in steps)
 
     def _fitted_before(self, step: Step, causes: Collection[str]) -> Iterator[Step]:
@@ -123,7 +127,7 @@ class _Search:
             yield from self._fitted(self.actual, expected, _probes_of(expected), causes)
 
     def candidates(self, count: int, causes: set[str]) -> Iterator[Explanation]:
-        """Of `count` causes in all."""
+        """The explanations that pass at the probes and have `count` causes, `given` included."""
         given = {step.cause for step in self.given}
         if given <= causes:
             for steps in self._sequences(count - len(given), causes - given):
@@ -132,28 +136,29 @@ class _Search:
                     yield found
 
     def _is_plausible(self, found: Explanation) -> bool:
-        probes = tuple(map(np.append, self.probes, found.actual.place(self._suspects)))
+        probes = tuple(map(np.append, self.probes, found.actual.place(self._actual_probes)))
         got, wanted = found.actual.at(probes), self.expected.at(probes)
-        if judge(got, wanted, self.bound)[1].any():
+        if check(got, wanted, self.bound)[1].any():
             return False
         if all(step.cause != "border" for step in found.steps):
             return True
         checked = wanted.values[np.broadcast_to(np.isfinite(got.slack), wanted.values.shape)]
-        telling = np.unique(checked[abs(checked) > self.bound])
-        return len(telling) >= (_LEAST_DISTINCT if found.steps[1:] else 1)
+        significant = np.unique(checked[abs(checked) > self.bound])
+        return len(significant) >= (_MIN_DISTINCT if found.steps[1:] else 1)
 
     def confirmed(self, found: Explanation) -> Explanation | None:
-        """Checks every element."""
+        """The explanation if it holds for every element, else None."""
         if self._budget <= 0 or not self._is_plausible(found):
             return None
-        for tile, _, failing in judge_tiles(found.actual, self.expected, self.bound):
+        for tile, _, failing in check_tiles(found.actual, self.expected, self.bound):
             self._budget -= failing.size
             if failing.any():
-                self.suspect(found.actual, within(tile, tuple(np.argwhere(failing)[:1].T)))
+                self.add_probe(found.actual, array_index(tile, tuple(np.argwhere(failing)[:1].T)))
                 return None
-        return self._with_true_border(found)
+        return self._with_narrowest_border(found)
 
-    def _with_true_border(self, found: Explanation) -> Explanation | None:
+    def _with_narrowest_border(self, found: Explanation) -> Explanation | None:
+        """Candidates ignore the widest border. This shrinks it to the elements that do fail."""
         steps = found.actual.steps
         position = next((i for i, step in enumerate(steps) if step.cause == "border"), None)
         if position is None:
@@ -161,9 +166,9 @@ class _Search:
         before, widest, after = steps[:position], steps[position], steps[position + 1 :]
         without, later = self.actual.then(*before, *after), self.actual.then(*after)
         failures = np.zeros(widest.shape, bool)
-        for tile, _, failing in judge_tiles(without, self.expected, self.bound):
+        for tile, _, failing in check_tiles(without, self.expected, self.bound):
             self._budget -= failing.size
-            failures[later.origin(within(tile, np.nonzero(failing)))] = True
+            failures[later.origin(array_index(tile, np.nonzero(failing)))] = True
         narrowest = border.narrowest(failures)
         if narrowest is None:
             return None
@@ -191,19 +196,19 @@ class Explainer:
     def explain(self, actual: Variable, expected: Variable, worst: Index) -> Explanation | None:
         """Prefers allowed causes, and one cause to two. `worst` is the worst failure, or ()."""
         tolerance, swaps = self.tolerance, self.swaps
-        own = [_Search(actual, Undone(expected), tolerance)]
+        own = [_Search(actual, Corrected(expected), tolerance)]
         if worst:
-            own[0].suspect(own[0].actual, worst)
+            own[0].add_probe(own[0].actual, worst)
         for step in layouts.half_spectra(expected.values.shape, actual.values.shape, "expected"):
-            own.append(_Search(actual, Undone(expected).then(step), tolerance, step))
+            own.append(_Search(actual, Corrected(expected).then(step), tolerance, step))
 
         def attempt(count: int, causes: set[str]) -> Explanation | None:
             if len(causes) < count:
                 return None
-            choose = swaps.lookalikes if count == 1 else swaps.first_few
+            choose = swaps.similar if count == 1 else swaps.first_few
             others = choose(actual, expected) if "swapped-variables" in causes else {}
-            searches = [_Search(actual, Undone(v), tolerance, swap) for v, swap in others.items()]
-            return _first_confirmed(own + searches, count, causes)
+            swapped = [_Search(actual, Corrected(v), tolerance, step) for v, step in others.items()]
+            return _first_confirmed(own + swapped, count, causes)
 
         found = attempt(1, self.allow) or attempt(2, self.allow) or attempt(1, set(CAUSES))
         if not found:

@@ -9,68 +9,70 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import border, layouts
-from .measure import within
-from .steps import Sample, Step, Undone
-from .variable import Index, Variable, widened
+from .measure import array_index
+from .steps import Corrected, Sample, Step
+from .variable import Index, Variable, promoted
 
-_CLOSE = 1e-4  # allows for five printed digits, and for single precision
-_MOST_LOOKALIKES = 1 << 18  # there are many in a mask, or in an array of labels
-_FINALISTS = 1024  # are judged at every probe; and no more are tried together with another cause
+_SIMILAR_RTOL = 1e-4  # allows for five printed digits, and for single precision
+_MAX_SIMILAR = 1 << 18  # a mask, or an array of labels, has many equal elements
+_MAX_CANDIDATES = 1024  # shifts for each landmark, when paired with another cause
 
 
 class Landmark(NamedTuple):
-    """Positions in the variables themselves, which later steps can be applied to."""
+    """Elements that may correspond, as indices into the variables before any step."""
 
     in_expected: Index
     in_actual: Index
 
 
-def _lookalikes(sizes: NDArray[np.float64], size: float, leeway: float) -> Index:
-    flat, reach = sizes.ravel(), _CLOSE * size + leeway
+def _similar_elements(sizes: NDArray[np.float64], size: float, margin: float) -> Index:
+    """Where `sizes` is close to `size`, the closest first."""
+    flat, reach = sizes.ravel(), _SIMILAR_RTOL * size + margin
     near = np.flatnonzero((flat >= size - reach) & (flat <= size + reach))
-    if len(near) > _MOST_LOOKALIKES:  # a small shift leaves the first of them at one end
-        near = np.concatenate([near[: _MOST_LOOKALIKES // 2], near[-_MOST_LOOKALIKES // 2 :]])
+    if len(near) > _MAX_SIMILAR:  # a small shift leaves the first of them at one end
+        near = np.concatenate([near[: _MAX_SIMILAR // 2], near[-_MAX_SIMILAR // 2 :]])
     closest = near[np.argsort(abs(flat[near] - size), kind="stable")]
     return np.unravel_index(closest, sizes.shape)
 
 
-def _sum_of_parts(values: NDArray[Any]) -> NDArray[Any]:
+def _l1_magnitude(values: NDArray[Any]) -> NDArray[Any]:
     return np.asarray(abs(values.real) + abs(values.imag))
 
 
-def _in_core(own: Variable, other: Variable, leeway: float) -> tuple[Index, Index]:
-    """An element far from one array's border, and its lookalikes in the other.
+def _interior_landmark(own: Variable, other: Variable, margin: float) -> tuple[Index, Index]:
+    """The largest element in the interior of `own`, and the elements like it in `other`.
 
-    The sum of its parts stands out even where every magnitude is the same.
+    Size is |re| + |im| here, which varies even in a pure phase, where every modulus is the same.
     """
-    core = border.core(own.values.shape)
-    sizes = Variable(own.values[core]).sizes(_sum_of_parts)
-    anchor = within(core, np.unravel_index([sizes.argmax()], own.values[core].shape))
-    return anchor, _lookalikes(other.sizes(_sum_of_parts), sizes.max(), leeway)
+    interior = border.interior(own.values.shape)
+    sizes = Variable(own.values[interior]).sizes(_l1_magnitude)
+    anchor = array_index(interior, np.unravel_index([sizes.argmax()], own.values[interior].shape))
+    return anchor, _similar_elements(other.sizes(_l1_magnitude), sizes.max(), margin)
 
 
-def landmarks(actual: Variable, expected: Variable, leeway: float) -> list[Landmark]:
-    """None depends on conjugation or on the order of the parts."""
-    peaks = _lookalikes(actual.sizes(), actual.scale, leeway * actual.scale / expected.scale)
+def landmarks(actual: Variable, expected: Variable, margin: float) -> list[Landmark]:
+    """They are found by magnitude, so conjugation or swapped parts do not affect them."""
+    peaks = _similar_elements(actual.sizes(), actual.scale, margin * actual.scale / expected.scale)
     return [
-        Landmark(tuple(i[:2] for i in expected.largest), peaks),  # survives scaling; may be a pair
-        Landmark(*_in_core(expected, actual, leeway)),
-        Landmark(*_in_core(actual, expected, leeway)[::-1]),
+        # A peak survives scaling. Two are kept, since a symmetric spectrum has them in pairs.
+        Landmark(tuple(i[:2] for i in expected.largest), peaks),
+        Landmark(*_interior_landmark(expected, actual, margin)),
+        Landmark(*_interior_landmark(actual, expected, margin)[::-1]),
     ]
 
 
 def _agreements(got: Sample, wanted: Sample, bound: float) -> Iterator[NDArray[np.intp]]:
-    """For each row, how many agree: as they are, and if scaled so that the first does."""
-    values, targets = widened(got.values), widened(wanted.values)
-    reach = bound + wanted.slack + _CLOSE * abs(targets)
+    """How many probes match in each row: as they are, then scaled so that the first matches."""
+    values, targets = promoted(got.values), promoted(wanted.values)
+    reach = bound + wanted.slack + _SIMILAR_RTOL * abs(targets)
     for factor in (1, targets[0] / values[:, :1]):
         close = abs(values * factor - targets) <= reach + got.slack * abs(factor)
         yield np.count_nonzero(close & np.isfinite(got.slack), axis=1)
 
 
-def _moves(actual: Undone, expected: Undone, mark: Landmark) -> NDArray[np.intp]:
-    """A column for each shift that would bring a lookalike to the landmark."""
-    count = _FINALISTS if actual.steps or expected.steps else None
+def _candidate_shifts(actual: Corrected, expected: Corrected, mark: Landmark) -> NDArray[np.intp]:
+    """A column for each shift that takes a landmark's element in actual to one in expected."""
+    count = _MAX_CANDIDATES if actual.steps or expected.steps else None
     to = np.array(expected.place(tuple(i[:count] for i in mark.in_expected)))
     start = np.array(actual.place(tuple(i[:count] for i in mark.in_actual)))
     lengths = np.array(expected.shape)[:, None]
@@ -79,18 +81,18 @@ def _moves(actual: Undone, expected: Undone, mark: Landmark) -> NDArray[np.intp]
 
 
 def shifts(
-    actual: Undone, expected: Undone, marks: list[Landmark], probes: Index, bound: float
+    actual: Corrected, expected: Corrected, marks: list[Landmark], probes: Index, bound: float
 ) -> Iterator[Step]:
-    """The likeliest, judged at `probes`, of which the first is expected's peak."""
+    """The shifts under which most `probes` match. The first probe must be expected's peak."""
 
     def scores(moves: NDArray[np.intp], count: int | None = None) -> list[NDArray[np.intp]]:
         some = tuple(i[:count] for i in probes)
         got = actual.at(layouts.rolled(expected.shape, tuple(-moves[:, :, None]), some))
         return list(_agreements(got, expected.at(some), bound))
 
-    moves = np.hstack([_moves(actual, expected, mark) for mark in marks])
+    moves = np.hstack([_candidate_shifts(actual, expected, mark) for mark in marks])
     moves, count = moves[:, moves.any(axis=0)], 6
-    while moves.shape[1] > 4 * _FINALISTS:  # an eighth go on each time, to twice as many probes
+    while moves.shape[1] > 4 * _MAX_CANDIDATES:  # keep the best eighth, and double the probes
         order = np.argsort(-np.maximum(*scores(moves, count)), kind="stable")
         moves, count = moves[:, order[: len(order) // 8]], 2 * count
     if moves.size:

@@ -20,7 +20,8 @@ from ..matlab._text.rounding import rounding
 from .leaves import Containers, Unreadable, Walk, fields_of, variable
 from .variable import Variable
 
-_MOST_LISTED = 20  # names in an error
+_MAX_LISTED = 20  # names in an error
+_PATH = str, os.PathLike
 
 
 class Side(NamedTuple):
@@ -45,7 +46,10 @@ class Side(NamedTuple):
                 raise leaf.error
 
     def without_records(self) -> Side:
-        """If that leaves a variable. A bare array is not taken for a part of the settings."""
+        """Without the variables inside `records`, unless there are no others.
+
+        Records tend to hold settings, which a bare array on the other side is not meant to match.
+        """
         parts = tuple(f"{record}{mark}" for record in self.records for mark in ".[")
         kept = {name: v for name, v in self.variables.items() if not str(name).startswith(parts)}
         return self._replace(variables=kept or self.variables)
@@ -56,8 +60,8 @@ class Side(NamedTuple):
         return prefixes & self.containers.keys()
 
     def listing(self) -> str:
-        rest = len(self.variables) - _MOST_LISTED
-        return str(list(self.variables)[:_MOST_LISTED]) + f" and {rest} more" * (rest > 0)
+        rest = len(self.variables) - _MAX_LISTED
+        return str(list(self.variables)[:_MAX_LISTED]) + f" and {rest} more" * (rest > 0)
 
     def require_numbers(self) -> Side:
         if not self.variables:
@@ -128,6 +132,7 @@ def _from_numpy(path: Path, names: Sequence[str] | None) -> object:
 
 
 def _roots(name: str, keys: list[str]) -> list[str]:
+    """The members of an .npz file that must be read to get the variable `name`."""
     return [key for key in keys if _is_within(key, name) or _is_within(name, key)]
 
 
@@ -175,16 +180,12 @@ def missing(side: Side, name: str) -> ValueError:
     )
 
 
-def _is_path(value: object) -> bool:
-    return isinstance(value, str | os.PathLike)
-
-
 def read_side(
     value: Any, label: str, names: Sequence[str] | None = None, like: Side | None = None
 ) -> Side:
-    """`names` chooses among the variables of a file. `like` settles what a list stands for."""
-    if _is_path(value):
+    """`names` selects variables of a file. `like` is the other side; see `Walk`."""
+    if isinstance(value, _PATH):
         return _selected(_from_file(Path(value), names, like), names).require_numbers()
-    if isinstance(value, tuple) and len(value) == 2 and all(map(_is_path, value)):
+    if isinstance(value, tuple) and len(value) == 2 and all(isinstance(p, _PATH) for p in value):
         return _from_pair((Path(value[0]), Path(value[1])), names)
     return _from_arrays(value, label, like).require_numbers()

@@ -31,7 +31,7 @@ CAUSES = (
 
 class Sample(NamedTuple):
     values: NDArray[Any]
-    slack: NDArray[np.float64] | float  # added to each one's bound; inf leaves it unchecked
+    slack: NDArray[np.float64] | float  # extra tolerance for each value; inf skips its check
 
 
 def _same_place(index: Index) -> Index:
@@ -44,21 +44,23 @@ def _unchanged(sample: Sample, index: Index) -> Sample:
 
 @dataclass(frozen=True, eq=False)
 class Step:
+    """A map of indices and a change of values, which together undo one cause."""
+
     cause: str
     advice: str
     shape: Shape  # of its result
     source: Callable[[Index], Index] = _same_place  # where an element of the result comes from
     target: Callable[[Index], Index] = _same_place  # where an element goes
-    change: Callable[[Sample, Index], Sample] = _unchanged
-    oddity: int = 0  # counts against it when causes are equally simple
+    change: Callable[[Sample, Index], Sample] = _unchanged  # of the values at an index
+    penalty: int = 0  # among explanations with as many causes, the lowest total wins
 
     def backwards(self, shape: Shape) -> Step:
-        """The opposite rearrangement, back to `shape`."""
+        """The inverse map of indices, back to `shape`. It leaves the values unchanged."""
         return replace(self, shape=shape, source=self.target, target=self.source, change=_unchanged)
 
 
-class Undone(NamedTuple):
-    """A variable, after some steps."""
+class Corrected(NamedTuple):
+    """A lazy view of a variable with some steps applied."""
 
     variable: Variable
     steps: tuple[Step, ...] = ()
@@ -67,8 +69,8 @@ class Undone(NamedTuple):
     def shape(self) -> Shape:
         return self.steps[-1].shape if self.steps else self.variable.values.shape
 
-    def then(self, *steps: Step) -> Undone:
-        return Undone(self.variable, (*self.steps, *steps))
+    def then(self, *steps: Step) -> Corrected:
+        return Corrected(self.variable, (*self.steps, *steps))
 
     def origin(self, index: Index) -> Index:
         """Where these elements are in the variable."""
@@ -77,6 +79,7 @@ class Undone(NamedTuple):
         return index
 
     def place(self, origin: Index) -> Index:
+        """Where these elements of the variable are after the steps."""
         for step in self.steps:
             origin = step.target(origin)
         return origin
@@ -89,4 +92,4 @@ class Undone(NamedTuple):
         if isinstance(index[0], slice):
             places = np.ix_(*(np.arange(part.start, part.stop) for part in places))
         *earlier, last = self.steps
-        return last.change(Undone(self.variable, tuple(earlier)).at(last.source(places)), places)
+        return last.change(Corrected(self.variable, tuple(earlier)).at(last.source(places)), places)

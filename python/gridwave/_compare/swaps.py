@@ -15,8 +15,8 @@ from .measure import Tolerance
 from .steps import Step
 from .variable import Variable
 
-_MOST_TRIED = 8  # in the place of one variable
-_ROUNDING = 1e-13  # of a fingerprint, over the largest value
+_MAX_TRIED = 8  # other variables, for each mismatch
+_ROUNDING = 1e-13  # a fingerprint's rounding error, relative to the largest value
 
 
 def _shape(variable: Variable) -> Shape:
@@ -27,10 +27,12 @@ class Swaps:
     """The expected variables that no name has matched, of which each can be claimed once."""
 
     def __init__(
-        self, failing: dict[str, Variable], idle: dict[str, Variable], tolerance: Tolerance
+        self, failing: dict[str, Variable], unpaired: dict[str, Variable], tolerance: Tolerance
     ) -> None:
-        # A workspace is full of intermediates, and of numbers that happen to be equal.
-        named = failing | {name: variable for name, variable in idle.items() if variable.size > 1}
+        # Unpaired scalars are left out: a saved workspace has many, and some are equal by chance.
+        named = failing | {
+            name: variable for name, variable in unpaired.items() if variable.size > 1
+        }
         self._names, self._variables, self._failing = [*named], [*named.values()], len(failing)
         self._places = {variable: place for place, variable in enumerate(self._variables)}
         self._sizes = np.array([variable.size for variable in self._variables], float)
@@ -41,21 +43,21 @@ class Swaps:
         self._groups: dict[Shape, tuple[NDArray[Any], ...]] = {}
         self._tolerance = tolerance
 
-    def lookalikes(self, actual: Variable, expected: Variable) -> dict[Variable, Step]:
-        """Those that actual may match as it is."""
+    def similar(self, actual: Variable, expected: Variable) -> dict[Variable, Step]:
+        """The variables whose shape and fingerprint say that `actual` may match them as it is."""
         eligible = self._eligible(expected)[self._by_shape[_shape(actual)]]
         if not eligible.any():
             return {}
-        places, fingerprints, leeways = self._group(_shape(actual))
+        places, fingerprints, margins = self._group(_shape(actual))
         distances = abs(fingerprints - actual.fingerprint)
-        near = np.flatnonzero(eligible & (distances <= leeways))
-        nearest = near[np.argsort(distances[near], kind="stable")[:_MOST_TRIED]]
+        near = np.flatnonzero(eligible & (distances <= margins))
+        nearest = near[np.argsort(distances[near], kind="stable")[:_MAX_TRIED]]
         return self._steps(sorted(places[nearest]))
 
     def first_few(self, actual: Variable, expected: Variable) -> dict[Variable, Step]:
-        """To try together with a second cause."""
+        """The variables to try with a second cause, under which fingerprints say nothing."""
         eligible = self._eligible(expected) & (self._sizes < 2 * actual.size)
-        return self._steps(np.flatnonzero(eligible)[:_MOST_TRIED])
+        return self._steps(np.flatnonzero(eligible)[:_MAX_TRIED])
 
     def claim(self, variable: Variable) -> None:
         if variable in self._places:
@@ -72,8 +74,8 @@ class Swaps:
         if shape not in self._groups:
             members = [self._variables[place] for place in self._by_shape[shape]]
             fingerprints = np.array([member.fingerprint for member in members])
-            leeways = np.array([self._tolerance.bound(v) + _ROUNDING * v.scale for v in members])
-            self._groups[shape] = np.array(self._by_shape[shape]), fingerprints, leeways
+            margins = np.array([self._tolerance.bound(v) + _ROUNDING * v.scale for v in members])
+            self._groups[shape] = np.array(self._by_shape[shape]), fingerprints, margins
         return self._groups[shape]
 
     def _steps(self, places: Iterable[int]) -> dict[Variable, Step]:
@@ -81,6 +83,6 @@ class Swaps:
         for place in places:
             name, variable = printable(self._names[place]), self._variables[place]
             advice = f"actual holds the values expected of {name}: check the order of the outputs"
-            oddity = int(place >= self._failing)
-            steps[variable] = Step("swapped-variables", advice, variable.shape, oddity=oddity)
+            penalty = int(place >= self._failing)
+            steps[variable] = Step("swapped-variables", advice, variable.shape, penalty=penalty)
         return steps

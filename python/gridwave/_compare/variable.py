@@ -21,7 +21,7 @@ _LARGEST_KEPT = 16
 
 
 def tiles(shape: Shape) -> Iterator[Tile]:
-    """Near cubes that fit the cache, since a MATLAB array is column-major and NumPy's is not."""
+    """Cache-sized blocks. They are near cubes, since one side may be column-major and one not."""
     sides = list(shape)
     while math.prod(sides) > _TILE_SIZE:
         longest = sides.index(max(sides))
@@ -33,7 +33,8 @@ def tiles(shape: Shape) -> Iterator[Tile]:
         )
 
 
-def widened(values: NDArray[Any]) -> NDArray[Any]:
+def promoted(values: NDArray[Any]) -> NDArray[Any]:
+    """In at least double precision."""
     return values.astype(np.result_type(values, np.float64), copy=False)
 
 
@@ -46,7 +47,7 @@ class Arrays(NamedTuple):
 
 
 class Variable:
-    """`stored` is an array or a sparse matrix. `rounding` is what printing may have changed."""
+    """`stored` is an array or a sparse matrix. `rounding` bounds each value's error in text."""
 
     def __init__(self, stored: Any, rounding: NDArray[np.float64] | None = None) -> None:
         self.shape: Shape = stored.shape
@@ -56,7 +57,7 @@ class Variable:
 
     @functools.cached_property
     def values(self) -> NDArray[Any]:
-        """A vector is 1-D here, whichever way it lay."""
+        """The dense array. A row or a column is 1-D here."""
         if isinstance(self._stored, np.ndarray):
             return self._flat_if_vector(self._stored)
         HOST.memory.require_room(self.size * self._stored.dtype.itemsize)
@@ -71,12 +72,12 @@ class Variable:
 
     def _finite(self, size: Callable[[NDArray[Any]], Any]) -> Iterator[tuple[Tile, NDArray[Any]]]:
         for tile in tiles(self.values.shape):
-            sizes = size(widened(self.values[tile]))
+            sizes = size(promoted(self.values[tile]))
             all_finite = np.isfinite(sizes.max())
             yield tile, sizes if all_finite else np.where(np.isfinite(sizes), sizes, 0)
 
     def sizes(self, size: Callable[[NDArray[Any]], Any] = np.abs) -> NDArray[np.float64]:
-        """Of every element, with zero for NaN and Inf."""
+        """The magnitude of every element, as `size` measures it, with zero for NaN and Inf."""
         sizes = np.empty(self.values.shape)
         for tile, part in self._finite(size):
             sizes[tile] = part
@@ -99,10 +100,10 @@ class Variable:
 
     @functools.cached_property
     def fingerprint(self) -> complex:
-        """A mean with irregular weights, so arrays of one shape that match have nearly the same."""
+        """A mean with irregular weights, which is nearly equal for arrays that match."""
         total, counted = 0j, 0
         for tile in tiles(self.values.shape):
-            values = widened(self.values[tile]).ravel()
+            values = promoted(self.values[tile]).ravel()
             weights = (1.5 + np.sin(np.arange(counted, counted + len(values)))) / (3 * self.size)
             total += complex(np.sum(weights * values, where=np.isfinite(values)))
             counted += len(values)

@@ -12,14 +12,14 @@ import numpy as np
 from .measure import SINGLE_RTOL, Outcome, Tolerance, are_integers, measure
 from .report import Report
 from .search import Explainer, Explanation
-from .steps import CAUSES, Undone
+from .steps import CAUSES, Corrected
 from .variable import Arrays, Index, Variable
 
-_COARSE = 1e-3
+_COARSE = 1e-3  # a match gets a hint if a text file's rounding excuses more than this
 
 
-def _position(actual: Undone, index: Index) -> tuple[int, ...]:
-    """In the array as the user gave it."""
+def _position(actual: Corrected, index: Index) -> tuple[int, ...]:
+    """The index of one element in the array as the user gave it, before any step."""
     variable = actual.variable
     flat = np.ravel_multi_index(actual.origin(index), variable.values.shape)
     return tuple(map(int, np.unravel_index(flat.item(), variable.shape)))
@@ -37,7 +37,9 @@ def _rule(actual: Variable, expected: Variable, tolerance: Tolerance) -> str:
     return rule + ", plus the text's rounding" * _is_text(actual, expected)
 
 
-def _report(actual: Undone, expected: Undone, tolerance: Tolerance, outcome: Outcome) -> Report:
+def _report(
+    actual: Corrected, expected: Corrected, tolerance: Tolerance, outcome: Outcome
+) -> Report:
     (difference, index), failures, (_, worst) = outcome
     scale = expected.variable.scale
     error = difference / scale if scale else math.inf if difference else 0.0
@@ -57,8 +59,8 @@ def _report(actual: Undone, expected: Undone, tolerance: Tolerance, outcome: Out
     return Report(ok=not failures, error=error, index=_position(actual, index), _text=text)
 
 
-def _flipped_axes(actual: Undone) -> tuple[int, ...]:
-    """If a reversal and a shift come to no more than a flip."""
+def _flipped_axes(actual: Corrected) -> tuple[int, ...]:
+    """The axes of the np.flip that the steps amount to, or () if they are no plain flip."""
     first, second = (np.ravel(actual.origin((np.array([i]),) * len(actual.shape))) for i in (0, 1))
     last = np.array(actual.shape) - 1
     flipped = (first == last) & (second == last - 1)
@@ -79,18 +81,19 @@ class Verdict:
         elif not actual.size:
             report = Report(ok=True, error=0.0, index=None, _text="match: both are empty")
         else:
-            outcome = measure(Undone(actual), Undone(expected), tolerance.bound(expected))
-            report = _report(Undone(actual), Undone(expected), tolerance, outcome)
+            outcome = measure(Corrected(actual), Corrected(expected), tolerance.bound(expected))
+            report = _report(Corrected(actual), Corrected(expected), tolerance, outcome)
             self.worst = outcome.worst_failure.place
             marked = tuple(i.item() for i in self.worst or outcome.largest.place)
         self.report = replace(report, _arrays=Arrays(actual.values, expected.values, marked))
 
     @functools.cached_property
     def is_only_reshaped(self) -> bool:
+        """Whether the shapes differ, but the values match in row-major order."""
         got, shape = self.actual.values, self.expected.values.shape
         if got.size != self.expected.size or got.shape == shape:
             return False
-        sides = Undone(Variable(got.reshape(shape))), Undone(self.expected)
+        sides = Corrected(Variable(got.reshape(shape))), Corrected(self.expected)
         return not measure(*sides, self._tolerance.bound(self.expected)).failures
 
     def _hints(self, found: Explanation | None, causes: tuple[str, ...]) -> Iterator[str]:

@@ -1,4 +1,4 @@
-"""MATLAB's view of arguments and results: [] for a default, and arrays of two axes or more."""
+"""MATLAB's conventions for arguments and results: [] for a default, and at least two axes."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ def optional(value: object, name: str, least: int) -> int | None:
 
 
 def with_axes(view: View, ndim: int = 2) -> View:
-    """A 1-D array is a row, and further axes of length 1 go at the end."""
+    """With at least `ndim` axes, as in MATLAB: a 1-D array is a row, and new axes go last."""
     view = view.select(*[None] * (2 - view.ndim), ...)
     return view.select(..., *[None] * (ndim - view.ndim))
 
@@ -29,7 +29,7 @@ def without_trailing_ones(view: View) -> View:
 
 
 def as_given(result: View, *inputs: View) -> View:
-    """Without trailing axes of length 1. A row is 1-D if every input was."""
+    """The result without trailing axes of length 1. A row becomes 1-D if every input was 1-D."""
     result = without_trailing_ones(result)
     is_row = result.ndim == 2 and result.shape[0] == 1
     return result.select(0) if is_row and all(view.ndim < 2 for view in inputs) else result

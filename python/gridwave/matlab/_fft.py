@@ -36,7 +36,7 @@ def _optional(value: object, name: str, least: int) -> int | None:
 class _Signal(NamedTuple):
     data: View  # with two axes at least
     lengths: Lengths
-    given: View
+    given: View  # as the user passed it
 
 
 def _signal(given: View, lengths: dict[int, int | None]) -> _Signal:
@@ -81,10 +81,9 @@ def _inverse(signal: _Signal, symmetric: object, device: Device) -> View:
     if 0 in shape:
         return device.empty(shape, FLOAT64)
     scale = 1 / math.prod(lengths.values())
-    if symmetric:  # MATLAB's first half in memory is that of the first dimension
-        return dispatch.transformed(
-            REAL_INVERSE, data, dict(reversed(lengths.items())), scale, device
-        )
+    if symmetric:  # MATLAB is column-major, so the halved axis is the first
+        lengths = dict(reversed(lengths.items()))
+        return dispatch.transformed(REAL_INVERSE, data, lengths, scale, device)
     padded = elementwise.padded(data, shape, COMPLEX128, device)
     kind = REAL_INVERSE if symmetry.is_exact(padded, list(lengths)) else COMPLEX_INVERSE
     return dispatch.transformed(kind, padded.corner(data.shape), lengths, scale, device)

@@ -17,7 +17,7 @@ from ._conventions import as_given, with_axes, without_trailing_ones
 
 
 def _nodes(value: object, name: str, shape: Shape, axis: int) -> NDArray[np.float64]:
-    """From a vector, or from a matrix that `meshgrid` made."""
+    """The grid's coordinates along `axis`, from a vector or from a matrix that `meshgrid` made."""
     nodes = arguments.finite_array(value, name)
     if not is_vector(nodes.shape):
         if nodes.shape != shape:
@@ -35,7 +35,7 @@ def _nodes(value: object, name: str, shape: Shape, axis: int) -> NDArray[np.floa
 
 
 def _paired(x: View, y: View) -> tuple[View, View]:
-    """A row with a column makes a grid, whose x runs along the rows whichever is which."""
+    """The queries, ready to broadcast. A row and a column, in either order, make a grid."""
     x, y = (without_trailing_ones(with_axes(view)) for view in (x, y))
     if x.shape == y.shape:
         return x, y

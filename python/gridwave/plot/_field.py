@@ -17,7 +17,7 @@ from .._screens.geometry import Plane
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_MOST_FIELDS = 8
+_MAX_FIELDS = 8
 
 
 def _titled_frames(u: Fields, plane: Plane | None) -> list[tuple[str, NDArray[Any]]]:
@@ -30,9 +30,9 @@ def _titled_frames(u: Fields, plane: Plane | None) -> list[tuple[str, NDArray[An
             array = array.reshape(on_side(HOST.borrow(array), side, plane.shape, label).shape)
         if array.ndim < 2 or array.size == 0:
             raise ValueError(f"{label} must have rows and columns, not shape {array.shape}")
-        if len(frames) + math.prod(array.shape[:-2]) > _MOST_FIELDS:
+        if len(frames) + math.prod(array.shape[:-2]) > _MAX_FIELDS:
             raise ValueError(
-                f"u can hold at most {_MOST_FIELDS} fields, in its names and leading axes; "
+                f"u can hold at most {_MAX_FIELDS} fields, in its names and leading axes; "
                 f"{label} has shape {array.shape}"
             )
         name = "u" if key is None else str(key)

@@ -16,13 +16,13 @@ from .._screens.geometry import Plane
 Floats: TypeAlias = NDArray[np.float64]
 
 _METRES = {"km": 1e3, "m": 1.0, "mm": 1e-3, "µm": 1e-6, "nm": 1e-9}
-_MOST_OBLONG = 6  # beyond this, true proportions would leave a sliver
-_NOT_FINITE = "lime"  # in neither colour map
+_MAX_ASPECT_RATIO = 6  # beyond this, true proportions would leave a sliver
+_NOT_FINITE_COLOUR = "lime"  # in neither colour map
 
 
 class _Axis(NamedTuple):
     label: str
-    order: NDArray[np.intp]  # in which the samples rise
+    order: NDArray[np.intp]  # the permutation that sorts the samples
     edges: Floats
 
 
@@ -46,12 +46,12 @@ def _plane_axes(plane: Plane, unit: str | None) -> tuple[_Axis, _Axis]:
     return _axis(f"x{suffix}", plane.x / size), _axis(f"y{suffix}", plane.y / size)
 
 
-def _show(panel: Axes, x: _Axis, y: _Axis, values: Floats, title: str, **style: Any) -> Colorbar:
+def _show(panel: Axes, x: _Axis, y: _Axis, values: Any, title: str, **style: Any) -> Colorbar:
     image = panel.pcolorfast(x.edges, y.edges, values, **style)
-    image.set_cmap(image.get_cmap().with_extremes(bad=_NOT_FINITE))
+    image.set_cmap(image.get_cmap().with_extremes(bad=_NOT_FINITE_COLOUR))
     # Shrinking must average colours: averaged phases would make a line of 0 at each wrap.
     plt.setp(image, interpolation="antialiased", interpolation_stage="rgba")
-    is_oblong = not 1 / _MOST_OBLONG < np.ptp(x.edges) / np.ptp(y.edges) < _MOST_OBLONG
+    is_oblong = not 1 / _MAX_ASPECT_RATIO < np.ptp(x.edges) / np.ptp(y.edges) < _MAX_ASPECT_RATIO
     panel.set_aspect("auto" if is_oblong else "equal")
     panel.set_title(title, parse_math=False)
     panel.set_xlabel(x.label, parse_math=False)
@@ -74,7 +74,7 @@ def draw(frames: list[tuple[str, NDArray[Any]]], plane: Plane | None, unit: str 
         with np.errstate(all="ignore"):
             intensity, phase = abs(u) ** 2, np.where(np.isfinite(u), np.angle(u), np.nan)
         peak = float(np.max(intensity, where=np.isfinite(intensity), initial=0)) or 1.0
-        lost = np.count_nonzero(~np.isfinite(u))  # a few among many samples are too small to see
+        lost = np.count_nonzero(~np.isfinite(u))  # in the title, as a few would be invisible
         title = f"|{name}|²" + (f" ({lost} NaN or Inf)" if lost else "")
         _show(first, x, y, intensity, title, cmap="inferno", vmin=0, vmax=peak)
         title = f"phase of {name}"

@@ -17,7 +17,7 @@ SIZE = 128
 # The exports hold a sample of each result.
 PIXEL_STEP = 4
 BIN_STEP = 3001
-# The script types the formula in double precision, with a phase of 1.6e6 rad, which costs it 5e-9.
+# The exports are off by 5e-9: make_exports.m evaluates a phase of 1.6e6 rad in double precision.
 SCREEN_RTOL = 1e-8
 
 

@@ -1,4 +1,4 @@
-"""Every other operation, against NumPy, SciPy or a closed form."""
+"""Every operation but the screen sums, against NumPy, SciPy or a closed form."""
 
 from __future__ import annotations
 
@@ -81,7 +81,7 @@ def convolutions(device: str, rng: np.random.Generator) -> Iterator[Check]:
     work = partial(gw.matlab.interp2, x, y, a, xq, yq, device=device)
     yield Check("matlab.interp2", work, inside)
 
-    # No jump from the lower prices reaches the last, so s1 s2 grows by its lognormal mean.
+    # Jumps from the lower prices stay within the grid, so s1 s2 grows by its lognormal mean.
     s, mean, std = gw.jump.sinh_grid(1, 60, upper=100), (-0.1, 0.05), (0.2, 0.1)
     growth = np.exp(sum(mean) + np.square(std).sum() / 2 + 0.3 * np.prod(std))
     jump = partial(gw.jump.MertonJump, s, s, 0.6, mean, std, 0.3, device=device)

@@ -27,7 +27,7 @@ def _wave(length: Any) -> Any:
 
 
 def _kernels(source: gw.Plane, screen: gw.Plane, path: Any) -> dict[Any, Any]:
-    """Indexed by the checked pixels, and then the sources."""
+    """Each function's exact kernel, with axes for the checked pixels and then for the sources."""
     apart = _positions(screen)[_ROWS, _COLUMNS, None, None] - _positions(source)
     r = np.sqrt((apart**2).sum(axis=-1))
     height = apart @ [np.sin(source.tilt_y), 0, np.cos(source.tilt_y)]

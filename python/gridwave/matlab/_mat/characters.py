@@ -20,22 +20,22 @@ _UNICODE = {2: 17, 4: 18}  # the codes of UTF-16 and UTF-32, by the size of a un
 
 
 class CodeUnits(np.ndarray[Any, Any]):
-    """A char matrix."""
+    """Unsigned integers that `relabel` turns into a char matrix in the written file."""
 
 
-def is_plain(rows: Iterable[str]) -> bool:
+def is_plain_ascii(rows: Iterable[str]) -> bool:
     return all(row.isascii() and "\0" not in row for row in rows)
 
 
 def code_units(rows: list[str]) -> CodeUnits:
-    """UTF-32 where UTF-16 would need pairs, at which SciPy's reader fails."""
+    """As UTF-16, or as UTF-32 if that would need surrogate pairs, which SciPy cannot read."""
     width = max(map(len, rows))
     points = np.array([[*map(ord, row.ljust(width))] for row in rows], np.uint32)
     return (points if points.max() >> 16 else points.astype(np.uint16)).view(CodeUnits)
 
 
 def relabel(path: Path, variables: Iterable[object]) -> None:
-    """In the uncompressed file that SciPy has written of these."""
+    """Marks each `CodeUnits` in `variables` as char, in the uncompressed file that holds them."""
     content = np.memmap(path, mode="r+")
     whole = level5.Element(0, content[level5.HEADER_BYTES :].data, "=")
     for matrix, value in zip(whole.children(), variables, strict=True):
@@ -46,7 +46,8 @@ def relabel(path: Path, variables: Iterable[object]) -> None:
 def _relabel(matrix: level5.Element, value: object) -> None:
     if isinstance(value, CodeUnits):
         next(matrix.children()).numbers()[0] = _CHAR_CLASS
-        stored = 0 if value.nbytes <= 4 else value.nbytes + -value.nbytes % 8  # else in its tag
+        # Up to four bytes of data lie within the tag. More follow it, padded to a multiple of 8.
+        stored = 0 if value.nbytes <= 4 else value.nbytes + -value.nbytes % 8
         tag = np.frombuffer(matrix.data[-stored - 8 :], np.uint32, 1)
         tag[0] = tag[0] >> 16 << 16 | _UNICODE[value.itemsize]
     elif items := _items(value):
@@ -56,7 +57,7 @@ def _relabel(matrix: level5.Element, value: object) -> None:
 
 
 def _items(value: Any) -> list[NDArray[Any]]:
-    """Of a struct or a cell, in the file's order."""
+    """The values in a struct or a cell, in the file's order. Other types have none."""
     if isinstance(value, dict):
         return list(value.values())
     if not isinstance(value, np.ndarray) or not value.dtype.hasobject:

@@ -14,20 +14,20 @@ from . import values
 from .values import Readers, Unsupported
 
 _LINK = Unsupported("link")
-_BEST_DEFLATION = 1032
+_MAX_DEFLATE_RATIO = 1032
 
 
 def _matlab_class(node: Any) -> str:
     return str(np.array(node.attrs.get("MATLAB_class", "")).astype(str))
 
 
-def _leads_out(node: Any) -> bool:
+def _is_external(node: Any) -> bool:
     return isinstance(node, h5py.Dataset) and bool(node.external or node.is_virtual)
 
 
 def _member(group: Any, name: str) -> Any:
-    """None for anything that might lead to another file."""
-    if not isinstance(group.get(name, getlink=True), h5py.HardLink) or _leads_out(group[name]):
+    """`group[name]`, or None for a link or dataset that might lead to another file."""
+    if not isinstance(group.get(name, getlink=True), h5py.HardLink) or _is_external(group[name]):
         return None
     return group[name]
 
@@ -44,14 +44,14 @@ def _has_standard_type(dataset: Any) -> bool:
 
 
 def _stored(node: Any) -> NDArray[Any]:
-    """In MATLAB's order of axes."""
+    """A dataset's contents, with the axes in MATLAB's order."""
     if not isinstance(node, h5py.Dataset) or node.shape is None:
         raise ValueError("an array is missing")
     if not _has_standard_type(node):
         raise ValueError("an array has a type that MATLAB does not write")
     values.require_room(node.shape, node.dtype.itemsize)
-    # `matfile` may leave the zeros of a numeric array unwritten, but nothing leaves references so.
-    if node.dtype.hasobject and node.nbytes > _BEST_DEFLATION * node.id.get_storage_size():
+    # Only references must all be stored: MATLAB's `matfile` may leave numeric zeros unwritten.
+    if node.dtype.hasobject and node.nbytes > _MAX_DEFLATE_RATIO * node.id.get_storage_size():
         raise ValueError(f"a cell declares the size {node.shape[::-1]}, but holds less")
     return np.asarray(node).T
 
@@ -72,9 +72,9 @@ def _sparse(group: Any, matlab_class: str) -> object:
 
 
 def _empty(node: Any, matlab_class: str) -> object:
-    """Its size stands in for its data."""
+    """An empty array, whose dataset holds its shape in place of data."""
     shape = tuple(map(int, _stored(node).flat[:65]))
-    if matlab_class == "struct":  # one without fields is stored so at any size
+    if matlab_class == "struct":  # a struct without fields is stored this way at any size
         return values.struct_without_fields(shape)
     if 0 not in shape:
         raise ValueError(f"an empty array declares the size {shape}")
@@ -86,17 +86,18 @@ def _empty(node: Any, matlab_class: str) -> object:
 class _Decoder:
     def __init__(self, file: Any) -> None:
         self._file = file
-        self._decoded: dict[Any, object] = {}  # or shared references could take exponential time
+        # Memoised by address, or shared references could take exponential time.
+        self._decoded: dict[Any, object] = {}
 
     def decode(self, node: Any, depth: int = 0) -> object:
-        if node is None or _leads_out(node):
+        if node is None or _is_external(node):
             return _LINK
         place = h5py.h5o.get_info(node.id).addr
         if place not in self._decoded:
-            self._decoded[place] = self._decode_afresh(node, depth)
+            self._decoded[place] = self._decode_uncached(node, depth)
         return self._decoded[place]
 
-    def _decode_afresh(self, node: Any, depth: int) -> object:
+    def _decode_uncached(self, node: Any, depth: int) -> object:
         matlab_class = _matlab_class(node).replace("canonical empty", "double")
         if matlab_class not in (*values.DTYPES, "char", "cell", "struct"):
             return Unsupported(matlab_class or "unknown")
@@ -108,12 +109,12 @@ class _Decoder:
             return self._struct(node, values.deeper(depth))
         stored = np.atleast_2d(_stored(node).T).T
         if matlab_class == "cell":
-            return self._follow(stored, values.deeper(depth))
+            return self._dereference(stored, values.deeper(depth))
         if matlab_class == "char":
             return values.text(stored)
         return _numbers(matlab_class, stored)
 
-    def _follow(self, references: NDArray[Any], depth: int) -> NDArray[np.object_]:
+    def _dereference(self, references: NDArray[Any], depth: int) -> NDArray[np.object_]:
         if not references.dtype.hasobject:
             raise ValueError(f"a cell or struct array holds {references.dtype}")
         items = (self.decode(self._file[reference], depth) for reference in references.T.flat)
@@ -127,14 +128,14 @@ class _Decoder:
         # The fields of a struct array have no class: each holds a reference for every element.
         if not fields or any(node is None or _matlab_class(node) for node in fields.values()):
             return {name: self.decode(node, depth) for name, node in fields.items()}
-        columns = [self._follow(_stored(node), depth) for node in fields.values()]
+        columns = [self._dereference(_stored(node), depth) for node in fields.values()]
         rows = zip(*(column.T.flat for column in columns), strict=True)
         records = (dict(zip(fields, row, strict=True)) for row in rows)
         return values.struct(records, columns[0].shape)
 
 
 def open_file(path: Path) -> Any:
-    """Without a lock, unless this process has it open already: HDF5 then insists on the same."""
+    """Opens without a file lock, unless this process has it open: HDF5 then needs the same mode."""
     for locking in (False, None):
         try:
             return h5py.File(path, "r", locking=locking)

@@ -28,7 +28,7 @@ BYTE_ORDERS = {b"\x00\x01IM": "<", b"\x01\x00MI": ">"}  # by the header's last b
 
 _TAG_BYTES = 8
 _PEEK_BYTES = 8192  # reaches past any name, compressed or not
-_MOST_AXES = 64  # NumPy's
+_MAX_AXES = 64  # NumPy's limit
 _MATRIX, _COMPRESSED, _UTF8 = 14, 15, 16
 _STORAGE = {1: "i1", 2: "u1", 3: "i2", 4: "u2", 5: "i4", 6: "u4", 7: "f4", 9: "f8", 12: "i8"}
 _STORAGE |= {13: "u8", _UTF8: "u1", 17: "u2", 18: "u4"}
@@ -36,7 +36,7 @@ _CLASSES = {1: "cell", 2: "struct", 3: "object", 4: "char", 5: "sparse", 6: "dou
 _CLASSES |= {8: "int8", 9: "uint8", 10: "int16", 11: "uint16", 12: "int32", 13: "uint32"}
 _CLASSES |= {14: "int64", 15: "uint64", 16: "function_handle", 17: "opaque", 18: "object"}
 _LOGICAL, _COMPLEX = 0x200, 0x800
-_FLUSH = b"\x00\x00\xff\xff"
+_SYNC_FLUSH = b"\x00\x00\xff\xff"  # how a zlib stream ends after Z_SYNC_FLUSH
 _ENDS_EARLY = "it ends in the middle of a variable"
 
 
@@ -82,30 +82,30 @@ def _open(matrix: Element) -> _Array:
     matlab_class = _CLASSES.get(flags & 0xFF)
     if matlab_class is None:
         raise ValueError(f"{flags & 0xFF} is not the code of a class")
-    lengths = (1, 1) if matlab_class == "opaque" else next(children).numbers()[: _MOST_AXES + 1]
+    lengths = (1, 1) if matlab_class == "opaque" else next(children).numbers()[: _MAX_AXES + 1]
     shape = tuple(map(int, lengths))
-    if not 2 <= len(shape) <= _MOST_AXES or min(shape) < 0:
+    if not 2 <= len(shape) <= _MAX_AXES or min(shape) < 0:
         raise ValueError(f"{shape[:8]} is not a size")
     return _Array(matlab_class, flags, shape, next(children).name(), children, len(matrix.data))
 
 
-def _filled(flat: NDArray[Any], shape: Shape) -> NDArray[Any]:
+def _reshaped(flat: NDArray[Any], shape: Shape) -> NDArray[Any]:
     if flat.size != math.prod(shape):
         raise ValueError(f"an array declares the size {shape}, but holds {flat.size} values")
     return flat.reshape(shape, order="F")
 
 
 def _numeric(array: _Array) -> object:
-    parts = list(itertools.islice(array.contents, 5))  # one more than any has
+    parts = list(itertools.islice(array.contents, 5))  # a valid array has at most four
     count = 2 if array.flags & _COMPLEX else 1
     matlab_class = "logical" if array.flags & _LOGICAL else array.matlab_class
     if len(parts) == count and array.matlab_class != "sparse":
-        return values.numbers(matlab_class, *(_filled(p.numbers(), array.shape) for p in parts))
+        return values.numbers(matlab_class, *(_reshaped(p.numbers(), array.shape) for p in parts))
 
-    # Known by its two extra parts, since Octave gives a sparse logical the class uint8.
+    # Sparse is recognised by its two index parts: Octave gives a sparse logical the class uint8.
     if len(parts) != count + 2:
         raise ValueError("an array has the wrong number of parts")
-    rows, starts = parts[0].numbers(), _filled(parts[1].numbers(), (array.shape[1] + 1,))
+    rows, starts = parts[0].numbers(), _reshaped(parts[1].numbers(), (array.shape[1] + 1,))
     if matlab_class == "logical":  # MATLAB labels these bytes as doubles; zeros are not stored
         stored = np.ones(len(rows), bool)
     else:
@@ -119,20 +119,20 @@ def _char(array: _Array) -> object:
     if not units.size and array.shape == (1, 1):  # as MATLAB writes some empty ones
         return ""
     if stored.code != _UTF8:
-        return values.text(_filled(units, array.shape))
+        return values.text(_reshaped(units, array.shape))
     # The size counts bytes for Octave, UTF-16 units for MATLAB, and code points for SciPy.
-    if units.size == count:  # a character's bytes then lie along its row, and so apart
-        return values.text(_filled(units, array.shape), "utf-8")
+    if units.size == count:  # bytes, so each row must be gathered before it is decoded
+        return values.text(_reshaped(units, array.shape), "utf-8")
     whole = str(stored.data, "utf-8", "replace")
     for encoding, unit in (("utf-16le", "<u2"), ("utf-32le", "<u4")):
         units = np.frombuffer(whole.encode(encoding), unit)
         if units.size == count:
             break
-    return values.text(_filled(units, array.shape), encoding)
+    return values.text(_reshaped(units, array.shape), encoding)
 
 
 def _items(array: _Array, each: int, depth: int) -> list[object]:
-    """Of a cell or struct, with that many for each element. Reading stops at one too many."""
+    """The values in a cell or struct, `each` per element. Reading stops at one too many."""
     count = each * math.prod(array.shape)
     limit = count + 1 if count * _TAG_BYTES <= array.nbytes else 0
     items = [_decode(child, depth) for child in itertools.islice(array.contents, limit)]
@@ -144,7 +144,7 @@ def _items(array: _Array, each: int, depth: int) -> list[object]:
     return items
 
 
-def _distinct(names: list[str]) -> list[str]:
+def _deduplicated(names: list[str]) -> list[str]:
     """MATLAB lets a name repeat. The later ones become name_1, name_2 and so on."""
     taken, distinct = set(names), []
     suffixes: dict[str, Iterator[int]] = {}
@@ -160,8 +160,8 @@ def _distinct(names: list[str]) -> list[str]:
 def _struct(array: _Array, depth: int) -> object:
     width, padded = int(next(array.contents).numbers()[0]), bytes(next(array.contents).data)
     starts = range(0, len(padded), max(width, 1))
-    values.require_few(len(starts), "fields in a struct")
-    names = _distinct([padded[at : at + width].partition(b"\0")[0].decode() for at in starts])
+    values.check_count(len(starts), "fields in a struct")
+    names = _deduplicated([padded[at : at + width].partition(b"\0")[0].decode() for at in starts])
     remaining = iter(_items(array, len(names), depth))
     if not names:
         return values.struct_without_fields(array.shape)
@@ -200,7 +200,7 @@ def _read(file: BinaryIO, order: str, start: int, peek: int | None = None) -> El
     inflater = zlib.decompressobj()
     tag = inflater.decompress(data, _TAG_BYTES)
     code, size = struct.unpack(f"{order}II", tag)
-    # One more byte than is due, so that it goes on to the checksum.
+    # Asking for one byte too many makes zlib go on and verify the checksum.
     content = inflater.decompress(inflater.unconsumed_tail, peek or size + 1)
     if not (peek or inflater.eof or (len(content) == size and _stops_cleanly(data))):
         raise ValueError("a compressed variable does not have its declared size")
@@ -208,8 +208,8 @@ def _read(file: BinaryIO, order: str, start: int, peek: int | None = None) -> El
 
 
 def _stops_cleanly(stream: bytes) -> bool:
-    """Some writers stop at a flush, or before the checksum. Damage stops it anywhere."""
-    if stream.endswith(_FLUSH):
+    """Whether an unfinished zlib stream ends at a flush or at its checksum, as some writers' do."""
+    if stream.endswith(_SYNC_FLUSH):
         return True
     inflater = zlib.decompressobj(-zlib.MAX_WBITS)
     checksum = zlib.adler32(inflater.decompress(stream[2:])).to_bytes(4)
@@ -235,7 +235,7 @@ def readers(file: BinaryIO, order: str) -> Readers:
             name = _open(_read(file, order, start, _PEEK_BYTES)).name
         except (StopIteration, struct.error):
             raise ValueError(_ENDS_EARLY) from None
-        if name:  # the one without a name holds the insides of objects
+        if name:  # the unnamed variable is the subsystem data, which holds objects' contents
             found[name] = partial(_variable, file, order, start)
         start += _TAG_BYTES + size
     return found

@@ -1,4 +1,4 @@
-"""load: telling the versions apart, and what to do about objects and damage."""
+"""Reading MAT-files: detecting the version, reporting damage, and leaving out objects."""
 
 from __future__ import annotations
 
@@ -15,8 +15,8 @@ from ..._frontend.printing import printable, warn
 from . import level4, level5
 from .values import LimitError, Readers, Unsupported, counting_unstored
 
-# What NumPy, SciPy, zlib and HDF5 make of bytes that are not what they should be.
-_DAMAGE = (ArithmeticError, LookupError, OSError, RuntimeError, TypeError, ValueError, zlib.error)
+# What NumPy, SciPy, zlib and HDF5 raise on a corrupt file.
+_CORRUPTION = ArithmeticError, LookupError, OSError, RuntimeError, TypeError, ValueError, zlib.error
 
 
 def _open(path: Path, stack: ExitStack) -> Readers:
@@ -43,18 +43,19 @@ def _open(path: Path, stack: ExitStack) -> Readers:
 
 
 @contextmanager
-def _blaming(path: Path, name: str | None = None) -> Iterator[None]:
+def _translating_errors(path: Path, name: str | None = None) -> Iterator[None]:
+    """Turns a decoder's errors into ones that name the file and the variable."""
     place = str(path) if name is None else f"{path}, variable {name!r}"
     try:
         with np.errstate(invalid="raise", over="raise"):  # a value that its class cannot hold
             yield
-    except TimeoutError:  # an OSError, but a signal handler's
+    except TimeoutError:  # an OSError, but raised by a signal handler and not by the file
         raise
     except LimitError as error:
         raise ValueError(f"{place}: {error}") from None
     except MemoryError as error:
         raise MemoryError(f"{place} declares a size that cannot fit: {error}") from None
-    except _DAMAGE as error:
+    except _CORRUPTION as error:
         within = "" if name is None else f"in variable {name!r}, "
         raise ValueError(
             f"{path} is damaged or is not a MAT-file: {within}{printable(str(error))}"
@@ -62,22 +63,22 @@ def _blaming(path: Path, name: str | None = None) -> Iterator[None]:
 
 
 def read_variables(path: Path, names: Iterable[str] | None = None) -> dict[str, Any]:
-    """With an `Unsupported` in the place of each object."""
+    """The variables in `names`, or all, with an `Unsupported` in place of each MATLAB object."""
     path.open("rb").close()  # a missing file is reported as such, not as a damaged one
     variables = {}
     with ExitStack() as stack, counting_unstored():
-        with _blaming(path):
+        with _translating_errors(path):
             readers = _open(path, stack)
         for name in list(readers) if names is None else names:
             if name not in readers:
                 raise ValueError(f"{path} has no variable {name!r}; it has {list(readers)}")
-            with _blaming(path, name):
+            with _translating_errors(path, name):
                 variables[name] = readers[name]()
     return variables
 
 
 def _drop_objects(container: Any, prefix: str, seen: set[int]) -> Iterator[str]:
-    """Removes them from a struct, or puts None for them in a cell. Yields what each was."""
+    """Deletes objects from structs and sets them to None in cells. Yields a label for each."""
     if isinstance(container, dict):
         items = [(name, f"{prefix}.{name}" if prefix else name) for name in container]
     elif isinstance(container, np.ndarray) and container.dtype == object:
@@ -96,7 +97,7 @@ def _drop_objects(container: Any, prefix: str, seen: set[int]) -> Iterator[str]:
             yield from _drop_objects(item, label, seen)
 
 
-def _about_objects(path: Path, objects: list[str]) -> str:
+def _objects_message(path: Path, objects: list[str]) -> str:
     listed = ", ".join(objects[:10]) + f" and {len(objects) - 10} more" * (len(objects) > 10)
     return (
         f"{path}: MATLAB objects cannot be read, which leaves out {printable(listed)}. "
@@ -110,6 +111,6 @@ def read_mat(path: Path, names: str | Iterable[str] | None) -> dict[str, Any]:
     asked_for = names is not None and any(isinstance(v, Unsupported) for v in variables.values())
     if objects := list(_drop_objects(variables, "", set())):
         if asked_for:
-            raise ValueError(_about_objects(path, objects))
-        warn(_about_objects(path, objects))
+            raise ValueError(_objects_message(path, objects))
+        warn(_objects_message(path, objects))
     return variables

@@ -1,4 +1,4 @@
-"""save, by SciPy, once nothing is left that it would drop or change."""
+"""Writing MAT-files with SciPy's `savemat`, after converting what it would drop or change."""
 
 from __future__ import annotations
 
@@ -16,8 +16,8 @@ from ..._frontend.files import replacing
 from ..._frontend.masks_and_units import refuse_mask
 from . import characters, values
 
-_LONGEST_NAME = 63
-_LARGEST_VARIABLE = 2**31  # bytes; MATLAB's limit before v7.3
+_MAX_NAME = 63  # characters
+_MAX_VARIABLE_BYTES = 2**31  # bytes; MATLAB's limit before v7.3
 _EXACT_INTEGERS = 2**53
 
 
@@ -27,7 +27,7 @@ def _is_plain_numbers(value: object, depth: int) -> bool:
     return isinstance(value, int | float | complex | np.number | np.bool_)
 
 
-class _Variable:
+class _Converter:
     """Converts one variable, and adds up its size."""
 
     def __init__(self) -> None:
@@ -52,7 +52,7 @@ class _Variable:
 
     def _text(self, value: object, rows: list[str], label: str) -> object:
         self._count(2 * sum(map(len, rows)), label)
-        if characters.is_plain(rows):
+        if characters.is_plain_ascii(rows):
             return value
         self.has_code_units = True
         return characters.code_units(rows)
@@ -66,7 +66,7 @@ class _Variable:
         return matrix
 
     def _container(self, array: NDArray[Any], label: str, depth: int) -> object:
-        """Strings, a cell, or a struct array."""
+        """Converts an array of strings, objects or records to a char, cell or struct array."""
         if array.dtype.kind == "U":
             if array.ndim > 1:
                 raise ValueError(f"{label} has strings on several axes; use an object array")
@@ -91,7 +91,7 @@ class _Variable:
     def _numbers(self, value: object, label: str) -> NDArray[Any]:
         array = np.atleast_2d(arguments.native_array(value, label))
         self._count(array.nbytes, label)
-        # Python's integers become doubles, as 3 is one in MATLAB, where integer classes round.
+        # Python's integers become doubles, like a literal in MATLAB, whose integer classes round.
         typed_by_python = isinstance(value, int | list | tuple) and array.dtype == np.int64
         if typed_by_python and np.all(abs(array.astype(float)) < _EXACT_INTEGERS):
             return array.astype(float)
@@ -99,15 +99,15 @@ class _Variable:
 
     def _count(self, nbytes: int, label: str) -> None:
         self._nbytes += nbytes
-        if self._nbytes >= _LARGEST_VARIABLE:
+        if self._nbytes >= _MAX_VARIABLE_BYTES:
             raise ValueError(f"{label}: a variable must be under 2 GiB; save it in parts")
 
 
 def _name(name: object) -> str:
-    if not (isinstance(name, str) and values.NAME.fullmatch(name) and len(name) <= _LONGEST_NAME):
+    if not (isinstance(name, str) and values.NAME.fullmatch(name) and len(name) <= _MAX_NAME):
         raise ValueError(
             f"{name!r} is not a MATLAB name: a letter, then letters, digits or underscores, "
-            f"{_LONGEST_NAME} in all at most"
+            f"{_MAX_NAME} in all at most"
         )
     return name
 
@@ -115,7 +115,7 @@ def _name(name: object) -> str:
 def write_mat(path: Path, variables: Mapping[str, object]) -> None:
     if not isinstance(variables, Mapping):
         raise TypeError(f"variables must map names to values, not be a {type(variables).__name__}")
-    converters = {_name(name): _Variable() for name in variables}
+    converters = {_name(name): _Converter() for name in variables}
     converted = {name: converters[name].convert(item, name) for name, item in variables.items()}
     with replacing(path) as (draft,):
         scipy.io.savemat(str(draft), converted, appendmat=False, long_field_names=True)

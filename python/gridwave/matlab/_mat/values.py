@@ -15,12 +15,12 @@ from numpy.typing import NDArray
 from ..._runtime.cpu import HOST
 from ..._runtime.view import Shape
 
-DEEPEST = 64  # levels of cells and structs
+_MAX_DEPTH = 64  # levels of cells and structs
 DTYPES = {"double": "float64", "single": "float32", "logical": "bool"} | {
     f"{sign}int{bits}": f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)
 }
 NAME = re.compile(r"[A-Za-z]\w*", re.ASCII)
-_MOST_UNSTORED = 100_000
+_MAX_COUNT = 100_000
 _BYTES_PER_ITEM = 256  # of a small Python object
 _unstored = ContextVar[int]("unstored")
 
@@ -34,23 +34,23 @@ class Unsupported(NamedTuple):
 
 
 class LimitError(ValueError):
-    """The file may be sound."""
+    """A file exceeds one of this reader's limits, which does not mean that it is damaged."""
 
 
 def deeper(depth: int) -> int:
-    if depth >= DEEPEST:
-        raise LimitError(f"cells and structs can be nested at most {DEEPEST} deep")
+    if depth >= _MAX_DEPTH:
+        raise LimitError(f"cells and structs can be nested at most {_MAX_DEPTH} deep")
     return depth + 1
 
 
-def require_few(count: int, what: str) -> None:
-    if count > _MOST_UNSTORED:
-        raise LimitError(f"there can be at most {_MOST_UNSTORED:,} {what}")
+def check_count(count: int, what: str) -> None:
+    if count > _MAX_COUNT:
+        raise LimitError(f"there can be at most {_MAX_COUNT:,} {what}")
 
 
 @contextmanager
 def counting_unstored() -> Iterator[None]:
-    """Around the reading of one file."""
+    """Starts the count of `_count_unstored` afresh, for the reading of one file."""
     token = _unstored.set(0)
     try:
         yield
@@ -59,21 +59,24 @@ def counting_unstored() -> Iterator[None]:
 
 
 def _count_unstored(shape: Shape, what: str) -> None:
-    """Elements that take no bytes in a file, but a Python object each. A lone one has a header."""
+    """Limits the elements that take no bytes in the file, but a Python object each in memory.
+
+    A 1 x 1 array is not counted: its header takes bytes, so the file's size limits those.
+    """
     if (count := math.prod(shape)) > 1:
         _unstored.set(_unstored.get() + count)
-        require_few(_unstored.get(), f"{what} in a file")
+        check_count(_unstored.get(), f"{what} in a file")
 
 
 def require_room(shape: Shape, itemsize: int = _BYTES_PER_ITEM) -> None:
-    """A few bytes of a file can declare any size."""
+    """Raises MemoryError before allocating, since a few bytes of a file can declare any size."""
     HOST.memory.require_room(math.prod(shape) * itemsize)
 
 
 def numbers(
     matlab_class: str, real: NDArray[Any], imag: NDArray[Any] | None = None
 ) -> NDArray[Any]:
-    """MATLAB stores each part in the smallest type that holds its values."""
+    """An array of `matlab_class`. The file may hold each part in a smaller type that fits it."""
     if imag is None:
         return np.require(real, DTYPES[matlab_class], ["ALIGNED", "WRITEABLE"])
     if imag.shape != real.shape:
@@ -84,7 +87,7 @@ def numbers(
 
 
 def text(units: NDArray[Any], encoding: str | None = None) -> str | NDArray[np.str_]:
-    """A row of code units is a str, and more rows an array of them. By default they are Unicode."""
+    """A str from one row of code units, or an array from several. By default UTF-16 or UTF-32."""
     if encoding is None:
         wide = units.itemsize > 2
         return text(units.astype("<u4" if wide else "<u2"), "utf-32le" if wide else "utf-16le")
@@ -99,7 +102,7 @@ def text(units: NDArray[Any], encoding: str | None = None) -> str | NDArray[np.s
 
 
 def cell(items: Iterable[object], shape: Shape) -> NDArray[np.object_]:
-    """From the items in MATLAB's order."""
+    """An object array, from items in column-major order."""
     require_room(shape)
     return np.fromiter(items, object).reshape(shape, order="F")
 
@@ -116,10 +119,10 @@ def struct_without_fields(shape: Shape) -> object:
 
 
 def sparse(values: NDArray[Any], rows: NDArray[Any], starts: NDArray[Any], height: int) -> object:
-    """From compressed columns. `values` and `rows` may have spare room at the end."""
+    """A CSC array from its three parts. `values` and `rows` may have spare room at the end."""
     import scipy.sparse
 
-    # SciPy checks their order only if the last is positive.
+    # SciPy checks the order of the column starts only if the last is positive.
     if starts.ndim != 1 or np.any(starts[1:] < starts[:-1]):
         raise ValueError("the columns of a sparse matrix are out of order")
     count = int(starts[-1])

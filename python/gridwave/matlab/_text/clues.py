@@ -12,8 +12,11 @@ _NOT_STORED_BY_ROWS = re.compile(r"range|diagonal|permutation|sparse|string")
 _OVERFLOWS = re.compile(r"[\s,;|]*+(?:(?:\*{3,}+|#{3,}+)[\s,;|]*+)++")
 
 
-def refusal(headings: dict[int, str], first: tuple[int, str]) -> tuple[int, str] | None:
-    """A line, and why the rows from `first` on are not the values."""
+def find_error(headings: dict[int, str], first: tuple[int, str]) -> tuple[int, str] | None:
+    """The number of a line that shows the data to be misleading, and why; or None.
+
+    `headings` are the lines above the data, by number. `first` is the first line of the data.
+    """
     for line, text in [*headings.items(), first]:
         if (factor := _FACTOR.fullmatch(text)) and not factor[1]:
             return line, (
@@ -32,10 +35,10 @@ def refusal(headings: dict[int, str], first: tuple[int, str]) -> tuple[int, str]
     return found
 
 
-def doubts(
+def find_warnings(
     headings: dict[int, str], row: str, separator: str | None, columns: int
 ) -> Iterator[tuple[int, str]]:
-    """Each line that suggests a loss, and of what. `row` is the first of the data."""
+    """A line number and a warning for each heading that suggests lost data. `row` follows them."""
     for line, text in headings.items():
         if _FACTOR.fullmatch(text):
             yield line, "passed over a factor, by which the values have not been multiplied"
@@ -46,7 +49,10 @@ def doubts(
 
 
 def _is_overflow(text: str, columns: int, width: int) -> bool:
-    """Fortran fills such a field with *, and a spreadsheet with #. A lone run may be a rule."""
+    """Whether it is a row of values too wide to print: *** from Fortran, ### from a spreadsheet.
+
+    A single run of either may just underline a title.
+    """
     if not _OVERFLOWS.fullmatch(text):
         return False
     runs = re.findall(r"[*#]+", text)
@@ -54,6 +60,7 @@ def _is_overflow(text: str, columns: int, width: int) -> bool:
 
 
 def _empty_column(heading: str, row: str, separator: str | None, columns: int) -> str:
+    """The name that `heading` gives to an empty column at either edge of `row`, if any."""
     separator = separator or next((mark for mark in ";|,\t" if mark in row), None)
     if separator is None or len(heading) > csv.field_size_limit():
         return ""

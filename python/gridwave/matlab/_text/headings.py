@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from .notation import Dialect, is_number, plain, with_commas
+from .notation import Dialect, is_number, normalize, restore_commas
 
 _COMMENT_RULE_OR_DATE = re.compile(
     r"\s*+(\"?%|//|#(\s|#|$)|[-=_*~+]{3}[-=_*~+|,;\s]*$|\d{4}-\d\d-\d\d|\d\d?([./])\d\d?\3\d{4})"
@@ -19,24 +19,25 @@ _DAMAGED_VALUE = re.compile(
 
 
 def _is_number(token: str) -> bool:
-    return token.strip() != "1j" and is_number(token)  # that may be a column named i or j
+    return token.strip() != "1j" and is_number(token)  # a column named i or j normalizes to 1j
 
 
 def _is_value(token: str) -> bool:
-    is_damaged = _DAMAGED_VALUE.fullmatch(token.replace("j", "i"))  # as it was before `plain`
+    """Whether it is a number or may be a damaged one, rather than a word."""
+    is_damaged = _DAMAGED_VALUE.fullmatch(token.replace("j", "i"))  # `normalize` turned i into j
     return _is_number(token) or not _WORD.search(token) or bool(is_damaged)
 
 
 def starts_with_number(line: str) -> bool:
-    first = _TOKEN.search(with_commas(plain(line)))
+    first = _TOKEN.search(restore_commas(normalize(line)))
     return bool(first and _is_number(first[0])) and not _COMMENT_RULE_OR_DATE.match(line)
 
 
 def is_heading(line: str, dialect: Dialect, columns: int) -> bool:
     if _COMMENT_RULE_OR_DATE.match(line):
         return True
-    row = plain(line)
-    values = [_is_value(token) for token in _TOKEN.findall(with_commas(row))]
+    row = normalize(line)
+    values = [_is_value(token) for token in _TOKEN.findall(restore_commas(row))]
     if all(values[:columns]):  # a row, perhaps with other separators or a remark after it
         return False
     fields = dialect.fields(row)
@@ -44,7 +45,7 @@ def is_heading(line: str, dialect: Dialect, columns: int) -> bool:
         return False
     numbers = sum(map(_is_number, fields))
     words = len(fields) - numbers
-    if len(fields) == columns:  # with spaces between values, a sentence has that many by chance
+    if len(fields) == columns:  # a sentence may have as many words as there are columns
         return numbers == 0 or (not dialect.separator and not values[0] and words > 1)
     if words == 1 and numbers == columns and "." in fields[-1]:  # a row with a label
         return False

@@ -16,7 +16,7 @@ _UNIT_ALONE = re.compile(r"j(?<![\w.]j)(?!\w)")
 _IMAGINARY = rf"(?:\d++,)?{_UNSIGNED}j"  # perhaps with a decimal comma
 _SPACED_SIGN = re.compile(rf"(?<=[\d.fn]) *+([-+]) ++(?={_IMAGINARY})")
 _SIGN_AFTER_SPACE = re.compile(rf"(?<=[\d.fn]) ++(?=[-+]{_IMAGINARY})")
-_QUOTED_COMMA = "\ue000"  # a private character, which is no separator
+_QUOTED_COMMA = "\ue000"  # a private-use character that stands for a comma in quotes
 
 _SEPARATORS = ";|,\t"  # by precedence; without any, values are separated by spaces
 _COMMA_AS_SEPARATOR = re.compile(r"\.|\s,|,(?!\d)|,\d++,")
@@ -24,10 +24,10 @@ _BETWEEN_DIGITS = re.compile(r",(?<=\d,)(?=\d)")
 _PADDING = " \t,;|"
 
 
-def plain(row: str) -> str:
+def normalize(row: str) -> str:
     """Without quotes, in lower case, and with complex numbers as Python writes them.
 
-    Each step is behind a search for one character, so that rows of plain reals cost little.
+    Each step is guarded by a search for one character, so that rows of plain reals cost little.
     """
     if not row.isascii():
         row = row.replace("\N{MINUS SIGN}", "-").replace("\N{NO-BREAK SPACE}", " ")
@@ -56,7 +56,7 @@ class Dialect(NamedTuple):
         return _QUOTED_COMMA in row or (self.separator != "," and "," in row)
 
     def for_numpy(self, row: str) -> str:
-        """From a `plain` row."""
+        """A normalized row as `np.loadtxt` needs it: decimal points, and no space in `1 -2j`."""
         if self.has_decimal_comma(row):
             row = row.replace(_QUOTED_COMMA, ".")
             row = row if self.separator == "," else _BETWEEN_DIGITS.sub(".", row)
@@ -68,7 +68,7 @@ class Dialect(NamedTuple):
         return self.for_numpy(row).split(self.separator)
 
     def values_with_commas(self, row: str) -> list[str]:
-        runs = re.findall(r"[\d,]++", " ".join(map(with_commas, row.split(self.separator))))
+        runs = re.findall(r"[\d,]++", " ".join(map(restore_commas, row.split(self.separator))))
         return [digits for digits in runs if "," in digits]
 
     def splits_complex(self, row: str) -> bool:
@@ -77,14 +77,14 @@ class Dialect(NamedTuple):
 
 
 def dialect_of(row: str) -> Dialect:
-    """From a `plain` row of data."""
+    """Detects the separator in a normalized row of data."""
     marks = [mark for mark in _SEPARATORS if mark in row]
-    # In `1,5 2,5` each comma is alone between digits, and something else parts the values.
+    # In `1,5 2,5` each comma is alone between digits, and something else separates the values.
     if marks[:1] == [","] and len(row.split()) > 1 and not _COMMA_AS_SEPARATOR.search(row):
         marks.remove(",")
     return Dialect(marks[0] if marks else None)
 
 
-def with_commas(row: str) -> str:
-    """A `plain` row, with the commas that were in quotes."""
+def restore_commas(row: str) -> str:
+    """Puts back the quoted commas that `normalize` hid."""
     return row.replace(_QUOTED_COMMA, ",")

@@ -1,4 +1,4 @@
-"""readmatrix."""
+"""Reading a matrix from text: finding the rows of numbers, and refusing what is ambiguous."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from ..._frontend.files import actual_format
 from ..._frontend.printing import warn
 from . import clues
 from .headings import is_heading, starts_with_number
-from .notation import Dialect, dialect_of, is_number, plain
+from .notation import Dialect, dialect_of, is_number, normalize
 
 _Lines: TypeAlias = dict[int, str]  # by number, from 1
 
@@ -55,20 +55,20 @@ def _check_single_column(lines: _Lines) -> None:
     if all(map(_TWO_INTEGERS.fullmatch, lines.values())):
         for line, row in lines.items():
             if re.search(r",0\d|;", row):
-                problem = f"{plain(row)!r} could be two values, or one with a decimal comma"
+                problem = f"{normalize(row)!r} could be two values, or one with a decimal comma"
                 advice = "use a decimal point, or a space after the comma"
                 raise _LineError(line, f"{problem}; {advice}")
 
 
 def _check_indents(lines: _Lines) -> None:
-    """Between tabs, a further one at the start of a line is an empty cell."""
+    """In tab-separated text, a line with more leading tabs than another has an empty cell."""
     tabs = {n: line.count("\t", 0, len(line) - len(line.lstrip())) for n, line in lines.items()}
     deepest = max(tabs, key=tabs.__getitem__)
     if tabs[deepest] > min(tabs.values()):
         raise _LineError(deepest, _NO_VALUE, 1)
 
 
-def _find_fault(rows: _Lines, lines: _Lines, dialect: Dialect) -> None:
+def _raise_for_bad_row(rows: _Lines, lines: _Lines, dialect: Dialect) -> None:
     first = next(iter(rows))
     columns = len(dialect.fields(rows[first]))
     for line, row in rows.items():
@@ -86,33 +86,33 @@ def _find_fault(rows: _Lines, lines: _Lines, dialect: Dialect) -> None:
 
 
 def _parse(lines: _Lines, headings: _Lines) -> TextMatrix:
-    """Moves the lines above the numbers to `headings`."""
+    """Parses the numbers, after moving the lines above them from `lines` to `headings`."""
     data = (line for line in reversed(lines.values()) if starts_with_number(line))
-    sample = plain(next(data, lines[max(lines)]))
+    sample = normalize(next(data, lines[max(lines)]))
     dialect = dialect_of(sample)
     columns = len(dialect.fields(sample))
     for line in list(lines)[:-1]:
         if not is_heading(lines[line], dialect, columns):
             break
         headings[line] = lines.pop(line)
-    if refused := clues.refusal(headings, next(iter(lines.items()))):
+    if refused := clues.find_error(headings, next(iter(lines.items()))):
         raise _LineError(*refused)
 
     _check_single_column(lines)
     with suppress(ValueError):  # most files hold plain reals, and need no work on each line
-        return _by_numpy(list(lines.values()), np.float64, dialect)
+        return _loadtxt(list(lines.values()), np.float64, dialect)
     return _parse_any_notation(lines, dialect)
 
 
-def _by_numpy(rows: list[str], dtype: type[np.inexact[Any]], dialect: Dialect) -> TextMatrix:
+def _loadtxt(rows: list[str], dtype: type[np.inexact[Any]], dialect: Dialect) -> TextMatrix:
     values = np.loadtxt(rows, dtype, comments=None, delimiter=dialect.separator, ndmin=2)
     return TextMatrix(values, rows, dialect.separator)
 
 
 def _parse_any_notation(lines: _Lines, dialect: Dialect) -> TextMatrix:
-    rows = {line: plain(text) for line, text in lines.items()}
+    rows = {line: normalize(text) for line, text in lines.items()}
     if len(dialect.fields(rows[max(rows)])) == 1:
-        # A last row that was cut short shows no separator. Other rows' commas are then no decimals.
+        # A truncated last row shows no separator, so other rows' commas would pass for decimals.
         dialect = next((d for d in map(dialect_of, rows.values()) if d.separator), dialect)
     _check_decimal_commas(rows, dialect)
     if dialect.separator == "\t":
@@ -122,9 +122,9 @@ def _parse_any_notation(lines: _Lines, dialect: Dialect) -> TextMatrix:
     parsed = list(map(dialect.for_numpy, rows.values()))
     dtype = np.complex128 if any("j" in row for row in parsed) else np.float64
     try:
-        return _by_numpy(parsed, dtype, dialect)
+        return _loadtxt(parsed, dtype, dialect)
     except ValueError:
-        _find_fault(rows, lines, dialect)
+        _raise_for_bad_row(rows, lines, dialect)
         raise
 
 
@@ -145,7 +145,7 @@ def read_text(path: Path) -> TextMatrix:
         cause = actual_format(path)
         raise ValueError(f"{path}: {cause}" if cause else f"{path}, {error}") from None
     first_row, columns = lines[min(lines)], matrix.values.shape[1]
-    if doubt := next(clues.doubts(headings, first_row, matrix.separator, columns), None):
+    if doubt := next(clues.find_warnings(headings, first_row, matrix.separator, columns), None):
         warn(f"{path}, {_LineError(*doubt)}")
     # A spreadsheet saves an empty row as its separators, but so does pandas a row of NaN.
     gaps = (line for line in range(min(lines), max(lines)) if line not in lines)

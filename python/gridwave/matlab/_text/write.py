@@ -1,4 +1,4 @@
-"""writematrix."""
+"""Writing a matrix as CSV, under a header that cannot be taken for data or for a formula."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ from ..._frontend.files import replacing
 from .headings import is_heading
 from .notation import Dialect
 
-# Where a spreadsheet would see a cell that starts a formula. Some part cells by ; or tabs.
+# Where a spreadsheet would see a cell that starts a formula. Some split cells at ; or tabs.
 _STARTS_FORMULA = re.compile(r'[\s"]*+[-=+@]')
 _FORMULA_IN_NAME = re.compile(r'^(?=\s*+[-=+@])|[;\t]"?(?=[-=+@])')
 _FORMULA_IN_TITLE = re.compile(r'[,;\t]"*+(?=[-=+@])')
@@ -33,9 +33,9 @@ def _matrix(a: Operand) -> NDArray[Any]:
     return matrix.view(np.uint8) if matrix.dtype == bool else matrix
 
 
-def _needs_marking(line: str, columns: int) -> bool:
-    """Whether it could be taken for data. With one column, readmatrix finds no separator."""
-    dialect = Dialect("," if columns > 1 else None)
+def _looks_like_data(line: str, columns: int) -> bool:
+    """Whether readmatrix could take this header line for a row, or for one that overflowed."""
+    dialect = Dialect("," if columns > 1 else None)  # a single column shows no separator
     return not is_heading(line, dialect, columns) or line.lstrip().startswith(("*", "###"))
 
 
@@ -47,14 +47,14 @@ def _csv_line(cells: list[str]) -> str:
 
 def _names_line(names: list[str]) -> str:
     cells = [_FORMULA_IN_NAME.sub(r"\g<0>'", " ".join(name.splitlines())) for name in names]
-    if _needs_marking(_csv_line(cells), len(cells)):
+    if _looks_like_data(_csv_line(cells), len(cells)):
         cells[0] = f"% {cells[0]}"
     return _csv_line(cells)
 
 
 def _title_line(line: str, columns: int) -> str:
     line = _FORMULA_IN_TITLE.sub(r"\g<0>'", line)
-    return f"% {line}" if _STARTS_FORMULA.match(line) or _needs_marking(line, columns) else line
+    return f"% {line}" if _STARTS_FORMULA.match(line) or _looks_like_data(line, columns) else line
 
 
 def _header_lines(header: str | Iterable[str] | None, columns: int) -> list[str]:
@@ -76,9 +76,9 @@ def _complex(z: complex) -> str:
 
 def _lines(matrix: NDArray[Any]) -> Iterator[str]:
     """Python prints the fewest digits that give the same double back."""
-    spell: Any = _complex if matrix.dtype.kind == "c" else repr
+    as_text: Any = _complex if matrix.dtype.kind == "c" else repr
     for row in matrix:
-        yield ",".join(map(spell, row.tolist())).replace("nan", "NaN").replace("inf", "Inf")
+        yield ",".join(map(as_text, row.tolist())).replace("nan", "NaN").replace("inf", "Inf")
 
 
 def write_text(paths: list[Path], a: Operand, header: str | Iterable[str] | None) -> None:
