@@ -17,16 +17,41 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, repr=False, kw_only=True)
 class Report:
-    """True if the two sides match. Printing it says how closely, or why they do not.
+    """The result of `compare`, which is true if the two sides match.
 
-    Attributes:
-        ok: Whether they match, once any allowed causes are undone.
-        error: The largest difference over the largest expected value; inf if the shapes differ,
-            or if NaN or Inf do.
-        index: Where in `actual` that difference is, if there is such a place.
-        causes: The names of what explains the mismatch; empty if nothing does.
-        variables: A report for each name that was compared.
-        unchecked: The other names on either side.
+    Its text says how closely they match, or why they do not, with any control characters in names
+    escaped. A notebook shows it as a table. A report keeps the arrays, without a copy, for `plot`.
+
+    Attributes
+    ----------
+    ok : bool
+        Whether they match, once any allowed causes are undone. Also the report's truth value.
+    error : float
+        The largest difference over the largest expected value, once any allowed causes are undone;
+        of several variables, the largest. It is inf if the shapes differ, or if NaN or Inf do.
+    index : tuple of int or None
+        Where in `actual` that difference is; of several variables, in the worst, taking those
+        that fail first. None if the shapes differ or the arrays are empty.
+    causes : tuple of str
+        What explains the mismatch, such as "transposed", in a fixed order. Empty if nothing does.
+    variables : dict of str to Report
+        A report for each name that was compared. Empty if either side was a bare array.
+    unchecked : tuple of str
+        The names on either side that were not compared, among them text and objects.
+
+    See Also
+    --------
+    compare : Makes a report.
+
+    Examples
+    --------
+    >>> import gridwave as gw
+    >>> expected = {"x": [1.0, 2.0], "z": [1 + 2j, 3 + 1j], "steps": 100}
+    >>> report = gw.compare({"x": [1.0, 2.0], "z": [1 - 2j, 3 - 1j]}, expected)
+    >>> report.ok, report.causes, report.unchecked
+    (False, ('conjugated',), ('steps',))
+    >>> report.variables["x"]
+    match: error 0 (rtol 1e-09)
     """
 
     ok: bool
@@ -63,9 +88,30 @@ class Report:
         return f'<table class="tex2jax_ignore mathjax_ignore">{"".join(rows)}</table>'
 
     def plot(self) -> Figure:
-        """Draws actual, expected and their difference, for up to four variables, mismatches first.
+        """Draw actual, expected and their difference, for up to four variables.
 
-        For another one, use `report.variables[name].plot()`. It shows the arrays as they are now.
+        Mismatches come first; for another variable, use ``report.variables[name].plot()``. The
+        arrays are shown as they are now, with no cause undone. Of more than two axes, the two
+        longest are shown, through the worst element.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+            A new pyplot figure, with a row for each variable, or two if it is complex.
+
+        Raises
+        ------
+        ImportError
+            Without Matplotlib, which the extra ``gridwave[plot]`` installs.
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> import gridwave as gw
+        >>> figure = gw.compare(np.eye(8), np.tri(8)).plot()
+        >>> [panel.get_title() for panel in figure.axes[:3]]
+        ['actual', 'expected', 'actual - expected']
+        >>> figure.savefig("difference.png")
         """
         require_matplotlib("a plot")
         from .plot import draw

@@ -70,9 +70,42 @@ def conv(
     method: str = "direct",
     device: str | None = None,
 ) -> Any:
-    """MATLAB's `conv`, of two vectors. `method` is as in `gridwave.convolve`.
+    """Convolution of two vectors, as MATLAB's ``conv``.
 
-    The result lies as `a` does, except that a full one follows `b` unless `a` is the longer.
+    Parameters
+    ----------
+    a, b : array_like or DeviceArray
+        Rows, columns or 1-D arrays, of n and m elements.
+    shape : {"full", "same", "valid"}, default "full"
+        "full" gives n + m - 1 elements. "same" gives n of those, from index m // 2, which for an
+        even m is one later than in SciPy. "valid" gives the n - m + 1 that need no padding; it
+        never swaps the inputs, so it gives none if `b` is the longer.
+    method : {"direct", "fft", "auto"}, default "direct"
+        As in `gridwave.convolve`. The default adds up every product, as MATLAB does, so small
+        outputs keep their digits beside large ones. For a large kernel, "auto" is far quicker.
+    device : {"cpu", "cuda", "cuda:N"}, optional
+        Where to compute. By default where the device arrays are, else the default device.
+
+    Returns
+    -------
+    ndarray or DeviceArray
+        float64 or complex128, even from integers. It is a row or a column as `a` is, except that a
+        full result follows `b` unless `a` is longer; and 1-D if both are. An empty input gives a
+        0 x 0 result, as in Octave, where MATLAB documents an array of zeros.
+
+    See Also
+    --------
+    cconv : Circular convolution.
+    gridwave.convolve : With SciPy's conventions, and batches.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import gridwave as gw
+    >>> gw.matlab.conv([1, 2, 3, 4], [1, 1], "same").tolist()
+    [3.0, 5.0, 7.0, 4.0]
+    >>> np.convolve([1, 2, 3, 4], [1, 1], "same").tolist()  # starts one element earlier
+    [1, 3, 5, 7]
     """
     first, second = as_view(a, "a"), as_view(b, "b")
     rows = _row(first, "a"), _row(second, "b")
@@ -90,7 +123,45 @@ def conv2(
     method: str = "direct",
     device: str | None = None,
 ) -> Any:
-    """MATLAB's `conv2`, of two matrices. `method` is as in `gridwave.convolve`."""
+    """Convolution of two matrices, as MATLAB's ``conv2``.
+
+    For MATLAB's ``conv2(u, v, A)``, call ``conv2(A, np.outer(u, v))``.
+
+    Parameters
+    ----------
+    a, b : array_like or DeviceArray
+        The data and the kernel. A 1-D array counts as a row.
+    shape : {"full", "same", "valid"}, default "full"
+        As in `conv`, along each axis. "same" has the shape of `a`, and starts one element later
+        than SciPy's where the kernel's length is even. "valid" is empty if `b` does not fit in `a`.
+    method : {"direct", "fft", "auto"}, default "direct"
+        As in `gridwave.convolve`. The default adds up every product, as MATLAB does, so small
+        outputs keep their digits beside large ones. For a large kernel, "auto" is far quicker.
+    device : {"cpu", "cuda", "cuda:N"}, optional
+        Where to compute. By default where the device arrays are, else the default device.
+
+    Returns
+    -------
+    ndarray or DeviceArray
+        float64 or complex128, even from integers; 1-D if both inputs are, and 0 x 0 if either is
+        empty.
+
+    See Also
+    --------
+    filter2 : Correlation, which does not rotate the kernel.
+    convn : Any number of axes.
+    gridwave.convolve : With SciPy's conventions, and batches.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import gridwave as gw
+    >>> a = np.array([[1, 2], [3, 4]])
+    >>> gw.matlab.conv2(a, np.ones((2, 2)), "same").tolist()
+    [[10.0, 6.0], [7.0, 4.0]]
+    >>> gw.matlab.conv2(a, np.ones((3, 3)), "valid").shape  # SciPy would swap the inputs
+    (0, 0)
+    """
     if not isinstance(shape, str):
         raise TypeError(
             "shape must be 'full', 'same' or 'valid'; "
@@ -111,7 +182,43 @@ def convn(
     method: str = "direct",
     device: str | None = None,
 ) -> Any:
-    """MATLAB's `convn`, over every axis. `method` is as in `gridwave.convolve`."""
+    """Convolution over every axis, as MATLAB's ``convn``.
+
+    Parameters
+    ----------
+    a, b : array_like or DeviceArray
+        The data and the kernel, with any number of axes. A 1-D array counts as a row. The one with
+        fewer axes gets more of length 1 at the end, where NumPy would put them first.
+    shape : {"full", "same", "valid"}, default "full"
+        As in `conv`, along each axis. "same" has the shape of `a`, and starts one element later
+        than SciPy's where the kernel's length is even. "valid" is empty if `b` does not fit in `a`.
+    method : {"direct", "fft", "auto"}, default "direct"
+        As in `gridwave.convolve`. The default adds up every product, as MATLAB does, so small
+        outputs keep their digits beside large ones. For a large kernel, "auto" is far quicker.
+    device : {"cpu", "cuda", "cuda:N"}, optional
+        Where to compute. By default where the device arrays are, else the default device.
+
+    Returns
+    -------
+    ndarray or DeviceArray
+        float64 or complex128, even from integers, without trailing axes of length 1. It is 1-D if
+        both inputs are, and 0 x 0 if either is empty.
+
+    See Also
+    --------
+    conv2 : Matrices only.
+    gridwave.convolve : Over the last axes, with SciPy's conventions.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import gridwave as gw
+    >>> image, kernel = np.ones((10, 20, 3)), np.ones((2, 2))
+    >>> gw.matlab.convn(image, kernel).shape  # the kernel covers the first two axes
+    (11, 21, 3)
+    >>> gw.convolve(image, kernel).shape  # and here the last two
+    (10, 21, 4)
+    """
     first, second = as_view(a, "a"), as_view(b, "b")
     with Call(device, a, b) as call:
         result = _convolved(first, second, shape, method, call.device)
@@ -126,7 +233,42 @@ def filter2(
     method: str = "direct",
     device: str | None = None,
 ) -> Any:
-    """MATLAB's `filter2`: `conv2` of `x` with `h` turned by half a turn, and not conjugated."""
+    """Correlation of a matrix with a filter, as MATLAB's ``filter2``.
+
+    This is `conv2` of `x` with `h` rotated by 180 degrees. A complex `h` is not conjugated.
+
+    Parameters
+    ----------
+    h : array_like or DeviceArray
+        The filter, a matrix. A 1-D array counts as a row.
+    x : array_like or DeviceArray
+        The data, likewise.
+    shape : {"full", "same", "valid"}, default "same"
+        As in `conv2`. "same" has the shape of `x`, and "valid" is empty if `h` does not fit in `x`.
+    method : {"direct", "fft", "auto"}, default "direct"
+        As in `gridwave.convolve`. The default adds up every product, as MATLAB does, so small
+        outputs keep their digits beside large ones. For a large kernel, "auto" is far quicker.
+    device : {"cpu", "cuda", "cuda:N"}, optional
+        Where to compute. By default where the device arrays are, else the default device.
+
+    Returns
+    -------
+    ndarray or DeviceArray
+        float64 or complex128, even from integers; 1-D if both inputs are, and 0 x 0 if either is
+        empty.
+
+    See Also
+    --------
+    conv2 : Convolution, which takes the data first.
+
+    Examples
+    --------
+    >>> import gridwave as gw
+    >>> gw.matlab.filter2([-1, 0, 1], [1, 4, 9, 16], "valid").tolist()  # x[i + 1] - x[i - 1]
+    [8.0, 12.0]
+    >>> gw.matlab.conv2([1, 4, 9, 16], [-1, 0, 1], "valid").tolist()
+    [-8.0, -12.0]
+    """
     taps, data = as_view(h, "h"), as_view(x, "x")
     backwards = slice(None, None, -1)
     matrices = _matrix(data, "x"), _matrix(taps, "h").select(backwards, backwards)
@@ -138,9 +280,39 @@ def filter2(
 def cconv(
     a: Operand, b: Operand, n: object = None, *, method: str = "auto", device: str | None = None
 ) -> Any:
-    """MATLAB's `cconv`: the convolution of two vectors, folded or padded to length `n`.
+    """Circular convolution of two vectors, as MATLAB's ``cconv``.
 
-    Without `n` it is the linear convolution. The result lies as `a` does, or `b` for a scalar `a`.
+    Parameters
+    ----------
+    a, b : array_like or DeviceArray
+        Rows, columns or 1-D arrays. Neither may be empty.
+    n : int, optional
+        The period. The linear convolution is wrapped around to this length, or padded with zeros.
+        By default, or with ``[]``, it is returned as it is.
+    method : {"auto", "direct", "fft"}, default "auto"
+        As in `gridwave.convolve`. The default may use FFTs, as MATLAB does; "direct" keeps the
+        digits of small outputs beside large ones.
+    device : {"cpu", "cuda", "cuda:N"}, optional
+        Where to compute. By default where the device arrays are, else the default device.
+
+    Returns
+    -------
+    ndarray or DeviceArray
+        float64 or complex128, even from integers. It is a row or a column as `a` is, or as `b` is
+        if `a` is a scalar; and 1-D if both are.
+
+    See Also
+    --------
+    conv : Linear convolution.
+    gridwave.convolve : Its mode "circular" takes batches, and up to three axes.
+
+    Examples
+    --------
+    >>> import gridwave as gw
+    >>> gw.matlab.cconv([1, 2, 3], [1, 1]).round(12).tolist()  # without n, nothing wraps
+    [1.0, 3.0, 5.0, 3.0]
+    >>> gw.matlab.cconv([1, 2, 3], [1, 1], 3).round(12).tolist()
+    [4.0, 3.0, 5.0]
     """
     arguments.choice(method, "method", METHODS)
     first, second = as_view(a, "a"), as_view(b, "b")

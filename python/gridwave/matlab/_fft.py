@@ -90,9 +90,43 @@ def _inverse(signal: _Signal, symmetric: object, device: Device) -> View:
 
 
 def fft(x: Operand, n: object = None, dim: object = None, *, device: str | None = None) -> Any:
-    """MATLAB's `fft`: along `dim`, counted from 1, or else the first axis that is not 1 long.
+    """Discrete Fourier transform along one axis, as MATLAB's ``fft``.
 
-    `x` is cropped or zero-padded to length `n`. `[]` means the default.
+    A matrix is transformed column by column, where NumPy goes row by row.
+
+    Parameters
+    ----------
+    x : array_like or DeviceArray
+        The signal. A 1-D array counts as a row.
+    n : int, optional
+        The length to which `x` is cropped or padded with zeros. By default, or with ``[]``, its
+        own.
+    dim : int, optional
+        The axis, counted from 1. By default, or with ``[]``, the first whose length is not 1.
+    device : {"cpu", "cuda", "cuda:N"}, optional
+        Where to compute. By default where the device arrays are, else the default device.
+
+    Returns
+    -------
+    ndarray or DeviceArray
+        The whole spectrum, which is exactly conjugate symmetric if `x` is real. Unlike MATLAB's,
+        it is always complex and in double precision. Trailing axes of length 1 are dropped, and
+        a row is 1-D if `x` is.
+
+    See Also
+    --------
+    ifft : The inverse.
+    gridwave.fft.fft : With NumPy's conventions.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import gridwave as gw
+    >>> x = np.array([[1, 2], [3, 4]])
+    >>> gw.matlab.fft(x).real.round().tolist()  # down the columns
+    [[4.0, 6.0], [-2.0, -2.0]]
+    >>> gw.matlab.fft(x, [], 2).real.round().tolist()  # along the rows, as np.fft.fft(x)
+    [[3.0, -1.0], [7.0, -1.0]]
     """
     signal = _along_dim(as_view(x, "x"), n, dim)
     with Call(device, x) as call:
@@ -107,9 +141,43 @@ def ifft(
     *,
     device: str | None = None,
 ) -> Any:
-    """MATLAB's `ifft`. The result is real if `X` is exactly conjugate symmetric.
+    """Inverse discrete Fourier transform along one axis, as MATLAB's ``ifft``.
 
-    With `symmetric=True` it is taken to be, and its second half is not read.
+    Parameters
+    ----------
+    X : array_like or DeviceArray
+        The whole spectrum. A 1-D array counts as a row.
+    n : int, optional
+        The length to which `X` is cropped or padded with zeros. By default, or with ``[]``, its
+        own.
+    dim : int, optional
+        The axis, counted from 1. By default, or with ``[]``, the first whose length is not 1.
+    symmetric : bool, default False
+        MATLAB's ``'symmetric'``: take `X` to be conjugate symmetric, and read only its first half.
+    device : {"cpu", "cuda", "cuda:N"}, optional
+        Where to compute. By default where the device arrays are, else the default device.
+
+    Returns
+    -------
+    ndarray or DeviceArray
+        float64 if `symmetric` is true, or if `X`, once cropped or padded, is exactly conjugate
+        symmetric, as `fft` of real input is; otherwise complex128. Trailing axes of length 1 are
+        dropped, and a row is 1-D if `X` is.
+
+    See Also
+    --------
+    fft : The forward transform.
+    gridwave.fft.ifft : With NumPy's conventions, and always complex.
+
+    Examples
+    --------
+    >>> import gridwave as gw
+    >>> X = gw.matlab.fft([1, 2, 3, 4])
+    >>> gw.matlab.ifft(X).round(12).tolist()  # real, where NumPy's is complex
+    [1.0, 2.0, 3.0, 4.0]
+    >>> X[1] += 1e-13  # no longer exactly symmetric
+    >>> print(gw.matlab.ifft(X).dtype, gw.matlab.ifft(X, symmetric=True).dtype)
+    complex128 float64
     """
     signal = _along_dim(as_view(X, "X"), n, dim)
     with Call(device, X) as call:
@@ -117,7 +185,41 @@ def ifft(
 
 
 def fft2(x: Operand, m: object = None, n: object = None, *, device: str | None = None) -> Any:
-    """MATLAB's `fft2`: over the first two axes, cropped or zero-padded to `m` by `n`."""
+    """Discrete Fourier transform over the first two axes, as MATLAB's ``fft2``.
+
+    Parameters
+    ----------
+    x : array_like or DeviceArray
+        A matrix, or a batch of them along the later axes. A 1-D array counts as a row.
+    m, n : int, optional
+        The numbers of rows and columns, to which the input is cropped or padded with zeros. By
+        default, or with ``[]``, its own.
+    device : {"cpu", "cuda", "cuda:N"}, optional
+        Where to compute. By default where the device arrays are, else the default device.
+
+    Returns
+    -------
+    ndarray or DeviceArray
+        The whole spectrum, which is exactly conjugate symmetric if `x` is real. Unlike MATLAB's,
+        it is always complex and in double precision. Trailing axes of length 1 are dropped, and
+        a row is 1-D if `x` is.
+
+    See Also
+    --------
+    ifft2 : The inverse.
+    gridwave.fft.fft2 : Over the last two axes, as in NumPy.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import gridwave as gw
+    >>> pages = np.ones((4, 5, 3))  # three 4 x 5 matrices
+    >>> X = gw.matlab.fft2(pages, 8, 8)
+    >>> X.shape
+    (8, 8, 3)
+    >>> X[0, 0].real.round().tolist()  # the sum of each
+    [20.0, 20.0, 20.0]
+    """
     signal = _first_two_dims(as_view(x, "x"), m, n)
     with Call(device, x) as call:
         return call.result(as_given(_forward(signal, call.device), signal.given))
@@ -131,9 +233,39 @@ def ifft2(
     *,
     device: str | None = None,
 ) -> Any:
-    """MATLAB's `ifft2`. The result is real if `X` is exactly conjugate symmetric.
+    """Inverse discrete Fourier transform over the first two axes, as MATLAB's ``ifft2``.
 
-    With `symmetric=True` it is taken to be, and the second half of its rows is not read.
+    Parameters
+    ----------
+    X : array_like or DeviceArray
+        A whole spectrum, or a batch of them along the later axes. A 1-D array counts as a row.
+    m, n : int, optional
+        The numbers of rows and columns, to which the input is cropped or padded with zeros. By
+        default, or with ``[]``, its own.
+    symmetric : bool, default False
+        MATLAB's ``'symmetric'``: take `X` to be conjugate symmetric, and read only the first half
+        of its rows.
+    device : {"cpu", "cuda", "cuda:N"}, optional
+        Where to compute. By default where the device arrays are, else the default device.
+
+    Returns
+    -------
+    ndarray or DeviceArray
+        float64 if `symmetric` is true, or if `X`, once cropped or padded, is exactly conjugate
+        symmetric, as `fft2` of real input is; otherwise complex128. Trailing axes of length 1 are
+        dropped, and a row is 1-D if `X` is.
+
+    See Also
+    --------
+    fft2 : The forward transform.
+    gridwave.fft.ifft2 : Over the last two axes, as in NumPy, and always complex.
+
+    Examples
+    --------
+    >>> import gridwave as gw
+    >>> X = gw.matlab.fft2([[1, 2, 3], [4, 5, 6]])
+    >>> gw.matlab.ifft2(X).round(12).tolist()  # real, where NumPy's is complex
+    [[1.0, 2.0, 3.0], [4.0, 5.0, 6.0]]
     """
     signal = _first_two_dims(as_view(X, "X"), m, n)
     with Call(device, X) as call:

@@ -13,14 +13,90 @@ from .._frontend.array import Operand
 
 
 def load(path: str | os.PathLike[str], names: str | Iterable[str] | None = None) -> dict[str, Any]:
-    """The variables of a .mat file, v4 to v7.3, with MATLAB's shapes and classes."""
+    """Read the variables of a .mat file, with MATLAB's shapes and classes.
+
+    Parameters
+    ----------
+    path : str or path-like
+        A MAT-file of version 4 to 7.3. From Octave, export with ``save -v7``.
+    names : str or iterable of str, optional
+        The variables to read. By default, all.
+
+    Returns
+    -------
+    dict
+        The variables by name. Numbers are arrays with at least two axes. A struct is a dict, a
+        cell or struct array an object array, a row of characters a str, and a sparse matrix a
+        `scipy.sparse.csc_array`.
+
+    Raises
+    ------
+    ValueError
+        If the file is damaged, truncated or of another format, or if a variable in `names` is
+        missing or is a MATLAB object.
+    MemoryError
+        If the file declares a size beyond the machine's memory.
+
+    Warns
+    -----
+    UserWarning
+        If there are objects, such as a ``string``, ``table``, ``datetime`` or function handle.
+        They cannot be read, so they are left out, or become None in a cell.
+
+    See Also
+    --------
+    save : Write a .mat file.
+    readmatrix : Read a text file.
+
+    Examples
+    --------
+    >>> import gridwave as gw
+    >>> gw.matlab.save("run.mat", {"x": [1, 2, 3], "setup": {"gain": 2.5, "name": "first"}})
+    >>> run = gw.matlab.load("run.mat")
+    >>> run["x"].shape  # MATLAB has no 1-D arrays
+    (1, 3)
+    >>> run["setup"]
+    {'gain': array([[2.5]]), 'name': 'first'}
+    """
     from ._mat.load import read_mat
 
     return read_mat(Path(path), names)
 
 
 def save(path: str | os.PathLike[str], variables: Mapping[str, object]) -> None:
-    """Writes a .mat file. If it fails, an earlier file is kept."""
+    """Write variables to a .mat file, in the uncompressed format of ``save -v6``.
+
+    Parameters
+    ----------
+    path : str or path-like
+        The file; no suffix is added. An existing one is replaced only once the new one is whole.
+    variables : mapping
+        Values by name. A 1-D array becomes a row, a dict a struct, a str a row of characters, and
+        an object array, or a list of anything but numbers, a cell. Python's own integers become
+        doubles, while NumPy's integer arrays keep their type.
+
+    Raises
+    ------
+    ValueError
+        If a name is not valid in MATLAB, or a variable takes 2 GiB or more.
+    TypeError
+        If MATLAB has no class for a value.
+
+    See Also
+    --------
+    load : Read a .mat file.
+    writematrix : Write a text file.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import gridwave as gw
+    >>> gw.matlab.save("run.mat", {"n": 3, "counts": np.arange(4, dtype=np.int32)})
+    >>> for name, value in gw.matlab.load("run.mat").items():
+    ...     print(name, value.shape, value.dtype)
+    n (1, 1) float64
+    counts (1, 4) int32
+    """
     from ._mat.save import write_mat
 
     write_mat(Path(path), variables)
@@ -29,7 +105,48 @@ def save(path: str | os.PathLike[str], variables: Mapping[str, object]) -> None:
 def readmatrix(
     path: str | os.PathLike[str], imag: str | os.PathLike[str] | None = None
 ) -> NDArray[Any]:
-    """A 2-D array from a text file. `imag` names a second file with the imaginary parts."""
+    r"""Read a matrix of real or complex numbers from a text file.
+
+    The separator is detected: commas, semicolons, tabs, bars or spaces. Complex values may be
+    written like ``1+2i``, ``1 + 2j`` or ``(1,2)``. Blank lines, and titles above the numbers, are
+    skipped.
+
+    Parameters
+    ----------
+    path : str or path-like
+        A UTF-8 text file.
+    imag : str or path-like, optional
+        A second file, with the imaginary parts. Both files must then be real, and of one shape.
+
+    Returns
+    -------
+    ndarray
+        float64 or complex128, with two axes.
+
+    Raises
+    ------
+    ValueError
+        With the file, line and cause, for any other line that is not a full row of numbers, where
+        MATLAB would fill in the gaps; and for a comma that could mean two things.
+
+    Warns
+    -----
+    UserWarning
+        If a skipped line or column may have held data.
+
+    See Also
+    --------
+    writematrix : Write such a file.
+    load : Read a .mat file.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> import gridwave as gw
+    >>> _ = Path("data.csv").write_text("time;signal\n0,5;1+2i\n1,5;3-4i\n")
+    >>> gw.matlab.readmatrix("data.csv").tolist()
+    [[(0.5+0j), (1+2j)], [(1.5+0j), (3-4j)]]
+    """
     from ._text.read import join_parts, read_text
 
     values = read_text(Path(path)).values
@@ -44,7 +161,42 @@ def writematrix(
     imag: str | os.PathLike[str] | None = None,
     header: str | Iterable[str] | None = None,
 ) -> None:
-    """Writes comma-separated text that reads back bit for bit. A 1-D array becomes a row."""
+    """Write a matrix as comma-separated text that reads back bit for bit.
+
+    Parameters
+    ----------
+    path : str or path-like
+        The file. An existing one is replaced only once the new one is whole.
+    a : array_like or DeviceArray
+        A matrix. A 1-D array becomes a row.
+    imag : str or path-like, optional
+        A second file, for the imaginary parts. Without it, complex values are written like
+        ``1.0+2.0i``.
+    header : str or iterable of str, optional
+        A title, or a name for each column. A line of it that could be taken for data gets a
+        leading ``%``, and a cell that a spreadsheet would take for a formula is escaped.
+
+    Raises
+    ------
+    ValueError
+        If `a` is empty, has more than two axes, or holds integers above 2**53. Use `save` for
+        those.
+
+    See Also
+    --------
+    readmatrix : Read such a file.
+    save : Write a .mat file.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> import gridwave as gw
+    >>> gw.matlab.writematrix("data.csv", [[0.5, 1 / 3], [1.5, 2]], header=["time", "signal"])
+    >>> print(Path("data.csv").read_text(), end="")
+    time,signal
+    0.5,0.3333333333333333
+    1.5,2.0
+    """
     from ._text.write import write_text
 
     write_text([Path(path)] if imag is None else [Path(path), Path(imag)], a, header)

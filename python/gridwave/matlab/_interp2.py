@@ -56,10 +56,43 @@ def interp2(
     *,
     device: str | None = None,
 ) -> Any:
-    """MATLAB's `interp2`, by its linear method. `X` runs along the rows of `V`, across its columns.
+    """Bilinear interpolation on a grid, as MATLAB's ``interp2`` with its linear method.
 
-    `X` and `Y` are vectors, or `meshgrid`'s matrices. `Xq` and `Yq` have one shape, or are a row
-    and a column, which make a grid. Outside the grid the result is `extrapval`.
+    There is no other method. Edges and NaN are treated as in `gridwave.interpolate`.
+
+    Parameters
+    ----------
+    X, Y : array_like or DeviceArray
+        The coordinates of the columns and of the rows of `V`: vectors, or the matrices that
+        ``meshgrid`` makes of them. Each has two or more values, strictly rising or falling.
+    V : array_like or DeviceArray
+        The values, a real or complex matrix with a row for each y and a column for each x.
+    Xq, Yq : array_like or DeviceArray
+        Where to interpolate. They have one shape, or are a row and a column in either order, which
+        make a grid. A 1-D array counts as a row.
+    extrapval : float or complex, default nan
+        The result outside the grid.
+    device : {"cpu", "cuda", "cuda:N"}, optional
+        Where to compute. By default where the device arrays are, else the default device.
+
+    Returns
+    -------
+    ndarray or DeviceArray
+        float64 or complex128. It has the shape of the queries, or for a grid a row for each `Yq`
+        and a column for each `Xq`. A row is 1-D if both of them are.
+
+    See Also
+    --------
+    gridwave.interpolate : With NumPy's broadcasting, and batches.
+
+    Examples
+    --------
+    >>> import gridwave as gw
+    >>> x, y, V = [0, 1], [0, 10], [[1, 2], [3, 4]]
+    >>> gw.matlab.interp2(x, y, V, [0.5, 2], [5, 5]).tolist()  # two points, the second outside
+    [2.5, nan]
+    >>> gw.matlab.interp2(x, y, V, [0, 0.5, 1], [[0], [5]]).tolist()  # a row and a column
+    [[1.0, 1.5, 2.0], [2.0, 2.5, 3.0]]
     """
     if isinstance(extrapval, str):
         raise TypeError(

@@ -44,12 +44,50 @@ def _titled_frames(u: Fields, plane: Plane | None) -> list[tuple[str, NDArray[An
 
 
 def field(u: Fields, plane: Plane | None = None, *, unit: str | None = None) -> Figure:
-    """Draws the intensity |u|² and the phase, and returns the pyplot figure.
+    """Draw the intensity |u|² and the phase of complex fields.
 
-    Args:
-        u: Of shape `(..., *plane.shape)`, or a mapping of names to such arrays: eight at most.
-        plane: Gives the axes. Without it they count columns and rows, from the lower left.
-        unit: Of the plane's coordinates, for the labels. "m" is shown as mm or µm where that suits.
+    In a notebook, end the line with ``;``, or the figure shows twice.
+
+    Parameters
+    ----------
+    u : array_like, DeviceArray, or mapping of them
+        Of shape ``(..., *plane.shape)``, or a mapping of names to such arrays: eight fields at
+        most. Of several, each gets a column, with its own scale.
+    plane : Plane, optional
+        Gives the axes, which may be uneven. Without it they count columns and rows. The second
+        axis, y or the row, points up.
+    unit : str, optional
+        The unit of the plane's coordinates, for the labels; it needs `plane`. "m" is shown as km
+        to nm, whichever suits.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        A new pyplot figure.
+
+    Raises
+    ------
+    ImportError
+        Without Matplotlib, which the extra ``gridwave[plot]`` installs.
+
+    Notes
+    -----
+    The phase's colour map is cyclic, so -π and π look alike. NaN and Inf are bright green, and
+    the title counts them. Names and units are plain text, not TeX.
+
+    Where samples outnumber pixels, even axes are averaged, but uneven ones show the nearest
+    sample, so fine fringes can alias: zoom in, or raise the ``dpi``.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import gridwave as gw
+    >>> x = np.linspace(-2e-3, 2e-3, 101)
+    >>> z = (x + 1j * x[:, None]) / 1e-3
+    >>> figure = gw.plot.field({"vortex": z * np.exp(-abs(z) ** 2)}, gw.Plane(x, x), unit="m")
+    >>> [(panel.get_title(), panel.get_xlabel()) for panel in figure.axes]
+    [('|vortex|²', 'x (mm)'), ('phase of vortex', 'x (mm)')]
+    >>> figure.savefig("vortex.png")
     """
     if plane is not None and not isinstance(plane, Plane):
         raise TypeError(f"plane must be a Plane, not {type(plane).__name__}")
