@@ -20,10 +20,10 @@ from tests.screens.sweep import Setting, random_setting
 import gridwave as gw
 from gridwave._runtime import registry
 from gridwave._runtime.device import Device
-from gridwave._screens.methods import choice, direct
-from gridwave._screens.methods.costs import Work, seconds
-from gridwave._screens.plan import KERNELS
-from gridwave._screens.problem import Usage, read_problem
+from gridwave._screens.costs import Usage, Work, seconds
+from gridwave._screens.kernels import KERNELS
+from gridwave._screens.methods import choice
+from gridwave._screens.problem import read_problem
 
 from .harness import BLAS_SPIN, fit
 
@@ -46,11 +46,11 @@ def make_job(setting: Setting, frames: int, device: Device) -> Job:
     path = setting.path if setting.kernel == "spherical" else None  # the other is only a weight
     problem = read_problem(KERNELS[setting.kernel], *setting[:3], path, setting.tol, device)
     usage = Usage(frames, calls=1)
-    work = {"direct": direct.work(problem, usage)}
-    for name in choice.FAST:
+    work = {}
+    for name in ("direct", *choice.FAST):
         with suppress(ValueError):
-            fast = choice.named(problem, name)
-            work[name] = Work(*np.add(fast.work(usage), fast.preparation()))
+            _, method = choice.prepared(problem, name, usage)
+            work[name] = Work(*np.add(*method.estimate(usage)))
     return Job(setting, frames, work)
 
 

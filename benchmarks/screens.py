@@ -10,11 +10,12 @@ from numpy.typing import NDArray
 from tests.reference import complex_noise, positions, rayleigh_sum, relative_error, screen_sum
 
 import gridwave as gw
-from gridwave import _core
 from gridwave._cli.demo import jobs
 from gridwave._runtime.cpu import HOST
+from gridwave._screens.costs import Usage
+from gridwave._screens.kernels import SPHERICAL
 from gridwave._screens.methods import choice
-from gridwave._screens.problem import Usage, read_problem
+from gridwave._screens.problem import read_problem
 
 from .cases import on_host
 from .harness import Work, median_time
@@ -80,8 +81,9 @@ class ScreenCase:
     def products(self, tol: float = DEFAULT_TOL) -> float:
         """The complex multiply-adds of the separable method."""
         geometry = self.source, self.screen, jobs.WAVELENGTH, self.path
-        problem = read_problem(_core.SPHERICAL, *geometry, tol, HOST)
-        return choice.named(problem, "separable").work(Usage(frames=3, calls=1)).product
+        problem, usage = read_problem(SPHERICAL, *geometry, tol, HOST), Usage(frames=3, calls=1)
+        _, method = choice.prepared(problem, "separable", usage)
+        return method.estimate(usage).call.product
 
 
 class ParallelCase:

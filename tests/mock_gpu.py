@@ -10,7 +10,7 @@ from gridwave._runtime.cpu import HOST
 from gridwave._runtime.cufft import FftPlans
 from gridwave._runtime.gpu import Gpu
 from gridwave._runtime.interrupts import uninterrupted
-from gridwave._screens.methods import costs
+from gridwave._screens import costs
 from gridwave.particles import _tuning
 
 TRANSFORMS = {

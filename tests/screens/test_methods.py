@@ -11,7 +11,9 @@ import pytest
 import gridwave as gw
 from gridwave._cli.demo import jobs
 from gridwave._runtime import registry
-from gridwave._screens.methods import blocked, choice, costs, lowrank
+from gridwave._screens import costs
+from gridwave._screens.kernels import SPHERICAL
+from gridwave._screens.methods import blocked, choice, lowrank
 from gridwave._screens.problem import read_problem
 
 from ..arrays import assert_same
@@ -107,11 +109,11 @@ def test_the_focus_workload(real_device, rng, tol):
 
 def test_a_looser_tol_means_less_work(device):
     source, screen, path = jobs.focus(1024, 1024)
-    home, seconds = registry.named(device), []
+    home, once, seconds = registry.named(device), costs.Usage(1, 1), []
     for tol in (1e-3, 1e-5, 1e-7, 1e-9, 1e-11):
-        problem = read_problem(0, source, screen, jobs.WAVELENGTH, path, tol, home)
-        work = choice.named(problem, "separable").work(choice.Usage(1, 1))
-        seconds.append(costs.seconds(work, home))
+        problem = read_problem(SPHERICAL, source, screen, jobs.WAVELENGTH, path, tol, home)
+        _, method = choice.prepared(problem, "separable", once)
+        seconds.append(costs.seconds(method.estimate(once).call, home))
     assert seconds == sorted(set(seconds))
 
 

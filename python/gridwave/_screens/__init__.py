@@ -1,1 +1,1 @@
-"""Diffraction sums. docs/architecture.md says what each module is for."""
+"""Diffraction sums, from a source to a screen."""

@@ -19,12 +19,12 @@ _CLEARANCE = math.log(4 / _NOTICEABLE) / math.tau
 _SLOWEST_DECAY = 0.25
 
 
-class Axis(NamedTuple):
+class SortedAxis(NamedTuple):
     """A source's x or y, with neighbours in space next to each other."""
 
     nodes: NDArray[np.float64]
     order: NDArray[np.int64] | None  # where the user has each node, unless that is the same
-    steps: NDArray[np.float64]  # their sizes
+    steps: NDArray[np.float64]  # the distance from each node to the next
     shortest: float
     longest: float
 
@@ -40,7 +40,7 @@ class Axis(NamedTuple):
     def gaps(self) -> NDArray[np.intp]:
         """The steps that stand out from their neighbours, by more than the axis is rough.
 
-        One that is no wider than the axis's ordinary steps elsewhere is none.
+        A step that is no wider than ordinary ones elsewhere on the axis is not a gap.
         """
         if self.longest <= _NARROWEST_GAP * self.shortest or np.count_nonzero(self.steps) < 3:
             return np.empty(0, np.intp)
@@ -53,7 +53,7 @@ class Axis(NamedTuple):
         ends = [max(b, a * (a / b) ** 4) for a, b in (steps[1:3], steps[-3:-1][::-1])]
         around = np.concatenate([ends[:1], steps, ends[1:]])
         stands_out = steps > least * np.maximum(around[:-2], around[2:])
-        # A lone sample in a gap parts it in two.
+        # A lone sample in a gap splits it into two long steps.
         halves = np.minimum(steps[:-1], steps[1:]) > least * np.maximum(around[:-3], around[3:])
         stands_out |= np.append(halves, False) | np.append(False, halves)
         return np.asarray(places[stands_out & (steps > steps[~stands_out].max(initial=0))])
@@ -64,35 +64,37 @@ class Axis(NamedTuple):
         return np.searchsorted(sign * self.nodes[1:-1], sign * coordinates)
 
 
-def axis_of(nodes: NDArray[np.float64]) -> Axis:
+def sorted_axis(nodes: NDArray[np.float64]) -> SortedAxis:
     steps = nodes[1:] - nodes[:-1]
     low, high = float(steps.min()), float(steps.max())
     if low >= 0 or high <= 0:
-        return Axis(nodes, None, abs(steps), min(abs(low), abs(high)), max(-low, high))
+        return SortedAxis(nodes, None, abs(steps), min(abs(low), abs(high)), max(-low, high))
     order = np.argsort(nodes, kind="stable")
-    return axis_of(nodes[order])._replace(order=order)
+    return sorted_axis(nodes[order])._replace(order=order)
 
 
-class Flaw(NamedTuple):
-    """Spoils the sum if the field is lit at any of some samples."""
+class PoorCells(NamedTuple):
+    """Samples at which any light spoils the integral, and the warning that says why."""
 
     samples: NDArray[np.bool_]
     text: str
 
 
-def first_lit(flaws: list[Flaw], fields: View) -> Flaw | None:
+def first_illuminated(poor: list[PoorCells], fields: View) -> PoorCells | None:
     """`fields` is contiguous complex (frames, sources)."""
-    for frame in range(fields.shape[0] if flaws else 0):
+    for frame in range(fields.shape[0] if poor else 0):
         sizes = abs(elementwise.as_numpy(fields.select(frame)))
-        for flaw in flaws:
-            if sizes[flaw.samples.ravel()].max() > _NOTICEABLE * sizes.max():
-                return flaw
+        for cells in poor:
+            if sizes[cells.samples.ravel()].max() > _NOTICEABLE * sizes.max():
+                return cells
     return None
 
 
-def find_flaws(problem: Problem, y: Axis, x: Axis, lowest: float) -> list[Flaw]:
+def find_poor_cells(
+    problem: Problem, y: SortedAxis, x: SortedAxis, lowest: float
+) -> list[PoorCells]:
     """`lowest` is the screen's least height above the source."""
-    flaws = []
+    poor = []
     for name, axis in ("x", x), ("y", y):
         if (gaps := axis.gaps()).size:
             edges = np.zeros(len(axis.nodes), bool)
@@ -103,21 +105,21 @@ def find_flaws(problem: Problem, y: Axis, x: Axis, lowest: float) -> list[Flaw]:
                 "area of the samples beside it; add a sample of zero field one pitch into each end"
             )
             samples = edges if axis is x else edges[:, None]
-            flaws.append(Flaw(np.broadcast_to(samples, problem.source.shape), text))
+            poor.append(PoorCells(np.broadcast_to(samples, problem.source.shape), text))
     if lowest < _CLEARANCE / _SLOWEST_DECAY * max(x.longest, y.longest):
-        flaws += _under_near_points(problem, y, x)
-    return flaws
+        poor += _under_near_points(problem, y, x)
+    return poor
 
 
 def _clearance(pitch: Any, wavelength: float) -> Any:
-    """The orders die more slowly where the pitch is near the wavelength."""
+    """In pitches. Evanescent orders decay more slowly where the pitch is near the wavelength."""
     decay = np.clip(np.sqrt(abs(1 - np.minimum(pitch / wavelength, 2) ** 2)), _SLOWEST_DECAY, 1)
     return _CLEARANCE / decay
 
 
-def _under_near_points(problem: Problem, y: Axis, x: Axis) -> list[Flaw]:
+def _under_near_points(problem: Problem, y: SortedAxis, x: SortedAxis) -> list[PoorCells]:
     screen, box = problem.screen, problem.source.box
-    points = screen.plane.points() if screen.plane else elementwise.as_numpy(screen.data)
+    points = screen.plane.points() if screen.plane else elementwise.as_numpy(screen.data[0]())
     local = (points.reshape(-1, 3) - box.origin) @ box.rotation
     rows, columns = y.step_at(local[:, 1]), x.step_at(local[:, 0])
     pitches = np.maximum(y.steps[rows], x.steps[columns])
@@ -134,4 +136,4 @@ def _under_near_points(problem: Problem, y: Axis, x: Axis) -> list[Flaw]:
         f"the screen comes within {nearest:.2g} of the source, where single samples show: "
         f"keep it {needed[near].max():.2g} away, or sample the source more finely"
     )
-    return [Flaw(samples, text)]
+    return [PoorCells(samples, text)]

@@ -25,7 +25,7 @@ def dot(a: Iterable[float], b: Iterable[float]) -> float:
 
 
 class Box(NamedTuple):
-    """Holds a set of points, which lie at `origin + rotation @ coordinates`."""
+    """The bounding box of a set of points, which lie at `origin + rotation @ coordinates`."""
 
     origin: Vector
     rotation: Matrix
@@ -34,7 +34,7 @@ class Box(NamedTuple):
     tilts: tuple[float, float]  # of which the rotation is made
 
     def direction(self, axis: int) -> Vector:
-        """In which that coordinate grows."""
+        """The unit vector along which that coordinate grows."""
         return vector_of(row[axis] for row in self.rotation)
 
 
@@ -60,11 +60,30 @@ def rotation_by(tilt_x: Any, tilt_y: Any, functions: Any = math) -> Matrix:
 
 
 class Plane(Immutable):
-    """A grid of samples on a plane in space. It cannot be changed once made.
+    """A grid of samples on a plane in space, which cannot be changed once it is made.
 
-    Sample `[j, i]` lies at `origin + Rx(tilt_x) Ry(tilt_y) (x[i], y[j], 0)`. `x` and `y` are
-    measured along the plane and need not be evenly spaced. Tilts are right-handed, in radians:
-    positive `tilt_y` moves the +x edge toward -z, and positive `tilt_x` the +y edge toward +z.
+    Sample ``[j, i]`` lies at ``origin + Rx(tilt_x) Ry(tilt_y) (x[i], y[j], 0)``. The normal is
+    (0, 0, 1), turned the same way.
+
+    Parameters
+    ----------
+    x, y : array_like
+        The samples' coordinates, measured along the plane. They need not be evenly spaced.
+    origin : array_like of 3 floats, default (0, 0, 0)
+        Where x = y = 0 lies in space.
+    tilt_x : float, default 0.0
+        A right-handed turn about the x axis, in radians: a positive one moves the +y edge toward
+        +z.
+    tilt_y : float, default 0.0
+        The same about the y axis, made first: a positive one moves the +x edge toward -z.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import gridwave as gw
+    >>> screen = gw.Plane(np.linspace(-1e-3, 1e-3, 5), [0, 1e-3], origin=(0, 0, 0.2), tilt_y=0.1)
+    >>> screen.shape
+    (2, 5)
     """
 
     __module__ = "gridwave"
@@ -83,39 +102,57 @@ class Plane(Immutable):
         if len(position) != 3:
             raise ValueError(f"origin must have 3 coordinates, not {len(position)}")
         tilts = arguments.number(tilt_x, "tilt_x"), arguments.number(tilt_y, "tilt_y")
-        self._shape = len(axes[1]), len(axes[0])
-        self._x_then_y = np.concatenate(axes)  # one array, so that it takes one transfer
-        self._x_then_y.flags.writeable = False
+        self._x, self._y = map(np.array, axes)  # locked owners, whose views cannot be unlocked
+        self._x.flags.writeable = self._y.flags.writeable = False
         ranges = [(float(a.min()), float(a.max())) if a.size else (0.0, 0.0) for a in axes]
         self._box = box_around([*ranges, (0.0, 0.0)], vector_of(position), tilts)
 
     @property
     def x(self) -> NDArray[np.float64]:
-        return self._x_then_y[: self._shape[1]]
+        """The coordinates of the columns, read-only."""
+        return self._x[:]
 
     @property
     def y(self) -> NDArray[np.float64]:
-        return self._x_then_y[self._shape[1] :]
+        """The coordinates of the rows, read-only."""
+        return self._y[:]
 
     @property
     def origin(self) -> Vector:
+        """Where x = y = 0 lies in space."""
         return self._box.origin
 
     @property
     def tilt_x(self) -> float:
+        """The turn about the x axis, in radians."""
         return self._box.tilts[0]
 
     @property
     def tilt_y(self) -> float:
+        """The turn about the y axis, in radians."""
         return self._box.tilts[1]
 
     @property
     def shape(self) -> tuple[int, int]:
-        """(len(y), len(x)), the shape of a field on this plane."""
-        return self._shape
+        """The shape of a field on this plane: ``(len(y), len(x))``."""
+        return len(self._y), len(self._x)
 
     def points(self) -> NDArray[np.float64]:
-        """The position of every sample, with shape (len(y), len(x), 3)."""
+        """The position in space of every sample.
+
+        Returns
+        -------
+        ndarray
+            Of shape ``(len(y), len(x), 3)``.
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> import gridwave as gw
+        >>> plane = gw.Plane([0, 2], [1], origin=(0, 0, 5), tilt_y=np.radians(30))
+        >>> plane.points().round(3).tolist()
+        [[[0.0, 1.0, 5.0], [1.732, 1.0, 4.0]]]
+        """
         along_x, along_y, _ = np.transpose(self._box.rotation)
         local = self.x[:, None] * along_x + self.y[:, None, None] * along_y
         return np.asarray(local + self.origin)
@@ -131,9 +168,25 @@ class Plane(Immutable):
 
 
 def lens_path(plane: Plane, focal_length: float) -> NDArray[np.float64]:
-    """The path that a thin lens on `plane` adds: f - sign(f) sqrt(f² + x² + y²).
+    """The path that a thin lens adds at each sample of a plane: f - sign(f) √(f² + x² + y²).
 
-    A positive focal length converges.
+    Parameters
+    ----------
+    plane : Plane
+        The lens lies in it, with its centre at x = y = 0.
+    focal_length : float
+        f, in the unit of the coordinates. A positive one converges.
+
+    Returns
+    -------
+    ndarray
+        Of the plane's shape, to be given as `path` to `propagate` or `accumulate_screen`.
+
+    Examples
+    --------
+    >>> import gridwave as gw
+    >>> gw.lens_path(gw.Plane([3.0, 7.5], [0]), 4.0).tolist()
+    [[-1.0, -4.5]]
     """
     if not isinstance(plane, Plane):
         raise TypeError(f"plane must be a Plane, not {type(plane).__name__}")

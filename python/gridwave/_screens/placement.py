@@ -1,4 +1,4 @@
-"""Chooses the frame in which a pair sum keeps its digits; csrc/formula/spherical.h explains it."""
+"""Chooses coordinates in which distances keep their digits; csrc/formula/spherical.h says how."""
 
 from __future__ import annotations
 
@@ -46,9 +46,9 @@ class PairGeometry(NamedTuple):
 
 
 class Separation(NamedTuple):
-    lead: Vector
+    lead: Vector  # from the middle of one box to that of the other
     turns: int  # its length in whole wavelengths
-    remainder: float  # of its square, beyond that of the turns
+    remainder: float  # (length / wavelength)² - turns²
 
 
 def _times(matrix: Iterable[Iterable[float]], vector: Vector) -> Vector:
@@ -75,7 +75,6 @@ def _half_widths_in_space(box: Box) -> Vector:
 
 
 def separation(source: Box, screen: Box, wavelength: float) -> Separation:
-    """From one middle to the other."""
     with decimal.localcontext(_EXTENDED):
         exact_lead = [b - a for a, b in zip(_centre(source), _centre(screen), strict=True)]
         lead = vector_of(map(float, exact_lead))
@@ -91,7 +90,7 @@ def _radii(source: Box, screen: Box) -> float:
 
 
 def contact_distance(source: Box, screen: Box) -> float:
-    """A shorter one may be only rounding in the coordinates."""
+    """Points that are nearer than this may differ only by the rounding of their coordinates."""
     farthest = max(
         math.hypot(*box.origin) + math.hypot(*box.middle) + math.hypot(*box.half_widths)
         for box in (source, screen)
@@ -142,7 +141,7 @@ def _near_geometry(source: Box, screen: Box, lead: Vector, wavelength: float) ->
     def placed(box: Box, centre: Vector, shift: Vector) -> Placement:
         return Placement(centre, box.rotation, shift, _NOWHERE, 0.0, 0.0, wavelength)
 
-    if any(source.tilts + screen.tilts):  # turning rounds, the less the shorter the arm
+    if any(source.tilts + screen.tilts):  # a rotation rounds least about the set's own middle
         return PairGeometry(
             metric, placed(source, source.middle, _NOWHERE), placed(screen, screen.middle, lead)
         )

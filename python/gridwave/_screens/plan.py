@@ -4,27 +4,58 @@ from __future__ import annotations
 
 from typing import Any
 
-from .. import _core
 from .._frontend import arguments
 from .._frontend.array import Operand
 from .._frontend.call import Call
 from .._frontend.pickling import KeptPlan
 from .._frontend.progress_bar import ProgressBar
+from .costs import Usage
 from .engine import Engine
 from .fields import SCREEN, SOURCE, Fields, Sums, arrays_in, read_fields
 from .geometry import Plane
-from .problem import Usage, read_problem
+from .kernels import KERNELS
+from .problem import read_problem
 
-KERNELS = {"spherical": _core.SPHERICAL, "rayleigh-sommerfeld": _core.RAYLEIGH}
 _LIKELY_USE = Usage(frames=1, calls=16)
 
 
 class ScreenPlan(KeptPlan[Engine]):
-    """A screen sum set up once and applied to many fields: `plan(field)`.
+    """A screen sum that is set up once, and applied to many fields: ``plan(field)``.
 
-    `kernel="spherical"` gives `accumulate_screen`'s sum and "rayleigh-sommerfeld" `propagate`'s;
-    the other arguments are theirs. The plan keeps its own copy of the geometry, on its device.
-    It pickles without that, and sets itself up again wherever it is next used.
+    The plan keeps its own copy of the geometry on its device, with as many factors or spectra as
+    the memory bound allows. It pickles without those, and sets itself up again wherever it is next
+    used.
+
+    Parameters
+    ----------
+    source, screen : Plane or array_like
+        A `Plane`, or points of shape ``(..., 3)``. "rayleigh-sommerfeld" needs a source `Plane`.
+    wavelength : float
+        In the unit of the coordinates.
+    kernel : {"spherical", "rayleigh-sommerfeld"}
+        The sum of `accumulate_screen`, or that of `propagate`.
+    path : float or array_like, optional
+        A length that is added at each source, such as `lens_path` gives, or one for all.
+    method : {"auto", "direct", "atomic", "separable", "fft"}, default "auto"
+        As in `accumulate_screen`. Here "auto" expects 16 calls of one frame each, so it may choose
+        otherwise than for a single call.
+    tol : float, default 1e-10
+        The relative L2 error allowed for a random field. A looser one is faster.
+    device : {"cpu", "cuda", "cuda:N"}, optional
+        Where the plan computes. By default where the device arrays are, else the default device.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import gridwave as gw
+    >>> x = np.linspace(-1e-3, 1e-3, 101)
+    >>> near, far = gw.Plane(x, x), gw.Plane(x, x, origin=(0, 0, 0.1))
+    >>> plan = gw.ScreenPlan(near, far, 633e-9, kernel="rayleigh-sommerfeld")
+    >>> for waist in (1e-4, 2e-4):
+    ...     beam = np.exp(-(x**2 + x[:, None] ** 2) / waist**2)
+    ...     print(f"{abs(plan(beam)[50, 50]) ** 2:.3f}")
+    0.198
+    0.798
     """
 
     __module__ = "gridwave"
@@ -54,22 +85,71 @@ class ScreenPlan(KeptPlan[Engine]):
 
     @property
     def method(self) -> str:
-        """The method in use; never "auto"."""
+        """The name of the method in use, which is never "auto"."""
         return self._state.method
 
     def __call__(
         self, field: Fields, *, add_to: Sums | None = None, progress: bool | None = None
     ) -> Any:
-        """The field on the screen, or `add_to` with that added."""
+        """Sum a field from the source onto the screen.
+
+        Parameters
+        ----------
+        field : array_like or DeviceArray, or a mapping of names to them
+            Of shape ``(..., *source.shape)``.
+        add_to : complex ndarray or DeviceArray, or a mapping of them, optional
+            The result is added into this, which is returned.
+        progress : bool, optional
+            Whether to show a bar. By default, for long work in a terminal or notebook.
+
+        Returns
+        -------
+        ndarray or DeviceArray, or a dict of them
+            Complex, of shape ``(..., *screen.shape)``. A dict has the names in `field`.
+
+        Examples
+        --------
+        >>> import gridwave as gw
+        >>> plan = gw.ScreenPlan([0, 0, 0], [[0, 0, 2], [0, 0, 4]], 0.5, kernel="spherical")
+        >>> u = plan({"Ex": 1.0, "Ey": 2.0})
+        >>> abs(u["Ey"]).round(12).tolist()
+        [1.0, 0.5]
+        """
         return self._apply(field, add_to, progress, adjoint=False)
 
     def adjoint(
         self, screen_field: Fields, *, add_to: Sums | None = None, progress: bool | None = None
     ) -> Any:
-        """The conjugate transpose, from the screen back to the source.
+        """Apply the plan's conjugate transpose, from the screen back to the source.
 
-        `vdot(plan(u), v)` equals `vdot(u, plan.adjoint(v))`. It undoes `propagate` only if the
-        screen catches the whole beam, and neither plane's pitch gives a false image on the other.
+        ``vdot(plan(u), v)`` equals ``vdot(u, plan.adjoint(v))`` to rounding, at any `tol`. It
+        undoes `propagate` only if the screen catches the whole beam, and neither plane's pitch
+        gives a false image on the other.
+
+        Parameters
+        ----------
+        screen_field : array_like or DeviceArray, or a mapping of names to them
+            Of shape ``(..., *screen.shape)``.
+        add_to : complex ndarray or DeviceArray, or a mapping of them, optional
+            The result is added into this, which is returned.
+        progress : bool, optional
+            Whether to show a bar. By default, for long work in a terminal or notebook.
+
+        Returns
+        -------
+        ndarray or DeviceArray, or a dict of them
+            Complex, of shape ``(..., *source.shape)``. A dict has the names in `screen_field`.
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> import gridwave as gw
+        >>> x = np.linspace(-1e-3, 1e-3, 101)
+        >>> near, far = gw.Plane(x, x), gw.Plane(x, x, origin=(0, 0, 0.1))
+        >>> plan = gw.ScreenPlan(near, far, 633e-9, kernel="rayleigh-sommerfeld")
+        >>> beam = np.exp(-(x**2 + x[:, None] ** 2) / 2e-4**2)
+        >>> np.allclose(plan.adjoint(plan(beam)), beam, atol=1e-6)
+        True
         """
         return self._apply(screen_field, add_to, progress, adjoint=True)
 

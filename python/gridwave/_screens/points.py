@@ -6,45 +6,38 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from .._frontend import arguments
 from .._frontend.array import as_view
 from .._ops import elementwise
-from .._runtime.cpu import HOST
-from .._runtime.device import Device
-from .._runtime.view import Shape, View
+from .._ops.uploads import Upload, UploadBatch
+from .._runtime.view import FLOAT64, Shape, View
 from .geometry import Box, Plane, box_around
 
 
 class PointSet(NamedTuple):
     shape: Shape
-    data: View  # free points, or a plane's x followed by its y
-    plane: Plane | None
     box: Box
+    plane: Plane | None
+    data: tuple[Upload, ...]  # on the device: a plane's x and y, or the (..., 3) free points
 
     @property
     def size(self) -> int:
         return math.prod(self.shape)
 
-    def axis(self, column: int) -> NDArray[np.float64]:
-        """A plane's x or y."""
-        assert self.plane is not None
-        return self.plane.y if column else self.plane.x
-
-    def coordinates(self, device: Device) -> tuple[View, View, View | None]:
-        """Each has the set's shape. A plane's axes are repeated by strides, not in memory."""
-        data = elementwise.on_device(self.data, device)
-        if self.plane is None:
-            return data.select(..., 0), data.select(..., 1), data.select(..., 2)
-        (step,), columns = data.strides, self.shape[1]
-        x = data.as_strided(self.shape, (0, step))
-        return x, data.as_strided(self.shape, (step, 0), columns * step), None
+    def coordinates(self) -> tuple[View, View, View | None]:
+        """Each has the set's shape. A plane has no z, and its axes are repeated by strides."""
+        if self.plane:
+            (x, y), shape, step = self.data, self.shape, FLOAT64.itemsize
+            return x().as_strided(shape, (0, step)), y().as_strided(shape, (step, 0)), None
+        points = self.data[0]()
+        return points.select(..., 0), points.select(..., 1), points.select(..., 2)
 
 
-def point_set(value: object, name: str) -> PointSet:
+def point_set(value: object, name: str, uploads: UploadBatch) -> PointSet:
     if isinstance(value, Plane):
-        return PointSet(value.shape, HOST.borrow(value._x_then_y), value, value._box)
+        axes = uploads.add(value._x), uploads.add(value._y)
+        return PointSet(value.shape, value._box, value, axes)
 
     points = as_view(value, f"{name}, if not a Plane,")
     arguments.require_real(points.dtype, name)
@@ -57,7 +50,8 @@ def point_set(value: object, name: str) -> PointSet:
         )
     require_finite(points, name)
     ranges = [elementwise.extrema(points.select(..., axis)) for axis in range(3)]
-    return PointSet(points.shape[:-1], points, None, box_around(ranges))
+    sent = elementwise.on_device(points, uploads.device)
+    return PointSet(points.shape[:-1], box_around(ranges), None, (lambda: sent,))
 
 
 def first_non_finite(view: View) -> tuple[int, ...]:
@@ -66,7 +60,7 @@ def first_non_finite(view: View) -> tuple[int, ...]:
 
 
 def require_finite(view: View, name: str) -> tuple[float, float]:
-    """Returns the extrema."""
+    """Returns its least and greatest values."""
     low, high = elementwise.extrema(view)
     if not math.isfinite(low) or not math.isfinite(high):
         raise ValueError(f"{name} must be finite, but is not at {list(first_non_finite(view))}")

@@ -1,16 +1,20 @@
-"""One screen sum, with its arguments checked."""
+"""One screen sum, with its arguments checked, and what a method that does it must offer."""
 
 from __future__ import annotations
 
+from abc import abstractmethod
 from typing import NamedTuple, Protocol
 
-from .. import _core
 from .._frontend import arguments
 from .._frontend.array import as_view
+from .._ops import elementwise
+from .._ops.uploads import UploadBatch
 from .._runtime.device import Device
 from .._runtime.progress import Progress
 from .._runtime.view import Shape, View
+from .costs import Estimate, Usage
 from .fields import SOURCE, on_side
+from .kernels import Kernel
 from .placement import LONGEST_DISTANCE, PairGeometry, pair_geometry
 from .points import PointSet, point_set, require_finite
 
@@ -18,17 +22,17 @@ _WAVELENGTHS = (1e-100, 1e100)  # squares of lengths and of k stay in range
 
 
 class UnfitError(ValueError):
-    """Why a fast method cannot do a sum within its tolerance."""
+    """Why a method cannot do a sum within its tolerance."""
 
 
 class Path(NamedTuple):
-    lengths: View | None = None  # one number, or one for each source
+    lengths: View | None = None  # on the device: one number, or one for each source
     low: float = 0.0
     high: float = 0.0
 
 
 class Problem(NamedTuple):
-    kernel: int
+    kernel: Kernel
     source: PointSet
     screen: PointSet
     wavelength: float
@@ -36,26 +40,41 @@ class Problem(NamedTuple):
     tol: float
     geometry: PairGeometry
     device: Device
+    uploads: UploadBatch  # so that all the small arrays of its set-up cross to a GPU at once
 
-    def without_path_array(self) -> Problem:
-        """For what outlives the call, which must not keep the user's array alive."""
-        return self._replace(path=self.path._replace(lengths=None))
-
-
-class Usage(NamedTuple):
-    """What a method is expected to be given."""
-
-    frames: int  # in each call
-    calls: int
+    def without_arrays(self) -> Problem:
+        """For what outlives the set-up: the path and free points may be the user's own memory."""
+        kernel, source, screen, wavelength, (_, low, high), *others = self
+        source, screen = (PointSet(*side[:3], ()) for side in (source, screen))
+        return Problem._make((kernel, source, screen, wavelength, Path(None, low, high), *others))
 
 
-class Sum(Protocol):
-    def __call__(self, fields: View, progress: Progress, *, transposed: bool) -> View:
-        """From contiguous complex (frames, sources) to a new (frames, targets), or the reverse."""
+class Method(Protocol):
+    """A way to do a screen sum. Its constructor takes the Problem alone, and must be quick.
+
+    The constructor and `prepare` raise UnfitError for a problem that the method cannot do.
+    """
+
+    may_be_singular: bool = False  # whether two points may coincide, for which the sum is NaN
+
+    @abstractmethod
+    def estimate(self, usage: Usage) -> Estimate:
+        """Rough until the method is prepared."""
+
+    @abstractmethod
+    def prepare(self, usage: Usage) -> None:
+        """Sets up what every call needs, and lets go of the problem's arrays."""
+
+    @abstractmethod
+    def sum(self, fields: View, progress: Progress, *, transposed: bool) -> View:
+        """From contiguous complex (frames, sources) to a new (frames, targets), or the reverse.
+
+        It only queues work, on `fields.device`, so it can be recorded.
+        """
 
 
 def read_problem(
-    kernel: int,
+    kernel: Kernel,
     source: object,
     screen: object,
     wavelength: object,
@@ -67,12 +86,12 @@ def read_problem(
     if not 0 < tolerance < 1:
         raise ValueError(f"tol must be between 0 and 1, not {tol}")
     length = _read_wavelength(wavelength)
-    sources, targets = point_set(source, "source"), point_set(screen, "screen")
-    delays = _read_path(path, sources.shape, length)
-    # The other kernel takes only a phase from the path.
-    least_path = delays.low if kernel == _core.SPHERICAL else 0.0
+    uploads = UploadBatch(device)
+    sources, targets = point_set(source, "source", uploads), point_set(screen, "screen", uploads)
+    delays = _read_path(path, sources.shape, length, device)
+    least_path = 0.0 if kernel.is_integral else delays.low
     geometry = pair_geometry(sources.box, targets.box, length, least_path)
-    return Problem(kernel, sources, targets, length, delays, tolerance, geometry, device)
+    return Problem(kernel, sources, targets, length, delays, tolerance, geometry, device, uploads)
 
 
 def _read_wavelength(value: object) -> float:
@@ -83,7 +102,7 @@ def _read_wavelength(value: object) -> float:
     return wavelength
 
 
-def _read_path(value: object, source: Shape, wavelength: float) -> Path:
+def _read_path(value: object, source: Shape, wavelength: float, device: Device) -> Path:
     if value is None:
         return Path()
     path = as_view(value, "path")
@@ -96,4 +115,4 @@ def _read_path(value: object, source: Shape, wavelength: float) -> Path:
     low, high = require_finite(path, "path")
     if max(-low, high) > LONGEST_DISTANCE * wavelength:
         raise ValueError(f"path can be at most {LONGEST_DISTANCE:.0e} wavelengths long")
-    return Path(path, low, high)
+    return Path(elementwise.on_device(path, device), low, high)

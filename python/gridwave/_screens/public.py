@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from typing import Any
 
-from .. import _core
 from .._frontend.array import Operand
 from .._frontend.call import Call
 from .._frontend.progress_bar import ProgressBar
 from .engine import sum_once
 from .fields import Fields, Sums, arrays_in
 from .geometry import Plane
+from .kernels import RAYLEIGH, SPHERICAL
 from .problem import read_problem
 
 
@@ -27,30 +27,70 @@ def accumulate_screen(
     progress: bool | None = None,
     device: str | None = None,
 ) -> Any:
-    """Sums spherical waves: U(t) = Σ_s field(s) exp(ikd)/d, with d = |t - s| + path(s).
+    """Sum spherical waves from every source point onto every screen point.
 
-    Args:
-        field: Shape `(..., *source.shape)`, or a mapping of names to such arrays.
-        source: A `Plane`, or points of shape `(..., 3)`.
-        screen: The same.
-        wavelength: In the unit of the coordinates; k = 2π/wavelength.
-        path: A length added at each source, such as `lens_path` gives, or one for all.
-        method: "direct" sums every pair. "atomic" does too, but joins partial sums with atomic
-            adds, so its last bits vary. "separable" takes planes tilted about one common axis, and
-            "fft" parallel, evenly spaced ones whose pitches are in a whole ratio. "auto" takes
-            the one expected to be quickest among those that meet `tol`.
-        tol: The relative L2 error allowed for a random field. A looser one is faster.
-        add_to: A complex array, or a mapping of them, to add the result to and return.
-        progress: Whether to show a bar. None does so on long work, in a terminal or notebook.
-        device: "cpu", "cuda" or "cuda:N".
+    With k = 2π/wavelength, and no Fresnel or paraxial approximation::
 
-    Returns:
-        A complex array of shape `(..., *screen.shape)`, or a dict of them with `field`'s names.
+        U(t) = Σ_s field(s) exp(ikd)/d,    d = |t - s| + path(s)
+
+    Parameters
+    ----------
+    field : array_like or DeviceArray, or a mapping of names to them
+        Of shape ``(..., *source.shape)``. Pass components and frames together: the set-up is done
+        once, and a direct sum evaluates each wave once for up to eight of them.
+    source, screen : Plane or array_like
+        A `Plane`, or points of shape ``(..., 3)``.
+    wavelength : float
+        In the unit of the coordinates.
+    path : float or array_like, optional
+        A length that is added at each source, such as `lens_path` gives, or one for all.
+    method : {"auto", "direct", "atomic", "separable", "fft"}, default "auto"
+        "direct" sums every pair. "atomic" does too, but joins partial sums with atomic adds, so
+        its last bits vary. "separable" takes planes that are tilted about one common axis, and
+        "fft" parallel, evenly spaced ones whose pitches are in a whole ratio. "auto" takes the
+        one that is expected to be quickest among those that meet `tol`.
+    tol : float, default 1e-10
+        The relative L2 error allowed for a random field, between 0 and 1, and tested from 1e-3 to
+        1e-11. A looser one makes the fast methods faster. Rounding sets a floor under every
+        method, of about 5e-15 for each wavelength by which distances differ from that along z.
+    add_to : complex ndarray or DeviceArray, or a mapping of them, optional
+        The result is added into this, which is returned.
+    progress : bool, optional
+        Whether to show a bar. By default, for long work in a terminal or notebook.
+    device : {"cpu", "cuda", "cuda:N"}, optional
+        Where to compute. By default where the device arrays are, else the default device.
+
+    Returns
+    -------
+    ndarray or DeviceArray, or a dict of them
+        Complex, of shape ``(..., *screen.shape)``. A dict has the names in `field`.
+
+    Raises
+    ------
+    ValueError
+        If a named method cannot meet `tol` in this geometry; the message says why. Also if some
+        pair has ``|t - s| = 0`` or ``d = 0``, to within rounding.
+
+    See Also
+    --------
+    propagate : The physical field, with each sample's area and obliquity.
+    ScreenPlan : Sets the sum up once for many fields, and has its adjoint.
+
+    Examples
+    --------
+    Young's two pinholes, 1 mm apart, make fringes 0.5 mm apart after 1 m:
+
+    >>> import gridwave as gw
+    >>> pinholes = [[-0.5e-3, 0, 0], [0.5e-3, 0, 0]]
+    >>> screen = gw.Plane([0, 0.25e-3, 0.5e-3], [0], origin=(0, 0, 1.0))
+    >>> u = gw.accumulate_screen([1, 1], pinholes, screen, 500e-9)
+    >>> (abs(u) ** 2).round(3).tolist()
+    [[4.0, 0.0, 4.0]]
     """
     arrays = source, screen, path, *arrays_in(field, add_to)
     with ProgressBar(progress, "accumulate_screen") as bar, Call(device, *arrays) as call:
-        problem = read_problem(_core.SPHERICAL, source, screen, wavelength, path, tol, call.device)
-        return sum_once(call, problem, method, field, add_to, bar)
+        given = SPHERICAL, source, screen, wavelength, path, tol, call.device
+        return sum_once(call, read_problem(*given), method, field, add_to, bar)
 
 
 def propagate(
@@ -66,20 +106,74 @@ def propagate(
     progress: bool | None = None,
     device: str | None = None,
 ) -> Any:
-    """Carries a field from a plane to a screen in front of it, by Rayleigh-Sommerfeld's first
-    integral, with the time factor exp(-iωt):
+    """Carry a scalar field from a plane to a screen, by the first Rayleigh-Sommerfeld integral.
+
+    With k = 2π/wavelength, r = |t - s|, the source's normal n and the time factor exp(-iωt)::
 
         U(t) = Σ_s field(s) exp(ik path(s)) dA(s) n·(t - s)/(2π r²) (1/r - ik) exp(ikr)
 
-    Here r = |t - s|, n is the source's normal, and dA = |np.gradient(y)| ⊗ |np.gradient(x)| of
-    the sorted axes. `source` is a `Plane` with two or more samples along each axis. The other
-    arguments and the result are as in `accumulate_screen`.
+    dA is ``abs(np.gradient(y))`` ⊗ ``abs(np.gradient(x))`` of the sorted axes, so the samples may
+    come in any order. The result is in the field's own unit, and power is conserved.
 
-    Warns:
-        SamplingWarning: If the source's pitch is so coarse that the screen shows a false image
-            or single samples, or if a gap in an axis counts as lit area.
+    Parameters
+    ----------
+    field : array_like or DeviceArray, or a mapping of names to them
+        Of shape ``(..., *source.shape)``. Frames that are passed together are set up once.
+    source : Plane
+        With two or more samples along each axis.
+    screen : Plane or array_like
+        A `Plane`, or points of shape ``(..., 3)``, wholly in front of the source.
+    wavelength : float
+        In the unit of the coordinates.
+    path : float or array_like, optional
+        An optical path at each source sample, such as `lens_path` gives, or one for all.
+    method : {"auto", "direct", "atomic", "separable", "fft"}, default "auto"
+        As in `accumulate_screen`. "auto" takes the quickest that meets `tol`.
+    tol : float, default 1e-10
+        The relative L2 error allowed for a random field. A looser one is faster.
+    add_to : complex ndarray or DeviceArray, or a mapping of them, optional
+        The result is added into this, which is returned.
+    progress : bool, optional
+        Whether to show a bar. By default, for long work in a terminal or notebook.
+    device : {"cpu", "cuda", "cuda:N"}, optional
+        Where to compute. By default where the device arrays are, else the default device.
+
+    Returns
+    -------
+    ndarray or DeviceArray, or a dict of them
+        Complex, of shape ``(..., *screen.shape)``. A dict has the names in `field`.
+
+    Raises
+    ------
+    ValueError
+        If a screen point is not in front of the source, or a named method cannot meet `tol`.
+
+    Warns
+    -----
+    SamplingWarning
+        If the source's pitch is so coarse that the screen shows a false image or single samples,
+        or if a gap in an axis counts as illuminated area.
+
+    See Also
+    --------
+    accumulate_screen : A plain sum of spherical waves, from any points.
+    ScreenPlan : Sets the sum up once for many fields, and has its adjoint.
+
+    Examples
+    --------
+    One Rayleigh range from its waist, a Gaussian beam has half the intensity on its axis:
+
+    >>> import numpy as np
+    >>> import gridwave as gw
+    >>> waist, wavelength = 0.2e-3, 633e-9
+    >>> x = np.linspace(-1e-3, 1e-3, 101)
+    >>> beam = np.exp(-(x**2 + x[:, None] ** 2) / waist**2)
+    >>> screen = gw.Plane(x, x, origin=(0, 0, np.pi * waist**2 / wavelength))
+    >>> u = gw.propagate(beam, gw.Plane(x, x), screen, wavelength)
+    >>> print(f"{abs(u[50, 50]) ** 2:.4f}")
+    0.5000
     """
     arrays = source, screen, path, *arrays_in(field, add_to)
     with ProgressBar(progress, "propagate") as bar, Call(device, *arrays) as call:
-        problem = read_problem(_core.RAYLEIGH, source, screen, wavelength, path, tol, call.device)
-        return sum_once(call, problem, method, field, add_to, bar)
+        given = RAYLEIGH, source, screen, wavelength, path, tol, call.device
+        return sum_once(call, read_problem(*given), method, field, add_to, bar)

@@ -1,31 +1,77 @@
-"""The parts of the Rayleigh-Sommerfeld kernel that belong to one end of a pair.
+"""The Rayleigh-Sommerfeld integral, as a sum of waves with weights at its two ends.
 
-The source is flat, so n·(t - s) is just the target's height above it. What is left depends on r
-alone, and every method can sum it.
+The source is flat, so n·(t - s) is just the target's height above it. Area and path belong to the
+source alone. What is left depends only on r, and every method can sum it.
 """
 
 from __future__ import annotations
 
 import math
 import operator
-from typing import Any
+from collections.abc import Callable
+from typing import Any, NoReturn
 
 import numpy as np
-from numpy.typing import NDArray
 
+from .. import _core
+from .._frontend.printing import warn
 from .._ops import elementwise
-from .._runtime.cpu import HOST
-from .._runtime.device import Device
 from .._runtime.progress import Progress
 from .._runtime.view import COMPLEX128, FLOAT64, View
-from .cells import Axis
+from .aliasing import FalseImageCheck, SamplingWarning, may_alias
+from .cells import SortedAxis, find_poor_cells, first_illuminated, sorted_axis
+from .costs import Usage, seconds
 from .geometry import Plane, dot
-from .methods.path_series import phases_of
+from .methods import choice
 from .placement import contact_distance
-from .problem import Problem, Sum
+from .problem import Path, Problem
+
+_LONG_SUM = 1.0  # seconds, beyond which a warning is worth a wait before the sum
 
 
-def emitting_plane(problem: Problem) -> Plane:
+class SurfaceIntegral:
+    def __init__(self, problem: Problem, method: str, usage: Usage) -> None:
+        # Device work is put off until the method has added its arrays to the problem's uploads.
+        plane = _emitting_plane(problem)
+        y, x = sorted_axis(plane.y), sorted_axis(plane.x)
+        make_weights = _source_weights(problem, y, x)
+        self._false_images = FalseImageCheck(problem, y, x) if may_alias(problem, y, x) else None
+        make_heights, lowest = (_plane_heights if problem.screen.plane else _point_heights)(problem)
+        self._poor_cells = find_poor_cells(problem, y, x, lowest)
+
+        self.name, self.method = choice.prepared(problem._replace(path=Path()), method, usage)
+        self._weights = [view.reshaped((view.size,)) for view in (make_weights(), make_heights())]
+        self._seconds_a_frame = 0.0
+        if self._false_images or self._poor_cells:
+            call = self.method.estimate(usage).call
+            self._seconds_a_frame = seconds(call, problem.device) / usage.frames
+
+    def sum(self, fields: View, progress: Progress, *, transposed: bool) -> View:
+        before, after = self._weights[:: -1 if transposed else 1]
+        weighted = fields.device.empty(fields.shape, COMPLEX128)
+        elementwise.multiply(weighted, fields, before)
+        out = self.method.sum(weighted, progress, transposed=transposed)
+        elementwise.multiply(out, out, after)
+        return out
+
+    def check_sampling(self, fields: View) -> Callable[[], None] | None:
+        """Reading the check waits for the GPU, so for a short sum that is left to the caller."""
+        false_images = self._false_images
+        steps = false_images and false_images.phase_steps(fields)
+
+        def read() -> None:
+            if cells := first_illuminated(self._poor_cells, fields):
+                warn(SamplingWarning(cells.text))
+            elif false_images and steps and (warning := false_images.warning(steps)):
+                warn(warning)
+
+        if fields.shape[0] * self._seconds_a_frame < _LONG_SUM:
+            return read
+        read()
+        return None
+
+
+def _emitting_plane(problem: Problem) -> Plane:
     plane = problem.source.plane
     if plane is None:
         raise TypeError(
@@ -40,62 +86,64 @@ def emitting_plane(problem: Problem) -> Plane:
     return plane
 
 
-def source_weights(problem: Problem, y: Axis, x: Axis, path: View | None) -> View:
-    """exp(ik path) dA k²/(2π); a sum brings one more k."""
+def _source_weights(problem: Problem, y: SortedAxis, x: SortedAxis) -> Callable[[], View]:
+    """exp(ik path) dA k²/(2π); a method's sum brings one more k."""
     device, k = problem.device, math.tau / problem.wavelength
-    heights, widths = (k * axis.widths() + 0j for axis in (y, x))
-    weights = device.empty(problem.source.shape, COMPLEX128)
-    elementwise.multiply(weights, _sent(heights[:, None] / math.tau, device), _sent(widths, device))
-    if path:
-        elementwise.multiply(weights, weights, phases_of(path, problem.wavelength))
-    return weights
+    heights = problem.uploads.add((k * y.widths()[:, None] + 0j) / math.tau)
+    widths = problem.uploads.add(k * x.widths() + 0j)
+
+    def make() -> View:
+        weights = device.empty(problem.source.shape, COMPLEX128)
+        elementwise.multiply(weights, heights(), widths())
+        if path := problem.path.lengths:  # from infinitely far, a path's weight is only its phase
+            phases = device.empty(path.shape, COMPLEX128)
+            device.launch(_core.path_weights, (phases, path, None), problem.wavelength, 0, math.inf)
+            elementwise.multiply(weights, weights, phases)
+        return weights
+
+    return make
 
 
-def screen_heights(problem: Problem) -> tuple[View, float]:
-    """Above the source, and the least of them."""
-    source, screen, device = problem.source.box, problem.screen, problem.device
-    normal, heights = source.direction(2), device.empty(screen.shape, COMPLEX128)
-    if screen.plane:
-        lead = dot(normal, tuple(map(operator.sub, screen.box.origin, source.origin)))
-        along_x = lead + dot(normal, screen.box.direction(0)) * screen.plane.x
-        along_y = dot(normal, screen.box.direction(1)) * screen.plane.y[:, None]
-        elementwise.multiply_add(heights, _sent(along_x, device), 1.0, _sent(along_y, device))
-    else:
-        apart, origin = device.empty((*screen.shape, 3), FLOAT64), np.array(source.origin, float)
-        elementwise.multiply_add(
-            apart, _sent(origin, device), -1.0, elementwise.on_device(screen.data, device)
-        )
-        for axis, part in enumerate(normal):
-            elementwise.multiply_add(
-                heights, apart.select(..., axis), part, heights if axis else None
-            )
+def _plane_heights(problem: Problem) -> tuple[Callable[[], View], float]:
+    """The height of each screen point above the source, and the least of them."""
+    source, (shape, screen, plane, _) = problem.source.box, problem.screen
+    assert plane is not None
+    normal = source.direction(2)
+    lead = dot(normal, tuple(map(operator.sub, screen.origin, source.origin)))
+    along_x = lead + dot(normal, screen.direction(0)) * plane.x
+    along_y = dot(normal, screen.direction(1)) * plane.y[:, None]
+    least = float(along_x.min(initial=math.inf) + along_y.min(initial=math.inf))
+    if least <= contact_distance(source, screen):
+        _refuse_point((along_y.argmin(), along_x.argmin()))
+    row, column = problem.uploads.add(along_x), problem.uploads.add(along_y)
 
+    def make() -> View:
+        heights = problem.device.empty(shape, COMPLEX128)
+        elementwise.multiply_add(heights, row(), 1.0, column())
+        return heights
+
+    return make, least
+
+
+def _point_heights(problem: Problem) -> tuple[Callable[[], View], float]:
+    """The same for free points, whose least height has to be found on the device."""
+    source, device = problem.source.box, problem.device
+    shape, screen, _, (points,) = problem.screen
+    (origin,) = problem.uploads.send(np.array(source.origin, float))
+    apart, heights = device.empty((*shape, 3), FLOAT64), device.empty(shape, COMPLEX128)
+    elementwise.multiply_add(apart, origin, -1.0, points())
+    for axis, part in enumerate(source.direction(2)):
+        elementwise.multiply_add(heights, apart.select(..., axis), part, heights if axis else None)
     least = elementwise.extrema(heights)[0] if heights.size else math.inf
-    if least <= contact_distance(source, screen.box):
-        lowest = np.argmin(elementwise.as_numpy(heights.real))
-        index = [int(i) for i in np.unravel_index(lowest, screen.shape)]
-        raise ValueError(
-            f"screen point {index} is not in front of the source, where its normal points; "
-            "ScreenPlan.adjoint goes back from a screen to its source, but is an inverse only if "
-            "the screen catches the whole beam and both planes are too finely sampled for a "
-            "false image, which lies wavelength * distance / pitch aside"
-        )
-    return heights, least
+    if least <= contact_distance(source, screen):
+        _refuse_point(np.unravel_index(np.argmin(elementwise.as_numpy(heights.real)), shape))
+    return lambda: heights, least
 
 
-def _sent(array: NDArray[Any], device: Device) -> View:
-    return elementwise.on_device(HOST.borrow(array), device)
-
-
-class WeightedSum:
-    def __init__(self, waves: Sum, at_source: View, at_screen: View) -> None:
-        self._waves = waves
-        self._weights = [view.reshaped((view.size,)) for view in (at_source, at_screen)]
-
-    def __call__(self, fields: View, progress: Progress, *, transposed: bool) -> View:
-        before, after = self._weights[:: -1 if transposed else 1]
-        weighted = fields.device.empty(fields.shape, COMPLEX128)
-        elementwise.multiply(weighted, fields, before)
-        out = self._waves(weighted, progress, transposed=transposed)
-        elementwise.multiply(out, out, after)
-        return out
+def _refuse_point(index: tuple[Any, ...]) -> NoReturn:
+    raise ValueError(
+        f"screen point {list(map(int, index))} is not in front of the source, where its normal "
+        "points; ScreenPlan.adjoint goes back from a screen to its source, but is an inverse only "
+        "if the screen catches the whole beam and both planes are too finely sampled for a false "
+        "image, which lies wavelength * distance / pitch aside"
+    )

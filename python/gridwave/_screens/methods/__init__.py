@@ -1,1 +1,1 @@
-"""The ways to do a screen sum, and the choice among them."""
+"""The ways to do a screen sum. Each is a `problem.Method`, and is listed in choice.py."""

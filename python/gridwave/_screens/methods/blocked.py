@@ -1,64 +1,123 @@
-"""Runs a fast method a piece at a time, which is what bounds its memory.
+"""What the methods for two planes have in common: the sum is a matrix, applied block by block.
 
-The bound is 20 units, a unit being the size of one frame of input and output. Copies of the field
-and its weights take up to 5, a plan keeps up to KEPT_UNITS, and the rest is for the piece in hand.
+That bounds their memory at 20 units, a unit being the size of one frame of input and output. Copies
+of the field and its weights take up to 5, a plan keeps up to KEPT_UNITS, and the rest is for the
+submatrix in hand.
 """
 
 from __future__ import annotations
 
+from abc import abstractmethod
 from collections.abc import Callable, Iterable, Iterator
-from typing import NamedTuple, Protocol, TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from ..._ops import elementwise
+from ..._runtime.device import Device
 from ..._runtime.progress import Progress
 from ..._runtime.view import COMPLEX128, Shape, View, ceil_div, even_part
-from ..problem import Problem, Usage
-from .distance_split import PlanePair
-from .path_series import PathSeries, source_factors
+from ..costs import Usage
+from ..problem import Method, Problem
+from .distance_split import split_distance
+from .path_series import path_series, source_factors
 
 KEPT_UNITS = 5
 SCRATCH_UNITS = 2
-SMALLEST_UNIT = (256 << 20) // (20 * COMPLEX128.itemsize)
+SMALLEST_UNIT = (256 << 20) // (20 * COMPLEX128.itemsize)  # any job may use 256 MiB
 
-# From some frames of one part to those of the other.
-Stage: TypeAlias = Callable[[View, Progress], View]
+Patch: TypeAlias = tuple[range, range]  # some rows and columns of a plane
+# Applies a submatrix: from some frames on one patch to new ones on another.
+Operator: TypeAlias = Callable[[View, Progress], View]
 
 
-class Piece(NamedTuple):
-    """What one part of the input adds to one part of the output."""
+class Submatrix(NamedTuple):
+    """What one patch of the input adds to one patch of the output."""
 
-    taken: tuple[range, range]
-    given: tuple[range, range]
-    make: Callable[[], Stage]
-    size: int  # the elements that its stage holds
+    taken: Patch
+    given: Patch
+    make: Callable[[Device], Operator]
+    size: int  # the elements that its operator holds
     scratch: int  # and those that it needs for each frame
-    weight: int = 1  # its work, compared with the other pieces'
+    weight: int = 1  # its work, compared with the others'
 
 
 _Key: TypeAlias = tuple[bool, int, int]  # whether transposed, the order, and a place in it
-_Steps: TypeAlias = Iterable[tuple[tuple[_Key, Piece], Progress]]
+_Steps: TypeAlias = Iterable[tuple[tuple[_Key, Submatrix], Progress]]
 
 
-class FastMethod(Protocol):
-    pair: PlanePair
-    series: PathSeries
+class BlockedMethod(Method):
+    """Adds up the orders of the path's series (path_series.py), and the submatrices of each."""
 
-    def pieces(self, order: int, *, transposed: bool) -> Iterator[Piece]: ...
+    def __init__(self, problem: Problem) -> None:
+        self._problem, self._pair = problem, split_distance(problem)
+        self._series = path_series(problem, self._pair)
+        self._unit = self._unit_for(frames=1)
 
+    @abstractmethod
+    def _submatrices(self, order: int, *, transposed: bool) -> Iterator[Submatrix]: ...
 
-def unit(problem: Problem, frames: int = 1) -> int:
-    """In elements."""
-    return max(frames * (problem.source.size + problem.screen.size), SMALLEST_UNIT)
+    def prepare(self, usage: Usage) -> None:
+        self._weight, self._beta = source_factors(self._problem, self._pair, self._series)
+        self._problem = self._problem.without_arrays()
+        self._kept: dict[_Key, Operator] = {}
+        self._room = KEPT_UNITS * self._unit if usage.calls > 1 else 0
 
+    def sum(self, fields: View, progress: Progress, *, transposed: bool) -> View:
+        (taken, given), frames = self._shapes(transposed=transposed), fields.shape[0]
+        out = elementwise.zeros((frames, *given), COMPLEX128, fields.device)
+        if frames:
+            add = self._add_transposed if transposed else self._add
+            add(out, fields.reshaped((frames, *taken)), progress)
+        return out.reshaped((frames, given[0] * given[1]))
 
-def frames_at_once(problem: Problem, frames: int, scratch: int) -> int:
-    return even_part(frames, max(SCRATCH_UNITS * unit(problem, frames) // scratch, 1))
+    def _shapes(self, *, transposed: bool) -> tuple[Shape, Shape]:
+        """Of the input and the output."""
+        source, screen = self._problem.source.shape, self._problem.screen.shape
+        return (screen, source) if transposed else (source, screen)
 
+    def _unit_for(self, frames: int) -> int:
+        """In elements."""
+        return max(frames * (self._problem.source.size + self._problem.screen.size), SMALLEST_UNIT)
 
-def share_made(problem: Problem, usage: Usage, size: float) -> float:
-    """Of stages that hold this many elements in all, how much the average call must make."""
-    kept = min(KEPT_UNITS * unit(problem) / size, 1)
-    return 1 - kept + kept / usage.calls
+    def _fraction_made(self, usage: Usage, size: float) -> float:
+        """Of operators that hold this many elements in all, how much the average call must make."""
+        kept = min(KEPT_UNITS * self._unit / size, 1)
+        return 1 - kept + kept / usage.calls
+
+    def _add(self, out: View, fields: View, progress: Progress) -> None:
+        weighted = fields if self._weight is None else out.device.empty(fields.shape, COMPLEX128)
+        for order, steps in self._orders(progress, transposed=False):
+            if factor := self._beta if order else self._weight:
+                elementwise.multiply(weighted, weighted if order else fields, factor)
+            self._add_order(out, weighted, steps)
+
+    def _add_transposed(self, out: View, fields: View, progress: Progress) -> None:
+        for order, steps in self._orders(progress, transposed=True):  # by Horner's rule
+            self._add_order(out, fields, steps)
+            if factor := self._beta if order else self._weight:
+                elementwise.multiply(out, out, factor)
+
+    def _orders(self, progress: Progress, *, transposed: bool) -> Iterator[tuple[int, _Steps]]:
+        """Each with its submatrices; the last comes first in a transposed sum."""
+        orders = range(self._series.orders)[:: -1 if transposed else 1]
+        blocks = {n: list(self._submatrices(n, transposed=transposed)) for n in orders}
+        weights = {n: [block.weight for block in blocks[n]] for n in orders}
+        for order, stretch in progress.over(orders, [sum(weights[n]) for n in orders]):
+            keyed = [((transposed, order, n), block) for n, block in enumerate(blocks[order])]
+            yield order, stretch.over(keyed, weights[order])
+
+    def _add_order(self, out: View, fields: View, steps: _Steps) -> None:
+        frames = out.shape[0]
+        scratch = SCRATCH_UNITS * self._unit_for(frames)
+        for (key, block), progress in steps:
+            if key not in self._kept and block.size <= self._room:
+                self._kept[key] = block.make(out.device.physical)
+                self._room -= block.size
+            apply = self._kept.get(key) or block.make(out.device)
+            groups = cut(range(frames), even_part(frames, max(scratch // block.scratch, 1)))
+            for some, stretch in progress.over(groups):
+                total, taken = _part(out, some, block.given), _part(fields, some, block.taken)
+                elementwise.multiply_add(total, apply(taken, stretch), 1.0, total)
+            del apply  # before the next one is made
 
 
 def halved_until(fits: Callable[..., bool], lengths: Shape) -> Shape:
@@ -78,63 +137,7 @@ def as_slice(indices: range) -> slice:
     return slice(indices.start, indices.stop if indices.stop >= 0 else None, indices.step)
 
 
-def _part(frames: View, indices: tuple[range, range]) -> View:
-    return frames.along(1, as_slice(indices[0])).along(2, as_slice(indices[1]))
-
-
-class PiecewiseSum:
-    """Adds up the orders of the path's series, and the pieces of each."""
-
-    def __init__(self, problem: Problem, method: FastMethod, *, keep: bool) -> None:
-        self._problem, self._method = problem.without_path_array(), method
-        self._weight, self._beta = source_factors(problem, method.pair, method.series)
-        self._kept: dict[_Key, Stage] = {}
-        self._room = KEPT_UNITS * unit(problem) if keep else 0
-
-    def __call__(self, fields: View, progress: Progress, *, transposed: bool) -> View:
-        problem, frames = self._problem, fields.shape[0]
-        taken, given = (problem.source, problem.screen)[:: -1 if transposed else 1]
-        out = problem.device.empty((frames, *given.shape), COMPLEX128)
-        elementwise.fill_zero(out)
-        if frames:
-            run = self._add_transposed if transposed else self._add
-            run(out, fields.reshaped((frames, *taken.shape)), progress)
-        return out.reshaped((frames, given.size))
-
-    def _add(self, out: View, fields: View, progress: Progress) -> None:
-        weighted = fields if self._weight is None else out.device.empty(fields.shape, COMPLEX128)
-        for order, steps in self._orders(progress, transposed=False):
-            if factor := self._beta if order else self._weight:
-                elementwise.multiply(weighted, weighted if order else fields, factor)
-            for (key, piece), stretch in steps:
-                self._add_piece(out, weighted, piece, key, stretch)
-
-    def _add_transposed(self, out: View, fields: View, progress: Progress) -> None:
-        for order, steps in self._orders(progress, transposed=True):  # by Horner's rule
-            for (key, piece), stretch in steps:
-                self._add_piece(out, fields, piece, key, stretch)
-            if factor := self._beta if order else self._weight:
-                elementwise.multiply(out, out, factor)
-
-    def _orders(self, progress: Progress, *, transposed: bool) -> Iterator[tuple[int, _Steps]]:
-        """Each with its pieces; the last comes first in a transposed sum."""
-        orders = range(self._method.series.orders)
-        orders = orders[:: -1 if transposed else 1]
-        pieces = {n: list(self._method.pieces(n, transposed=transposed)) for n in orders}
-        weights = {n: [piece.weight for piece in pieces[n]] for n in orders}
-        for order, stretch in progress.over(orders, [sum(weights[n]) for n in orders]):
-            keyed = [((transposed, order, n), piece) for n, piece in enumerate(pieces[order])]
-            yield order, stretch.over(keyed, weights[order])
-
-    def _add_piece(
-        self, out: View, fields: View, piece: Piece, key: _Key, progress: Progress
-    ) -> None:
-        stage = self._kept.get(key) or piece.make()
-        if key not in self._kept and piece.size <= self._room:
-            self._room -= piece.size
-            self._kept[key] = stage
-        out, fields, frames = _part(out, piece.given), _part(fields, piece.taken), out.shape[0]
-        groups = cut(range(frames), frames_at_once(self._problem, frames, piece.scratch))
-        for some, stretch in progress.over(groups):
-            total, taken = out.along(0, as_slice(some)), fields.along(0, as_slice(some))
-            elementwise.multiply_add(total, stage(taken, stretch), 1.0, total)
+def _part(view: View, frames: range, patch: Patch) -> View:
+    for axis, indices in enumerate((frames, *patch)):
+        view = view.along(axis, as_slice(indices))
+    return view

@@ -2,67 +2,56 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from contextlib import suppress
 
-from ..problem import Problem, Sum, UnfitError, Usage
-from . import direct
-from .blocked import PiecewiseSum
-from .costs import Work, seconds
-from .distance_split import split_distance
-from .lattice import Convolutions
-from .path_series import path_series
+from ..._frontend import arguments
+from ..costs import Usage, Work, seconds
+from ..problem import Method, Problem, UnfitError
+from .direct import Atomic, Direct
+from .lattice import LatticeConvolution
 from .separable import Separable
 
-FAST: dict[str, type[Separable | Convolutions]] = {"separable": Separable, "fft": Convolutions}
-METHODS = ("auto", "direct", "atomic", *FAST)
-_STEPS_TO_PLAN = 100  # no fast method is found, set up and run in fewer
+FAST: dict[str, Callable[[Problem], Method]] = {"separable": Separable, "fft": LatticeConvolution}
+METHODS = {"direct": Direct, "atomic": Atomic, **FAST}
+_STEPS_TO_PLAN = 100  # no fast method is found, set up and run in fewer calls from Python
 
 
-def make_sum(problem: Problem, method: str, usage: Usage) -> tuple[str, Sum]:
-    """The method taken, and its sum."""
+def prepared(problem: Problem, name: str, usage: Usage) -> tuple[str, Method]:
+    """The method of that name, or the quickest for "auto", and what it is called."""
+    arguments.choice(name, "method", ("auto", *METHODS))
     is_empty = problem.source.size == 0 or problem.screen.size == 0
-    if method == "auto":
-        method, fast = ("direct", None) if is_empty else _cheapest(problem, usage)
-    else:
-        fast = named(problem, method) if method in FAST and not is_empty else None
-    if fast is None:
-        return method, direct.DirectSum(problem, atomic=method == "atomic")
-    return method, PiecewiseSum(problem, fast, keep=usage.calls > 1)
-
-
-def named(problem: Problem, method: str) -> Separable | Convolutions:
+    if name == "auto" and not is_empty:
+        return _quickest(problem, usage)
     try:
-        pair = split_distance(problem)
-        fast = FAST[method](problem, pair, path_series(problem, pair))
-        fast.prepare()
+        method = Direct(problem) if is_empty else METHODS[name](problem)
+        method.prepare(usage)
     except UnfitError as reason:
         raise ValueError(
-            f"method {method!r} cannot do this sum: {reason}; 'auto' finds a method that can"
+            f"method {name!r} cannot do this sum: {reason}; 'auto' finds a method that can"
         ) from None
-    return fast
+    return "direct" if name == "auto" else name, method
 
 
-def _cheapest(problem: Problem, usage: Usage) -> tuple[str, Separable | Convolutions | None]:
+def _quickest(problem: Problem, usage: Usage) -> tuple[str, Method]:
     device = problem.device
-    times = {"direct": seconds(direct.work(problem, usage), device)}
-    fits: dict[str, Separable | Convolutions] = {}
-    with suppress(UnfitError):
-        if times["direct"] > seconds(Work(step=_STEPS_TO_PLAN / usage.calls), device):
-            pair = split_distance(problem)
-            series = path_series(problem, pair)
-            for name, method in FAST.items():
-                with suppress(UnfitError):
-                    fast = fits[name] = method(problem, pair, series)
-                    times[name] = seconds(fast.preparation(), device) / usage.calls
-                    times[name] += seconds(fast.work(usage), device)
+    methods: dict[str, Method] = {"direct": Direct(problem)}
+    times = {"direct": methods["direct"].estimate(usage).seconds_a_call(usage, device)}
+    if times["direct"] > seconds(Work(step=_STEPS_TO_PLAN / usage.calls), device):
+        for name, make in FAST.items():
+            with suppress(UnfitError):
+                methods[name] = make(problem)
+                times[name] = methods[name].estimate(usage).seconds_a_call(usage, device)
 
-    # Only once it is prepared is a method sure to fit, and its cost known.
-    unprepared = set(fits)
+    # Only once it is prepared is a method sure to meet tol, and its cost known.
+    unprepared = set(times)
     while (best := min(times, key=times.__getitem__)) in unprepared:
         unprepared.remove(best)
         try:
-            fits[best].prepare()
-            times[best] = seconds(fits[best].work(usage), device)
+            methods[best].prepare(usage)
         except UnfitError:
             del times[best]
-    return best, fits.get(best)
+        else:
+            if len(times) > 1:
+                times[best] = seconds(methods[best].estimate(usage).call, device)
+    return best, methods[best]

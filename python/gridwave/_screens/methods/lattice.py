@@ -15,60 +15,54 @@ import numpy as np
 from ..._ops.convolution.padded import PaddedFft
 from ..._ops.convolution.window import Span
 from ..._ops.transforms.smooth import fast_length
+from ..._runtime.device import Device
 from ..._runtime.progress import Progress
 from ..._runtime.structs import WaveShape
 from ..._runtime.view import COMPLEX128, View, ceil_div
-from ..problem import Problem, UnfitError, Usage
-from . import blocked
-from .blocked import Piece, Stage
-from .costs import Work
-from .distance_split import AxisPair, Line, Nodes, PlanePair, line
-from .path_series import PathSeries
+from ..costs import Estimate, Usage, Work
+from ..problem import Problem, UnfitError
+from .blocked import BlockedMethod, Operator, Patch, Submatrix, cut, halved_until
+from .distance_split import AxisPair, Line, Nodes, line
 from .tables import fill_table
 
 LARGEST_RATIO = 64
-_SNAPPING_SHARE = 1 / 2  # of the error allowed, for each axis; the two add in quadrature
-_LARGEST_TRANSFORM = 2.2  # units; planes of one size take 2, before the lengths are rounded up
+_SNAPPING_BUDGET = 1 / 2  # of the error allowed, for each axis; the two add in quadrature
+# In blocked.py's units of memory. Planes of one size take 2, before the lengths are rounded up.
+_LARGEST_TRANSFORM = 2.2
+_KEPT_LINES = 0.5
 
 
 class Lattice(NamedTuple):
     """Along one axis. Pairs are the source's and the screen's."""
 
     axis: AxisPair
+    nodes: tuple[Nodes, Nodes]
     spacing: float
     steps: tuple[int, int]  # spacings from one sample to the next
     offset: float = 0.0  # between the middle samples, beyond that between the anchors
-
-    @property
-    def counts(self) -> tuple[int, int]:
-        return len(self.axis.source), len(self.axis.screen)
 
     @property
     def coarse(self) -> int:
         return max(map(abs, self.steps))
 
     def phases(self, side: int) -> int:
+        """How many grids of the coarser pitch interleave on that side."""
         return self.coarse // abs(self.steps[side])
 
     def grids(self, side: int, longest: int) -> list[range]:
         """That side's samples, as rising grids of the coarser pitch."""
-        rising, phases = (
-            range(self.counts[side])[:: 1 if self.steps[side] > 0 else -1],
-            self.phases(side),
-        )
-        return [
-            part for first in range(phases) for part in blocked.cut(rising[first::phases], longest)
-        ]
+        rising = range(len(self.nodes[side]))[:: 1 if self.steps[side] > 0 else -1]
+        phases = self.phases(side)
+        return [part for first in range(phases) for part in cut(rising[first::phases], longest)]
 
-    def taps(self, taken: range, given: range, k: float, *, transposed: bool) -> Line:
-        """The share of r² at every lag from one grid to the other."""
-        firsts = (given[0], taken[0]) if transposed else (taken[0], given[0])
-        source, screen = (
-            step * (first - count // 2)
-            for step, first, count in zip(self.steps, firsts, self.counts, strict=True)
+    def line(self, source: range, screen: range, k: float) -> Line:
+        """This axis's part of r², at every lag from one grid to the other."""
+        start, end = (
+            step * (grid[0] - len(nodes) // 2)
+            for step, grid, nodes in zip(self.steps, (source, screen), self.nodes, strict=True)
         )
-        lags = self.coarse * np.arange(1 - len(taken), len(given)) * (-1 if transposed else 1)
-        apart = self.offset + (screen - source + lags) * self.spacing
+        lags = self.coarse * np.arange(1 - len(source), len(screen))
+        apart = self.offset + (end - start + lags) * self.spacing
         return line(0.0, apart * (apart + 2 * self.axis.leads[0]), k)
 
 
@@ -83,44 +77,48 @@ def _rough_pitch(nodes: Nodes) -> float:
 def _pitch(nodes: Nodes) -> float:
     """By least squares, since the ends alone carry their own rounding."""
     rough, places = _rough_pitch(nodes), np.arange(len(nodes)) - (len(nodes) - 1) / 2
-    return rough + float((_strays(nodes, rough) * places).sum() / max((places**2).sum(), 0.5))
+    return rough + float((_deviations(nodes, rough) * places).sum() / max((places**2).sum(), 0.5))
 
 
-def _strays(nodes: Nodes, pitch: float) -> Nodes:
-    """From the even grid through the middle one."""
+def _deviations(nodes: Nodes, pitch: float) -> Nodes:
+    """How far each lies from the even grid through the middle one."""
     return np.asarray(nodes - _middle(nodes) - (np.arange(len(nodes)) - len(nodes) // 2) * pitch)
 
 
-def _misfit(strays: Nodes, contrast: float) -> float:
-    """Their root mean square, if the waves from some samples may be so many times stronger."""
-    sizes = abs(strays - strays.sum() / len(strays))
+def _rms_error(deviations: Nodes, contrast: float) -> float:
+    """Their root mean square, allowing that some samples' waves are `contrast` times stronger."""
+    sizes = abs(deviations - deviations.sum() / len(deviations))
     return float(min(contrast * math.sqrt((sizes**2).sum() / len(sizes)), sizes.max()))
 
 
-def _likely_lattice(name: str, axis: AxisPair) -> Lattice:
+def _likely_lattice(name: str, axis: AxisPair, nodes: tuple[Nodes, Nodes]) -> Lattice:
     """From the axes' ends alone."""
-    own = _rough_pitch(axis.source), _rough_pitch(axis.screen)
+    own = _rough_pitch(nodes[0]), _rough_pitch(nodes[1])
     here, there = (pitch or sum(own) or 1.0 for pitch in own)  # a single sample fits any lattice
     finest = min(abs(here), abs(there))
     if max(abs(here), abs(there)) > (LARGEST_RATIO + 0.5) * finest:
         raise UnfitError(f"one pitch along {name} is more than {LARGEST_RATIO} times the other")
-    return Lattice(axis, finest, (round(here / finest), round(there / finest)))
+    return Lattice(axis, nodes, finest, (round(here / finest), round(there / finest)))
 
 
-def _fitted(name: str, lattice: Lattice, leeway: float, contrast: float) -> Lattice:
-    axis, steps = lattice.axis, lattice.steps
-    sides = axis.source, axis.screen
+def _fitted(name: str, lattice: Lattice, tolerance: float, contrast: float) -> Lattice:
+    """By least squares. The nodes must come within `tolerance` of it."""
+    axis, sides, _, steps, _ = lattice
     wider = int(abs(sides[1][-1] - sides[1][0]) > abs(sides[0][-1] - sides[0][0]))
     spacing = _pitch(sides[wider]) / steps[wider]
-    here, there = (_strays(nodes, step * spacing) for nodes, step in zip(sides, steps, strict=True))
-    if math.hypot(_misfit(here, contrast), _misfit(there, contrast)) <= leeway:
+    here, there = (
+        _deviations(nodes, step * spacing) for nodes, step in zip(sides, steps, strict=True)
+    )
+    if math.hypot(_rms_error(here, contrast), _rms_error(there, contrast)) <= tolerance:
         start, end = (_middle(nodes) - at for nodes, at in zip(sides, axis.anchors, strict=True))
         shift = float(there.sum() / len(there) - here.sum() / len(here))
-        return Lattice(axis, spacing, steps, end - start + shift)
+        return Lattice(axis, sides, spacing, steps, end - start + shift)
 
     pitches = [_pitch(nodes) for nodes in sides]
     for side, nodes, pitch in zip(("source", "screen"), sides, pitches, strict=True):
-        if (len(nodes) > 1 and pitch == 0) or _misfit(_strays(nodes, pitch), contrast) > leeway / 2:
+        if (len(nodes) > 1 and pitch == 0) or _rms_error(
+            _deviations(nodes, pitch), contrast
+        ) > tolerance / 2:
             raise UnfitError(f"the {side}'s {name} is not evenly spaced, to within tol")
     raise UnfitError(
         f"the pitches along {name}, {pitches[0]:.15g} and {pitches[1]:.15g}, are not in a whole "
@@ -128,91 +126,99 @@ def _fitted(name: str, lattice: Lattice, leeway: float, contrast: float) -> Latt
     )
 
 
-class Convolutions:
-    def __init__(self, problem: Problem, pair: PlanePair, series: PathSeries) -> None:
-        self._problem, self.pair, self.series = problem.without_path_array(), pair, series
+class LatticeConvolution(BlockedMethod):
+    def __init__(self, problem: Problem) -> None:
+        super().__init__(problem)
+        pair = self._pair
         self._least = pair.nearest + min(pair.k * problem.path.low, 0)  # of r and d
-        self._leeways = [self._leeway(axis) for axis in (0, 1)]
-        self._lattices = list(map(_likely_lattice, "yx", pair.axes))
-        largest = _LARGEST_TRANSFORM * blocked.unit(problem)
-        self._longest = blocked.halved_until(
-            lambda *lengths: math.prod(_transform_shape(*lengths)) <= largest,
-            tuple(
-                ceil_div(a.counts[side], a.phases(side)) for side in (0, 1) for a in self._lattices
-            ),
+        self._tolerances = [self._tolerance(axis) for axis in (0, 1)]
+        nodes = [axis.nodes(problem) for axis in pair.axes]
+        self._lattices = list(map(_likely_lattice, "yx", pair.axes, nodes))
+        lengths = [ceil_div(len(a.nodes[s]), a.phases(s)) for s in (0, 1) for a in self._lattices]
+        largest = _LARGEST_TRANSFORM * self._unit
+        self._longest = halved_until(
+            lambda *parts: math.prod(_transform_shape(*parts)) <= largest, tuple(lengths)
         )
         self._size = math.prod(_transform_shape(*self._longest))
+        self._grids = [  # by side, then by axis
+            [a.grids(side, self._longest[2 * side + n]) for n, a in enumerate(self._lattices)]
+            for side in (0, 1)
+        ]
 
-    def prepare(self) -> None:
-        contrast = (1 + self.pair.depth / self._least) ** 3 / (1 - self.series.beta) ** 2
-        self._lattices = list(map(_fitted, "yx", self._lattices, self._leeways, [contrast] * 2))
+    def prepare(self, usage: Usage) -> None:
+        contrast = (1 + self._pair.depth / self._least) ** 3 / (1 - self._series.beta) ** 2
+        self._lattices = list(map(_fitted, "yx", self._lattices, self._tolerances, [contrast] * 2))
+        sources, screens = self._grids
+        keys = [(n, a, b) for n in (0, 1) for a in sources[n] for b in screens[n]]
+        if sum(len(a) + len(b) for _, a, b in keys) > _KEPT_LINES * self._unit:
+            keys = []  # between long, thin planes; each is sent when it is needed
+        gain, lines = np.array([[self._pair.gain]]), itertools.starmap(self._line, keys)
+        self._gain, *sent = self._problem.uploads.send(gain, *lines)
+        self._lines = dict(zip(keys, sent, strict=True))
+        super().prepare(usage)
 
-    def preparation(self) -> Work:
-        return Work(step=20)
-
-    def pieces(self, order: int, *, transposed: bool) -> Iterator[Piece]:
-        sides = [itertools.product(*self._grids(side)) for side in (0, 1)]
+    def _submatrices(self, order: int, *, transposed: bool) -> Iterator[Submatrix]:
+        sides = [itertools.product(*grids) for grids in self._grids]
         for (j, i), (m, n) in itertools.product(*sides[:: -1 if transposed else 1]):
-            make = partial(self._make, order, (j, i), (m, n), transposed=transposed)
-            yield Piece((j, i), (m, n), make, self._size, self._size)
+            make = partial(self._make, order, (j, i), (m, n), transposed)
+            yield Submatrix((j, i), (m, n), make, self._size, self._size)
 
-    def work(self, usage: Usage) -> Work:
-        grids = [len(parts) for side in (0, 1) for parts in self._grids(side)]
-        stages, frames = self.series.orders * math.prod(grids), usage.frames
-        made = blocked.share_made(self._problem, usage, stages * self._size)
+    def estimate(self, usage: Usage) -> Estimate:
+        patches = math.prod(map(len, itertools.chain(*self._grids)))
+        operators, frames = self._series.orders * patches, usage.frames
+        made = self._fraction_made(usage, operators * self._size)
         (rows, columns), (taken, _, given, width) = _transform_shape(*self._longest), self._longest
         across, down = columns * math.log2(2 * columns), rows * math.log2(2 * rows)
         data = (taken + given) * across + 2 * columns * down
-        return Work(
-            step=stages * (12 + 8 * made),
-            entry=stages * made * self._size,
-            fft_level=stages * (frames * data + made * (rows * across + columns * down)),
-            fft_element=stages * (frames * (2 * self._size + given * width) + made * self._size),
+        call = Work(
+            step=operators * (12 + 8 * made),
+            entry=operators * made * self._size,
+            fft_level=operators * (frames * data + made * (rows * across + columns * down)),
+            fft_element=operators * (frames * (2 * self._size + given * width) + made * self._size),
         )
+        return Estimate(Work(step=20), call)
 
-    def _grids(self, side: int) -> list[list[range]]:
-        return [a.grids(side, self._longest[2 * side + n]) for n, a in enumerate(self._lattices)]
-
-    def _leeway(self, index: int) -> float:
-        """How far the samples may stray from the lattice."""
-        pair, axis = self.pair, self.pair.axes[index]
+    def _tolerance(self, index: int) -> float:
+        """How far the samples along that axis may lie from the lattice."""
+        pair, axis = self._pair, self._pair.axes[index]
         # The kernel's relative change for each unit of r: its phase's, and its amplitude's.
-        in_r = _SNAPPING_SHARE * pair.allowed / (pair.k * (1 + 3 / self._least))
+        in_r = _SNAPPING_BUDGET * pair.allowed / (pair.k * (1 + 3 / self._least))
         in_r -= axis.chord * 2 * self._problem.screen.box.half_widths[1 - index]
         if in_r < 0:
             raise UnfitError("the planes are not parallel, to within tol")
         widest = math.sqrt(pair.spans[index] + (pair.k * axis.leads[0]) ** 2)
         return in_r * math.hypot(widest, pair.nearest) / widest if widest else math.inf
 
+    def _line(self, axis: int, source: range, screen: range) -> Line:
+        return self._lattices[axis].line(source, screen, self._pair.k)
+
     def _make(
-        self,
-        order: int,
-        taken: tuple[range, range],
-        given: tuple[range, range],
-        *,
-        transposed: bool,
-    ) -> Stage:
-        pair, series, device = self.pair, self.series, self._problem.device
+        self, order: int, taken: Patch, given: Patch, transposed: bool, device: Device
+    ) -> Operator:
+        pair, series, problem = self._pair, self._series, self._problem
+        source, screen = (given, taken) if transposed else (taken, given)
         rows, columns = (
-            lattice.taps(here, there, pair.k, transposed=transposed)
-            for lattice, here, there in zip(self._lattices, taken, given, strict=True)
+            self._lines.get(key) or problem.uploads.send(self._line(*key))[0]
+            for key in zip((0, 1), source, screen, strict=True)
         )
-        kernel = device.empty((len(rows), len(columns)), COMPLEX128)
+        kernel = device.empty((rows.size, columns.size), COMPLEX128)
         reach = pair.nearest + series.delay
-        wave = WaveShape(self._problem.kernel, pair.nearest, reach, series.pivot, order)
-        fill_table(kernel.select(..., None), wave, rows, columns, np.array([[pair.gain]]))
+        wave = WaveShape(problem.kernel.code, pair.nearest, reach, series.pivot, order)
+        fill_table(kernel.select(..., None), wave, rows, columns, self._gain)
+        if transposed:
+            kernel = kernel.select(*[slice(None, None, -1)] * 2)
         window = tuple(
             Span(len(data), taps, len(data) - 1, len(out))
             for data, taps, out in zip(taken, kernel.shape, given, strict=True)
         )
         convolve = PaddedFft(kernel, window, device)
 
-        def stage(fields: View, progress: Progress) -> View:
-            out = device.empty((fields.shape[0], *map(len, given)), COMPLEX128)
+        def apply(fields: View, progress: Progress) -> View:
+            out = fields.device.empty((fields.shape[0], *map(len, given)), COMPLEX128)
             convolve(out, fields, progress)
             return out
 
-        return stage
+        return apply
 
 
 def _transform_shape(rows: int, columns: int, height: int, width: int) -> tuple[int, int]:

@@ -1,9 +1,8 @@
-"""Writes the kernel as a short sum of products, each of a function of the y share of r² and a
-function of the x share.
+"""A low-rank approximation of the kernel K(v, u), where v and u are the y and x parts of r².
 
-Call the shares v and u, and their middles v0 and u0. The kernel K(v, u) turns thousands of times,
-but K(v, u) / (K(v, u0) K(v0, u)) only a few. That rest is sampled at Chebyshev points and cut short
-by an SVD, and its singular vectors become Chebyshev series.
+With v0 and u0 their middles, K oscillates thousands of times, but the residual kernel
+K(v, u) / (K(v, u0) K(v0, u)) only a few. That is sampled at Chebyshev points, its SVD is truncated,
+and the singular vectors become Chebyshev series.
 """
 
 from __future__ import annotations
@@ -17,8 +16,8 @@ import numpy as np
 from numpy.polynomial.chebyshev import chebpts1, chebvander
 from numpy.typing import NDArray
 
-from ... import _core
 from ..._runtime.fork_guard import library_call
+from ..kernels import Kernel
 from ..problem import UnfitError
 from .distance_split import Nodes, PlanePair
 from .path_series import PathSeries
@@ -27,7 +26,7 @@ Values: TypeAlias = NDArray[np.complex128]
 
 LONGEST_SERIES = 1024
 _QUICK_SVD = 200**2  # elements
-# Shares of the error allowed, which bounds every pair's error and not just their mean.
+# Fractions of the error allowed, which bounds every pair's error and not just their mean.
 _LAST_COEFFICIENT, _CUT_TERMS, _WHOLE_ERROR = 1 / 64, 1 / 2, 3 / 4
 _ENDS = np.array([-1.0, 1.0])
 TOO_WIDE = (
@@ -44,14 +43,14 @@ class Factors(NamedTuple):
 
 
 class ResidualKernel:
-    """Takes each share as an argument from -1 to 1."""
+    """The slowly varying K(v, u) / (K(v, u0) K(v0, u)), as a function on [-1, 1]²."""
 
-    def __init__(self, kernel: int, pair: PlanePair, series: PathSeries) -> None:
+    def __init__(self, kernel: Kernel, pair: PlanePair, series: PathSeries) -> None:
         self._kernel, self._pair, self._series = kernel, pair, series
         self._middles = pair.spans[0] / 2, pair.spans[1] / 2
         self._amplitude_at_middle = self._amplitude(self._distance(sum(self._middles)))
         self._corner_phase = self._mixed_phase(0.0, 0.0, *self._middles)
-        # As c in exp(icst), for s and t from -1 to 1.
+        # The residual's phase is about c s t, for s and t from -1 to 1. This is c.
         self._bandwidth = abs(float(self._mixed_phase(*pair.spans, 0.0, 0.0))) / 4
         if self._bandwidth > LONGEST_SERIES:
             raise UnfitError(TOO_WIDE)
@@ -69,13 +68,15 @@ class ResidualKernel:
         ]
 
     def factorise(self) -> list[Factors]:
-        """For each order."""
+        """For each order of the path's series."""
         allowed = self._pair.allowed * abs(next(self._values(_ENDS, _ENDS))).min()
         lengths = [self._series_length(axis, _LAST_COEFFICIENT * allowed) for axis in (0, 1)]
         samples = self._values(*map(_extreme_points, lengths))
 
         def find_factors() -> list[Factors]:
-            orders = [_cut_short(s, _CUT_TERMS * allowed / self._series.orders) for s in samples]
+            orders = [
+                _truncated_svd(s, _CUT_TERMS * allowed / self._series.orders) for s in samples
+            ]
             self._verify(orders, lengths)
             return orders
 
@@ -86,21 +87,21 @@ class ResidualKernel:
         return orders
 
     def _likely_length(self, axis: int) -> int:
-        """Enough for the rest's fastest turning, and for the root's branch point at r = 0."""
+        """Enough for its fastest oscillation, and for the square root's branch point at r = 0."""
         span, other, square = self._pair.spans[axis], self._middles[1 - axis], self._pair.nearest**2
-        share = min(span / 2, square + other / 4)  # about where it turns fastest
-        near, far = math.sqrt(square + share), math.sqrt(square + share + other)
-        rate = other / (2 * near * far * (near + far)) * math.sqrt(share * (span - share))
+        part = min(span / 2, square + other / 4)  # about where it oscillates fastest
+        near, far = math.sqrt(square + part), math.sqrt(square + part + other)
+        rate = other / (2 * near * far * (near + far)) * math.sqrt(part * (span - part))
         error = _LAST_COEFFICIENT * self._pair.allowed
-        # Where the Bessel function J_n(rate) falls to that: as for a low rate, and a high one.
-        turning = min(
+        # The n at which the Bessel function J_n(rate) falls to that, for a low and a high rate.
+        oscillation = min(
             _first_below(math.e * rate / 2, error),
             rate - math.log(error) * (rate ** (1 / 3) / 3 + 1),
         )
         decay = 2 * math.asinh(math.sqrt(square / span)) if span else math.inf
         strength = max(other / (square + other), rate / 4, error)
         branch = math.log(min(strength, 1) / error) / decay
-        return max(round(math.hypot(turning, branch)), 2)
+        return max(round(math.hypot(oscillation, branch)), 2)
 
     def _verify(self, orders: list[Factors], lengths: list[int]) -> None:
         """Halfway between the samples, where interpolation is at its worst."""
@@ -113,7 +114,7 @@ class ResidualKernel:
             raise UnfitError("rounding in its factors would exceed tol")
 
     def _series_length(self, axis: int, least: float) -> int:
-        """From the two edges along that axis, where the rest changes fastest."""
+        """From the two edges along that axis, where the residual changes fastest."""
         count = int(1.25 * self._likely_length(axis)) + 16
         while count < 3 * LONGEST_SERIES:
             points = _extreme_points(count)
@@ -142,8 +143,8 @@ class ResidualKernel:
             values = values * (alpha * series.beta)
             yield values
 
-    def _distance(self, shares: Any) -> Any:
-        return np.sqrt(self._pair.nearest**2 + shares)
+    def _distance(self, parts: Any) -> Any:
+        return np.sqrt(self._pair.nearest**2 + parts)
 
     def _mixed_phase(self, v: Any, u: Any, v0: float, u0: float) -> Any:
         """r(v, u) - r(v, u0) - r(v0, u) + r(v0, u0), with nothing left to cancel."""
@@ -152,10 +153,7 @@ class ResidualKernel:
         return (v0 - v) * (u - u0) * inverses / ((both + of_u) * (of_v + neither))
 
     def _amplitude(self, r: Any) -> Any:
-        """gw_wave of csrc/formula/spherical.h without its phase, whose rounding would be noise."""
-        if self._kernel == _core.RAYLEIGH:
-            return (1 / r - 1j) / r**2
-        return 1 / (r + self._series.delay)
+        return self._kernel.amplitude(r, self._series.delay)
 
 
 def _first_below(knee: float, error: float) -> int:
@@ -176,7 +174,7 @@ def _coefficients(values: Values) -> Values:
     return coefficients
 
 
-def _cut_short(values: Values, bound: float) -> Factors:
+def _truncated_svd(values: Values, bound: float) -> Factors:
     left, weights, right = np.linalg.svd(values, full_matrices=False)
     peaks = weights * abs(left).max(axis=0) * abs(right).max(axis=1)
     terms = np.count_nonzero(np.cumsum(peaks[::-1]) > bound)

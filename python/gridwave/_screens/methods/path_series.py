@@ -1,4 +1,4 @@
-"""Parts the amplitude 1/(r + path) into factors of r alone and of the path alone.
+"""Splits the amplitude 1/(r + path) into factors of r alone and of the path alone.
 
 About any r0 and p0, with α = (r - r0)/(r + p0) and β = (path - p0)/(path + r0),
 
@@ -9,28 +9,26 @@ Both α and β are usually small, so a lens needs two or three orders.
 
 from __future__ import annotations
 
-import math
 from typing import NamedTuple
 
 from ... import _core
-from ..._ops import elementwise
 from ..._runtime.view import COMPLEX128, View
 from ..problem import Problem, UnfitError
 from .distance_split import PlanePair
 
 MOST_ORDERS = 24
-_SERIES_SHARE = 1 / 8  # of the error allowed
-_LEAST_LEFT = 1e-2  # of the distance, by a negative path
+_SERIES_BUDGET = 1 / 8  # of the error allowed
+_LEAST_LEFT = 1e-2  # the fraction of the distance that a negative path must leave
 
 
 class PathSeries(NamedTuple):
-    """Lengths are radians."""
+    """Lengths are multiplied by the wavenumber."""
 
     orders: int
     delay: float  # p0
     pivot: float  # r0 - nearest
     alpha: float  # the largest |α|
-    beta: float
+    beta: float  # and |β|
 
 
 def path_series(problem: Problem, pair: PlanePair) -> PathSeries:
@@ -45,7 +43,7 @@ def path_series(problem: Problem, pair: PlanePair) -> PathSeries:
     alpha = max(pivot / (least + rise), (pair.depth - pivot) / (least + rise + pair.depth))
     beta = max(rise / (least + pivot), (width - rise) / (least + pivot + width))
     for orders in range(1, MOST_ORDERS + 1):
-        if (alpha * beta) ** orders <= _SERIES_SHARE * pair.allowed:
+        if (alpha * beta) ** orders <= _SERIES_BUDGET * pair.allowed:
             return PathSeries(orders, low + rise, pivot, alpha, beta)
     raise UnfitError("path and the distance both vary too much beside the distance itself")
 
@@ -53,19 +51,11 @@ def path_series(problem: Problem, pair: PlanePair) -> PathSeries:
 def source_factors(
     problem: Problem, pair: PlanePair, series: PathSeries
 ) -> tuple[View | None, View | None]:
-    """Order 0's, with the path's phase, and β. Either is None where it is not needed."""
-    if problem.path.lengths is None:
+    """exp(ik path) (r0 + p0)/(r0 + path), and β. Either is None where it is not needed."""
+    if (path := problem.path.lengths) is None:
         return None, None
-    path = elementwise.on_device(problem.path.lengths, problem.device)
     weight = problem.device.empty(path.shape, COMPLEX128)
     beta = problem.device.empty(path.shape, COMPLEX128) if series.orders > 1 else None
     centre = series.delay / pair.k, (pair.nearest + series.pivot + series.delay) / pair.k
     problem.device.launch(_core.path_weights, (weight, path, beta), problem.wavelength, *centre)
     return weight, beta
-
-
-def phases_of(path: View, wavelength: float) -> View:
-    """exp(ik path): the weight as it is from infinitely far away."""
-    weight = path.device.empty(path.shape, COMPLEX128)
-    path.device.launch(_core.path_weights, (weight, path, None), wavelength, 0.0, math.inf)
-    return weight

@@ -18,26 +18,32 @@ from ..._runtime.device import Device
 from ..._runtime.progress import Progress
 from ..._runtime.structs import WaveShape
 from ..._runtime.view import COMPLEX128, Shape, View, ceil_div, even_part
-from ..problem import Problem, UnfitError, Usage
-from . import blocked
-from .blocked import Piece, Stage, as_slice, cut
-from .costs import Work
-from .distance_split import Line, PlanePair
-from .lowrank import TOO_WIDE, Factors, ResidualKernel
-from .path_series import PathSeries
+from ..costs import Estimate, Usage, Work
+from ..problem import Problem, UnfitError
+from .blocked import (
+    SCRATCH_UNITS,
+    BlockedMethod,
+    Operator,
+    Patch,
+    Submatrix,
+    as_slice,
+    cut,
+    halved_until,
+)
+from .lowrank import TOO_WIDE, ResidualKernel
 from .tables import fill_table
 
-_TABLE_UNITS, _COEFFICIENT_UNITS = 4, 2
+_TABLE_UNITS, _COEFFICIENT_UNITS = 4, 2  # of memory, as blocked.py counts it
 _TERMS_AT_ONCE = 4  # GW_TERMS_AT_ONCE
 
 
 class Blocking(NamedTuple):
-    """Lengths are of the left factor's axis and the right one's."""
+    """The size of a submatrix. Each pair is for the left factor and the right one."""
 
-    axes: tuple[int, int]
-    taken: Shape
-    given: Shape
-    group: int  # terms
+    axes: tuple[int, int]  # 0 for y, 1 for x
+    taken: Shape  # the lengths of a patch of the input along those axes
+    given: Shape  # and of the output
+    group: int  # how many terms it takes
 
     @property
     def tables(self) -> tuple[int, int]:
@@ -50,28 +56,27 @@ class Blocking(NamedTuple):
         return self.taken[0] * self.given[1]
 
 
-class Separable:
-    def __init__(self, problem: Problem, pair: PlanePair, series: PathSeries) -> None:
-        self._problem, self.pair, self.series = problem.without_path_array(), pair, series
-        self._rest = ResidualKernel(problem.kernel, pair, series)
-        self._lengths = self._rest.likely_lengths()
-        self._terms = [min(terms, *self._lengths) for terms in self._rest.likely_terms()]
-        if sum(self._terms) * sum(self._lengths) > _COEFFICIENT_UNITS * blocked.unit(problem):
+class Separable(BlockedMethod):
+    def __init__(self, problem: Problem) -> None:
+        super().__init__(problem)
+        self._residual = ResidualKernel(problem.kernel, self._pair, self._series)
+        self._lengths = self._residual.likely_lengths()
+        self._terms = [min(terms, *self._lengths) for terms in self._residual.likely_terms()]
+        if sum(self._terms) * sum(self._lengths) > _COEFFICIENT_UNITS * self._unit:
             raise UnfitError(TOO_WIDE)
 
-    def prepare(self) -> None:
-        """Replaces the estimates."""
-        self._factors = self._rest.factorise()
-        self._terms = [len(factors.x) for factors in self._factors]
-        self._lengths = self._factors[0].y.shape[1], self._factors[0].x.shape[1]
-        self._lines = [axis.lines(self.pair.k) for axis in self.pair.axes]
+    def prepare(self, usage: Usage) -> None:
+        problem, orders = self._problem, self._residual.factorise()
+        self._terms = [len(factors.x) for factors in orders]
+        self._lengths = orders[0].y.shape[1], orders[0].x.shape[1]
+        lines = [axis.lines(problem, self._pair.k) for axis in self._pair.axes]
+        sent = problem.uploads.send(*itertools.chain(*lines, *orders))
+        pairs = list(zip(sent[::2], sent[1::2], strict=True))
+        # By axis, the source's and the screen's; and by order, those along y and along x.
+        self._lines, self._coefficients = pairs[:2], pairs[2:]
+        super().prepare(usage)
 
-    def preparation(self) -> Work:
-        orders, lengths = self.series.orders, self._lengths
-        nodes = orders * math.prod(lengths)
-        return Work(step=50 + 10 * orders, node=nodes, node_by_length=nodes * min(lengths))
-
-    def pieces(self, order: int, *, transposed: bool) -> Iterator[Piece]:
+    def _submatrices(self, order: int, *, transposed: bool) -> Iterator[Submatrix]:
         blocking, terms = self._blocking(transposed=transposed), self._terms[order]
         (taken, given), (y, x) = self._shapes(transposed=transposed), blocking.axes
         inputs, outputs = (
@@ -81,11 +86,10 @@ class Separable:
         groups = cut(range(terms), even_part(terms, blocking.group)) if terms else []
         size, scratch = blocking.group * sum(blocking.tables), blocking.group * blocking.halfway
         for here, there, group in itertools.product(inputs, outputs, groups):
-            factors = Factors(*(rows[as_slice(group)] for rows in self._factors[order]))
-            make = partial(self._make, blocking, factors, here, there, transposed=transposed)
-            yield Piece(here, there, make, size, scratch, weight=len(group))
+            make = partial(self._make, blocking, order, group, (here, there), transposed)
+            yield Submatrix(here, there, make, size, scratch, weight=len(group))
 
-    def work(self, usage: Usage) -> Work:
+    def estimate(self, usage: Usage) -> Estimate:
         blocking = self._blocking(transposed=False)
         sides = self._problem.source.size * self._problem.screen.size
         blocks = sides / math.prod(blocking.taken + blocking.given)
@@ -96,68 +100,66 @@ class Separable:
             for rank, count in zip(self._terms, groups, strict=True)
             if count
         )
-        stages, lengths = blocks * sum(groups), self._lengths
-        made = blocked.share_made(self._problem, usage, terms * sum(blocking.tables))
+        operators, lengths = blocks * sum(groups), self._lengths
+        made = self._fraction_made(usage, terms * sum(blocking.tables))
         degrees = sum(n * lengths[a] for a, n in zip(blocking.axes, blocking.tables, strict=True))
-        return Work(
-            step=stages * (3 + 4 * made),
+        call = Work(
+            step=operators * (3 + 4 * made),
             product=frames * terms * blocking.halfway * (blocking.taken[1] + blocking.given[0]),
-            entry=made * stages * sum(blocking.tables),
+            entry=made * operators * sum(blocking.tables),
             coefficient=made * blocks * passes * degrees,
             element=terms * (frames * blocking.halfway + sum(blocking.tables))
-            + frames * stages * 2 * math.prod(blocking.given),
+            + frames * operators * 2 * math.prod(blocking.given),
         )
-
-    def _shapes(self, *, transposed: bool) -> tuple[Shape, Shape]:
-        source, screen = self._problem.source.shape, self._problem.screen.shape
-        return (screen, source) if transposed else (source, screen)
+        orders = self._series.orders
+        nodes = orders * math.prod(lengths)
+        set_up = Work(step=50 + 10 * orders, node=nodes, node_by_length=nodes * min(lengths))
+        return Estimate(set_up, call)
 
     def _blocking(self, *, transposed: bool) -> Blocking:
         (rows, columns), (height, width) = self._shapes(transposed=transposed)
         y_first = height * columns * (rows + width) < rows * width * (columns + height)
         axes = (1, 0) if y_first else (0, 1)
         lengths = (columns, rows, width, height) if y_first else (rows, columns, height, width)
-        unit = blocked.unit(self._problem)
+        unit = self._unit
 
         def largest_group(*parts: int) -> int:
             one = Blocking(axes, parts[:2], parts[2:], 1)
-            return min(
-                _TABLE_UNITS * unit // sum(one.tables), blocked.SCRATCH_UNITS * unit // one.halfway
-            )
+            return min(_TABLE_UNITS * unit // sum(one.tables), SCRATCH_UNITS * unit // one.halfway)
 
-        parts = blocked.halved_until(lambda *parts: largest_group(*parts) > 0, lengths)
+        parts = halved_until(lambda *parts: largest_group(*parts) > 0, lengths)
         return Blocking(axes, parts[:2], parts[2:], min(largest_group(*parts), max(self._terms)))
 
     def _make(
         self,
         blocking: Blocking,
-        factors: Factors,
-        taken: tuple[range, range],
-        given: tuple[range, range],
-        *,
+        order: int,
+        group: range,
+        patches: tuple[Patch, Patch],
         transposed: bool,
-    ) -> Stage:
-        device, terms, (second, first) = self._problem.device, len(factors.x), blocking.axes
+        device: Device,
+    ) -> Operator:
+        def fill(table: View, axis: int, *, rows_are_inputs: bool) -> None:
+            lines = self._lines[axis][:: -1 if transposed else 1]
+            both = [a.along(0, as_slice(p[axis])) for a, p in zip(lines, patches, strict=True)]
+            rows, columns = both if rows_are_inputs else both[::-1]
+            series = self._coefficients[order][axis].along(0, as_slice(group))
+            fill_table(table, self._wave(axis), rows, columns, series)
+
+        (taken, given), (second, first), terms = patches, blocking.axes, len(group)
         rooms = [blocking.group * size for size in blocking.tables]
         left = _empty(device, (len(given[second]), len(taken[second]), terms), rooms[0])
         right = _empty(device, (len(taken[first]), terms, len(given[first])), rooms[1])
-
-        def lines(axis: int) -> tuple[Line, Line]:
-            inputs, outputs = self._lines[axis][:: -1 if transposed else 1]
-            return inputs[as_slice(taken[axis])], outputs[as_slice(given[axis])]
-
-        inputs, outputs = lines(second)
-        fill_table(left, self._wave(second), outputs, inputs, factors[second])
-        inputs, outputs = lines(first)
-        fill_table(right.swapped(1, 2), self._wave(first), inputs, outputs, factors[first])
+        fill(left, second, rows_are_inputs=False)
+        fill(right.swapped(1, 2), first, rows_are_inputs=True)
         return partial(_multiply, left, right, blocking)
 
     def _wave(self, axis: int) -> WaveShape:
-        """With the other share at its middle."""
-        span, other = self.pair.spans[axis], self.pair.spans[1 - axis]
-        reference = math.sqrt(self.pair.nearest**2 + other / 2)
-        reach, scale = reference + self.series.delay, 2 / span if span > 1e-300 else 0.0
-        return WaveShape(self._problem.kernel, reference, reach, series_scale=scale)
+        """The kernel along that axis, with the other part of r² at its middle."""
+        span, other = self._pair.spans[axis], self._pair.spans[1 - axis]
+        reference = math.sqrt(self._pair.nearest**2 + other / 2)
+        reach, scale = reference + self._series.delay, 2 / span if span > 1e-300 else 0.0
+        return WaveShape(self._problem.kernel.code, reference, reach, series_scale=scale)
 
 
 def _multiply(
@@ -170,15 +172,15 @@ def _multiply(
     room = frames * blocking.group * blocking.halfway
     halfway = _empty(device, (1, frames * rows, terms * width), room)
     right = right.reshaped((1, columns, terms * width))
-    share = columns / (columns + height)
-    matmul(halfway, stacked.reshaped((frames * rows, columns)), right, progress.part(0, share))
+    fraction = columns / (columns + height)  # of the work, in the first product
+    matmul(halfway, stacked.reshaped((frames * rows, columns)), right, progress.part(0, fraction))
     out = device.empty((frames, height, width), COMPLEX128)
     left = left.reshaped((height, rows * terms))
     halfway = halfway.reshaped((frames, rows * terms, width))
-    matmul(out, left, halfway, progress.part(share, 1 - share))
+    matmul(out, left, halfway, progress.part(fraction, 1 - fraction))
     return out.transposed(order)
 
 
 def _empty(device: Device, shape: Shape, room: int) -> View:
-    """In a block of the full size, so that short groups reuse the long ones' blocks."""
+    """In a block of `room` elements, so that a short last group reuses the others' blocks."""
     return device.empty((room,), COMPLEX128).corner((math.prod(shape),)).reshaped(shape)

@@ -5,7 +5,14 @@ from __future__ import annotations
 import operator
 from typing import NamedTuple
 
-from ..._runtime.device import Device
+from .._runtime.device import Device
+
+
+class Usage(NamedTuple):
+    """What a method is expected to be given."""
+
+    frames: int  # in each call
+    calls: int
 
 
 class Work(NamedTuple):
@@ -15,18 +22,26 @@ class Work(NamedTuple):
     node: float = 0  # of the Chebyshev grid on which the separable method samples the kernel
     node_by_length: float = 0  # the same times that grid's shorter side, for its SVD
     point: float = 0  # placed for a direct sum
-    wave: float = 0  # an instruction for a pair's wave
-    pair: float = 0  # of one frame
+    wave: float = 0  # an instruction spent on the kernel of a pair of points
+    pair: float = 0  # that kernel applied to one frame
     product: float = 0  # a complex multiply-add in a matrix product
     entry: float = 0  # of a table of the kernel
     coefficient: float = 0  # of an entry's Chebyshev series, for a group of terms
     element: float = 0  # passing through memory
     fft_level: float = 0  # for each sample and each doubling of a transform's length
-    fft_element: float = 0
+    fft_element: float = 0  # for each sample, whatever the length
 
     def on(self, processors: int) -> Work:
         """What the busiest of them does. The first three kinds run in Python's own thread."""
         return Work(*self[:3], *(amount / processors for amount in self[3:]))
+
+
+class Estimate(NamedTuple):
+    set_up: Work
+    call: Work
+
+    def seconds_a_call(self, usage: Usage, device: Device) -> float:
+        return seconds(self.set_up, device) / usage.calls + seconds(self.call, device)
 
 
 SECONDS = {
