@@ -98,8 +98,8 @@ def test_moves_between_devices(device, rng):
 
 def test_pitched_copies_take_only_wide_forward_rows():
     a = np.zeros((10, 100))
-    assert as_rows(HOST.borrow(a))[1:] == (8000, 8000)
-    assert as_rows(HOST.borrow(a[:, 5:85]))[1:] == (640, 800)
+    assert as_rows(HOST.borrow(a)) == (8000, 8000)
+    assert as_rows(HOST.borrow(a[:, 5:85])) == (640, 800)
     for view in (a[:, :3], a[:, ::2], a[::-1], a.T):
         assert as_rows(HOST.borrow(view)) is None
 

@@ -5,6 +5,8 @@ from __future__ import annotations
 import inspect
 import warnings
 
+_INTERNAL = ("gridwave", "functools")  # the latter for cached_property
+
 
 def printable(text: str) -> str:
     """With escapes for what a terminal would act on, such as ESC or a newline."""
@@ -14,9 +16,6 @@ def printable(text: str) -> str:
 def warn(message: str | Warning) -> None:
     """At the nearest caller outside gridwave."""
     frame, level = inspect.currentframe(), 1
-    while frame and frame.f_globals.get("__name__", "").partition(".")[0] in (
-        "gridwave",
-        "functools",
-    ):
+    while frame and frame.f_globals.get("__name__", "").partition(".")[0] in _INTERNAL:
         frame, level = frame.f_back, level + 1
     warnings.warn(message, stacklevel=level)

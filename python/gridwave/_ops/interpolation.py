@@ -18,13 +18,12 @@ _ULPS_INSIDE = 8  # so far past an end, a query still counts as inside
 
 
 def _grid_axis(nodes: NDArray[np.float64], stride: int, *, clamp: bool) -> GridAxis:
+    if clamp:
+        return GridAxis(len(nodes), -math.inf, math.inf, stride)
     low, high = float(nodes[0]), float(nodes[-1])
-    # Zero has no last place to speak of, so an end at zero borrows the other's, within reason.
-    cells = float(nodes[1]) - low, high - float(nodes[-2])
-    sizes = [
-        end or min(high - low, 2**20 * cell) for end, cell in zip((low, high), cells, strict=True)
-    ]
-    below, above = (math.inf if clamp else _ULPS_INSIDE * math.ulp(size) for size in sizes)
+    # An ulp of zero is no margin, so an end at zero takes that of the span, or of 2**20 cells.
+    below = _ULPS_INSIDE * math.ulp(low or min(high - low, 2**20 * (float(nodes[1]) - low)))
+    above = _ULPS_INSIDE * math.ulp(high or min(high - low, 2**20 * (high - float(nodes[-2]))))
     return GridAxis(len(nodes), low - below, high + above, stride)
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
 from .. import _core
 from .._runtime.progress import Progress
@@ -17,15 +17,11 @@ _LONGEST_SPLIT = 8192  # rounding in a coherent sum grows in step with its lengt
 # Launches a kernel. It takes sums[split, component, target] to fill, which sources and which
 # targets those are of, and the size of a split.
 SlabSum: TypeAlias = Callable[[View, slice, slice, int], object]
-
-
-class PairTiling(NamedTuple):
-    slab_size: int  # targets in one call to the back end
-    split_size: int  # sources in one task
+_Sizes: TypeAlias = tuple[int, int]  # the targets in a slab, and the sources in a split
 
 
 @functools.lru_cache(maxsize=32)
-def choose_tiling(sources: int, targets: int, tile: int, wave: int, slab_pairs: int) -> PairTiling:
+def choose_tiling(sources: int, targets: int, tile: int, wave: int, slab_pairs: int) -> _Sizes:
     """Splits the sources until a slab's tasks fill a whole number of waves.
 
     The thread count plays no part, so the order of the additions never depends on it.
@@ -33,7 +29,7 @@ def choose_tiling(sources: int, targets: int, tile: int, wave: int, slab_pairs: 
     tiles = even_part(ceil_div(targets, tile), max(slab_pairs // (sources * tile), 1))
     waves = ceil_div(tiles * ceil_div(sources, _LONGEST_SPLIT), wave)
     splits = min(waves * wave // tiles, ceil_div(sources, _SHORTEST_SPLIT))
-    return PairTiling(tiles * tile, ceil_div(sources, splits))
+    return tiles * tile, ceil_div(sources, splits)
 
 
 def sum_pairs(
@@ -58,11 +54,10 @@ def sum_pairs(
         which = slice(first, first + slab_size)
         slab = out.along(1, which)
         shape, in_place = (splits, *slab.shape), atomic or splits == 1
-        sums = (
-            slab.as_strided(shape, (0, *slab.strides))
-            if in_place
-            else device.empty(shape, out.dtype)
-        )
+        if in_place:
+            sums = slab.as_strided(shape, (0, *slab.strides))
+        else:
+            sums = device.empty(shape, out.dtype)
         for split, _ in stretch.over(range(0, splits, splits_at_once)):
             end = split + splits_at_once
             some = slice(split * split_size, min(end * split_size, sources))

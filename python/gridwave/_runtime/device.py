@@ -16,6 +16,7 @@ Operands: TypeAlias = tuple[View | None, ...]
 Constants = TypeVarTuple("Constants")
 # A kernel takes a device's handle, its operands, and any constants.
 Entry: TypeAlias = Callable[[Any, Any, *Constants], object]
+Work: TypeAlias = Callable[..., object]  # plans and launches kernels, given views and constants
 
 
 class Device(Protocol):
@@ -52,9 +53,7 @@ class Device(Protocol):
         """Comes before a launch of that much work. A GPU waits if its queue would exceed a slab."""
         return
 
-    def replay(
-        self, work: Callable[..., object], views: tuple[View, ...], *constants: Hashable
-    ) -> None:
+    def replay(self, work: Work, views: tuple[View, ...], *constants: Hashable) -> None:
         """Has the effect of work(*views, *constants), but a GPU records it and repeats that.
 
         `work` fills the first view, which is on this device and overlaps none of the others.

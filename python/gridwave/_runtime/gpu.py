@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import functools
 import threading
-from collections.abc import Callable, Hashable
+from collections.abc import Hashable
 
 from .. import _core
 from . import libraries
 from .cpu import HOST
 from .cufft import FftPlans
+from .device import Work
 from .interrupts import uninterrupted
 from .physical import Handle, PhysicalDevice
 from .replay import ALIGNMENT, record
@@ -80,9 +81,7 @@ class Gpu(PhysicalDevice):
             self.synchronize()
         self._queued += slabs
 
-    def replay(
-        self, work: Callable[..., object], views: tuple[View, ...], *constants: Hashable
-    ) -> None:
+    def replay(self, work: Work, views: tuple[View, ...], *constants: Hashable) -> None:
         signatures = []
         for ptr, dtype, shape, strides, device, _ in views:
             if device is not self and device is not HOST:  # another GPU, which has to be waited for

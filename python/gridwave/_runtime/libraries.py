@@ -23,15 +23,6 @@ def toolkit_version() -> tuple[int, int]:
     return major, rest // 10
 
 
-def _remedy() -> str:
-    return install_command("cuda12" if toolkit_version()[0] == 12 else "cuda")
-
-
-def _soname(name: str) -> str:
-    """cuFFT's version runs one behind its toolkit's."""
-    return f"lib{name.lower()}.so.{toolkit_version()[0] - (name == 'cuFFT')}"
-
-
 def _places(name: str, soname: str) -> Iterator[str]:
     """cuda-pathfinder settles for any version, such as one that another package has loaded."""
     from cuda.pathfinder import DynamicLibNotFoundError, load_nvidia_dynamic_lib
@@ -51,11 +42,13 @@ def _places(name: str, soname: str) -> Iterator[str]:
 @functools.cache
 def load(name: str, handle: Handle) -> str:
     """Finds one in wheels, conda or a toolkit, and returns its path."""
-    soname, unusable = _soname(name), []
+    major, unusable = toolkit_version()[0], []
+    soname = f"lib{name.lower()}.so.{major - (name == 'cuFFT')}"  # cuFFT's version is one behind
     for path in _places(name, soname):
         with suppress(_core.DeviceError):
             _LOADERS[name](handle, path)
             return path
         unusable.append(path)
     problem = f"at {unusable[0]} cannot be loaded" if unusable[1:] else "was not found"
-    raise _core.DeviceError(f"{name} {problem}; this build needs {soname}: {_remedy()}")
+    remedy = install_command("cuda12" if major == 12 else "cuda")
+    raise _core.DeviceError(f"{name} {problem}; this build needs {soname}: {remedy}")

@@ -10,7 +10,7 @@ from collections.abc import Callable, Hashable
 from typing import NamedTuple, TypeAlias
 
 from .. import _core
-from .device import Constants, Device, Entry, Operands
+from .device import Constants, Device, Entry, Operands, Work
 from .physical import PhysicalDevice
 from .view import COMPLEX128, DType, Shape, View, new_layout, new_view
 
@@ -114,10 +114,7 @@ class Recorder(Device):
 
 
 def record(
-    gpu: PhysicalDevice,
-    work: Callable[..., object],
-    signatures: tuple[Signature, ...],
-    *constants: Hashable,
+    gpu: PhysicalDevice, work: Work, signatures: tuple[Signature, ...], *constants: Hashable
 ) -> Recording:
     recorder = Recorder(gpu)
     work(*[recorder.placeholder(*signature) for signature in signatures], *constants)

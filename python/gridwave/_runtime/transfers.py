@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from contextlib import suppress
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -23,24 +23,16 @@ _MOST_PINNED_BYTES = 4 << 30
 _LARGEST_PITCH = 2**31 - 1  # cudaMemcpy2D's
 
 
-class Rows(NamedTuple):
-    """gw_pitched in csrc/ring.h."""
-
-    ptr: int
-    width: int
-    pitch: int
-
-
-def as_rows(view: View) -> Rows | None:
+def as_rows(view: View) -> tuple[int, int] | None:
     """The view as rows that a pitched copy moves at full rate, if it is that."""
     if view.is_contiguous:
         nbytes = view.nbytes
-        return Rows(view.ptr, nbytes, nbytes)
+        return nbytes, nbytes
     match view.merged_axes():
         case [(_, pitch), (length, view.dtype.itemsize)]:
             width = length * view.dtype.itemsize
             if NARROWEST_PITCHED_ROW <= width <= pitch <= _LARGEST_PITCH:
-                return Rows(view.ptr, width, pitch)
+                return width, pitch
     return None
 
 
@@ -71,10 +63,8 @@ class Transfers:
         self._device = device
         cap = min(HOST.description.memory // 4, _MOST_PINNED_BYTES)
         self.results = Pool("page-locked memory", self._allocate_pinned, self._release, cap, cap)
-        ring_bytes = _core.RING_SLOTS * _core.SLOT_BYTES
-        self.ring = Pool(
-            "staging memory", self._allocate_ring, self._release, ring_bytes, ring_bytes
-        )
+        size = _core.RING_SLOTS * _core.SLOT_BYTES
+        self.ring = Pool("staging memory", self._allocate_ring, self._release, size, size)
         self._slots: Block | None = None
         self._pageable_ring: int | None = None  # its address, if the system would not lock it
         self._transfers = 0
@@ -83,12 +73,11 @@ class Transfers:
         nbytes = math.prod(shape) * dtype.itemsize
         if nbytes < _SMALLEST_PINNED_RESULT:
             return HOST.borrow(np.empty(shape, dtype))
-        if self._pageable_ring:
-            return HOST.empty(shape, dtype)
-        with suppress(MemoryError, _core.DeviceError):  # past the cap, or the system refuses
-            block = self.results.take(nbytes)
-            strides = row_major_strides(shape, dtype.itemsize)
-            return View(block.ptr, dtype, shape, strides, HOST, block)
+        if not self._pageable_ring:
+            with suppress(MemoryError, _core.DeviceError):  # past the cap, or the system refuses
+                block = self.results.take(nbytes)
+                strides = row_major_strides(shape, dtype.itemsize)
+                return View(block.ptr, dtype, shape, strides, HOST, block)
         return HOST.empty(shape, dtype)
 
     def upload(self, to: View, host: View) -> None:
@@ -128,10 +117,10 @@ class Transfers:
             return False
 
         if not upload and self._is_pinned(host) and host.is_contiguous:
-            remote.device.launch(_move_down, (remote, host), rows.width, rows.pitch)
+            remote.device.launch(_move_down, (remote, host), *rows)
             self._device.synchronize()
         else:
-            remote.device.launch(self._stage, (remote, host), rows.width, rows.pitch, upload)
+            remote.device.launch(self._stage, (remote, host), *rows, upload)
         return True
 
     def _stage(
@@ -139,14 +128,11 @@ class Transfers:
     ) -> None:
         remote, host = operands
         self._transfers += 1
-        ring = self._ring_block().ptr, self._transfers % _core.RING_SLOTS
-        _core.ring_transfer(handle, ring, (remote.ptr, width, pitch), (host,), upload)
-
-    def _ring_block(self) -> Block:
         if self._slots is None or self._slots.generation != self.ring.generation:
             self._slots = None  # the pool has room for only one
             self._slots = self.ring.take(self.ring.capacity)
-        return self._slots
+        ring = self._slots.ptr, self._transfers % _core.RING_SLOTS
+        _core.ring_transfer(handle, ring, (remote.ptr, width, pitch), (host,), upload)
 
     def _is_pinned(self, host: View) -> bool:
         return isinstance(host.owner, Block) and host.owner.pool is self.results

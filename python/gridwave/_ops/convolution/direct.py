@@ -105,9 +105,8 @@ class Direct:
 
     def _fill(self, out: View, data: View, taps: View, window: Window, kinds: str) -> None:
         device, run = out.device, out.device.description.convolution_run
-        axes, schedule = _launch(
-            window, kinds, run, out.shape, data.strides, taps.strides, out.strides
-        )
+        strides = data.strides, taps.strides, out.strides
+        axes, schedule = _launch(window, kinds, run, out.shape, *strides)
         operands = (out, taps, data) if schedule.swapped else (out, data, taps)
 
         products = device.pairs_per_slab * device.slabs_at_once * _PRODUCTS_PER_PAIR

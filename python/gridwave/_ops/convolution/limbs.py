@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from ... import _core
 from ..._runtime.view import FLOAT64, View, ceil_div
 from .. import elementwise
+from .methods import Route
 
 
 class Limbs(NamedTuple):
@@ -47,10 +47,7 @@ def limb_of(view: View, limbs: Limbs, place: int) -> View:
 
 
 def convolve_exactly(
-    out: View,
-    data: View,
-    limbs: tuple[Limbs, Limbs],
-    routes: Sequence[Callable[[View, View], None]],
+    out: View, data: View, limbs: tuple[Limbs, Limbs], routes: list[Route]
 ) -> None:
     """`routes` convolve with the kernel's limbs, the lowest first.
 
@@ -59,11 +56,9 @@ def convolve_exactly(
     """
     data_limbs, kernel_limbs = limbs
     pairs = itertools.product(range(data_limbs.number), range(kernel_limbs.number))
-    steps = sorted(
-        ((p * data_limbs.bits + q * kernel_limbs.bits, p, q) for p, q in pairs), reverse=True
-    )
+    steps = [(p * data_limbs.bits + q * kernel_limbs.bits, p, q) for p, q in pairs]
     part, last_power = out.device.empty(out.shape, FLOAT64), None
-    for power, p, q in steps:
+    for power, p, q in sorted(steps, reverse=True):
         routes[q](part, limb_of(data, data_limbs, p))
         if last_power is None:
             out.device.launch(_core.join_limb, (out, part, None), 0)

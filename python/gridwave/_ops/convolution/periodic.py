@@ -32,7 +32,6 @@ def wrapped(view: View, shape: Shape, dtype: DType, device: Device) -> View:
     for axis, lead in enumerate(leads):
         if lead:
             filled = result.select(..., *inside[axis + 1 :])
-            elementwise.copy(
-                filled.along(axis, slice(lead)), filled.along(axis, slice(-lead, None))
-            )
+            front, end = filled.along(axis, slice(lead)), filled.along(axis, slice(-lead, None))
+            elementwise.copy(front, end)
     return result

@@ -69,12 +69,8 @@ def _schedules(
 def best_schedule(spans: Sequence[Span], run: int) -> Schedule:
     """For two or more spans, none of them periodic."""
     swaps = (False, True) if any(span.taps > span.data for span in spans) else (False,)
-    return min(
-        (
-            schedule
-            for swapped in swaps
-            for order in _orders(spans)
-            for schedule in _schedules(spans, order, swapped, run)
-        ),
-        key=lambda schedule: schedule.tiles * (schedule.products + _STAGING_COST * schedule.staged),
-    )
+    candidates: list[Schedule] = []
+    for swapped in swaps:
+        for order in _orders(spans):
+            candidates += _schedules(spans, order, swapped, run)
+    return min(candidates, key=lambda s: s.tiles * (s.products + _STAGING_COST * s.staged))

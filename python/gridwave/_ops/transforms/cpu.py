@@ -9,7 +9,7 @@ from __future__ import annotations
 import errno
 import math
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
@@ -52,19 +52,16 @@ def run(job: Fft) -> None:
     if in_slab := _signals_in_shared_slab(job):
         for part in _parts(job, max(signals, in_slab * HOST.threads)):
             with FORK_GUARD:  # a part at a time, since a fork waits for it
-                run_in_threads(
-                    partial(_run_part, by=_by_scipy), _parts(part, in_slab), HOST.threads
-                )
+                run_in_threads(_run_part, _parts(part, in_slab), HOST.threads)
         return
     if job.is_complex and math.prod(job.out.shape[:axis]) == 1:
-        elementwise.pad(
-            job.out, job.data
-        )  # a part of the columns would fault in every page at once
+        # Pad it whole: a band of columns crosses every page, so the first would fault them all in.
+        elementwise.pad(job.out, job.data)
         job = job._replace(data=job.out)
     if not job.is_complex:
         signals = min(signals, max(_LARGEST_REAL_PART // length, _VECTOR * HOST.threads))
     for part in _parts(job, signals):
-        _run_part(part, by=_by_scipys_threads)
+        _run_part(part, threaded=True)
 
 
 def in_one_call(kind: int, data: View, lengths: Lengths) -> View | None:
@@ -112,14 +109,15 @@ def _parts(job: Fft, wanted: int) -> Iterator[Fft]:
         yield from _parts(part, wanted)
 
 
-def _run_part(job: Fft, by: Callable[[int, View, Lengths, bool], View]) -> None:
+def _run_part(job: Fft, *, threaded: bool = False) -> None:
     if job.is_complex:
         padded = job.out
         elementwise.pad(padded, job.data)
     else:
         padded = elementwise.padded(job.data, *job.input_form(), HOST)
     _require_room(0 if job.is_complex else job.out.nbytes, job.lengths)
-    elementwise.scale(job.out, by(job.kind, padded, job.lengths, job.is_complex), job.scale)
+    fft = _by_scipys_threads if threaded else _by_scipy
+    elementwise.scale(job.out, fft(job.kind, padded, job.lengths, job.is_complex), job.scale)
 
 
 def _require_room(nbytes: int, lengths: Lengths) -> None:

@@ -9,7 +9,6 @@ from __future__ import annotations
 
 import functools
 import math
-import operator
 from typing import NamedTuple
 
 from ... import _core
@@ -25,12 +24,9 @@ from .tuning import TUNING
 _SHORTEST_SIDE = 16
 
 
-def _empty_columns(shape: FlatShape, device: Device) -> View:
-    return device.empty((shape.m, shape.batch, shape.pairs), COMPLEX128)
-
-
-def _empty_rows(shape: FlatShape, device: Device) -> View:
-    return device.empty((shape.batch * (shape.m // 2 + 1), shape.n), COMPLEX128)
+def _scratch(shape: FlatShape, device: Device) -> tuple[View, View]:
+    columns = device.empty((shape.m, shape.batch, shape.pairs), COMPLEX128)
+    return columns, device.empty((shape.batch * (shape.m // 2 + 1), shape.n), COMPLEX128)
 
 
 class FourStep(NamedTuple):
@@ -42,7 +38,7 @@ class FourStep(NamedTuple):
         device = spectrum.device
         filled = (min(signal.shape[-len(self.across)], self.across[0]), *self.across[1:])
         shape = self._shape(filled, inverse=False)
-        columns, rows = _empty_columns(shape, device), _empty_rows(shape, device)
+        columns, rows = _scratch(shape, device)
         elementwise.pad(self._as_signal(columns, filled), signal)
         if math.prod(filled) % 2:  # the last column has no neighbour
             elementwise.fill_zero(columns.select(..., -1).imag)
@@ -55,7 +51,7 @@ class FourStep(NamedTuple):
         """Unscaled, and not contiguous."""
         shape = self._shape(self.across, inverse=True)
         spectrum = elementwise.contiguous(spectrum, device, COMPLEX128)
-        columns, rows = _empty_columns(shape, device), _empty_rows(shape, device)
+        columns, rows = _scratch(shape, device)
         device.launch(_core.flat_step, (rows, spectrum), _core.FLAT_BINS, shape)
         dispatch.run(Fft(COMPLEX_INVERSE, rows, rows, {1: shape.n}))
         device.launch(_core.flat_step, (rows, columns), _core.FLAT_TWIDDLE, shape)
@@ -80,11 +76,8 @@ class FourStep(NamedTuple):
 @functools.lru_cache(maxsize=256)
 def _squarest_cut(lengths: Shape) -> tuple[int, int]:
     """The matrix's shorter side, and how many of the axes make a column."""
-    sides = (
-        (min(math.prod(lengths[:cut]), math.prod(lengths[cut:])), cut)
-        for cut in range(len(lengths))
-    )
-    return max(sides, key=operator.itemgetter(0))
+    sides = [min(math.prod(lengths[:cut]), math.prod(lengths[cut:])) for cut in range(len(lengths))]
+    return max(sides), sides.index(max(sides))
 
 
 def choose_four_step(batch: Shape, lengths: Shape, device: Device) -> FourStep | None:

@@ -6,23 +6,24 @@ import contextvars
 import functools
 import math
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ... import _core
 from ..._runtime.view import COMPLEX128, FLOAT64, DType, Shape
+from .job import COMPLEX, COMPLEX_INVERSE, REAL, REAL_INVERSE
 from .smooth import is_smooth
 
 MOST_SAMPLES = 4096
 _LARGEST_PRIME = 31  # NumPy plans anew each time, and for a large prime that takes long
 
-_UNSCALED: dict[int, tuple[Callable[..., NDArray[Any]], DType, str]] = {
-    _core.FFT_REAL: (np.fft.rfft, FLOAT64, "backward"),
-    _core.FFT_COMPLEX: (np.fft.fft, COMPLEX128, "backward"),
-    _core.FFT_REAL_INVERSE: (np.fft.irfft, COMPLEX128, "forward"),
-    _core.FFT_COMPLEX_INVERSE: (np.fft.ifft, COMPLEX128, "forward"),
+_Fft: TypeAlias = Callable[..., NDArray[Any]]
+_UNSCALED: dict[int, tuple[_Fft, DType, str]] = {
+    REAL: (np.fft.rfft, FLOAT64, "backward"),
+    COMPLEX: (np.fft.fft, COMPLEX128, "backward"),
+    REAL_INVERSE: (np.fft.irfft, COMPLEX128, "forward"),
+    COMPLEX_INVERSE: (np.fft.ifft, COMPLEX128, "forward"),
 }
 
 with np.errstate(all="ignore"):  # a context costs less to enter, and Ctrl-C cannot leave it set
@@ -30,9 +31,7 @@ with np.errstate(all="ignore"):  # a context costs less to enter, and Ctrl-C can
 
 
 @functools.lru_cache(maxsize=256)
-def transform_for(
-    kind: int, shape: Shape, dtype: DType, axis: int, length: int
-) -> Callable[[NDArray[Any]], NDArray[Any]] | None:
+def transform_for(kind: int, shape: Shape, dtype: DType, axis: int, length: int) -> _Fft | None:
     """Unscaled; or None if the job is not tiny, or NumPy would convert the data before cropping."""
     transform, input_type, norm = _UNSCALED[kind]
     samples = length * math.prod(shape[:axis] + shape[axis + 1 :])
