@@ -71,7 +71,7 @@ def test_caches_give_way_before_an_allocation_fails():
     heap = CountedHeap(8192)
     pool = Pool("test", heap.allocate, heap.release, capacity=10**6, cache_cap=10**6)
     other_cache = heap.allocate(2048)
-    pool.give_way.append(lambda: heap.blocks.pop(other_cache, None))
+    pool.on_shortage.append(lambda: heap.blocks.pop(other_cache, None))
     pool.take(4096)
     held = pool.take(8192)
     with pytest.raises(MemoryError, match="cannot allocate"):

@@ -16,12 +16,12 @@ from .._runtime.view import COMPLEX128, FLOAT64, DType, Shape, View, is_vector, 
 from . import masks_and_units
 
 _WIDEST = {"f": FLOAT64, "c": COMPLEX128}
-_ODD_PRECISIONS = "egG"  # half and long double
+_HALF_AND_LONG_DOUBLE = "egG"  # NumPy's type codes
 
 
 def storable_dtype(dtype: DType, name: str) -> DType:
     """The native form of a type that a DeviceArray can hold."""
-    if dtype.kind not in "biufc" or dtype.char in _ODD_PRECISIONS:
+    if dtype.kind not in "biufc" or dtype.char in _HALF_AND_LONG_DOUBLE:
         raise TypeError(
             f"{name} must be bool, an integer type, float32, float64, complex64 or complex128, "
             f"not {dtype}"
@@ -62,7 +62,7 @@ def readable_dtype(array: NDArray[Any], name: str) -> DType | None:
     """The type in which the kernels can read it, or None if they can read it in place."""
     if array.ndim > _core.MAX_DIMS:
         raise ValueError(f"{name} can have at most {_core.MAX_DIMS} axes, not {array.ndim}")
-    if array.dtype.char in _ODD_PRECISIONS:
+    if array.dtype.char in _HALF_AND_LONG_DOUBLE:
         return _WIDEST[array.dtype.kind]
     if not array.dtype.isnative or not array.flags.aligned:
         return array.dtype.newbyteorder("=")

@@ -14,24 +14,24 @@ from .._runtime.view import DType, Shape, View
 from .array import Result, device_of, wrap
 
 
-def _only(homes: list[PhysicalDevice]) -> PhysicalDevice:
-    if len(set(homes)) > 1:
-        names = " and ".join(sorted({home.name for home in homes}))
+def _common_device(input_devices: list[PhysicalDevice]) -> PhysicalDevice:
+    if len(set(input_devices)) > 1:
+        names = " and ".join(sorted({device.name for device in input_devices}))
         raise ValueError(f"the inputs are on {names}; choose one with device=")
-    return homes[0]
+    return input_devices[0]
 
 
 class Call:
     """Locks every device that the arguments involve; their work has finished when it ends."""
 
     def __init__(self, device: str | None, *arguments: object) -> None:
-        homes = [*filter(None, map(device_of, arguments))]
+        input_devices = [*filter(None, map(device_of, arguments))]
         if device is None:
-            self.device = _only(homes) if homes else registry.default()
+            self.device = _common_device(input_devices) if input_devices else registry.default()
         else:
             self.device = registry.named(device)
-        self._resident = bool(homes)
-        self._held = hold(self.device, *homes) if homes else self.device
+        self._resident = bool(input_devices)
+        self._held = hold(self.device, *input_devices) if input_devices else self.device
 
     @property
     def __enter__(self) -> Callable[[], Call]:

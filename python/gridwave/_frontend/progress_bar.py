@@ -26,7 +26,7 @@ def _bar_class() -> Any:
     return bar_class
 
 
-def _is_watched() -> bool:
+def _is_interactive() -> bool:
     return sys.stderr is not None and ("ipykernel" in sys.modules or sys.stderr.isatty())
 
 
@@ -56,7 +56,7 @@ class ProgressBar:
             self._bar.update(done - self._bar.n)
         elif time.time() - self._started >= self._delay:
             self._delay = math.inf
-            if _is_watched():
+            if _is_interactive():
                 self._open(done)
 
     def _open(self, done: float) -> None:

@@ -8,7 +8,7 @@ import math
 from .._runtime.progress import UNSHOWN, Progress
 from .._runtime.view import View, ceil_div, even_part
 
-_GRAIN = 16  # of a slab's sides, which keeps the libraries' own tiles whole
+_BLAS_TILE = 16  # of a slab's sides, which keeps the libraries' own tiles whole
 
 
 def matmul(out: View, left: View, right: View, progress: Progress = UNSHOWN) -> None:
@@ -34,7 +34,7 @@ def matmul(out: View, left: View, right: View, progress: Progress = UNSHOWN) -> 
 
 
 def _side(length: int, longest: int) -> int:
-    return min(ceil_div(even_part(length, max(longest, 1)), _GRAIN) * _GRAIN, length)
+    return min(ceil_div(even_part(length, max(longest, 1)), _BLAS_TILE) * _BLAS_TILE, length)
 
 
 def _slices(length: int, step: int) -> list[slice]:

@@ -50,7 +50,7 @@ def sum_pairs(
     else:  # even one tile of targets is too much
         splits_at_once = even_part(splits, max(pairs // (slab_size * split_size), 1))
 
-    for first, stretch in progress.over(range(0, targets, slab_size)):
+    for first, slab_progress in progress.over(range(0, targets, slab_size)):
         which = slice(first, first + slab_size)
         slab = out.along(1, which)
         shape, in_place = (splits, *slab.shape), atomic or splits == 1
@@ -58,7 +58,7 @@ def sum_pairs(
             sums = slab.as_strided(shape, (0, *slab.strides))
         else:
             sums = device.empty(shape, out.dtype)
-        for split, _ in stretch.over(range(0, splits, splits_at_once)):
+        for split, _ in slab_progress.over(range(0, splits, splits_at_once)):
             end = split + splits_at_once
             some = slice(split * split_size, min(end * split_size, sources))
             device.throttle(slab.shape[1] * (some.stop - some.start) / pairs)

@@ -53,7 +53,7 @@ def imported(value: Any, device: PhysicalDevice, name: str) -> View:
     """A view of an array that `gpu_of` found on that device, without a copy."""
     device.check_usable()
     try:
-        array = _ask_for(value, device.stream)
+        array = _request_capsule(value, device.stream)
         ptr, kind, itemsize, shape, strides, writable = _core.read_dlpack(array.capsule)
     except BufferError as error:
         raise ValueError(f"{name} cannot be shared with gridwave: {error}") from None
@@ -68,7 +68,7 @@ def imported(value: Any, device: PhysicalDevice, name: str) -> View:
     return View(ptr, dtype, shape, strides or row_major_strides(shape, itemsize), device, array)
 
 
-def _ask_for(value: Any, stream: int) -> Imported:
+def _request_capsule(value: Any, stream: int) -> Imported:
     """CuPy and PyTorch order their work before `stream` only on the GPU that is current."""
     cupy, torch, jax = map(sys.modules.get, ("cupy", "torch", "jax"))
     writable, on_its_gpu = not (jax and isinstance(value, jax.Array)), nullcontext()

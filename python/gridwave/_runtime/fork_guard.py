@@ -19,32 +19,32 @@ class ForkGuard:
     def __init__(self) -> None:
         self._reset()
         os.register_at_fork(
-            before=self._close, after_in_parent=self._open, after_in_child=self._reset
+            before=self._block, after_in_parent=self._unblock, after_in_child=self._reset
         )
-        atexit.register(self._close)
+        atexit.register(self._block)
 
     @uninterrupted
     def __enter__(self) -> None:
-        with self._door:
+        with self._entry_lock:
             self._inside.add(threading.get_ident())
 
     @uninterrupted
     def __exit__(self, *exception: object) -> None:
-        with self._left:
+        with self._exited:
             self._inside.discard(threading.get_ident())
-            self._left.notify()
+            self._exited.notify()
 
     def _reset(self) -> None:
-        self._door, self._left = threading.RLock(), threading.Condition()
+        self._entry_lock, self._exited = threading.RLock(), threading.Condition()
         self._inside: set[int] = set()
 
-    def _close(self) -> None:
-        self._door.acquire()
-        with self._left:
-            self._left.wait_for(lambda: self._inside <= {threading.get_ident()})
+    def _block(self) -> None:
+        self._entry_lock.acquire()
+        with self._exited:
+            self._exited.wait_for(lambda: self._inside <= {threading.get_ident()})
 
-    def _open(self) -> None:
-        self._door.release()
+    def _unblock(self) -> None:
+        self._entry_lock.release()
 
 
 # A fork ruins the thread pool under a running transform or product, and exit aborts in one.

@@ -40,13 +40,13 @@ class Gpu(PhysicalDevice):
 
     def __init__(self, name: str, handle: Handle) -> None:
         super().__init__(name, handle)
-        self.handle = handle[0], handle[1], self._give_way
+        self.handle = handle[0], handle[1], self._clear_caches
         self.processors = self.description.multiprocessors
         self.transfers = Transfers(self)
         self.plans = FftPlans(self)
         self.recordings = functools.lru_cache(_MOST_RECORDINGS)(functools.partial(record, self))
-        self.memory.give_way.append(self.plans.clear)
-        HOST.memory.give_way.append(self.transfers.results.clear)
+        self.memory.on_shortage.append(self.plans.clear)
+        HOST.memory.on_shortage.append(self.transfers.results.clear)
         self._lock = threading.RLock()
         self._depth = 0  # only the outermost `with` waits for the stream
         self._queued = 0.0  # slabs of work since the last wait
@@ -89,7 +89,7 @@ class Gpu(PhysicalDevice):
             signatures.append((ptr % ALIGNMENT, dtype, shape, strides, device))
         return self.recordings(work, tuple(signatures), *constants).play(self, views)
 
-    def _give_way(self) -> None:
+    def _clear_caches(self) -> None:
         self.plans.clear()
         self.memory.clear()
 

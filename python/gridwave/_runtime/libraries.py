@@ -23,7 +23,7 @@ def toolkit_version() -> tuple[int, int]:
     return major, rest // 10
 
 
-def _places(name: str, soname: str) -> Iterator[str]:
+def _candidate_paths(name: str, soname: str) -> Iterator[str]:
     """cuda-pathfinder settles for any version, such as one that another package has loaded."""
     from cuda.pathfinder import DynamicLibNotFoundError, load_nvidia_dynamic_lib
 
@@ -44,7 +44,7 @@ def load(name: str, handle: Handle) -> str:
     """Finds one in wheels, conda or a toolkit, and returns its path."""
     major, unusable = toolkit_version()[0], []
     soname = f"lib{name.lower()}.so.{major - (name == 'cuFFT')}"  # cuFFT's version is one behind
-    for path in _places(name, soname):
+    for path in _candidate_paths(name, soname):
         with suppress(_core.DeviceError):
             _LOADERS[name](handle, path)
             return path

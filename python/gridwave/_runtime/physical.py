@@ -71,7 +71,7 @@ class PhysicalDevice(Device, AbstractContextManager[None]):
     def after_fork(self, *, in_child: bool) -> None: ...
 
 
-class _Several:
+class _DeviceGroup:
     def __init__(self, devices: set[PhysicalDevice]) -> None:
         # Always in the same order, so that two threads cannot deadlock.
         self._devices = sorted(devices, key=lambda device: device.name)
@@ -92,4 +92,4 @@ class _Several:
 def hold(*devices: PhysicalDevice) -> AbstractContextManager[object]:
     """Enters all of the devices."""
     distinct = set(devices)
-    return devices[0] if len(distinct) == 1 else _Several(distinct)
+    return devices[0] if len(distinct) == 1 else _DeviceGroup(distinct)

@@ -57,7 +57,7 @@ class Pool:
         self.name = name
         self.capacity = capacity
         self.cache_cap = cache_cap
-        self.give_way: list[Callable[[], None]] = []  # empty other caches when memory is short
+        self.on_shortage: list[Callable[[], None]] = []  # empty other caches when memory is short
         self.generation = 0  # once this is raised, no block that existed before is used again
         self._cached_generation = 0
         self._wait_for_others = wait_for_others
@@ -74,7 +74,7 @@ class Pool:
     def take(self, nbytes: int) -> Block:
         size = block_size(nbytes)
         with self._lock:
-            self._settle()
+            self._collect_returned()
             if self._used_bytes + size > self.capacity:
                 raise self._shortage(size)
             for ptr, held in reversed(self._cached.items()):
@@ -100,7 +100,7 @@ class Pool:
         self._returned.append(block)
         if self._lock.acquire(blocking=False):
             try:
-                self._settle()
+                self._collect_returned()
             finally:
                 self._lock.release()
 
@@ -108,13 +108,13 @@ class Pool:
     def usage(self) -> tuple[int, int]:
         """Bytes in use, and bytes cached."""
         with self._lock:
-            self._settle()
+            self._collect_returned()
             return self._used_bytes, self._cached_bytes
 
     @uninterrupted
     def clear(self) -> None:
         with self._lock:
-            self._settle()
+            self._collect_returned()
             self._evict(0)
 
     def after_fork(self, *, may_release: bool) -> None:
@@ -127,7 +127,7 @@ class Pool:
         with suppress(MemoryError):
             return self._allocate(size)
         self._evict(0)
-        for empty_cache in self.give_way:
+        for empty_cache in self.on_shortage:
             empty_cache()
         with suppress(MemoryError):
             return self._allocate(size)
@@ -139,7 +139,7 @@ class Pool:
             f"all, of which gridwave is using {in_gib(self._used_bytes)}"
         )
 
-    def _settle(self) -> None:
+    def _collect_returned(self) -> None:
         if self._cached_generation != self.generation:
             self._cached_generation = self.generation
             self._evict(0)

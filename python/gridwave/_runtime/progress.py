@@ -25,9 +25,9 @@ class Progress(NamedTuple):
         self, items: Sequence[_Item], weights: Sequence[float] = ()
     ) -> Iterable[tuple[_Item, Progress]]:
         """Each item and its own stretch. Their work is equal, unless there are weights."""
-        return [(items[0], self)] if len(items) == 1 else self._stretches(items, weights)
+        return [(items[0], self)] if len(items) == 1 else self._parts(items, weights)
 
-    def _stretches(
+    def _parts(
         self, items: Sequence[_Item], weights: Sequence[float]
     ) -> Iterator[tuple[_Item, Progress]]:
         before, total = 0.0, sum(weights) or len(items)

@@ -47,9 +47,9 @@ def _empty_like(host: View, device: Device) -> View:
     return packed.transposed([order.index(axis) for axis in range(host.ndim)])
 
 
-def _move_down(handle: Handle, operands: tuple[View, View], width: int, pitch: int) -> None:
-    remote, pinned = operands
-    _core.move_rows(handle, (pinned.ptr, width), (remote.ptr, pitch), width, pinned.nbytes // width)
+def _download_pinned(handle: Handle, operands: tuple[View, View], width: int, pitch: int) -> None:
+    on_gpu, pinned = operands
+    _core.move_rows(handle, (pinned.ptr, width), (on_gpu.ptr, pitch), width, pinned.nbytes // width)
 
 
 class Transfers:
@@ -67,7 +67,7 @@ class Transfers:
         self.ring = Pool("staging memory", self._allocate_ring, self._release, size, size)
         self._slots: Block | None = None
         self._pageable_ring: int | None = None  # its address, if the system would not lock it
-        self._transfers = 0
+        self._ring_uses = 0
 
     def host_empty(self, shape: Shape, dtype: DType) -> View:
         nbytes = math.prod(shape) * dtype.itemsize
@@ -84,16 +84,16 @@ class Transfers:
         if to.size == 0:
             return
         host = host.unbroadcast()
-        if not self._cross(to, host, upload=True):
-            landing = _empty_like(host, to.device)
-            self._cross(landing, host, upload=True)
-            to.device.launch(_core.copy, (to, landing))
+        if not self._try_transfer(to, host, upload=True):
+            scratch = _empty_like(host, to.device)
+            self._try_transfer(scratch, host, upload=True)
+            to.device.launch(_core.copy, (to, scratch))
 
     def download(self, host: View, source: View) -> None:
-        if host.size > 0 and not self._cross(source, host, upload=False):
-            leaving = _empty_like(host, source.device)
-            source.device.launch(_core.copy, (leaving, source))
-            self._cross(leaving, host, upload=False)
+        if host.size > 0 and not self._try_transfer(source, host, upload=False):
+            scratch = _empty_like(host, source.device)
+            source.device.launch(_core.copy, (scratch, source))
+            self._try_transfer(scratch, host, upload=False)
 
     def free_memory(self) -> None:
         self._slots = None
@@ -105,34 +105,34 @@ class Transfers:
         self.ring.generation += 1
         self.results.generation += 1
 
-    def _cross(self, remote: View, host: View, *, upload: bool) -> bool:
-        """False, with nothing done, unless `remote` is rows in the host's order and type."""
-        if remote.shape != host.shape or remote.dtype != host.dtype:
+    def _try_transfer(self, on_gpu: View, host: View, *, upload: bool) -> bool:
+        """False, with nothing done, unless `on_gpu` is rows in the host's order and type."""
+        if on_gpu.shape != host.shape or on_gpu.dtype != host.dtype:
             return False
         if not host.is_contiguous:
             order = _memory_order(host)
-            remote, host = remote.transposed(order), host.transposed(order)
-        rows = as_rows(remote)
+            on_gpu, host = on_gpu.transposed(order), host.transposed(order)
+        rows = as_rows(on_gpu)
         if rows is None:
             return False
 
         if not upload and self._is_pinned(host) and host.is_contiguous:
-            remote.device.launch(_move_down, (remote, host), *rows)
+            on_gpu.device.launch(_download_pinned, (on_gpu, host), *rows)
             self._device.synchronize()
         else:
-            remote.device.launch(self._stage, (remote, host), *rows, upload)
+            on_gpu.device.launch(self._via_ring, (on_gpu, host), *rows, upload)
         return True
 
-    def _stage(
+    def _via_ring(
         self, handle: Handle, operands: tuple[View, View], width: int, pitch: int, upload: bool
     ) -> None:
-        remote, host = operands
-        self._transfers += 1
+        on_gpu, host = operands
+        self._ring_uses += 1
         if self._slots is None or self._slots.generation != self.ring.generation:
             self._slots = None  # the pool has room for only one
             self._slots = self.ring.take(self.ring.capacity)
-        ring = self._slots.ptr, self._transfers % _core.RING_SLOTS
-        _core.ring_transfer(handle, ring, (remote.ptr, width, pitch), (host,), upload)
+        ring = self._slots.ptr, self._ring_uses % _core.RING_SLOTS
+        _core.ring_transfer(handle, ring, (on_gpu.ptr, width, pitch), (host,), upload)
 
     def _is_pinned(self, host: View) -> bool:
         return isinstance(host.owner, Block) and host.owner.pool is self.results

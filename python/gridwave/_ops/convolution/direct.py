@@ -22,18 +22,18 @@ MOST_TILE_PRODUCTS = 2**28  # Ctrl-C has to wait for a whole tile
 
 # With the parts along an axis of their own, a complex convolution is a real one: against the taps
 # (-im, re, im), the data (re, im) gives outputs (re, im). Real data needs only the last two taps.
-_PARTS = {"ff": Span(1, 1, 0, 1), "fc": Span(1, 2, 0, 2), "cc": Span(2, 3, 1, 2)}
+_RE_IM = {"ff": Span(1, 1, 0, 1), "fc": Span(1, 2, 0, 2), "cc": Span(2, 3, 1, 2)}
 
 
 @functools.lru_cache(maxsize=256)
 def _plan(window: Window, batch: Shape, kinds: str, run: int) -> tuple[list[Span], Schedule]:
     """`kinds` are the data's and the kernel's."""
-    spans = [_PARTS[kinds], *(Span(n, 1, 0, n) for n in batch), *(s.unrolled() for s in window)]
+    spans = [_RE_IM[kinds], *(Span(n, 1, 0, n) for n in batch), *(s.as_linear() for s in window)]
     return spans, best_schedule(spans, run)
 
 
 @functools.lru_cache(maxsize=256)
-def _launch(
+def _launch_arguments(
     window: Window, kinds: str, run: int, shape: Shape, data: Shape, taps: Shape, out: Shape
 ) -> tuple[tuple[ConvolvedAxis, ...], Schedule]:
     """The last three are strides, of which only the taps' have one for the parts."""
@@ -45,7 +45,7 @@ def _launch(
     return tuple((*spans[a][:4], data[a], taps[a], out[a]) for a in schedule.order), schedule
 
 
-def _halves(
+def _split_kernel(
     out: View, taps: View, window: Window, is_short: Callable[[Window], bool]
 ) -> Iterator[tuple[View, View, Window]]:
     """Halves the kernel until each part is short. Gives a part with the outputs that it reaches."""
@@ -60,7 +60,7 @@ def _halves(
             spans = list(window)
             spans[axis] = Span(span.data, high - low, span.start + first - low, end - first)
             reached, some = out.along(axis, slice(first, end)), taps.along(axis, slice(low, high))
-            yield from _halves(reached, some, tuple(spans), is_short)
+            yield from _split_kernel(reached, some, tuple(spans), is_short)
 
 
 class Direct:
@@ -83,7 +83,7 @@ class Direct:
     def __call__(self, out: View, data: View) -> None:
         window, device, dtype = self._window, out.device, double_type(data.dtype)
         if self._is_circular:
-            shape = with_last_axes(data.shape, [span.unrolled().data for span in window])
+            shape = with_last_axes(data.shape, [span.as_linear().data for span in window])
             data = wrapped(data, shape, dtype, device)
         data = elementwise.as_type(data, device, dtype)
         kinds, run = dtype.kind + self._dtype.kind, device.description.convolution_run
@@ -97,8 +97,8 @@ class Direct:
             self._fill(out, data, taps, window, kinds)
             return
         elementwise.fill_zero(out)
-        unrolled = tuple(span.unrolled() for span in window)
-        for total, some, part in _halves(out, taps, unrolled, is_short):
+        linear = tuple(span.as_linear() for span in window)
+        for total, some, part in _split_kernel(out, taps, linear, is_short):
             addend = device.empty(total.shape, total.dtype)
             self._fill(addend, data, some, part, kinds)
             elementwise.multiply_add(total, addend, 1.0, total)
@@ -106,7 +106,7 @@ class Direct:
     def _fill(self, out: View, data: View, taps: View, window: Window, kinds: str) -> None:
         device, run = out.device, out.device.description.convolution_run
         strides = data.strides, taps.strides, out.strides
-        axes, schedule = _launch(window, kinds, run, out.shape, *strides)
+        axes, schedule = _launch_arguments(window, kinds, run, out.shape, *strides)
         operands = (out, taps, data) if schedule.swapped else (out, data, taps)
 
         products = device.pairs_per_slab * device.slabs_at_once * _PRODUCTS_PER_PAIR

@@ -14,7 +14,7 @@ from .methods import Job, Route
 from .window import Window, with_last_axes
 
 _Result = TypeVar("_Result")
-_WHOLE = Limbs(1, 64)
+_ONE_LIMB = Limbs(1, 64)
 
 
 class Convolution:
@@ -61,10 +61,10 @@ class Convolution:
 
     def prepare(self, shape: Shape) -> None:
         """Makes now the route that real data of this shape will take."""
-        self._routes_for(self._cheapest(shape, "f"), _WHOLE)
+        self._routes_for(self._cheapest(shape, "f"), _ONE_LIMB)
 
     def _fill(self, method: str, parts: list[tuple[View, View]]) -> None:
-        (route,) = self._routes_for(method, _WHOLE)
+        (route,) = self._routes_for(method, _ONE_LIMB)
         for out, data in parts:
             route(out, data)
 

@@ -25,17 +25,17 @@ class Costs(NamedTuple):
     staged_element: float  # copied into a tile's buffer
     fft_call: float
     fft_level: float  # for each real sample and each doubling of a transform's length
-    lone_transform: float  # the fewest transforms that a pass is charged, on each processor
+    least_transforms: float  # the fewest transforms that a pass is charged, on each processor
 
 
 COSTS = {
     "cpu": Costs(  # with AVX-512
         direct_call=1.8e-5, product=2.2e-11, staged_element=4.6e-10,
-        fft_call=4.2e-5, fft_level=6e-10, lone_transform=1.1,
+        fft_call=4.2e-5, fft_level=6e-10, least_transforms=1.1,
     ),
     "cuda": Costs(  # an H100
         direct_call=4.4e-5, product=1.2e-11, staged_element=1.4e-10,
-        fft_call=4e-5, fft_level=1.6e-10, lone_transform=0.023,
+        fft_call=4e-5, fft_level=1.6e-10, least_transforms=0.023,
     ),
 }  # fmt: skip
 
@@ -62,7 +62,7 @@ def exact_bits(method: str, window: Window) -> int:
     return padded.exact_bits(blocks.window if blocks else window)
 
 
-def fft_work(job: Job, processors: int, lone: float) -> tuple[float, float]:
+def fft_work(job: Job, processors: int, least: float) -> tuple[float, float]:
     """The calls that it makes, and the samples times levels of the busiest processor."""
     window, batch, kind = job.window, job.batch, job.kinds[1]
     if blocks := blocks_for(window):
@@ -73,14 +73,14 @@ def fft_work(job: Job, processors: int, lone: float) -> tuple[float, float]:
     if not job.spectrum_is_kept:
         kernel = padded.transforms(window, (), kind)
         made, calls = made + kernel, calls + len(kernel)
-    return calls, sum(each * max(count / processors, lone) for count, each in made)
+    return calls, sum(each * max(count / processors, least) for count, each in made)
 
 
 @functools.lru_cache(maxsize=256)
 def _seconds(job: Job, device: Device, processors: int) -> dict[str, float]:
     costs = COSTS[device.kind]
     products, staged = direct.work(job.window, job.batch, job.kinds, device)
-    calls, levels = fft_work(job, processors, costs.lone_transform)
+    calls, levels = fft_work(job, processors, costs.least_transforms)
     return {
         "direct": costs.direct_call + costs.product * products + costs.staged_element * staged,
         "fft": costs.fft_call * calls + costs.fft_level * levels,

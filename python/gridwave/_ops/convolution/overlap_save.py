@@ -48,8 +48,8 @@ class OverlapSave:
 
         whole = out.shape[-1] // block.length
         self._convolve_blocks(
-            _windows(out, whole, block.length, block.length),
-            _windows(signal, whole, block.data, block.length),
+            _as_blocks(out, whole, block.length, block.length),
+            _as_blocks(signal, whole, block.data, block.length),
         )
         if whole < number:
             rest = slice(whole * block.length, None)
@@ -58,7 +58,7 @@ class OverlapSave:
             elementwise.pad(out.along(-1, rest), last)
 
 
-def _windows(view: View, number: int, length: int, step: int) -> View:
+def _as_blocks(view: View, number: int, length: int, step: int) -> View:
     """Pieces of the last axis, along a new axis before it."""
     *batch, stride = view.strides
     return view.as_strided((*view.shape[:-1], number, length), (*batch, step * stride, stride))

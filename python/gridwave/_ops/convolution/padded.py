@@ -35,7 +35,7 @@ class Pass(NamedTuple):
 def _pass(axis: int, span: Span, *, is_first: bool) -> Pass:
     if span.periodic and span.data == fast_length(span.data):
         return Pass(axis, span.data, span._replace(taps=min(span.taps, span.data)), 0)
-    data, taps, start, length, _ = span.unrolled()
+    data, taps, start, length, _ = span.as_linear()
     first_tap = max(start - (data - 1), 0)
     taps, start = min(taps, start + length) - first_tap, start - first_tap
     least = max(start + length, data + taps - 1 - start)
@@ -99,11 +99,11 @@ def _convolved(
         shape = _resized(data.shape, {step.axis: step.span.length for step in steps})
         out = out or device.empty(shape, COMPLEX128)
         varies = spectrum.ndim >= -axis and spectrum.shape[axis] > 1
-        for first, stretch in progress.over(range(0, shape[axis], count)):
+        for first, its_progress in progress.over(range(0, shape[axis], count)):
             device.throttle(_SLAB_TIME)
             part = slice(first, first + count)
             bins = spectrum.along(axis, part) if varies else spectrum
-            _convolved(out.along(axis, part), data.along(axis, part), bins, steps, stretch)
+            _convolved(out.along(axis, part), data.along(axis, part), bins, steps, its_progress)
         return out
 
     step, axis = steps[0], steps[0].axis

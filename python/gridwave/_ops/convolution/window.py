@@ -26,7 +26,7 @@ class Span(NamedTuple):
     def swapped(self) -> Span:
         return Span(self.taps, self.data, self.start, self.length)
 
-    def unrolled(self) -> Span:
+    def as_linear(self) -> Span:
         """The same outputs from a folded kernel, and data with its own end put in front of it."""
         if not self.periodic:
             return self

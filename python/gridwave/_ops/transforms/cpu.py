@@ -29,7 +29,7 @@ SLABS_PER_THREAD = 3  # at least, to repay starting it
 SAMPLES_PER_CALL = 2**22 + 2**20
 _LARGEST_REAL_PART = 2**21  # samples; malloc maps the result of twice as many afresh
 _LARGEST_PADDED_COPY = 128 << 10  # SciPy pads larger ones into fresh pages, unlike the pool
-_VECTOR = 4  # signals that SciPy may transform together
+_LANES = 4  # signals that SciPy may transform together
 _WORK_PER_SAMPLE = 64  # bytes of twiddles and scratch in SciPy, roughly
 
 _UNSCALED: dict[int, tuple[Any, str]] = {
@@ -49,7 +49,7 @@ def run(job: Fft) -> None:
         job = job._replace(data=elementwise.on_host(job.data))
     ((axis, length),) = job.lengths.items()
     signals = max(_longest_call() // length, HOST.threads)
-    if in_slab := _signals_in_shared_slab(job):
+    if in_slab := _signals_per_thread_slab(job):
         for part in _parts(job, max(signals, in_slab * HOST.threads)):
             with FORK_GUARD:  # a part at a time, since a fork waits for it
                 run_in_threads(_run_part, _parts(part, in_slab), HOST.threads)
@@ -59,7 +59,7 @@ def run(job: Fft) -> None:
         elementwise.pad(job.out, job.data)
         job = job._replace(data=job.out)
     if not job.is_complex:
-        signals = min(signals, max(_LARGEST_REAL_PART // length, _VECTOR * HOST.threads))
+        signals = min(signals, max(_LARGEST_REAL_PART // length, _LANES * HOST.threads))
     for part in _parts(job, signals):
         _run_part(part, threaded=True)
 
@@ -76,7 +76,7 @@ def in_one_call(kind: int, data: View, lengths: Lengths) -> View | None:
     if not lengths or not (nbytes <= small or (real_and_whole and data.size <= _longest_call())):
         return None
     _require_room(nbytes, lengths)
-    result = _by_scipys_threads(kind, data.corner(shape), lengths, overwrite=False)
+    result = _threaded_scipy_fft(kind, data.corner(shape), lengths, overwrite=False)
     return elementwise.contiguous(result, HOST, result.dtype)
 
 
@@ -85,12 +85,12 @@ def _longest_call() -> int:
     return SAMPLES_PER_CALL * HOST.slabs_at_once
 
 
-def _signals_in_shared_slab(job: Fft) -> int | None:
+def _signals_per_thread_slab(job: Fft) -> int | None:
     """None where SciPy's own threads are quicker, or a slab would keep Ctrl-C waiting."""
     ((axis, length),), out = job.lengths.items(), job.out
     # With many threads the slabs grow, or Python's share of the work would limit them.
     slab_bytes = SLAB_BYTES * min(ceil_div(HOST.threads, 4), 4)
-    count = max(slab_bytes // (out.shape[axis] * out.dtype.itemsize) // _VECTOR, 1) * _VECTOR
+    count = max(slab_bytes // (out.shape[axis] * out.dtype.itemsize) // _LANES, 1) * _LANES
     if job.is_complex and math.prod(out.shape[axis + 1 :]) > count:
         return None  # in place, narrow bands of columns gain nothing
     is_enough = out.size // out.shape[axis] >= SLABS_PER_THREAD * HOST.threads * count
@@ -116,7 +116,7 @@ def _run_part(job: Fft, *, threaded: bool = False) -> None:
     else:
         padded = elementwise.padded(job.data, *job.input_form(), HOST)
     _require_room(0 if job.is_complex else job.out.nbytes, job.lengths)
-    fft = _by_scipys_threads if threaded else _by_scipy
+    fft = _threaded_scipy_fft if threaded else _scipy_fft
     elementwise.scale(job.out, fft(job.kind, padded, job.lengths, job.is_complex), job.scale)
 
 
@@ -125,7 +125,7 @@ def _require_room(nbytes: int, lengths: Lengths) -> None:
     HOST.memory.require_room(nbytes + _WORK_PER_SAMPLE * max(lengths.values()))
 
 
-def _by_scipy(kind: int, data: View, lengths: Lengths, overwrite: bool, threads: int = 1) -> View:
+def _scipy_fft(kind: int, data: View, lengths: Lengths, overwrite: bool, threads: int = 1) -> View:
     transform, norm = _UNSCALED[kind]
     array, sizes, axes = _core.as_ndarray(data), list(lengths.values()), list(lengths)
     with scipy.fft.set_backend("scipy", only=True):  # the back end may be gridwave
@@ -137,6 +137,6 @@ def _by_scipy(kind: int, data: View, lengths: Lengths, overwrite: bool, threads:
             return HOST.borrow(transform(array, sizes, axes, norm, overwrite, 1))
 
 
-def _by_scipys_threads(kind: int, data: View, lengths: Lengths, overwrite: bool) -> View:
-    work = partial(_by_scipy, kind, data, lengths, overwrite, HOST.threads)
+def _threaded_scipy_fft(kind: int, data: View, lengths: Lengths, overwrite: bool) -> View:
+    work = partial(_scipy_fft, kind, data, lengths, overwrite, HOST.threads)
     return library_call(work, is_long=max(lengths.values()) > TUNING["cpu"].longest_awaited)

@@ -37,7 +37,7 @@ def run(job: Fft) -> None:
 
 def transformed(kind: int, data: View, lengths: Lengths, scale: float, device: Device) -> View:
     """A new contiguous array."""
-    if device is HOST and data.device is HOST and (out := _in_library_memory(kind, data, lengths)):
+    if device is HOST and data.device is HOST and (out := _in_one_call(kind, data, lengths)):
         if scale != 1:
             elementwise.scale(out, out, scale)
         return out
@@ -52,7 +52,7 @@ def transform_into(out: View, kind: int, data: View, lengths: Lengths, scale: fl
     out.device.replay(_run, (out, data), kind, tuple(lengths.items()), scale)
 
 
-def _in_library_memory(kind: int, data: View, lengths: Lengths) -> View | None:
+def _in_one_call(kind: int, data: View, lengths: Lengths) -> View | None:
     """The whole unscaled transform by one call of NumPy or SciPy, where that is quickest."""
     if len(lengths) == 1:
         ((axis, length),) = lengths.items()

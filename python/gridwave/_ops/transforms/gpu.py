@@ -17,7 +17,7 @@ from .tuning import TUNING
 # Bytes of output. Launching smaller parts one by one costs more than two copies do, and a batch in
 # larger ones would want several times that much scratch.
 SMALLEST_PART, LARGEST_PART = 32 << 20, 1 << 30
-_ALWAYS_QUICK = 400  # cuFFT takes columns of up to this length as fast as rows
+_SHORT_COLUMN = 400  # cuFFT takes columns of up to this length as fast as rows
 
 
 def run(job: Fft, plans: FftPlans) -> None:
@@ -26,21 +26,21 @@ def run(job: Fft, plans: FftPlans) -> None:
     batch_leads = outermost < min(job.lengths)
     item_bytes = out.nbytes // out.shape[outermost]
     if batch_leads and out.nbytes > max(LARGEST_PART, item_bytes):
-        _in_turn(job.parts(outermost, max(LARGEST_PART // item_bytes, 1)), plans)
+        _run_each(job.parts(outermost, max(LARGEST_PART // item_bytes, 1)), plans)
     elif shape and shape.mixes_signals() and len(job.lengths) == 1:
         _real_by_complex(job, plans)
     elif shape and not shape.mixes_signals() and _suits_cufft(out):
-        out.device.launch(plans.run, (_input(job), out), shape)
+        out.device.launch(plans.run, (_cufft_input(job), out), shape)
         elementwise.scale(out, out, job.scale)
     elif len(job.lengths) > 1:
-        _in_turn(job.passes(), plans)
+        _run_each(job.passes(), plans)
     elif batch_leads and out.nbytes > item_bytes >= SMALLEST_PART:
-        _in_turn(job.parts(outermost, 1), plans)
+        _run_each(job.parts(outermost, 1), plans)
     else:
         _through_scratch(job, plans)
 
 
-def _in_turn(jobs: Iterable[Fft], plans: FftPlans) -> None:
+def _run_each(jobs: Iterable[Fft], plans: FftPlans) -> None:
     for job in jobs:
         run(job, plans)
 
@@ -64,7 +64,7 @@ def _plan_shape(job: Fft) -> FftShape | None:
 def _has_small_frames(job: Fft) -> bool:
     """Their columns would go through two transposes, which cost more than rows of zeros do."""
     is_batch = math.prod(job.out.shape[: min(job.lengths)]) > 1
-    return is_batch and max(job.lengths.values()) <= _ALWAYS_QUICK
+    return is_batch and max(job.lengths.values()) <= _SHORT_COLUMN
 
 
 def _is_slow_down_columns(job: Fft) -> bool:
@@ -72,14 +72,14 @@ def _is_slow_down_columns(job: Fft) -> bool:
     (length,) = job.lengths.values()
     if length.bit_count() == 1:
         return length > (8192 if job.is_complex else 512)
-    return length > _ALWAYS_QUICK and is_smooth(length, TUNING["cuda"].largest_quick_prime)
+    return length > _SHORT_COLUMN and is_smooth(length, TUNING["cuda"].largest_quick_prime)
 
 
 def _suits_cufft(view: View) -> bool:
     return view.is_contiguous and view.ptr % COMPLEX128.itemsize == 0  # reals too go in pairs
 
 
-def _input(job: Fft) -> View:
+def _cufft_input(job: Fft) -> View:
     (shape, dtype), data, device = job.input_form(), job.data, job.out.device
     as_it_is = data.device is device and (data.shape, data.dtype) == (shape, dtype)
     if as_it_is and _suits_cufft(data) and job.kind != REAL_INVERSE:  # which destroys its input

@@ -12,7 +12,7 @@ from .. import elementwise
 _NEGATED = ((slice(1), slice(1)), (slice(1, None), slice(None, 0, -1)))
 
 
-def _opposites(whole: View, axes: list[int]) -> Iterator[tuple[View, View]]:
+def _conjugate_pairs(whole: View, axes: list[int]) -> Iterator[tuple[View, View]]:
     """Parts of the second half, each with the part of the first at the opposite frequencies."""
     *others, halved = axes
     length = whole.shape[halved]
@@ -26,7 +26,7 @@ def _opposites(whole: View, axes: list[int]) -> Iterator[tuple[View, View]]:
             yield to, source
 
 
-def _own_opposites(whole: View, axis: int) -> View:
+def _self_conjugate(whole: View, axis: int) -> View:
     """Bin 0 and, at an even length, the Nyquist bin."""
     length = whole.shape[axis]
     return whole.along(axis, slice(0, None, length if length % 2 else length // 2))
@@ -34,7 +34,7 @@ def _own_opposites(whole: View, axis: int) -> View:
 
 def mirror(whole: View, axes: list[int]) -> None:
     """Fills the second half from the first."""
-    for to, source in _opposites(whole, axes):
+    for to, source in _conjugate_pairs(whole, axes):
         elementwise.copy(to, source)
         elementwise.scale(to.imag, to.imag, -1.0)
 
@@ -43,7 +43,7 @@ def make_exact(whole: View, axes: list[int]) -> None:
     """`mirror`, and the same within the bins where the first half holds both of a pair."""
     if axes:
         mirror(whole, axes)
-        make_exact(_own_opposites(whole, axes[-1]), axes[:-1])
+        make_exact(_self_conjugate(whole, axes[-1]), axes[:-1])
     else:
         elementwise.fill_zero(whole.imag)
 
@@ -52,9 +52,9 @@ def is_exact(whole: View, axes: list[int]) -> bool:
     """The few bins that must be real come first, and settle it for most spectra."""
     if not axes:
         return elementwise.extrema(whole.imag) == (0, 0)
-    return is_exact(_own_opposites(whole, axes[-1]), axes[:-1]) and all(
+    return is_exact(_self_conjugate(whole, axes[-1]), axes[:-1]) and all(
         _cancel(a.real, -1.0, b.real) and _cancel(a.imag, 1.0, b.imag)
-        for a, b in _opposites(whole, axes)
+        for a, b in _conjugate_pairs(whole, axes)
     )
 
 
