@@ -8,7 +8,7 @@
 
 #ifdef __CUDACC__
 #define GW_INLINE static __device__ __forceinline__
-#define GW_SHARED static __host__ __device__ inline /* by a kernel and its launcher */
+#define GW_SHARED static __host__ __device__ inline /* callable from a kernel and from the host */
 #define GW_UNROLL _Pragma("unroll")
 #define GW_UNROLL_LONG GW_UNROLL
 #else
@@ -18,7 +18,7 @@
 #define GW_UNROLL_LONG _Pragma("GCC unroll 16")
 #endif
 
-#define GW_TURN 6.283185307179586
+#define GW_TURN 6.283185307179586 /* 2π */
 #define GW_MIN(a, b) ((a) < (b) ? (a) : (b))
 #define GW_MAX(a, b) ((a) > (b) ? (a) : (b))
 #define GW_CEIL_DIV(a, b) (((a) + (b)-1) / (b))
@@ -28,15 +28,15 @@ enum {
     GW_MAX_OPERANDS = 4,
     GW_MAX_FFT_AXES = 3,
     GW_SPACE = 3,          /* the most coordinates that a particle has */
-    GW_MAX_COMPONENTS = 8, /* fields that share the phasors of one pair sum */
+    GW_MAX_COMPONENTS = 8, /* fields in one pair sum, which reuse each phasor */
     GW_RING_SLOTS = 4,     /* staging buffers between the host and one GPU */
     GW_NO_SLOT = -1,
 };
 
 /* ---- Status ---- */
 
-/* GW_NO_ROOM is a shortage of memory that was met before anything was done, so the entry can be
- * called again once caches have given way. */
+/* GW_NO_ROOM means that memory ran short before anything was done, so the caller may empty its
+ * caches and call the entry again. GW_NO_MEMORY makes no such promise. */
 typedef enum { GW_OK, GW_NO_MEMORY, GW_NO_ROOM, GW_DEVICE_ERROR } gw_code;
 
 typedef struct {
@@ -109,15 +109,16 @@ typedef struct {
 
 /* ---- Pair sums; formula/spherical.h gives these their meaning ---- */
 
-/* The transposed kernel has its path at the target. */
+/* `path` is an extra optical path length. The transposed kernel has it at the target, and not at
+ * the source. */
 typedef enum { GW_SPHERICAL, GW_SPHERICAL_TRANSPOSED, GW_RAYLEIGH, GW_KERNELS } gw_kernel;
 
 typedef struct {
     double x, y, z;
-    double square; /* this point's own share of r² - reference² */
+    double square; /* the terms of r² - reference² that depend on this point alone */
     double reach;  /* reference + k path */
     double unused;
-    gw_complex gain; /* k exp(ik path); _screens/methods/direct.py finds it last */
+    gw_complex gain; /* k exp(ik path); _screens/methods/direct.py needs it to be last */
 } gw_point;
 
 /* position = axes (coordinates - centre) + shift */
@@ -140,7 +141,8 @@ typedef struct {
     double series[GW_SERIES_TERMS]; /* when paraxial: see gw_excess; highest power first */
 } gw_pair_metric;
 
-/* sums[split][component][target] = the sum over the sources of that split. */
+/* The sources are cut into consecutive splits, and sums[split][component][target] is the sum over
+ * the sources of one split. */
 typedef struct {
     gw_kernel kernel;
     gw_pair_metric metric;
@@ -161,7 +163,8 @@ typedef struct {
     double position, square;
 } gw_line_point;
 
-/* The kernel's wave at kd = excess + reach, times ((excess - pivot) / kd)^order. */
+/* What a table samples: the screen kernel at the distance kd = excess + reach, times
+ * ((excess - pivot) / kd)^order. The excess is k r - reference. */
 typedef struct {
     gw_kernel kernel;
     double reference, reach, pivot;
@@ -181,21 +184,22 @@ typedef struct {
 
 typedef struct {
     double wavelength;
-    double path, distance; /* about which the series runs; distance includes that path */
+    double path, distance; /* the point of expansion; distance includes that path */
 } gw_path_series;
 
-/* Sums over pairs of neighbouring samples. */
+/* Sums over pairs of neighbouring samples, from which the aliasing check estimates the integrand's
+ * phase step. */
 typedef struct {
     gw_complex correlation; /* of the integrand: next times the conjugate of here */
     double power;
-    double turns; /* power times the turns that path and kernel make */
+    double turns; /* power times the phase step of path and kernel, in cycles */
 } gw_phase_steps;
 
 typedef struct {
     const double *nodes;  /* rising or falling */
     const int64_t *order; /* where each node's samples are; NULL if in this same order */
     int64_t count, blocks;
-    double foot; /* of the point from which the source is seen */
+    double foot; /* this coordinate of the point from which the source is seen */
 } gw_checked_axis;
 
 typedef struct {
@@ -228,7 +232,7 @@ typedef struct {
 
 typedef enum { GW_FLAT_TWIDDLE, GW_FLAT_BINS } gw_flat_stage;
 
-/* A step of a real FFT of length m n that is split in two; see formula/flat.h. `other` is
+/* A step of a four-step real FFT of length m n; see formula/flat.h. `other` is
  *   to twiddle: [m][batch][pairs], the transforms of neighbouring columns two by two;
  *   for bins:   [batch][m n / 2 + 1], the half spectrum. */
 typedef struct {
@@ -255,13 +259,14 @@ typedef struct {
 /* ---- Direct convolutions; formula/convolution.h gives these their meaning ---- */
 
 enum {
-    GW_TILE_RUNS = 128,   /* in a tile; a device describes how many outputs make a run */
-    GW_STAGED_TILES = 3,  /* the room for the data that a tile and a block of taps reach */
-    GW_STAGED_TAPS = 256, /* in a block, in at most GW_STAGED_ROWS rows */
+    GW_TILE_RUNS = 128,   /* runs in a tile; a run is gw_description.convolution_run outputs */
+    GW_STAGED_TILES = 3,  /* the size of a tile's data buffer, in tiles */
+    GW_STAGED_TAPS = 256, /* the most taps in a block, in at most GW_STAGED_ROWS rows */
     GW_STAGED_ROWS = 16,
 };
 
-/* Of the full convolution along this axis, `length` outputs from `start` on. */
+/* One axis: the lengths of the data and the kernel, and which outputs of the full convolution are
+ * wanted, `length` of them from `start` on. */
 typedef struct {
     int64_t data, taps, start, length;
     int64_t data_stride, tap_stride, out_stride;
@@ -273,7 +278,7 @@ typedef struct {
     int pitch;                 /* of the staged data, in elements */
 } gw_tiling;
 
-/* Of doubles, over at least two axes. A batch is an axis with one tap. */
+/* A convolution of doubles, over at least two axes. A batch is an axis with one tap. */
 typedef struct {
     char *out;
     const char *data, *kernel;
@@ -288,7 +293,7 @@ typedef struct {
 typedef struct {
     const double *nodes; /* rising */
     int64_t count;
-    double lowest, highest; /* the queries that are inside; those past a node count as on it */
+    double lowest, highest; /* the range of queries inside; they are clamped to the nodes */
     int64_t stride;         /* of the values */
 } gw_grid_axis;
 
@@ -299,13 +304,15 @@ typedef struct {
 
 /* ---- Particles; see formula/cells.h, cloud.h, deposit.h and gravity.h ---- */
 
-/* Each starts as zero and only rises, so neither depends on the order of the work. */
+/* What the particle kernels report back. Each field starts as zero and takes an atomic maximum, so
+ * neither depends on the order of the work. */
 typedef struct {
-    uint64_t fault;    /* particles from the first refused one to the end of the bunch */
-    uint64_t heaviest; /* the bits of the largest |weight| that a dropping deposit kept */
+    uint64_t fault;    /* the first invalid particle, counted from the bunch's end; or 0 */
+    uint64_t heaviest; /* with gw_mesh.drops: the bits of the largest |weight| kept */
 } gw_findings;
 
-/* Some consecutive particles of a bunch. Their coordinates are doubles. */
+/* Some consecutive particles of a bunch (all the particles of one call). Coordinates are doubles.
+ */
 typedef struct {
     const char *data;
     int64_t count, stride, axis_stride;
@@ -334,7 +341,7 @@ typedef struct {
 
 typedef struct {
     gw_mesh_axis axis[GW_SPACE];
-    bool drops; /* particles outside count for nothing, and are not refused */
+    bool drops; /* particles outside are ignored, instead of being an error */
 } gw_mesh;
 
 typedef struct {
@@ -358,7 +365,7 @@ typedef struct {
     int64_t weight_stride;
 } gw_deposit;
 
-/* Adds up each node's words. Both arrays run over the nodes in C order. */
+/* Adds up each node's fixed-point words. `carried` and `out` run over the nodes in C order. */
 typedef struct {
     gw_bins bins;
     int64_t nodes;
@@ -385,7 +392,7 @@ typedef struct {
     const gw_body *sources, *targets;
     int64_t source_count, target_count;
     int64_t split_size;
-    int64_t self; /* the source that the first target is, which may lie outside these sources */
+    int64_t self; /* the first target's index among the sources; may be out of range */
     double softening_square;
     int dims;
     double *sums;
@@ -399,13 +406,14 @@ typedef struct {
     int64_t memory;            /* bytes */
     int64_t pair_tile;         /* targets that one task of a pair sum covers */
     int64_t pair_wave;         /* tasks that run at once; a fixed number on the CPU */
-    int64_t matrix_components; /* from which a pair sum uses tensor cores; 0 if it never does */
-    int64_t convolution_run;   /* outputs in a run */
+    int64_t matrix_components; /* the fewest components that use tensor cores; 0 for never */
+    int64_t convolution_run;   /* neighbouring outputs that are summed together */
     int64_t multiprocessors;   /* of a GPU */
 } gw_description;
 
-/* Work may be queued: it runs in order, and has finished after `synchronize`.
- * Comments list each loop's operands. The binding never passes an empty loop. */
+/* A back end's table of functions, called its entries. Work may be queued: it runs in order, and
+ * has finished after `synchronize`. Comments list each loop's operands. The binding never passes an
+ * empty loop. */
 typedef struct {
     gw_status (*count)(int *devices);
     gw_status (*describe)(int device, gw_description *description); /* fails if unusable */

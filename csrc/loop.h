@@ -17,7 +17,7 @@ typedef struct {
     int64_t current;    /* in the slab last given */
 } gw_slabs;
 
-/* Of about `most` elements, as far as cutting one axis gives that. */
+/* Slabs of about `most` elements, as nearly as cutting a single axis allows. */
 gw_slabs gw_slabs_of(gw_loop *loop, int64_t most);
 bool gw_next_slab(gw_slabs *slabs);
 

@@ -11,8 +11,8 @@
 #include "loop.h"
 
 enum { WORKERS = 12, TASK_BYTES = 64 << 10 };
-enum { SMALLEST_MOVE = 512 << 10, MOVES = 16 }; /* up; the bus pauses between moves */
-enum { SMALLEST_CHUNK = 2 << 20, CHUNKS = 4 };  /* down; each is worth waking the threads for */
+enum { SMALLEST_MOVE = 512 << 10, MOVES = 16 }; /* uploads; the bus idles between copies */
+enum { SMALLEST_CHUNK = 2 << 20, CHUNKS = 4 };  /* downloads; each must repay waking threads */
 enum { CACHE_LINE = 64, PAGE = 4096 };
 
 /* A chunk is several whole rows, or one piece of a long row. */
@@ -48,14 +48,14 @@ static chunk chunk_of(const transfer *job, int64_t number) {
     return part;
 }
 
-/* Stores that bypass the caches halve the time of an upload of a few megabytes. */
+/* Non-temporal stores, which bypass the caches, halve the time of an upload of a few megabytes. */
 static void copy_for_gpu(char *to, const char *from, int64_t bytes) {
     int64_t done = 0;
 #ifdef __SSE2__
     done = GW_MIN((int64_t)(-(uintptr_t)to % CACHE_LINE), bytes);
     memcpy(to, from, (size_t)done);
     for (; done + CACHE_LINE <= bytes; done += CACHE_LINE) {
-        __builtin_prefetch(gw_offset(from, done + PAGE)); /* the processor's own stops at pages */
+        __builtin_prefetch(gw_offset(from, done + PAGE)); /* hardware prefetch stops at a page */
         for (int64_t at = done; at < done + CACHE_LINE; at += sizeof(__m128i))
             _mm_stream_si128((__m128i *)(to + at), _mm_loadu_si128((const __m128i *)(from + at)));
     }
@@ -97,11 +97,11 @@ typedef struct {
     chunk part;
     pthread_t caller;
     atomic_bool is_packed[GW_SLOT_BYTES / TASK_BYTES];
-    int64_t packed_tasks, sent_bytes; /* from the start, without a gap; the caller's alone */
+    int64_t packed_tasks, sent_bytes; /* counted from the start; only the caller writes them */
     gw_status status;
 } sending;
 
-/* Whole rows, or any part of a single one. */
+/* Queues the copy of the chunk up to `bytes`: in whole rows, unless it has only one. */
 static gw_status send_up_to(sending *state, int64_t bytes, int slot) {
     const chunk *part = &state->part;
     int64_t sent = state->sent_bytes, pitch = state->job->rows->pitch;
@@ -120,7 +120,7 @@ static void pack_and_send(void *context, int64_t task) {
     state->is_packed[task] = true;
     if (!pthread_equal(pthread_self(), state->caller) || state->status.code != GW_OK)
         return;
-    /* The last task's bytes are left for the move that marks the slot. */
+    /* The last task's bytes are left for the final copy, which wait_for_slot waits for. */
     while (state->packed_tasks < tasks_in(&state->part) - 1 &&
            state->is_packed[state->packed_tasks])
         state->packed_tasks++;
@@ -164,7 +164,7 @@ gw_status gw_ring_transfer(const gw_ring *ring, const gw_pitched *rows, const gw
                            bool upload) {
     int size = host->operand[0].dtype.size;
     int64_t bytes = host->size * size;
-    /* Coming down, unpacking and moving overlap only from one chunk to the next. */
+    /* In a download, unpacking and copying overlap only from one chunk to the next. */
     int64_t chunk_bytes = GW_MIN(GW_MAX(bytes / CHUNKS + size, SMALLEST_CHUNK), GW_SLOT_BYTES);
     if (upload)
         chunk_bytes = GW_SLOT_BYTES;

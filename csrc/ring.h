@@ -1,6 +1,6 @@
 /* Moves ordinary host memory to or from a device through a ring of pinned buffers.
- * All the threads fill or empty one slot while others cross the bus. Only the caller talks to the
- * driver. */
+ * The threads fill or empty one buffer, or slot, while the GPU copies others. Only the calling
+ * thread talks to the driver. */
 #ifndef GW_RING_H
 #define GW_RING_H
 
@@ -21,8 +21,8 @@ typedef struct {
     int64_t width, pitch;
 } gw_pitched;
 
-/* `host` has one operand. It has been read or written on return; an upload may still be in flight.
- */
+/* `host` is a loop with one operand. On return it has been read or written, though an upload may
+ * still be on its way from the ring. */
 gw_status gw_ring_transfer(const gw_ring *ring, const gw_pitched *rows, const gw_loop *host,
                            bool upload);
 

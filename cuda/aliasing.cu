@@ -1,7 +1,7 @@
 #include "backend.cuh"
 #include "formula/aliasing.h"
 
-enum { THREADS = 32 }; /* so that a frame's thousand blocks reach many multiprocessors */
+enum { THREADS = 32 }; /* few, so that one frame's thousand blocks reach many multiprocessors */
 
 __global__ void aliasing_kernel(GW_PARAMETER gw_aliasing_check check) {
     FOR_EACH_INDEX (block, gw_checked_blocks(&check))

@@ -1,6 +1,7 @@
 #include "backend.cuh"
 
-/* An entry makes its GPU the thread's current one, which every CUDA library shares. */
+/* An entry changes the thread's current CUDA context, which other libraries rely on. This restores
+ * it. */
 template <auto entry, typename... Arguments> static gw_status as_guest(Arguments... arguments) {
     void *callers = gw_current_context();
     gw_status status = entry(arguments...);

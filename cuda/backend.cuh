@@ -1,4 +1,4 @@
-/* What the CUDA files share: error handling, launch geometry, and the entries of the table. */
+/* Common to the CUDA files: error handling, launch geometry, and the entries of gw_backend. */
 #ifndef GW_BACKEND_CUH
 #define GW_BACKEND_CUH
 
@@ -23,7 +23,8 @@ enum { GW_MAX_DEVICES = 64, GW_LOOP_THREADS = 256, GW_LOOP_BLOCKS = 1 << 14 };
 /* Lets a kernel take a parameter's address without each thread copying it. */
 #define GW_PARAMETER const __grid_constant__
 
-/* room.cu. A use is any number that stands for some code: a kernel, a plan, a product's sizes. */
+/* room.cu: checks that there is free memory for CUDA to load code into. A `use` is any number that
+ * identifies some code: a kernel's address, a plan, a hash of a product's sizes. */
 enum { GW_CODE_ROOM = 64 << 20 };
 gw_status gw_require_room(size_t bytes);
 gw_status gw_room_for_use(int device, uint64_t use);
@@ -34,12 +35,14 @@ static inline uint64_t gw_mix(uint64_t hash, uint64_t value) {
     return ((hash ^ (hash >> 29)) + value) * 0x9E3779B97F4A7C15;
 }
 
-/* For a step that leaves nothing behind if it fails. */
+/* Marks a shortage of memory as safe to retry. For a step that leaves nothing behind if it
+ * fails. */
 static inline gw_status gw_repeatable(gw_status status) {
     return status.code == GW_NO_MEMORY ? gw_failure(GW_NO_ROOM, status.message) : status;
 }
 
-/* An entry launches at most one kernel, so one that cannot start has done nothing. */
+/* Launches with dynamic shared memory. An entry launches at most one kernel, so one that cannot
+ * start has done nothing, and may be retried. */
 template <typename... Parameters, typename... Arguments>
 gw_status gw_launch_sharing(int device, void (*kernel)(Parameters...), int64_t blocks, int threads,
                             size_t shared_bytes, Arguments... arguments) {
@@ -64,7 +67,7 @@ gw_status gw_launch_over(int device, void (*kernel)(Parameters...), int64_t coun
     return gw_launch(device, kernel, blocks, GW_LOOP_THREADS, arguments...);
 }
 
-/* For those among them that take a loop first. */
+/* The same, for kernels whose first parameter is a gw_loop. */
 template <typename... Parameters, typename... Arguments>
 gw_status gw_launch_loop(int device, void (*kernel)(Parameters...), const gw_loop *loop,
                          Arguments... arguments) {

@@ -11,7 +11,8 @@
 enum { THREADS = GW_TILE_RUNS, BLOCKS_PER_SM = 5 };
 static_assert((int)GW_RUN_LENGTH == (int)GW_CUDA_CONVOLUTION_RUN, "a thread has one run");
 
-/* How the threads share out a tile's elements for device memory: side by side along its rows. */
+/* The elements of a tile that one thread loads or stores. Neighbouring threads take neighbouring
+ * columns, so that their accesses coalesce. */
 typedef struct {
     int row, row_step, column, column_step;
 } sweep;
@@ -58,7 +59,8 @@ GW_INLINE void stage_data(double *staged, const gw_convolution *job, const char 
     __pipeline_commit();
 }
 
-/* Through shared memory, since a thread's run lies along the way that a warp's stores should. */
+/* Goes through shared memory: a thread holds neighbouring outputs, but coalesced stores need those
+ * in neighbouring threads. */
 GW_INLINE void store_tile(double *staged, const gw_convolution *job, gw_tile tile,
                           const double *sums, sweep own) {
     const gw_convolved_axis *y = &job->axis[job->axes - 2], *x = y + 1;
@@ -80,7 +82,8 @@ GW_INLINE void store_tile(double *staged, const gw_convolution *job, gw_tile til
     }
 }
 
-/* Takes `count` taps of each row, MOST at most. As a constant, it lets all the loads go first. */
+/* Takes `count` taps of each row, MOST at most. The recursion makes the count a constant, so that
+ * the compiler can issue all the loads first. */
 template <int MOST>
 GW_INLINE void slide_rows(double *sums, const double *data, int pitch, const double *taps,
                           int width, int height, int count) {

@@ -1,6 +1,8 @@
-/* Atomic adds cost by the 32-byte sector, not by the word. So each thread places one particle, and
- * then a team of threads, one for each slot, adds its members' particles one after another.
- * While those stay in one cell, as sorted or clustered ones do, they are summed in a register. */
+/* Cloud-in-cell deposit; formula/deposit.h explains its words and slots.
+ *
+ * Atomic adds cost by the 32-byte sector, not by the word. So each thread places one particle, and
+ * then a team of threads, one for each slot, adds its members' particles one after another. While
+ * those stay in one cell, as sorted or clustered ones do, they are summed in a register. */
 #include "backend.cuh"
 #include "formula/deposit.h"
 

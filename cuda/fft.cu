@@ -21,7 +21,7 @@ static struct { CUFFT_FUNCTIONS(DECLARE_FUNCTION) } library;
 static gw_status cufft_status(cufftResult result) {
     if (result == CUFFT_SUCCESS)
         return gw_success();
-    CUDA_TRY(cudaDeviceSynchronize()); /* a ruined context is the better explanation */
+    CUDA_TRY(cudaDeviceSynchronize()); /* an earlier kernel's fault is the likelier cause */
     if (result == CUFFT_ALLOC_FAILED || gw_is_full())
         return gw_failure(GW_NO_MEMORY, "cuFFT ran out of GPU memory");
     switch (result) {

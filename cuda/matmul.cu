@@ -17,7 +17,7 @@ static cublasHandle_t handles[GW_MAX_DEVICES];
 static gw_status cublas_status(cublasStatus_t status) {
     if (status == CUBLAS_STATUS_SUCCESS)
         return gw_success();
-    CUDA_TRY(cudaDeviceSynchronize()); /* a ruined context is the better explanation */
+    CUDA_TRY(cudaDeviceSynchronize()); /* an earlier kernel's fault is the likelier cause */
     if (status == CUBLAS_STATUS_ALLOC_FAILED || gw_is_full())
         return gw_failure(GW_NO_MEMORY, "cuBLAS ran out of GPU memory");
     return gw_failure(GW_DEVICE_ERROR, "cuBLAS could not do this product");
@@ -46,7 +46,7 @@ static gw_status multiply(Gemm gemm, cublasHandle_t handle, const gw_product *p,
                               p->out_pitch, p->out_stride, p->batch));
 }
 
-/* cuBLAS chooses its kernel by all of these. */
+/* A hash of all that cuBLAS chooses its kernel by, for gw_room_for_use. */
 static uint64_t use_of(const gw_product *p) {
     const int64_t facts[] = {p->batch,     p->rows,       p->inner,       p->columns,
                              p->out_pitch, p->left_pitch, p->right_pitch, p->is_complex};

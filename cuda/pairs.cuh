@@ -1,4 +1,4 @@
-/* What the two ways of summing a tile of pairs share. */
+/* Common to the two ways of summing a tile of pairs: in each thread, and on the tensor cores. */
 #ifndef GW_PAIRS_CUH
 #define GW_PAIRS_CUH
 

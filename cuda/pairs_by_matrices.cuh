@@ -3,8 +3,8 @@
  *     square excess[target][source] = (-2x, -2y, -2z, 1) . (x, y, z, square) + the target's square
  *     sums[target][component]      += wave[target][source] weight[source][component]
  *
- * They take their turns with the float64 unit, at twice its rate. So the first costs as much as 2
- * instructions a pair in place of 4, and the second 8 for as many as four components.
+ * Tensor cores do not overlap with the float64 unit, but have twice its rate. So the first product
+ * costs as much as 2 instructions a pair in place of 4, and the second 8 for up to four components.
  *
  * A matrix is spread over a warp. Thread 4 row + column holds the targets `row` and `row` + 8, for
  * the source or the component `column`. */
@@ -40,7 +40,7 @@ GW_INLINE void add_waves(gw_phasor totals[2], const gw_phasor waves[2], double2 
           "d"(factors.y));
 }
 
-/* Of four components each. */
+/* A batch of sources in shared memory, with weights for GROUPS groups of four components. */
 template <int GROUPS> struct matrix_batch {
     enum { SOURCES = 64 / GROUPS };
     source_terms sources[SOURCES];

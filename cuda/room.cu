@@ -1,12 +1,12 @@
-/* Room for code. CUDA and its libraries load each kernel at its first use, and a load that runs out
- * of memory can fail for good: cuBLAS then refuses every later product. So none is begun without
- * room to spare. */
+/* Checks for free memory before code is loaded. CUDA and its libraries load each kernel at its
+ * first use, and a load that runs out of memory can fail for good: cuBLAS then refuses every later
+ * product. So no load is begun without room to spare. */
 #include "backend.cuh"
 
 enum { REMEMBERED_BITS = 10 };
 static uint64_t used_before[GW_MAX_DEVICES][1 << REMEMBERED_BITS];
 
-/* Two uses that share a slot are only checked again. */
+/* A hash table of the code that is loaded already. A collision only costs another check. */
 static uint64_t *slot_of(int device, uint64_t use) {
     return &used_before[device][gw_mix(0, use) >> (64 - REMEMBERED_BITS)];
 }
@@ -36,7 +36,7 @@ void gw_forget_use(int device, uint64_t use) {
     *slot_of(device, use) = 0;
 }
 
-/* The libraries then fail with codes that do not say so. */
+/* On a full GPU, cuFFT and cuBLAS fail with codes that do not say so. */
 bool gw_is_full(void) {
     return gw_require_room(GW_CODE_ROOM).code == GW_NO_ROOM;
 }

@@ -10,7 +10,7 @@ static const char NO_KERNELS[] =
     "gridwave was built without kernels for this GPU; rebuild with its "
     "compute capability in GRIDWAVE_CUDA_ARCHS, as 87 for 8.7";
 
-/* The driver's own, because going back by cudaSetDevice would create a context where none was. */
+/* The driver API's functions: restoring by cudaSetDevice would create a context where none was. */
 static int (*get_context)(void **context), (*set_context)(void *context);
 
 static bool find_driver(void) {

@@ -1,4 +1,4 @@
-/* Pitched copies across the bus. csrc/ring.c drives them. */
+/* Asynchronous 2-D copies between pinned host memory and the GPU. csrc/ring.c drives them. */
 #include "backend.cuh"
 
 static cudaEvent_t slot_moved[GW_MAX_DEVICES][GW_RING_SLOTS];

@@ -1,8 +1,8 @@
-/* A thread makes every term of one entry. */
+/* Tables of the screen kernel; see formula/wave_table.h. A thread makes every term of one entry. */
 #include "backend.cuh"
 #include "formula/wave_table.h"
 
-enum { MOST_BLOCKS = 2048 }; /* each must first fill its table of steps */
+enum { MOST_BLOCKS = 2048 }; /* each block first fills phasor.h's table */
 
 __global__ void table_kernel(GW_PARAMETER gw_wave_table table) {
     gw_fill_step_table();

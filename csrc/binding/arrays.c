@@ -63,7 +63,7 @@ static PyObject *address_of(PyObject *self, PyObject *args) {
     return PyLong_FromVoidPtr(PyArray_DATA(array));
 }
 
-/* Float64 or complex128 that kernels can read in place. */
+/* Whether it is a float64 or complex128 ndarray that kernels can read in place. */
 static PyObject *holds_plain_doubles(PyObject *self, PyObject *object) {
     if (!PyArray_CheckExact(object))
         Py_RETURN_FALSE;
@@ -73,8 +73,8 @@ static PyObject *holds_plain_doubles(PyObject *self, PyObject *object) {
                            PyArray_ISBEHAVED_RO(array) && PyArray_NDIM(array) <= GW_MAX_DIMS);
 }
 
-/* The array holds a second one, which holds the View, which holds the memory. NumPy lets an array
- * become writable again only if it has a base that is. */
+/* The result's base is a second array, whose base is the View, which holds the memory. NumPy lets
+ * an array become writable again only if it has a writable base. */
 static PyObject *as_ndarray(PyObject *self, PyObject *args) {
     PyObject *object;
     gw_view view;

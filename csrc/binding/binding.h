@@ -21,7 +21,7 @@
 typedef struct {
     const gw_backend *backend;
     int index;
-    PyObject *give_way; /* empties its caches; borrowed, or NULL */
+    PyObject *give_way; /* a callable that empties its caches; borrowed, or NULL */
 } gw_device;
 
 /* Converters for PyArg_ParseTuple's "O&". */
@@ -40,7 +40,7 @@ int gw_prepare_interrupts(void);
 /* Sets the exception that a failure stands for. */
 bool gw_succeeded(gw_status status);
 
-/* Whether to call an entry again: it found no room, and the caches have given way. */
+/* On GW_NO_ROOM, empties the device's caches and returns true: the entry should be called again. */
 bool gw_gave_way(const gw_device *device, gw_status status);
 
 #define GW_WITHOUT_GIL(statement)                                                                  \
@@ -50,8 +50,8 @@ bool gw_gave_way(const gw_device *device, gw_status status);
         PyEval_RestoreThread(thread);                                                              \
     } while (0)
 
-/* Runs a call that gives a status, on the caller's `device`; returns NULL from there if it fails.
- */
+/* Runs a back-end call without the GIL, and once more after GW_NO_ROOM. It uses the enclosing
+ * function's `device`, and returns NULL from that function on failure. */
 #define GW_RUN(call)                                                                               \
     do {                                                                                           \
         gw_status outcome;                                                                         \

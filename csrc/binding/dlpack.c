@@ -1,4 +1,4 @@
-/* DLPack capsules, in and out. _runtime/dlpack.py decides what may cross; this lays it out. */
+/* Builds and reads DLPack capsules. _runtime/dlpack.py decides what may be shared. */
 #include <stdlib.h>
 #include <string.h>
 

@@ -15,7 +15,7 @@
 enum { FIRST_REAL_TIME = 32, LAST_SIGNAL = 64 };
 #define BIT(number) (UINT64_C(1) << ((number)-1))
 
-/* Of a set that is not empty. */
+/* Removes and returns the lowest signal number in a set that is not empty. */
 static int take_lowest(uint64_t *set) {
     int number = __builtin_ffsll((long long)*set);
     *set &= *set - 1;
@@ -28,7 +28,7 @@ static uint64_t held;
 static struct sigaction displaced[LAST_SIGNAL + 1];
 static _Thread_local int main_thread_or_unknown = -1;
 
-/* Python runs handlers in no other. */
+/* Python runs signal handlers only in the main thread. */
 static bool in_main_thread(void) {
     if (main_thread_or_unknown < 0)
         main_thread_or_unknown = syscall(SYS_gettid) == getpid();
@@ -181,7 +181,8 @@ static PyObject *call_uninterrupted(PyObject *self, PyObject *args) {
     return result;
 }
 
-/* For a long wait inside call_uninterrupted, at a point where an exception does no harm. */
+/* Runs the handlers of held signals, and raises what they raise. It is for long work inside
+ * call_uninterrupted, at a point where an exception does no harm. */
 static PyObject *answer_interrupt(PyObject *self, PyObject *args) {
     if (!in_main_thread() || !holding || (!arrived && PyList_Size(deferred) == 0))
         Py_RETURN_NONE;

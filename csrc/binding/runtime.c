@@ -54,7 +54,8 @@ static PyObject *set_threads(PyObject *self, PyObject *args) {
     Py_RETURN_NONE;
 }
 
-/* In C, so that Ctrl-C cannot leave the thread alone for good. */
+/* Calls function(argument) with its kernels kept to this thread. It is in C so that Ctrl-C cannot
+ * skip switching the thread pool back on. */
 static PyObject *call_alone(PyObject *self, PyObject *args) {
     PyObject *function, *argument;
     GW_PARSE("OO", &function, &argument);

@@ -1,4 +1,5 @@
-/* The CPU's table. Its work is never queued, and all of its memory counts as pinned. */
+/* The CPU back end's table of functions. Its work is never queued, and all of its memory counts as
+ * pinned. */
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>

@@ -20,7 +20,7 @@ static void run_rows(const void *context, int64_t begin, int64_t end) {
     gw_for_each_row(job->loop, begin, end, job->visit, job->context);
 }
 
-/* Whether a large operand lies across the rows, as one in MATLAB's order does. */
+/* Whether a large operand is transposed with respect to the loop, as a column-major one is. */
 static bool transposes(const gw_loop *loop) {
     int last = loop->ndim - 1;
     if (last == 0 || loop->size < ELEMENTS_PER_TASK || loop->shape[last] <= TILE)
@@ -69,7 +69,8 @@ static void copy_row(const gw_row *row, void *context) {
                     row->loop->operand[0].dtype.size);
 }
 
-/* Rows come by value, because stores cannot alias a local; constant types fold the switches. */
+/* Rows are passed by value, since stores cannot alias a local. Constant types let the compiler
+ * remove the switches. */
 GW_INLINE void cast_as(gw_row row, gw_dtype to, gw_dtype from) {
     for (int64_t i = 0; i < row.count; i++)
         gw_cast(gw_row_element(&row, i), to, from);
@@ -129,7 +130,8 @@ typedef struct {
     int64_t count, stride;
 } part_layout;
 
-/* The parts often lie a power of two apart, and would push each other out of the cache. */
+/* Reads several neighbours from each part at once: the parts often lie a power of two apart, and
+ * would push each other out of the cache. */
 static void add_parts_row(const gw_row *row, void *context) {
     const part_layout *parts = context;
     gw_dtype dtype = gw_double_type(row->loop->operand[0].dtype.kind == 'c');
@@ -148,7 +150,7 @@ gw_status gw_cpu_add_parts(int device, const gw_loop *loop, int64_t count, int64
     return gw_success();
 }
 
-/* In several chains, since each step of one waits for the last. */
+/* Keeps several independent ranges, to hide the latency of each comparison. */
 GW_INLINE gw_range extrema_as(gw_row row, gw_dtype dtype, gw_range range) {
     gw_range chains[EXTREMA_CHAINS] = {range, range, range, range};
     for (int64_t first = 0; first < row.count; first += EXTREMA_CHAINS) {

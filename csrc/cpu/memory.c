@@ -13,7 +13,7 @@ enum {
     HUGE_PAGE = 2 << 20,
 };
 
-#ifdef __SANITIZE_ADDRESS__ /* which guards the ends of heap blocks only */
+#ifdef __SANITIZE_ADDRESS__ /* ASan guards the ends of heap blocks only */
 #define SMALLEST_MAPPING INT64_MAX
 #else
 #define SMALLEST_MAPPING (256 << 10)
@@ -67,7 +67,7 @@ static void touch_huge_page(void *context, int64_t page) {
         block->data[byte] = 0;
 }
 
-/* Pinning would take the page faults on one thread. */
+/* Faults the pages in on all the threads, where pinning would do so on one. */
 void gw_touch_pages(void *block, int64_t bytes) {
     span whole_block = {block, bytes};
     gw_parallel_for(GW_CEIL_DIV(bytes, HUGE_PAGE), GW_MAX_THREADS, touch_huge_page, &whole_block);

@@ -48,7 +48,7 @@ static int64_t nanoseconds(void) {
     return now.tv_sec * 1000000000LL + now.tv_nsec;
 }
 
-/* Once asleep, it needs `wake`. It may return early. */
+/* Spins for a while, then sleeps until `wake`. It may return before the word has changed. */
 static void wait_for_change(atomic_int *word, int seen) {
     for (int64_t start = nanoseconds(); *word == seen;) {
         if (nanoseconds() - start > POLL_NANOSECONDS) {

@@ -10,7 +10,7 @@ enum { GW_MAX_THREADS = 1024 };
 typedef void gw_task(void *context, int64_t task);
 
 void gw_set_threads(int count);
-/* Whether the calling thread's jobs get no helpers. */
+/* While `alone`, the calling thread runs its jobs without the pool's threads. */
 void gw_work_alone(bool alone);
 
 /* Returns when every task has run. The caller works too; jobs from several callers take turns. */

@@ -1,5 +1,6 @@
-/* How far a diffraction integrand turns from one source sample to the next, block by block, as
- * seen from one point. _screens/aliasing.py draws the conclusions. */
+/* The aliasing check: the phase step of a diffraction integrand from one source sample to the next,
+ * as seen from one point. It is summed over a few probe samples in each block of the source.
+ * _screens/aliasing.py draws the conclusions. */
 #ifndef GW_ALIASING_H
 #define GW_ALIASING_H
 
@@ -9,12 +10,13 @@ GW_SHARED int64_t gw_checked_blocks(const gw_aliasing_check *check) {
     return check->frames * check->axis[0].blocks * check->axis[1].blocks;
 }
 
-/* Where a block's pairs begin. */
+/* The first sample of a block. */
 GW_INLINE int64_t gw_block_start(const gw_checked_axis *axis, int64_t block) {
     return block * (axis->count - 1) / axis->blocks;
 }
 
-/* Irrational steps spread the probes evenly, and keep in step with no grating. */
+/* Callers step by irrational numbers (the R2 low-discrepancy sequence), which spreads the probes
+ * evenly and cannot keep in step with a grating. */
 GW_INLINE int64_t gw_probe_place(const gw_checked_axis *axis, int64_t block, double steps) {
     int64_t start = gw_block_start(axis, block), length = gw_block_start(axis, block + 1) - start;
     return start + (int64_t)((steps - floor(steps)) * (double)length);
@@ -36,7 +38,7 @@ GW_INLINE int64_t gw_sample_at(const gw_aliasing_check *check, int64_t row, int6
     return (y->order ? y->order[row] : row) * x->count + (x->order ? x->order[column] : column);
 }
 
-/* The pairs that start at one sample, along y and along x. */
+/* Adds the steps from one sample to its neighbours along y and along x. */
 GW_INLINE void gw_probe(gw_phase_steps sums[2], const gw_aliasing_check *check,
                         const gw_complex *field, const int64_t place[2]) {
     int64_t at = gw_sample_at(check, place[0], place[1]);

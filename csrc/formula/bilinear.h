@@ -63,7 +63,7 @@ GW_INLINE gw_complex gw_bilinear(const gw_grid *grid, const char *values, gw_dty
     return gw_across_rows(at, dtype, grid->x.stride, x.fraction, grid->y.stride, y.fraction);
 }
 
-/* `types` are the four operands'. */
+/* `types` are those of the loop's four operands: out, values, x and y. */
 GW_INLINE void gw_interpolate(const gw_grid *grid, gw_element element, const gw_dtype *types) {
     gw_place x = gw_read_place(&grid->x, element.at[2], types[2]);
     gw_place y = gw_read_place(&grid->y, element.at[3], types[3]);

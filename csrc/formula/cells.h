@@ -25,6 +25,7 @@ GW_INLINE void gw_atomic_max(uint64_t *record, uint64_t value) {
 #endif
 }
 
+/* Reports an invalid particle. The earliest in the bunch wins. */
 GW_INLINE void gw_refuse(const gw_slab *slab, int64_t particle) {
     gw_atomic_max(&slab->findings->fault, (uint64_t)(slab->remaining - particle));
 }
@@ -34,14 +35,14 @@ GW_INLINE double gw_in_cells(const gw_ruler *ruler, double x) {
     return (x - ruler->origin) / ruler->spacing + ruler->shift;
 }
 
-/* False for NaN too. */
+/* Whether its floor fits an int64; false for NaN. */
 GW_INLINE bool gw_has_index(double cells) {
     return cells >= -0x1p63 && cells < 0x1p63;
 }
 
-/* The offset is 1 just below zero, where it rounds up. */
+/* The floor and the fractional part. The latter rounds up to 1 just below zero. */
 GW_INLINE gw_cell gw_split_cells(double cells) {
-    double index = floor(cells) + 0.0; /* never -0, as an integer is not */
+    double index = floor(cells) + 0.0; /* + 0.0 turns -0 into 0, as an integer would */
     gw_cell cell = {index, cells - index};
     return cell;
 }

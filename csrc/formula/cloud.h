@@ -1,19 +1,20 @@
 /* Cloud in cell: along each axis a particle lies between a lower node and the next, and belongs to
- * them in the shares 1 - fraction and fraction.
+ * them with the weights 1 - fraction and fraction.
  *
- * The node after the last is the first. On an open axis a particle past the outer nodes is moved
- * onto them, which keeps its overhang in the edge cell and gives that wrapped node no share. */
+ * The node after the last is the first. On an open (not periodic) axis a particle past the outer
+ * nodes is moved onto them, which keeps its overhang in the edge cell and gives that wrapped node
+ * no weight. */
 #ifndef GW_CLOUD_H
 #define GW_CLOUD_H
 
 #include "bilinear.h"
 #include "cells.h"
 
-/* Without branches, so that it vectorises; `periodic` repeats the axis's as a constant.
- * Beyond an open axis the index is NaN, and beyond a periodic one it may be off the axis. */
+/* Without branches, so that it vectorises; `periodic` is axis->periodic as a constant. Beyond an
+ * open axis the index is NaN, and beyond a periodic one it may be out of range. */
 GW_INLINE gw_cell gw_cell_on_axis(const gw_mesh_axis *axis, bool periodic, double x) {
     double cells = gw_in_cells(&axis->ruler, x), last = (double)(axis->count - 1);
-    if (periodic) { /* offsets stay, but one that would round up to 1 becomes the next node's 0 */
+    if (periodic) { /* + 1 - 1 makes an offset that would round up to 1 the next node's 0 */
         bool just_below = (cells < 0) & (cells > -1);
         cells = just_below ? cells + 1 - 1 : cells;
     } else {
@@ -27,7 +28,8 @@ GW_INLINE gw_cell gw_cell_on_axis(const gw_mesh_axis *axis, bool periodic, doubl
     return cell;
 }
 
-/* False, with `place` untouched, if x has none. Otherwise its node is on the axis. */
+/* Returns false, with `place` untouched, if x is outside or invalid. Otherwise the node is in
+ * range. */
 GW_INLINE bool gw_place_on_axis(const gw_mesh_axis *axis, double x, gw_place *place) {
     gw_cell cell = gw_cell_on_axis(axis, axis->periodic, x);
     if (!gw_has_index(cell.index))
@@ -41,7 +43,8 @@ GW_INLINE bool gw_place_on_axis(const gw_mesh_axis *axis, double x, gw_place *pl
     return true;
 }
 
-/* False if the particle is dropped or refused. `dims` repeats the slab's as a constant. */
+/* Returns false if the particle is dropped, or reported as invalid. `dims` is slab->dims as a
+ * constant. */
 GW_INLINE bool gw_place_cloud(const gw_mesh *mesh, const gw_slab *slab, int dims, int64_t particle,
                               gw_place *places) {
     double x[GW_SPACE];
@@ -64,7 +67,7 @@ GW_INLINE bool gw_place_cloud(const gw_mesh *mesh, const gw_slab *slab, int dims
     return false;
 }
 
-/* `reach` is the bytes from the lower node to the upper along each axis. */
+/* Interpolates linearly along each axis. `reach` is the bytes from the lower node to the upper. */
 GW_INLINE gw_complex gw_in_cloud(const char *at, gw_dtype dtype, int dims, const int64_t *reach,
                                  const gw_place *places) {
     int x = dims - 1, y = GW_MAX(dims - 2, 0);
@@ -78,7 +81,7 @@ GW_INLINE gw_complex gw_in_cloud(const char *at, gw_dtype dtype, int dims, const
     return gw_mix(near, far, places[0].fraction);
 }
 
-/* Every component at one particle. */
+/* Interpolates every component of the field at one particle. */
 GW_INLINE void gw_gather_at(const gw_gather *job, int dims, gw_dtype dtype, int64_t particle,
                             bool inside, const gw_place *places) {
     const char *at = job->field;

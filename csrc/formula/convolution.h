@@ -1,9 +1,10 @@
 /* Direct convolution: out[i] = Σ_j kernel[j] data[start + i - j], along every axis at once.
  *
  * The last two axes are rows and columns, and are cut into tiles of outputs. For each block of
- * taps, a back end stages the taps, reversed, and the data that they reach, with zeros beyond its
- * edges. The sums are then a correlation of the two, with no edge to test for. Only a block
- * with a tap that is not finite must skip those zeros, which it would turn into NaN. */
+ * taps, a back end stages (copies to fast memory) the taps, reversed, and the data that they reach,
+ * with zeros beyond its edges. The sums are then a correlation of the two, with no edge to test
+ * for. Only a block with a tap that is not finite must skip those zeros, which it would turn into
+ * NaN. */
 #ifndef GW_CONVOLUTION_H
 #define GW_CONVOLUTION_H
 
@@ -15,7 +16,7 @@ typedef struct {
     int64_t first, count;
 } gw_span;
 
-/* The taps that meet data on their way to some of these outputs; there is always one. */
+/* The taps that contribute to any of these outputs; there is always at least one. */
 GW_INLINE gw_span gw_useful_taps(const gw_convolved_axis *axis, gw_span outputs) {
     int64_t lag = axis->start + outputs.first;
     int64_t first = GW_MAX(lag - (axis->data - 1), 0);
@@ -23,10 +24,10 @@ GW_INLINE gw_span gw_useful_taps(const gw_convolved_axis *axis, gw_span outputs)
     return taps;
 }
 
-/* A number that is taken apart digit by digit, each in a base of its own. */
+/* A mixed-radix number, such as a tile's, that is taken apart into its indices, lowest first. */
 typedef struct {
     int64_t rest;
-    bool is_largest; /* of the digits taken so far */
+    bool is_largest; /* whether every digit taken so far was the largest possible */
 } gw_digits;
 
 GW_INLINE gw_digits gw_digits_of(int64_t number) {
@@ -42,7 +43,7 @@ GW_INLINE int64_t gw_take_digit(gw_digits *digits, int64_t base) {
     return digit;
 }
 
-/* The digit picks one of the pieces that a span is cut into. */
+/* Cuts the span into pieces of that length, and takes a digit to pick one. */
 GW_INLINE gw_span gw_take_piece(gw_digits *digits, gw_span whole, int piece) {
     if (whole.count <= piece)
         return whole;
@@ -68,7 +69,7 @@ GW_INLINE gw_tile gw_tile_at(const gw_convolution *job, int64_t number) {
     return tile;
 }
 
-/* The address of its first output. */
+/* The address of the tile's first output. */
 GW_INLINE char *gw_tile_corner(const gw_convolution *job, gw_tile tile) {
     const gw_convolved_axis *y = &job->axis[job->axes - 2], *x = y + 1;
     char *out = job->out + tile.rows.first * y->out_stride + tile.columns.first * x->out_stride;
@@ -81,9 +82,9 @@ GW_INLINE char *gw_tile_corner(const gw_convolution *job, gw_tile tile) {
 /* ---- Blocks of taps ---- */
 
 typedef struct {
-    const char *data, *kernel; /* their planes */
+    const char *data, *kernel; /* the two planes that the block pairs up */
     gw_span rows, columns;     /* of the kernel */
-    bool is_last;              /* of its tile's */
+    bool is_last;              /* of the blocks that its tile needs */
 } gw_tap_block;
 
 GW_INLINE gw_tap_block gw_tap_block_at(const gw_convolution *job, gw_tile tile, int64_t number) {
@@ -137,15 +138,15 @@ GW_INLINE double gw_reversed_tap(const gw_convolution *job, gw_tap_block block, 
 
 /* ---- Sums ---- */
 
-/* The sums that stay in registers. */
+/* A run is the neighbouring sums that stay in registers. */
 #ifdef __CUDACC__
 enum { GW_RUN_LENGTH = 15 };
 #else
 enum { GW_RUN_LENGTH = 8 };
 #endif
 
-/* sums[r] += Σ_j taps[j] data[r + j], in steps. The data slides through registers, so each tap
- * costs two loads and serves a whole run of sums. */
+/* sums[r] += Σ_j taps[j tap_step] data[(r + j) step]. The data slides through registers, so each
+ * tap costs two loads and serves a whole run of sums. */
 GW_INLINE void gw_slide(gw_real *sums, const double *data, int64_t step, const double *taps,
                         int64_t tap_step, int count) {
     gw_real window[GW_RUN_LENGTH + GW_SLIDE - 1];

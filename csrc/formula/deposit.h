@@ -1,11 +1,13 @@
-/* A deposit in fixed point. Integers add up to the same total in any order.
+/* A cloud-in-cell deposit in fixed point, since integers give the same total in any order.
  *
- * A node's share of a weight is rounded to two signed words, high and low, of about `bits` bits
+ * A node's part of a weight is rounded to two signed words, high and low, of about `bits` bits
  * each. The rest of each word is headroom, so the two are summed apart, with no carry, until the
- * bins are drained into 128-bit totals. particles/_bins.py chooses the bits and the layout.
+ * bins (the array of words) are drained into 128-bit totals. particles/_bins.py chooses the bits
+ * and the layout.
  *
- * A particle adds to 2 << dims slots: slot = 2 corner + word, and the corner's lowest bit stands
- * for the last axis. Lanes hold neighbouring slots, and each four of those are adjacent in memory.
+ * A particle adds to 2 << dims words of its cell, numbered slot = 2 corner + word, where the
+ * corner's lowest bit stands for the last axis. SIMD lanes hold neighbouring slots, and each four
+ * of those are adjacent in memory.
  *
  * Along an axis whose reach equals its step, neighbouring cells share a node's words, and there is
  * one node to spare at the end. Along the others each cell has words for both of its nodes. */
@@ -21,7 +23,7 @@ enum { GW_ADJACENT_SLOTS = 4 };
 
 typedef struct {
     int64_t cell;  /* its first word */
-    double weight; /* over 2^exponent */
+    double weight; /* divided by 2^exponent */
     double fraction[GW_SPACE];
 } gw_cloud;
 
@@ -34,7 +36,7 @@ GW_SHARED gw_deposit_scales gw_scales_of(const gw_bins *bins) {
     return scales;
 }
 
-/* Of a particle that is kept. */
+/* Also raises *heaviest to |weight|, so call it only for a particle that is not dropped. */
 GW_INLINE double gw_scaled_weight(const gw_deposit *job, gw_deposit_scales scales, int64_t particle,
                                   double *heaviest) {
     double weight =
@@ -44,13 +46,13 @@ GW_INLINE double gw_scaled_weight(const gw_deposit *job, gw_deposit_scales scale
 }
 
 GW_INLINE void gw_record_heaviest(const gw_deposit *job, double heaviest) {
-    uint64_t bits; /* which rise with a positive double */
+    uint64_t bits; /* these sort as the doubles do, if those are positive */
     memcpy(&bits, &heaviest, sizeof bits);
     if (job->mesh.drops)
         gw_atomic_max(&job->slab.findings->heaviest, bits);
 }
 
-/* From the cell's first word. */
+/* A slot's distance, in words, from its cell's first word. */
 GW_INLINE int64_t gw_slot_offset(const gw_bins *bins, int dims, int slot) {
     int64_t offset = slot & 1;
     GW_UNROLL
@@ -59,9 +61,10 @@ GW_INLINE int64_t gw_slot_offset(const gw_bins *bins, int dims, int slot) {
     return offset;
 }
 
-/* Lanes choose by arithmetic on bits that are 0 or 1: 1 - fraction or fraction, and the high word
- * or the rest. Every product that feeds a sum is exact, so fusing the two changes nothing, and
- * every device and instruction set gives the same words. */
+/* What a particle adds to a slot. In place of branches, arithmetic on bits that are 0 or 1 picks 1
+ * - fraction or fraction, and the high word or the low. Every product that feeds a sum is exact, so
+ * a fused multiply-add changes nothing, and every device and instruction set gives the same
+ * words. */
 GW_INLINE gw_bits gw_slot_word(const gw_cloud *cloud, gw_deposit_scales scales, int dims,
                                int slot) {
     gw_real zero = {0}, share = cloud->weight - zero;

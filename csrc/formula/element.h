@@ -4,7 +4,7 @@
 
 #include "gridwave.h"
 
-/* As a constant, a type folds the switches in loading and storing. */
+/* Passing one of these constants lets the compiler remove the switches in gw_load and gw_store. */
 #define GW_REAL (gw_double_type(false))
 #define GW_COMPLEX (gw_double_type(true))
 

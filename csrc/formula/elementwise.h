@@ -43,8 +43,9 @@ GW_INLINE void gw_multiply(gw_element element) {
 
 enum { GW_MOST_NEIGHBOURS = 32 };
 
-/* Always in the same order, so that the bits do not depend on who computed the parts. It takes
- * `neighbours` elements together, which lie `step` bytes apart in each operand. */
+/* Adds `count` partial sums, always in the same order, so that the result does not depend on which
+ * threads made them. It does `neighbours` elements together, which lie `step` bytes apart in each
+ * operand. */
 GW_INLINE void gw_add_parts(gw_element first, const int64_t step[2], int neighbours, gw_dtype dtype,
                             int64_t count, int64_t stride) {
     gw_complex totals[GW_MOST_NEIGHBOURS] = {{0, 0}};

@@ -1,11 +1,11 @@
-/* The steps between the short transforms of a split real FFT, forward and inverse.
+/* The four-step FFT of a real signal: the steps between its short transforms, in both directions.
  *
  * The signal is an m x n matrix read row by row, so sample n i + col meets bin k1 + m k2 in
  *
  *     exp(-2πi i k1 / m)  exp(-2πi k1 col / mn)  exp(-2πi col k2 / n):
  *
  * a transform down each column, a twiddle, and a transform along each row. The columns are real,
- * so two neighbours share one complex transform, and rows past m/2 only mirror the others. */
+ * so two neighbours go into one complex transform, and rows past m/2 only mirror the others. */
 #ifndef GW_FLAT_H
 #define GW_FLAT_H
 
@@ -13,7 +13,7 @@
 
 #include "gridwave.h"
 
-/* Both back ends walk a step in tiles, since the bins lie across the rows. */
+/* Both back ends walk a step in tiles, since consecutive bins lie in different rows. */
 enum { GW_TILE_ROWS = 32, GW_TILE_PLACES = 8 };
 
 GW_INLINE gw_complex gw_conjugate(gw_complex value) {

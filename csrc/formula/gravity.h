@@ -8,7 +8,7 @@ typedef struct {
     gw_real x, y, z;
 } gw_vector;
 
-/* A body's own term is made zero, not 0/0, by this in place of softening². */
+/* Replaces softening² in a body's force on itself, which makes that zero and not 0/0. */
 #define GW_SELF_SOFTENING 1.0
 
 /* mass / square^1.5; not finite if `square` is zero, or so small that digits would be lost. */

@@ -13,7 +13,7 @@
 #ifdef __CUDACC__
 
 #define GW_HAS_ESTIMATES 1
-#define GW_CONSTANT static __constant__ /* literals would be rebuilt in every pass */
+#define GW_CONSTANT static __constant__ /* literals would be reloaded in every iteration */
 typedef double gw_real;
 typedef uint64_t gw_bits;
 
@@ -21,7 +21,7 @@ GW_INLINE gw_bits gw_bits_of(gw_real x) {
     return __double_as_longlong(x);
 }
 
-/* 0 or 1: that bit of each lane's number, if the first lane has the number `first`. */
+/* For lanes numbered from `first`: that bit of each lane's number, as 0.0 or 1.0. */
 GW_INLINE gw_real gw_lane_bit(int first, int bit) {
     return first >> bit & 1;
 }
@@ -47,7 +47,8 @@ GW_INLINE gw_real gw_reciprocal_estimate(gw_real x) {
     return x;
 }
 
-/* Lowers the exponent in the integer unit, which is idle while the float64 unit is the limit. */
+/* x / 2 by lowering the exponent in the integer unit, which is idle while the float64 unit is the
+ * limit. */
 GW_INLINE gw_real gw_half_of_estimate(gw_real x) {
     return __hiloint2double(__double2hiint(x) - (1 << 20), 0);
 }
@@ -130,7 +131,8 @@ GW_INLINE gw_real gw_reciprocal(gw_real x) {
     return 1 / x;
 }
 
-/* `together` lets two numbers share a division where that is quicker; a NaN then spoils both. */
+/* Inverts both. `together` does so with one division where that is quicker, but a NaN in either
+ * then spoils both. */
 GW_INLINE void gw_reciprocals(gw_real *a, gw_real *b, bool together) {
     if (together && GW_LANES == 8) {
         gw_real of_both = 1 / (*a * *b), first = *a;
@@ -152,7 +154,7 @@ typedef struct {
     gw_real re, im;
 } gw_phasor;
 
-/* Highest power first. */
+/* Horner's rule, with the highest power's coefficient first. */
 GW_INLINE gw_real gw_polynomial(gw_real x, const double *coefficients, int terms) {
     gw_real value = coefficients[0] * x + coefficients[1];
     GW_UNROLL

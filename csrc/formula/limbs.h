@@ -15,8 +15,8 @@ GW_INLINE void gw_split_limb(gw_element element, gw_dtype dtype, int shift, int 
     *(double *)element.at[0] = (double)(negative ? -limb : limb);
 }
 
-/* A step of Horner's rule: total = earlier 2^shift + the limb, rounded. Where that leaves int64,
- * the limb is overwritten with NaN. */
+/* A step of Horner's rule: total = earlier 2^shift + the limb, rounded. If that overflows int64,
+ * the limb is overwritten with NaN, which the caller looks for. */
 GW_INLINE void gw_join_limb(gw_element element, int shift) {
     double *limb = (double *)element.at[1];
     __int128 total = (int64_t)(*limb + (fabs(*limb) < 0x1p52 ? copysign(0.5, *limb) : 0));

@@ -1,4 +1,5 @@
-/* What a path does at its source. Lengths are in the user's unit. */
+/* The factors that an extra optical path, such as a lens's, puts on a source. Lengths are in the
+ * user's unit. */
 #ifndef GW_PATH_H
 #define GW_PATH_H
 

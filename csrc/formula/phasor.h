@@ -1,7 +1,8 @@
-/* amplitude * exp(i phase): a whole number of steps round the circle, then a short polynomial.
+/* amplitude * exp(i phase), by table and polynomial. The phase is reduced by a whole number of
+ * equal steps round the circle, which are looked up, and a short polynomial does the rest.
  *
- * The more steps a target can look up quickly, the shorter its polynomials: 256 from shared memory
- * on the GPU, 16 from registers with AVX-512, and otherwise 2, which only change the sign.
+ * The more steps a processor can look up quickly, the shorter its polynomials: 256 from shared
+ * memory on the GPU, 16 from registers with AVX-512, and otherwise 2, which only change the sign.
  * tools/fit_polynomials.py makes the coefficients, which are good to 8e-15 or better. */
 #ifndef GW_PHASOR_H
 #define GW_PHASOR_H
@@ -15,8 +16,8 @@ GW_INLINE gw_phasor gw_rotate(gw_phasor value, gw_real cosine, gw_real sine) {
 
 #ifdef __CUDACC__
 
-/* Each step is stored once for each of the 8 threads that read shared memory together, so that
- * they never meet in a bank. */
+/* Each step is stored once for each of the 8 threads that read shared memory together, which avoids
+ * bank conflicts. */
 enum { GW_STEPS = 256, GW_STEP_COPIES = 8 };
 static __shared__ double2 gw_step_table[GW_STEPS][GW_STEP_COPIES];
 

@@ -1,16 +1,17 @@
 /* Spherical waves: exp(ikd)/d, with d = r + path and r the distance from source to target, and
  * their derivative, which is the Rayleigh-Sommerfeld kernel.
  *
- * Lengths here are radians: multiplied by k. A phase of 1e6 rad keeps only ten decimals in a
- * double, so r is never formed. The kernel works with the excess r - reference, where the reference
- * is a whole number of wavelengths close to the distance between the two sets, and has no phase.
+ * Lengths here are multiplied by k, and so are in radians. A phase of 1e6 rad keeps only ten
+ * decimals in a double, so r is never formed. The kernel works with the excess r - reference. The
+ * reference is close to the distance between the sources s and the targets t, and is a whole number
+ * of wavelengths, so that it adds no phase. There are three regimes:
  *
  * GW_FAR: each set is placed about its own centre, and with D between the centres
  *     r² - reference² = t.(t + 2D) + (D² - reference²) + s.(s - 2D) - 2 t.s
  * costs four operations a pair.
  * GW_PARAXIAL: the same, but so small beside reference² that a short polynomial gives the root.
- * GW_NEAR: that sum would cancel badly, so the sets share one origin, in the user's units, subtract
- * coordinates, and take a reference of zero. */
+ * GW_NEAR: that sum would cancel badly, so both sets keep one origin and the user's units. Their
+ * coordinates are subtracted, and the reference is zero. */
 #ifndef GW_SPHERICAL_H
 #define GW_SPHERICAL_H
 
@@ -51,7 +52,7 @@ GW_INLINE gw_point gw_place_point(const gw_loop *loop, gw_element element,
     return point;
 }
 
-/* A source's field with its delay, and with the k that makes 1/(kd) into 1/d. */
+/* A source's field times its gain: the path's phase, and the k that makes 1/(kd) into 1/d. */
 GW_INLINE gw_complex gw_weight(gw_complex field, gw_complex gain) {
     gw_complex weight = {field.re * gain.re - field.im * gain.im,
                          field.re * gain.im + field.im * gain.re};
@@ -86,14 +87,15 @@ GW_INLINE gw_real gw_root_excess(gw_real square_excess, double reference) {
 #endif
 }
 
-/* `regime` repeats the metric's as a constant, so that each gets its own loop. */
+/* r - reference. `regime` is metric->regime as a constant, so that each compiles to its own
+ * loop. */
 GW_INLINE gw_real gw_excess(const gw_pair_metric *metric, gw_regime regime, gw_real square_excess) {
     if (regime == GW_PARAXIAL) /* the series is that of 1 / (r + reference) */
         return square_excess * gw_polynomial(square_excess, metric->series, GW_SERIES_TERMS);
     return gw_root_excess(square_excess, metric->reference);
 }
 
-/* kd, or NaN where the path cancels r. Only near sums are given a path that could. */
+/* kd, or NaN where a negative path cancels r. Only GW_NEAR sums are given a path that could. */
 GW_INLINE gw_real gw_distance(const gw_pair_metric *metric, gw_kernel kernel, gw_regime regime,
                               gw_real excess, const gw_target *target, const gw_point *source) {
     gw_real distance =
@@ -103,8 +105,8 @@ GW_INLINE gw_real gw_distance(const gw_pair_metric *metric, gw_kernel kernel, gw
                              : distance;
 }
 
-/* Given 1/(kd). Of the Rayleigh-Sommerfeld kernel this is only the part that depends on r,
- * (1/(kr) - i) exp(ikr) / (kr)². The rest is a weight at the source and one at the target. */
+/* The kernel, from reciprocal = 1/(kd). For Rayleigh-Sommerfeld this is only the part that depends
+ * on r, (1/(kr) - i) exp(ikr) / (kr)². The rest is a weight at the source and one at the target. */
 GW_INLINE gw_phasor gw_wave(gw_kernel kernel, gw_real reciprocal, gw_real excess) {
     if (kernel != GW_RAYLEIGH)
         return gw_polar(reciprocal, excess);

@@ -1,7 +1,7 @@
-/* Tables of the kernel, from which the fast screen sums are built. Lengths are radians.
+/* Tables of the screen kernel, from which the fast sums are built. Lengths are multiplied by k.
  *
- * Where r² is a share from the x axes plus a share from the y axes, a table needs only a line of
- * numbers for its rows and one for its columns:
+ * Where r² is a constant plus a y part v and an x part u, a table needs only a line of numbers for
+ * its rows and one for its columns:
  *     r² - reference² = (column.position - row.position)² + row.square + column.square
  * Each term is the kernel's wave times a Chebyshev series in that square excess. */
 #ifndef GW_WAVE_TABLE_H
@@ -9,7 +9,7 @@
 
 #include "spherical.h"
 
-enum { GW_TERMS_AT_ONCE = 4 }; /* which share the recurrence of the series */
+enum { GW_TERMS_AT_ONCE = 4 }; /* terms summed in one run of the Chebyshev recurrence */
 
 typedef struct {
     gw_phasor wave;
@@ -32,7 +32,7 @@ GW_INLINE gw_table_entry gw_make_entry(const gw_wave_shape *shape, gw_line_point
     return entry;
 }
 
-/* Those from `first` on. Past the last term, the last is repeated. */
+/* Makes GW_TERMS_AT_ONCE terms, from `first` on. Past the last term, the last is repeated. */
 GW_INLINE void gw_make_terms(gw_phasor terms[GW_TERMS_AT_ONCE], const gw_wave_table *table,
                              gw_table_entry entry, int first) {
     gw_real zero = {0}, twice = 2 * entry.argument;

@@ -16,7 +16,7 @@ typedef struct {
     bool inside[BATCH];
 } cloud_batch;
 
-/* Leaves a NaN node wherever the particle is not plainly on the axis. */
+/* The fast path. It leaves a NaN node for a particle that is outside or must be wrapped round. */
 GW_INLINE void place_along(cloud_batch *batch, const gw_mesh_axis *axis, bool periodic,
                            const gw_slab *slab, int a, int64_t first) {
     for (int i = 0; i < batch->count; i++) {
@@ -57,7 +57,8 @@ GW_INLINE void prefetch_next_batch(const gw_slab *slab, int64_t particle) {
     __builtin_prefetch(gw_offset(slab->data, (particle + BATCH) * slab->stride));
 }
 
-/* Each particle's nodes times the steps, summed; then zeros for the look ahead. */
+/* Each particle's offset in an array with these steps; then AHEAD zeros, for prefetching to
+ * read. */
 GW_INLINE void find_starts(int64_t *starts, const cloud_batch *batch, int dims,
                            const double *steps) {
     for (int i = 0; i < batch->count; i++) {

@@ -46,7 +46,8 @@ static bool stage_taps(staging *staged, const gw_convolution *job, gw_tap_block 
     return finite;
 }
 
-/* As far as whole runs reach, so that no lane works on leftovers, which might be slow denormals. */
+/* Copies data as far as whole runs reach, so that no lane works on stale values, which might be
+ * slow denormals. */
 static void stage_data(staging *staged, const gw_convolution *job, gw_tile tile, gw_tap_block block,
                        int run_rows, int run_columns) {
     const gw_convolved_axis *y = &job->axis[job->axes - 2], *x = y + 1;
@@ -70,8 +71,8 @@ static void stage_data(staging *staged, const gw_convolution *job, gw_tile tile,
     }
 }
 
-/* It also asks for the lines that the next copies will touch, so that they arrive during the
- * arithmetic. The guess suits rows that are contiguous, and does no harm to others. */
+/* Adds a run to the tile's sums. It also prefetches what the next copies will touch, so that it
+ * arrives during the arithmetic. The guess suits contiguous rows, and does no harm to others. */
 GW_INLINE void add_run(staging *staged, int64_t row, int64_t column, bool down,
                        const gw_real *sums) {
     GW_UNROLL
@@ -124,6 +125,7 @@ static void add_existing(staging *staged, double *restrict sums, const double *r
     }
 }
 
+/* For taps that are not finite, which would turn the zeros beyond the data's edges into NaN. */
 static void skip_zeros(staging *staged) {
     for (int row = 0; row < staged->rows; row++)
         for (int j = 0; j < staged->tap_rows; j++)
@@ -133,7 +135,7 @@ static void skip_zeros(staging *staged) {
                              staged->taps + (ptrdiff_t)j * staged->tap_columns);
 }
 
-/* Whichever way the slides are longer. */
+/* Sums over every block of taps, sliding down or along, whichever gives the longer slides. */
 static void sum_blocks(staging *staged, const gw_convolution *job, gw_tile tile) {
     const gw_tiling *tiling = &job->tiling;
     bool down = tiling->rows % GW_RUN_LENGTH == 0 &&

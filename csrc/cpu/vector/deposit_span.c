@@ -1,4 +1,4 @@
-/* Some particles into one copy of the bins. */
+/* Deposits a span of particles, by cloud in cell, into one copy of the fixed-point bins. */
 #include "cloud_batch.h"
 #include "cpu/instruction_sets.h"
 #include "formula/deposit.h"

@@ -1,3 +1,4 @@
+/* Interpolates a field at a span of particles, by cloud in cell. */
 #include "cloud_batch.h"
 #include "cpu/instruction_sets.h"
 

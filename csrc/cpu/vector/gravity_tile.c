@@ -1,4 +1,5 @@
-/* One tile of targets against one split of sources. Lanes hold neighbouring targets. */
+/* Gravity on one tile of targets from one split (a range) of the sources. SIMD lanes hold
+ * neighbouring targets. */
 #include "cpu/cpu.h"
 #include "cpu/instruction_sets.h"
 #include "formula/gravity.h"
@@ -8,7 +9,8 @@ enum {
     WIDTH = GROUP * GW_LANES,
 };
 
-/* `self` is the source that the first of the targets is. */
+/* `self` is the first target's index among the sources. `has_selves` says that the range of sources
+ * may include these targets. */
 GW_INLINE void add_gravity(gw_vector *totals, const gw_vector *targets, const gw_gravity_sum *sum,
                            int64_t begin, int64_t end, int64_t self, bool has_selves) {
     for (int64_t s = begin; s < end; s++) {

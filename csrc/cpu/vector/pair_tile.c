@@ -1,7 +1,9 @@
-/* One tile of targets against one split of sources. Lanes hold neighbouring targets.
+/* The waves on one tile of targets from one split (a range) of the sources. SIMD lanes hold
+ * neighbouring targets.
  *
- * A pair is a chain of over a hundred cycles, longer than a core can overlap with the next. So a
- * batch of sources goes through it in stages, each a short loop over buffers in the L1 cache. */
+ * A pair is a dependency chain of over a hundred cycles, longer than a core can overlap with the
+ * next. So a batch of sources goes through it in stages, each a short loop over buffers in the L1
+ * cache. */
 #include <string.h>
 
 #include "cpu/cpu.h"
@@ -66,7 +68,7 @@ GW_INLINE void make_waves(gw_phasor waves[BATCH][GROUP], const gw_pair_metric *s
             gw_real first = gw_distance(&metric, kernel, regime, excess[s][g], &targets[g], source);
             gw_real second =
                 gw_distance(&metric, kernel, regime, excess[s][g + 1], &targets[g + 1], source);
-            gw_reciprocals(&first, &second, regime != GW_NEAR); /* a NaN marks one near target */
+            gw_reciprocals(&first, &second, regime != GW_NEAR); /* keeps a NaN to its own target */
             waves[s][g] = gw_wave(kernel, first, excess[s][g]);
             waves[s][g + 1] = gw_wave(kernel, second, excess[s][g + 1]);
         }
