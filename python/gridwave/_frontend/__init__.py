@@ -1,1 +1,4 @@
-"""From users' objects to Views and back: argument checks, DeviceArray, calls, pickles and files."""
+"""Layer 3: from users' objects to Views and back.
+
+What all subjects need belongs here: argument checks, DeviceArray, Call, pickling and file writes.
+"""

@@ -25,7 +25,10 @@ class _Additions:
 
     @uninterrupted
     def run(self, targets: Sequence[View], add: Callable[[], object]) -> None:
-        """All of it or nothing, for Ctrl-C. The caller holds the devices that `add` uses."""
+        """Calls `add` once no other thread adds into `targets`. Ctrl-C waits until it is done.
+
+        The caller holds the devices that `add` uses.
+        """
         with self._ended:
             self._ended.wait_for(lambda: self._are_free(targets))
             self._running[threading.get_ident()] = targets

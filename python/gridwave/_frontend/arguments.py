@@ -30,7 +30,7 @@ def storable_dtype(dtype: DType, name: str) -> DType:
 
 
 def numeric_array(value: object, name: str) -> NDArray[Any]:
-    """On the host."""
+    """The value as a NumPy array of numbers, downloaded if it is on a GPU."""
     array = value if type(value) is np.ndarray else _converted(value, name)
     if array.dtype.kind not in "biufc":
         found = array.dtype if isinstance(value, np.ndarray) else type(value).__name__
@@ -59,7 +59,7 @@ def _converted(value: object, name: str) -> NDArray[Any]:
 
 
 def readable_dtype(array: NDArray[Any], name: str) -> DType | None:
-    """The type in which the kernels can read it, or None if they can read it in place."""
+    """The type to convert it to for the kernels, or None if they can read it in place."""
     if array.ndim > _core.MAX_DIMS:
         raise ValueError(f"{name} can have at most {_core.MAX_DIMS} axes, not {array.ndim}")
     if array.dtype.char in _HALF_AND_LONG_DOUBLE:
@@ -99,7 +99,7 @@ def finite_array(value: object, name: str) -> NDArray[np.float64]:
 
 def vector(value: object, name: str) -> NDArray[np.float64]:
     """A new, finite, one-dimensional array."""
-    if isinstance(value, (tuple, list)):  # such as (m, n), of a file's 1 x 1 arrays
+    if isinstance(value, (tuple, list)):  # its items may be 1 x 1 arrays from a MATLAB file
         value = [v.flat[0] if isinstance(v, np.ndarray) and v.size == 1 else v for v in value]
     array = finite_array(value, name)
     if not is_vector(array.shape):
@@ -108,7 +108,7 @@ def vector(value: object, name: str) -> NDArray[np.float64]:
 
 
 def grid_nodes(value: object, name: str) -> NDArray[np.float64]:
-    """Two or more, strictly rising or strictly falling."""
+    """A grid's coordinates along one axis: two or more, strictly rising or strictly falling."""
     nodes = vector(value, name)
     if len(nodes) < 2:
         raise ValueError(f"{name} must have at least two values, not {len(nodes)}")
@@ -125,7 +125,10 @@ def grid_nodes(value: object, name: str) -> NDArray[np.float64]:
 
 
 def ending_in(view: View, shape: Shape, name: str, whose: str, why_transposed: str = "") -> View:
-    """The view, which must have these axes last. A MATLAB row or column stands for a vector."""
+    """The view, whose last axes must be `shape`. A MATLAB row or column stands for a vector.
+
+    The error reads "{name} has shape ..., but {whose} {shape}".
+    """
     if view.shape[max(view.ndim - len(shape), 0) :] == shape:
         return view
     if same_vector(view.shape, shape):
@@ -148,7 +151,7 @@ def number(value: object, name: str) -> float:
 
 
 def whole_numbers(value: object, name: str) -> tuple[int, ...]:
-    """One or several. Whole floats count, because MATLAB files hold nothing else."""
+    """One integer or several. Whole floats count, since MATLAB stores its numbers as doubles."""
     if type(value) is int:
         return (value,)
     if isinstance(value, (tuple, list)) and set(map(type, value)) <= {int}:

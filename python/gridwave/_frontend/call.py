@@ -22,7 +22,10 @@ def _common_device(input_devices: list[PhysicalDevice]) -> PhysicalDevice:
 
 
 class Call:
-    """Locks every device that the arguments involve; their work has finished when it ends."""
+    """`with Call(device, *arrays) as call:` picks `call.device`, and locks every device involved.
+
+    Their work has finished when the block ends.
+    """
 
     def __init__(self, device: str | None, *arguments: object) -> None:
         input_devices = [*filter(None, map(device_of, arguments))]
@@ -35,7 +38,7 @@ class Call:
 
     @property
     def __enter__(self) -> Callable[[], Call]:
-        """The CPU has no lock for Ctrl-C to leave held, and guarding against that takes time."""
+        """Holds Ctrl-C back while it takes a GPU's lock. The CPU has none, and saves that time."""
         return self._itself if self._held is HOST else self._hold
 
     @property
@@ -51,7 +54,7 @@ class Call:
         return self
 
     def empty_result(self, shape: Shape, dtype: DType) -> View:
-        """Where `result` wants it, for work that fills it a part at a time."""
+        """An array that `result` need not copy, for work that fills it a part at a time."""
         return (self.device.empty if self._resident else self.device.host_empty)(shape, dtype)
 
     def result(self, view: View) -> Result:

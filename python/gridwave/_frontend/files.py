@@ -1,4 +1,4 @@
-"""Writing files whole or not at all, and knowing one that is not what its name says."""
+"""Atomic file writes, and recognising a file that is not what its name says."""
 
 from __future__ import annotations
 
@@ -33,7 +33,10 @@ def actual_format(path: Path) -> str | None:
 
 
 def _check_writable(path: Path, target: Path) -> None:
-    """Renaming would replace a device or a read-only file, and blame the draft for the rest."""
+    """Checks first, since a rename would replace a device file or a read-only one.
+
+    Other failures would come with the name of the temporary file, and not the user's.
+    """
     if not target.parent.is_dir():
         raise FileNotFoundError(errno.ENOENT, "the folder does not exist", str(path))
     if target.exists() and not target.is_file():
@@ -44,7 +47,7 @@ def _check_writable(path: Path, target: Path) -> None:
 
 @contextmanager
 def replacing(*paths: Path) -> Iterator[list[Path]]:
-    """Gives a draft beside each path. They take the paths' places only if the block succeeds."""
+    """Yields a temporary path beside each path, and renames them all if the block succeeds."""
     targets = [path.resolve() for path in paths]
     if len(set(targets)) < len(targets):
         raise ValueError(f"{paths[0]} is given twice")

@@ -1,4 +1,4 @@
-"""What np.asarray drops in silence: masks and units, from the items of lists too."""
+"""Catches the masks and units that np.asarray drops in silence, in the items of lists too."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ _PLAIN = {bool, int, float, complex, list, tuple, np.ndarray, *np.sctypeDict.val
 
 
 def _unit_of(value: object) -> str:
-    """As astropy, Pint and unyt keep it. A table's column of that name is none."""
+    """The unit of an astropy, Pint or unyt value, or "". A table's column "unit" is not one."""
     for attribute in ("unit", "units"):
         is_own = isinstance(value, np.ndarray) or hasattr(type(value), attribute)
         if is_own and (unit := getattr(value, attribute, None)) is not None:
@@ -33,14 +33,14 @@ def refuse_mask(value: Any, name: str) -> None:
 
 
 def with_its_mask(value: Any) -> NDArray[Any]:
-    """As an array. Some show a mask only then, and Dask's only if they are computed."""
+    """Converts to an array and keeps any mask. A masked Dask array has to be computed first."""
     is_lazily_masked = hasattr(type(getattr(value, "_meta", None)), "filled")
     array: NDArray[Any] = np.asanyarray(value.compute() if is_lazily_masked else value)
     return array
 
 
 def check_before_conversion(value: object, name: str) -> None:
-    """Refuses masked values, and warns of a unit. A level of lists at a time, for speed."""
+    """Refuses masked values, and warns of a unit. Nested lists go level by level, for speed."""
     items: list[Any] = [value]
     unit = ""
     for _ in range(_core.MAX_DIMS + 1):

@@ -17,7 +17,7 @@ _State = TypeVar("_State")
 
 
 class Immutable(ABC):
-    """Cannot be changed, and holds nothing on a device."""
+    """An object that cannot be changed and holds nothing on a device, so it unpickles at once."""
 
     @abstractmethod
     def __getstate__(self) -> dict[str, Any]: ...
@@ -38,7 +38,7 @@ class KeptPlan(ABC, Generic[_State]):
 
     @abstractmethod
     def _set_up(self, *positional: Any, **arguments: Any) -> _State:
-        """Checks the arguments too."""
+        """Checks the arguments, and builds the state on the device."""
 
     @abstractmethod
     def _describe(self, state: _State) -> str: ...
@@ -59,8 +59,9 @@ class KeptPlan(ABC, Generic[_State]):
 
 
 def _snapshot(value: object, name: str) -> object:
+    """A host copy of an argument, which the user's later changes cannot reach."""
     if value is None or isinstance(value, (str, int, float, Immutable)):
         return value
     if isinstance(value, (tuple, list)) and any(isinstance(v, np.ndarray) for v in value):
-        return [_snapshot(v, name) for v in value]  # a file's 1 x 1 arrays may mix with numbers
+        return [_snapshot(v, name) for v in value]  # MATLAB's 1 x 1 arrays may mix with numbers
     return np.array(numeric_array(value, name))

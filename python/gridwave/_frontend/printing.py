@@ -9,12 +9,12 @@ _INTERNAL = ("gridwave", "functools")  # the latter for cached_property
 
 
 def printable(text: str) -> str:
-    """With escapes for what a terminal would act on, such as ESC or a newline."""
+    """The text, with escapes for what a terminal would act on, such as ESC or a newline."""
     return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
 
 
 def warn(message: str | Warning) -> None:
-    """At the nearest caller outside gridwave."""
+    """Issues a warning that points at the nearest caller outside gridwave."""
     frame, level = inspect.currentframe(), 1
     while frame and frame.f_globals.get("__name__", "").partition(".")[0] in _INTERNAL:
         frame, level = frame.f_back, level + 1

@@ -13,12 +13,12 @@ import numpy as np
 
 from .._runtime.progress import UNSHOWN, Progress
 
-LONG_WORK = 1.0  # seconds
+LONG_WORK = 1.0  # seconds after which `progress=None` shows a bar
 
 
 @functools.cache
 def _bar_class() -> Any:
-    """tqdm would start a thread, and its lock would fix multiprocessing's start method."""
+    """tqdm without its monitor thread, or its lock, which fixes multiprocessing's start method."""
     from tqdm import tqdm
 
     bar_class: Any = type("Bar", (tqdm,), {"monitor_interval": 0})
@@ -31,7 +31,11 @@ def _is_interactive() -> bool:
 
 
 class ProgressBar:
-    """True always shows it. None shows it on long work in a terminal or notebook, and clears it."""
+    """A context manager that gives a call its `Progress`.
+
+    If `wanted` is True the bar always shows. If None it shows only on long work in a terminal or
+    notebook, and is cleared afterwards.
+    """
 
     def __init__(self, wanted: object, label: str) -> None:
         if wanted is not None and not isinstance(wanted, (bool, np.bool_)):

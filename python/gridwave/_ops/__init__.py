@@ -1,1 +1,4 @@
-"""Operations from Views to Views, on any device. They take no users' arguments."""
+"""Layer 2: numerical operations from Views to Views, on any device.
+
+Their inputs have been checked already: users' objects and arguments belong to the layers above.
+"""

@@ -1,4 +1,4 @@
-"""Elementwise work on views. Operands broadcast to the first, and share its device unless noted."""
+"""Elementwise work on views. Operands broadcast to the first, and are usually on its device."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from .._runtime.view import DType, Shape, View
 
 
 def copy(to: View, source: View) -> None:
-    """Casts, between any two devices. The views must not overlap."""
+    """Copies and casts, between any two devices. The views must not overlap."""
     if to.device is source.device:
         to.device.launch(_core.copy, (to, source))
     elif to.device is HOST:
@@ -46,7 +46,7 @@ def on_host(view: View) -> View:
 
 
 def as_numpy(view: View) -> NDArray[Any]:
-    """The same memory if that is the host's, else a copy."""
+    """A NumPy array of the same memory if the view is on the host, else of a copy."""
     return _core.as_ndarray(on_host(view))
 
 
@@ -73,9 +73,9 @@ def fill_zero(view: View) -> None:
 
 
 def pad(to: View, source: View) -> None:
-    """Crops, or adds zeros at the end of each axis. `source` may be a corner of `to` already.
+    """Copies `source` to the start of `to`, cropped or followed by zeros along each axis.
 
-    Only the elements that are kept cross the bus.
+    `source` may be in that place already. Only the elements that are kept are transferred.
     """
     kept, filled = source.corner(to.shape), to
     for axis, length in enumerate(kept.shape):
@@ -114,8 +114,8 @@ def multiply(out: View, a: View, b: View) -> None:
 
 
 def extrema(view: View) -> tuple[float, float]:
-    """Of the real parts; (-inf, inf) if one is NaN, and (0, 0) if there are none."""
-    # The answer is wanted now, so a Recorder is passed by, and its placeholders raise.
+    """The range of the real parts; (-inf, inf) if one is NaN, and (0, 0) if there are none."""
+    # The answer is needed now, so this cannot be recorded: on `physical`, placeholders raise.
     return cast("tuple[float, float]", view.device.physical.launch(_core.extrema, (view,)))
 
 

@@ -14,7 +14,7 @@ from .._runtime.structs import GridAxis
 from .._runtime.view import COMPLEX128, View, double_type
 from . import elementwise
 
-_ULPS_INSIDE = 8  # so far past an end, a query still counts as inside
+_ULPS_INSIDE = 8  # a query up to this many ulps past an end still counts as inside
 
 
 def _grid_axis(nodes: NDArray[np.float64], stride: int, *, clamp: bool) -> GridAxis:
@@ -28,7 +28,11 @@ def _grid_axis(nodes: NDArray[np.float64], stride: int, *, clamp: bool) -> GridA
 
 
 def _queries_or_places(queries: View, nodes: View, axis: GridAxis, uses: int) -> View:
-    """A query that is used more than once, as each of a grid's is, is looked up beforehand."""
+    """The queries, or their cells and fractions (gw_place) if each serves several outputs.
+
+    Queries that broadcast, as a grid's do, are then searched for only once. `uses` is the number of
+    outputs.
+    """
     device = nodes.device
     queries = elementwise.on_device(queries.unbroadcast(), device)
     if queries.size == uses:
@@ -46,7 +50,7 @@ def interpolated(
     fill: complex | float | None,
     device: Device,
 ) -> View:
-    """From checked arguments; a `fill` of None clamps."""
+    """values[..., y, x] at the (x, y) queries. Outside it gives `fill`, or clamps for None."""
     shape, batch = np.broadcast_shapes(*(view.shape for view in queries)), values.shape[:-2]
     dtype = COMPLEX128 if isinstance(fill, complex) else double_type(values.dtype)
     out = device.empty(batch + shape, dtype)

@@ -1,4 +1,4 @@
-"""Matrix products, in slabs."""
+"""Matrix products, cut into slabs between which Ctrl-C is answered."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ import math
 from .._runtime.progress import UNSHOWN, Progress
 from .._runtime.view import View, ceil_div, even_part
 
-_BLAS_TILE = 16  # of a slab's sides, which keeps the libraries' own tiles whole
+_BLAS_TILE = 16  # a slab's sides are multiples of this, which keeps the libraries' own tiles whole
 
 
 def matmul(out: View, left: View, right: View, progress: Progress = UNSHOWN) -> None:

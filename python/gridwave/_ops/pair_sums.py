@@ -1,4 +1,8 @@
-"""A sum over every pair, of waves or of pulls, cut into slabs of targets and splits of sources."""
+"""Schedules a direct sum over all source-target pairs, as of spherical waves or of gravity.
+
+The sources are cut into splits, whose partial sums are added at the end, and the targets into
+tiles. A task is one tile against one split. A slab is the tiles that go into one launch.
+"""
 
 from __future__ import annotations
 
@@ -11,11 +15,11 @@ from .._runtime.progress import Progress
 from .._runtime.view import View, ceil_div, even_part
 from . import elementwise
 
-_SHORTEST_SPLIT = 128  # below this, a task spends its time starting up
+_SHORTEST_SPLIT = 128  # sources; with fewer, a task spends its time starting up
 _LONGEST_SPLIT = 8192  # rounding in a coherent sum grows in step with its length
 
-# Launches a kernel. It takes sums[split, component, target] to fill, which sources and which
-# targets those are of, and the size of a split.
+# Launches the kernel. It takes sums[split, component, target] to fill, a slice of the sources, a
+# slice of the targets, and the number of sources in a split.
 SlabSum: TypeAlias = Callable[[View, slice, slice, int], object]
 _Sizes: TypeAlias = tuple[int, int]  # the targets in a slab, and the sources in a split
 
@@ -24,7 +28,8 @@ _Sizes: TypeAlias = tuple[int, int]  # the targets in a slab, and the sources in
 def choose_tiling(sources: int, targets: int, tile: int, wave: int, slab_pairs: int) -> _Sizes:
     """Splits the sources until a slab's tasks fill a whole number of waves.
 
-    The thread count plays no part, so the order of the additions never depends on it.
+    `tile` is the targets in a task, and `wave` the tasks that the device runs at once. The thread
+    count plays no part, so the order of the additions never depends on it.
     """
     tiles = even_part(ceil_div(targets, tile), max(slab_pairs // (sources * tile), 1))
     waves = ceil_div(tiles * ceil_div(sources, _LONGEST_SPLIT), wave)
@@ -47,7 +52,7 @@ def sum_pairs(
     splits, pairs = ceil_div(sources, split_size), device.pairs_per_slab * device.slabs_at_once
     if slab_size * sources <= device.pairs_per_slab:
         slab_size, splits_at_once = slab_size * device.slabs_at_once, splits
-    else:  # even one tile of targets is too much
+    else:  # even one tile against all the sources is more than a slab
         splits_at_once = even_part(splits, max(pairs // (slab_size * split_size), 1))
 
     for first, slab_progress in progress.over(range(0, targets, slab_size)):

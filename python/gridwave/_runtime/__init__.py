@@ -1,1 +1,4 @@
-"""Devices, their memory, and the primitives that every subject is composed from."""
+"""Layer 1: views, devices, memory pools, transfers, recorded launches, DLPack and cuFFT's plans.
+
+Nothing here knows a numerical method, or a user's arguments.
+"""

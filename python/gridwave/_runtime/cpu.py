@@ -38,7 +38,7 @@ class Cpu(PhysicalDevice):
 
     def set_threads(self, count: int) -> None:
         self.threads = self.processors = count
-        self.samples_per_slab = count << 17  # which stay in the caches
+        self.samples_per_slab = count << 17  # few enough to stay in the caches
         self.slabs_at_once = min(max(count // 2, 1), 8)
         self.products_per_slab = min(count, 4) << 31  # BLAS may have been given only one thread
         _core.set_threads(count)
@@ -49,10 +49,10 @@ class Cpu(PhysicalDevice):
         return new_view(fields)
 
     def __enter__(self) -> None:
-        """Calls share nothing but the pools, which have their own locks."""
+        """Takes no lock: the only state common to calls is the pool, which has its own."""
 
     def __exit__(self, *exception: object) -> None:
-        """Nothing is ever queued."""
+        """Does not wait: the CPU's kernels have finished when they return."""
 
     def upload(self, to: View, host: View) -> None:
         self.launch(_core.copy, (to, host))

@@ -1,4 +1,4 @@
-"""cuFFT's plans on one GPU."""
+"""A cache of cuFFT's plans on one GPU."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from .view import View
 
 _BYTE = np.dtype("u1")
 MOST_PLANS = 32
-MOST_SAMPLES = 2**25  # the lengths of the kept plans, in all: their tables can take 100 bytes each
+MOST_SAMPLES = 2**25  # the kept plans' lengths, summed; a plan can take 100 bytes for each sample
 
 
 class FftPlans:
@@ -21,11 +21,11 @@ class FftPlans:
 
     def __init__(self, device: PhysicalDevice) -> None:
         self._device = device
-        self._plans: dict[FftShape, tuple[int, int]] = {}  # oldest first
+        self._plans: dict[FftShape, tuple[int, int]] = {}  # (plan, work bytes), oldest first
 
     @uninterrupted
     def run(self, handle: Handle, operands: tuple[View, View], shape: FftShape) -> None:
-        """To be launched on (data, out)."""
+        """A kernel for `Device.launch`, whose operands are (data, out)."""
         # The plan leaves the cache while in use, so a shortage of memory cannot destroy it.
         plan, work_bytes = self._plans.pop(shape) if shape in self._plans else self._make(shape)
         try:

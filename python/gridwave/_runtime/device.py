@@ -28,14 +28,15 @@ class Device(Protocol):
     physical: PhysicalDevice  # itself, or a Recorder's GPU
     processors: int  # threads, or a GPU's multiprocessors
 
-    # A slab is the work between two chances for Ctrl-C.
-    pairs_per_slab: int  # this shapes the order of the additions, so it must not follow the threads
-    slabs_at_once: int  # of those, in one launch; this does follow the threads
+    # Long work is cut into slabs, and Ctrl-C is answered between them. These are their sizes.
+    pairs_per_slab: int  # source-target pairs; fixes the order of additions, whatever the threads
+    slabs_at_once: int  # slabs of pairs in one launch, which grows with the threads
     products_per_slab: int  # real multiply-adds in a matrix product
     samples_per_slab: int  # of a batch, which go through all the steps of a job together
 
     @abstractmethod
-    def empty(self, shape: Shape, dtype: DType, *, pitched: bool = False) -> View: ...
+    def empty(self, shape: Shape, dtype: DType, *, pitched: bool = False) -> View:
+        """A new array. `pitched` pads long rows, so that each starts on an aligned address."""
 
     @abstractmethod
     def launch(self, entry: Entry[*Constants], operands: Operands, *args: *Constants) -> object:
@@ -50,12 +51,14 @@ class Device(Protocol):
         """Copies to the host, broadcasting and casting, and waits until that is done."""
 
     def throttle(self, slabs: float) -> None:
-        """Comes before a launch of that much work. A GPU waits if its queue would exceed a slab."""
+        """Call before queuing that many slabs. A GPU first waits if over one would be queued."""
         return
 
     def replay(self, work: Work, views: tuple[View, ...], *constants: Hashable) -> None:
-        """Has the effect of work(*views, *constants), but a GPU records it and repeats that.
+        """Has the effect of work(*views, *constants), without planning it again on a GPU.
 
-        `work` fills the first view, which is on this device and overlaps none of the others.
+        A GPU records the launches once for each layout of the views, and repeats them; see
+        replay.py. `work` fills the first view, which is on this device and overlaps none of the
+        others.
         """
         work(*views, *constants)

@@ -1,8 +1,9 @@
 """Sharing memory with CuPy, PyTorch, JAX and any other library that speaks DLPack.
 
-Their streams are not ordered with gridwave's. An array that comes in makes gridwave's stream wait
-for its producer. One that went out is finished already, but others may then queue work on it at any
-time, on streams unknown; so its block is marked, and each later use waits for the whole device.
+Their CUDA streams are not ordered with gridwave's. On import, gridwave's stream is made to wait for
+the producer. On export gridwave's work has finished, but the consumer may queue work on the array
+at any later time, on unknown streams. So its block is marked as shared, and each later use by
+gridwave first waits for the whole device.
 """
 
 from __future__ import annotations
@@ -34,6 +35,7 @@ class Imported(NamedTuple):
 
 
 def device_code(device: PhysicalDevice) -> tuple[int, int]:
+    """DLPack's device type and index."""
     return HOST_CODE if device is HOST else (_CUDA, device.handle[1])
 
 
@@ -69,7 +71,10 @@ def imported(value: Any, device: PhysicalDevice, name: str) -> View:
 
 
 def _request_capsule(value: Any, stream: int) -> Imported:
-    """CuPy and PyTorch order their work before `stream` only on the GPU that is current."""
+    """Calls `value.__dlpack__`, so that `stream` waits for the producer's queued work.
+
+    CuPy and PyTorch arrange that wait only on the current GPU, so the array's is made current.
+    """
     cupy, torch, jax = map(sys.modules.get, ("cupy", "torch", "jax"))
     writable, on_its_gpu = not (jax and isinstance(value, jax.Array)), nullcontext()
     if torch and isinstance(value, torch.Tensor):
@@ -86,7 +91,7 @@ def _request_capsule(value: Any, stream: int) -> Imported:
 
 
 def wait_if_shared(view: View) -> View:
-    """One of gridwave's own views, once other libraries have finished with it."""
+    """Returns the view, after waiting for other libraries' work if its memory was exported."""
     if isinstance(view.owner, Block) and view.owner.shared:
         view.device.physical.wait_for_others()
     return view

@@ -1,4 +1,4 @@
-"""Keeps forks, and Python's exit, apart from library calls that would not survive them."""
+"""Delays forks, and Python's exit, until library calls that would not survive them have ended."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ _Result = TypeVar("_Result")
 
 
 class ForkGuard:
-    """Any number of threads may be inside `with gate:`. A fork or exit waits for them to leave."""
+    """Any number of threads may be inside `with guard:`. A fork or exit waits for them to leave."""
 
     def __init__(self) -> None:
         self._reset()
@@ -39,6 +39,7 @@ class ForkGuard:
         self._inside: set[int] = set()
 
     def _block(self) -> None:
+        """Keeps new threads out, and waits for the others to leave."""
         self._entry_lock.acquire()
         with self._exited:
             self._exited.wait_for(lambda: self._inside <= {threading.get_ident()})
@@ -47,12 +48,16 @@ class ForkGuard:
         self._entry_lock.release()
 
 
-# A fork ruins the thread pool under a running transform or product, and exit aborts in one.
+# A fork during a SciPy FFT or a BLAS product ruins that library's thread pool, and an exit aborts.
 FORK_GUARD = ForkGuard()
 
 
 def library_call(work: Callable[[], _Result], *, is_long: bool) -> _Result:
-    """A long one gets a thread, where Ctrl-C leaves it to finish: it must write no user's array."""
+    """Runs `work` inside the fork guard.
+
+    A library call cannot be interrupted, so a long one runs in its own thread while the main thread
+    waits and answers Ctrl-C. It then finishes in the background, so it must write no user's array.
+    """
     if not is_long or threading.current_thread() is not threading.main_thread():
         with FORK_GUARD:
             return work()
@@ -72,7 +77,7 @@ def library_call(work: Callable[[], _Result], *, is_long: bool) -> _Result:
     except RuntimeError as error:
         if "can't start new thread" not in str(error):  # a signal's handler raised it
             raise
-        return library_call(work, is_long=False)  # Ctrl-C has to wait
+        return library_call(work, is_long=False)  # in this thread, so Ctrl-C has to wait
     thread.join()
     if errors:
         raise errors.pop()

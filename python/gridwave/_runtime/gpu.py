@@ -27,9 +27,9 @@ FORKED = (
 
 
 class Gpu(PhysicalDevice):
-    """One lock guards the stream, cuFFT's plans and the staging buffers.
+    """A GPU with one CUDA stream. One lock guards it, cuFFT's plans and the staging buffers.
 
-    All work goes down the one stream, so a block may be reused while work on it is still queued.
+    The stream runs its work in order, so a freed block may be reused while work on it is queued.
     """
 
     kind = "cuda"

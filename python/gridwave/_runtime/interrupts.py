@@ -1,4 +1,4 @@
-"""Bookkeeping that Ctrl-C, or any other signal's handler, must not leave half done."""
+"""Protects bookkeeping that Ctrl-C, or any other signal's handler, must not leave half done."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ _Method = TypeVar("_Method", bound=Callable[..., object])
 
 
 def uninterrupted(method: _Method) -> _Method:
-    """Signals wait until the method has returned. It takes only positional arguments.
+    """Decorates a method so that signals wait until it returns. It then takes no keywords.
 
     The wrapper is made of built-in callables, since Python code could be interrupted on its way in.
     """

@@ -18,13 +18,17 @@ _LOADERS = {"cuFFT": _core.load_fft, "cuBLAS": _core.load_blas}
 
 
 def toolkit_version() -> tuple[int, int]:
-    """Of the CUDA that built gridwave. The libraries must be of the same major version."""
+    """The version of CUDA that built gridwave. The libraries must have its major version."""
     major, rest = divmod(importlib.import_module("gridwave._cuda").VERSION, 1000)
     return major, rest // 10
 
 
 def _candidate_paths(name: str, soname: str) -> Iterator[str]:
-    """cuda-pathfinder settles for any version, such as one that another package has loaded."""
+    """Where the library may be, best first.
+
+    cuda-pathfinder accepts any version, such as one that another package has loaded, so its answer
+    is checked against `soname`.
+    """
     from cuda.pathfinder import DynamicLibNotFoundError, load_nvidia_dynamic_lib
 
     with suppress(DynamicLibNotFoundError):
@@ -41,7 +45,7 @@ def _candidate_paths(name: str, soname: str) -> Iterator[str]:
 
 @functools.cache
 def load(name: str, handle: Handle) -> str:
-    """Finds one in wheels, conda or a toolkit, and returns its path."""
+    """Loads "cuFFT" or "cuBLAS" from a wheel, conda or a toolkit, and returns its path."""
     major, unusable = toolkit_version()[0], []
     soname = f"lib{name.lower()}.so.{major - (name == 'cuFFT')}"  # cuFFT's version is one behind
     for path in _candidate_paths(name, soname):

@@ -1,4 +1,4 @@
-"""What the CPU and the GPUs have in common: a back end's table, a memory pool and a lock."""
+"""What the CPU and the GPUs have in common: a C back end, a memory pool and `with device:`."""
 
 from __future__ import annotations
 
@@ -15,7 +15,8 @@ from .pool import Pool
 from .structs import Description
 from .view import DType, Shape, View, new_layout, new_view
 
-# A back-end table, a device index, and perhaps what to call when a kernel finds no room to load.
+# How the C binding names a device: the back end's table of functions, the device's index, and for a
+# GPU a function that frees cached memory when there is too little to load a kernel's code.
 Handle: TypeAlias = tuple[object, int] | tuple[object, int, Callable[[], None]]
 
 
@@ -46,7 +47,7 @@ class PhysicalDevice(Device, AbstractContextManager[None]):
         return entry(self.handle, operands, *args)
 
     def wait_for_others(self) -> None:
-        """Until other libraries have finished all the work that they have queued."""
+        """Waits until other libraries have finished all the work that they have queued here."""
         self.check_usable()
         _core.wait_for_others(self.handle)
 
@@ -55,11 +56,11 @@ class PhysicalDevice(Device, AbstractContextManager[None]):
 
     @abstractmethod
     def host_empty(self, shape: Shape, dtype: DType) -> View:
-        """The host memory that this device fills fastest."""
+        """A new host array, in the kind of memory that this device downloads to fastest."""
 
     @abstractmethod
     def matmul(self, handle: Handle, operands: tuple[View, View, View]) -> None:
-        """To be launched on (out, left, right): out[b] = left @ right[b], for any row pitch."""
+        """A kernel for `launch` on (out, left, right): out[b] = left @ right[b], at any pitch."""
 
     @abstractmethod
     def memory_usage(self) -> dict[str, int]: ...
@@ -72,6 +73,8 @@ class PhysicalDevice(Device, AbstractContextManager[None]):
 
 
 class _DeviceGroup:
+    """Enters several devices, or none of them if one fails."""
+
     def __init__(self, devices: set[PhysicalDevice]) -> None:
         # Always in the same order, so that two threads cannot deadlock.
         self._devices = sorted(devices, key=lambda device: device.name)
@@ -90,6 +93,6 @@ class _DeviceGroup:
 
 
 def hold(*devices: PhysicalDevice) -> AbstractContextManager[object]:
-    """Enters all of the devices."""
+    """A context manager that enters, and so locks, all of the devices."""
     distinct = set(devices)
     return devices[0] if len(distinct) == 1 else _DeviceGroup(distinct)

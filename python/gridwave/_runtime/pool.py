@@ -1,4 +1,4 @@
-"""Reuse of memory blocks: getting fresh ones costs more than most calls do."""
+"""A caching allocator, since getting fresh memory takes longer than most calls do."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ _Returned: TypeAlias = tuple[int, int, int, bool]  # a Block's ptr, size, genera
 
 @functools.lru_cache(maxsize=256)
 def block_size(nbytes: int) -> int:
-    """Rounds up, by an eighth or 16 MiB at most, so that similar requests share blocks."""
+    """Rounds up, by an eighth or 16 MiB at most, so that similar requests reuse blocks."""
     step = 1 << min(max(nbytes.bit_length() - 4, 8), 24)
     return max(-(-nbytes // step), 1) * step
 
@@ -28,7 +28,7 @@ def in_gib(nbytes: int) -> str:
 
 
 class Block:
-    """Goes back to its pool when the last view of it dies."""
+    """An allocation, which goes back to its pool when the last view of it dies."""
 
     __slots__ = ("generation", "pool", "ptr", "shared", "size")
 
@@ -57,11 +57,11 @@ class Pool:
         self.name = name
         self.capacity = capacity
         self.cache_cap = cache_cap
-        self.on_shortage: list[Callable[[], None]] = []  # empty other caches when memory is short
-        self.generation = 0  # once this is raised, no block that existed before is used again
+        self.on_shortage: list[Callable[[], None]] = []  # each empties another cache
+        self.generation = 0  # raising it retires all existing blocks: none is reused
         self._cached_generation = 0
         self._wait_for_others = wait_for_others
-        self._others_may_be_working = False  # on a cached block
+        self._others_may_be_working = False  # other libraries, on a block that is now cached
         self._allocate = allocate
         self._release = release
         self._lock = threading.Lock()
@@ -91,12 +91,12 @@ class Pool:
             return Block(self, ptr, size)
 
     def require_room(self, nbytes: int) -> None:
-        """For memory that another library is about to allocate."""
+        """Raises MemoryError unless that much more would fit, as before SciPy allocates it."""
         if self.usage()[0] + nbytes > self.capacity:
             raise self._shortage(nbytes)
 
     def take_back(self, block: _Returned) -> None:
-        """A finaliser can run anywhere, even inside `take`, so this never waits for the lock."""
+        """Called by a block's finaliser, which can run even inside `take`: so it never blocks."""
         self._returned.append(block)
         if self._lock.acquire(blocking=False):
             try:
@@ -118,7 +118,10 @@ class Pool:
             self._evict(0)
 
     def after_fork(self, *, may_release: bool) -> None:
-        """Another thread may have held the lock, and CUDA's blocks stay the parent's to free."""
+        """Call in the child. A thread that held the lock is gone, so the lock is replaced.
+
+        `may_release` is false for CUDA's blocks, which only the parent can free.
+        """
         self._lock = threading.Lock()
         if not may_release:
             self._release = lambda ptr, size: None
@@ -140,6 +143,7 @@ class Pool:
         )
 
     def _collect_returned(self) -> None:
+        """Caches or releases the blocks that `take_back` has queued. Needs the lock."""
         if self._cached_generation != self.generation:
             self._cached_generation = self.generation
             self._evict(0)

@@ -9,14 +9,14 @@ _Item = TypeVar("_Item")
 
 
 class Progress(NamedTuple):
-    """The stretch of a call's bar that belongs to some work."""
+    """The interval of a call's progress bar that belongs to one part of its work."""
 
     show: Callable[[float], None] | None = None  # takes the fraction of the call that is done
     start: float = 0.0
     length: float = 1.0
 
     def part(self, before: float, length: float) -> Progress:
-        """Both are fractions of this stretch."""
+        """A smaller interval. Its offset and length are fractions of this one."""
         if self.show is None:
             return self
         return Progress(self.show, self.start + before * self.length, length * self.length)
@@ -24,7 +24,7 @@ class Progress(NamedTuple):
     def over(
         self, items: Sequence[_Item], weights: Sequence[float] = ()
     ) -> Iterable[tuple[_Item, Progress]]:
-        """Each item and its own stretch. Their work is equal, unless there are weights."""
+        """Yields each item with an interval of its own, equal or by weight, and moves the bar."""
         return [(items[0], self)] if len(items) == 1 else self._parts(items, weights)
 
     def _parts(

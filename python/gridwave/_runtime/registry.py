@@ -23,7 +23,7 @@ _gpus: list[Handle] | str | None = None  # the GPUs, or why there are none; None
 
 
 class _FullGpuError(DeviceError, MemoryError):
-    """A GPU that cannot be had now, and can once there is room."""
+    """A GPU that cannot be opened because its memory is full, but may be later."""
 
 
 def _find_gpus() -> list[Handle] | str:
@@ -50,7 +50,7 @@ def gpu_handles() -> list[Handle]:
 
 
 def describe_gpus() -> dict[str, Description | DeviceError]:
-    """Each GPU's description or the reason it is unusable; under "cuda" if there is none."""
+    """Each GPU's description, or why it is unusable. With no GPU, the reason is under "cuda"."""
     try:
         handles = gpu_handles()
     except DeviceError as error:

@@ -1,7 +1,8 @@
-"""Planning a job takes longer than a GPU takes to run it, so its launches are recorded once.
+"""Records a job's launches once and replays them, since planning takes longer than a GPU's work.
 
-The planning code runs on a `Recorder`, with placeholder views whose addresses fit no pointer. So it
-cannot read an element, and a step that bypasses `launch` raises instead of going missing.
+The idea is that of a CUDA graph. The planning code runs on a `Recorder`, with placeholder views
+whose addresses are too large for a pointer. So it cannot read an element, and a step that bypasses
+`launch` raises instead of being left out of the recording.
 """
 
 from __future__ import annotations
@@ -19,16 +20,20 @@ from .view import COMPLEX128, DType, Shape, View, new_layout, new_view
 Signature: TypeAlias = tuple[int, DType, Shape, Shape, Device]
 ALIGNMENT = COMPLEX128.itemsize
 _FEW_STEPS = 4
-_FIXED = -1  # in place of an array's number: a real view that `work` holds, such as a plan's table
+_FIXED = -1  # the array number of a view with a real address, such as a table that `work` holds
 
 
 class Operand(NamedTuple):
+    """A recorded view, as an offset in bytes into one of the recording's arrays."""
+
     array: int
     offset: int
-    rest: tuple[object, ...]  # of its view's fields
+    rest: tuple[object, ...]  # the View's fields after `ptr`
 
 
 class Step(NamedTuple):
+    """One recorded launch."""
+
     entry: Callable[..., object]
     operands: list[Operand | None]
     constants: tuple[object, ...]
@@ -37,12 +42,12 @@ class Step(NamedTuple):
 
 
 class Recording(NamedTuple):
-    """Arrays are numbered from 0: the caller's views, and then the scratch, which is not kept."""
+    """Arrays are numbered from 0: the caller's views, then scratch that each replay allocates."""
 
     steps: list[Step]
 
     def play(self, gpu: PhysicalDevice, views: tuple[View, ...]) -> None:
-        if len(self.steps) <= _FEW_STEPS:  # holding signals once is quicker than at each step
+        if len(self.steps) <= _FEW_STEPS:  # quicker to hold signals back once than in each step
             _core.call_uninterrupted(self._play, gpu, views)
         else:
             self._play(gpu, views)
@@ -61,7 +66,7 @@ class Recording(NamedTuple):
 
 
 class Recorder(Device):
-    """Stands for a GPU, and notes each launch. A placeholder's `owner` is its array's number."""
+    """Stands in for a GPU, and notes each launch. A placeholder's `owner` is its array number."""
 
     def __init__(self, gpu: PhysicalDevice) -> None:
         self.physical, self.name, self.kind = gpu, gpu.name, gpu.kind
@@ -69,9 +74,9 @@ class Recorder(Device):
         self.pairs_per_slab, self.slabs_at_once = gpu.pairs_per_slab, gpu.slabs_at_once
         self.products_per_slab, self.samples_per_slab = gpu.products_per_slab, gpu.samples_per_slab
         self.steps: list[Step] = []
-        self.last_steps: dict[int, Step] = {}  # to use each scratch array
+        self.last_steps: dict[int, Step] = {}  # the last step that uses each scratch array
         self._unused: dict[int, int] = {}  # sizes of scratch arrays that no step has touched yet
-        self._starts: list[int] = []  # of each array
+        self._starts: list[int] = []  # each array's placeholder address
 
     def placeholder(
         self, offset: int, dtype: DType, shape: Shape, strides: Shape, device: Device
@@ -83,7 +88,7 @@ class Recorder(Device):
 
     def empty(self, shape: Shape, dtype: DType, *, pitched: bool = False) -> View:
         strides, nbytes = new_layout(shape, dtype.itemsize, pitched)
-        self.physical.memory.require_room(nbytes)  # before planning its millions of parts
+        self.physical.memory.require_room(nbytes)  # fail now, not after planning a huge job
         self._unused[len(self._starts)] = nbytes
         return self.placeholder(0, dtype, shape, strides, self)
 
@@ -99,11 +104,11 @@ class Recorder(Device):
             if array in self._unused:
                 step.allocates.append((array, self._unused.pop(array)))
             elif array not in self.last_steps:
-                continue  # one of the caller's
+                continue  # the caller's array, which is not ours to free
             self.last_steps[array] = step
 
     def upload(self, to: View, host: View) -> None:
-        self.physical.upload(to, host)  # which launches on to.device
+        self.physical.upload(to, host)  # recorded too, since it launches on to.device
 
     def download(self, host: View, source: View) -> None:
         raise RuntimeError("work that reads its own results cannot be recorded")

@@ -12,7 +12,7 @@ ConvolvedAxis: TypeAlias = tuple[int, ...]  # gw_convolved_axis
 
 
 class Description(NamedTuple):
-    """gw_description."""
+    """gw_description: a device's name, memory and preferred sizes of work."""
 
     name: str
     memory: int
@@ -24,7 +24,7 @@ class Description(NamedTuple):
 
 
 class Placement(NamedTuple):
-    """gw_placement."""
+    """gw_placement: from a user's coordinates to those of a pair sum."""
 
     centre: Vector
     axes: Matrix
@@ -36,7 +36,7 @@ class Placement(NamedTuple):
 
 
 class PairMetric(NamedTuple):
-    """gw_pair_metric."""
+    """gw_pair_metric: how a pair sum finds the distance between two points."""
 
     regime: int
     reference: float
@@ -46,7 +46,7 @@ class PairMetric(NamedTuple):
 
 
 class WaveShape(NamedTuple):
-    """gw_wave_shape."""
+    """gw_wave_shape: the function that a table of the screen kernel samples."""
 
     kernel: int
     reference: float
@@ -57,7 +57,7 @@ class WaveShape(NamedTuple):
 
 
 class AliasingCheck(NamedTuple):
-    """The constants of gw_aliasing_check. Pairs are along y and along x."""
+    """The constants of gw_aliasing_check. Each tuple is (y, x)."""
 
     blocks: tuple[int, int]
     foot: tuple[float, float]
@@ -67,7 +67,7 @@ class AliasingCheck(NamedTuple):
 
 
 class FftShape(NamedTuple):
-    """gw_fft_shape."""
+    """gw_fft_shape: the sizes and layout of a cuFFT plan."""
 
     kind: int
     lengths: tuple[int, ...]
@@ -84,7 +84,7 @@ class FftShape(NamedTuple):
 
 
 class FlatShape(NamedTuple):
-    """From `inverse` to `pairs` in gw_flat_step."""
+    """From `inverse` to `pairs` in gw_flat_step: the sizes of a four-step FFT."""
 
     inverse: bool
     batch: int
@@ -94,7 +94,7 @@ class FlatShape(NamedTuple):
 
 
 class Tiling(NamedTuple):
-    """gw_tiling."""
+    """gw_tiling: a direct convolution's tiles of outputs and blocks of taps."""
 
     rows: int
     columns: int
@@ -104,7 +104,7 @@ class Tiling(NamedTuple):
 
 
 class GridAxis(NamedTuple):
-    """gw_grid_axis, without its nodes."""
+    """gw_grid_axis, without its nodes: one axis of an interpolation's grid."""
 
     length: int
     lowest: float
@@ -113,7 +113,7 @@ class GridAxis(NamedTuple):
 
 
 class Ruler(NamedTuple):
-    """gw_ruler."""
+    """gw_ruler: x lies (x - origin) / spacing + shift cells along its axis."""
 
     origin: float
     spacing: float
@@ -121,7 +121,7 @@ class Ruler(NamedTuple):
 
 
 class MeshAxis(NamedTuple):
-    """gw_mesh_axis."""
+    """gw_mesh_axis: one axis of a cloud-in-cell mesh."""
 
     ruler: Ruler
     upper: float
@@ -130,14 +130,14 @@ class MeshAxis(NamedTuple):
 
 
 class MeshShape(NamedTuple):
-    """gw_mesh."""
+    """gw_mesh. `drops` ignores particles outside it, where otherwise they are an error."""
 
     axes: tuple[MeshAxis, ...]
     drops: bool
 
 
 class Bins(NamedTuple):
-    """gw_bins, without its words."""
+    """gw_bins, without its words: the layout of a deposit's fixed-point accumulators."""
 
     axes: tuple[tuple[int, int, int], ...]  # a gw_bin_axis each
     copies: int

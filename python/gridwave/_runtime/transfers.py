@@ -1,4 +1,8 @@
-"""The bus between the host and one GPU: pinned memory, and the choice of route across it."""
+"""Copies between the host and one GPU.
+
+A download into pinned (page-locked) memory is direct. Everything else is staged through a ring of
+pinned buffers, which csrc/ring.c drives.
+"""
 
 from __future__ import annotations
 
@@ -24,7 +28,7 @@ _LARGEST_PITCH = 2**31 - 1  # cudaMemcpy2D's
 
 
 def as_rows(view: View) -> tuple[int, int] | None:
-    """The view as rows that a pitched copy moves at full rate, if it is that."""
+    """The width and pitch in bytes of the view's rows, if a 2-D copy moves them at full rate."""
     if view.is_contiguous:
         nbytes = view.nbytes
         return nbytes, nbytes
@@ -41,7 +45,7 @@ def _memory_order(view: View) -> list[int]:
 
 
 def _empty_like(host: View, device: Device) -> View:
-    """Always crosses."""
+    """A new array of `host`'s type and axis order, so a transfer needs no cast or transpose."""
     order = _memory_order(host)
     packed = device.empty(host.transposed(order).shape, host.dtype)
     return packed.transposed([order.index(axis) for axis in range(host.ndim)])
@@ -53,7 +57,7 @@ def _download_pinned(handle: Handle, operands: tuple[View, View], width: int, pi
 
 
 class Transfers:
-    """Elements cross once each, in the host's own order and type.
+    """Each element is transferred once, in the host array's own order and type.
 
     Where that is not the layout wanted on the GPU, a kernel transposes, casts or broadcasts there,
     which is far quicker than doing so on the host.
@@ -70,6 +74,7 @@ class Transfers:
         self._ring_uses = 0
 
     def host_empty(self, shape: Shape, dtype: DType) -> View:
+        """A host array for a result: pinned if it is large, and pinned memory can be had."""
         nbytes = math.prod(shape) * dtype.itemsize
         if nbytes < _SMALLEST_PINNED_RESULT:
             return HOST.borrow(np.empty(shape, dtype))
@@ -101,12 +106,15 @@ class Transfers:
         self.results.clear()
 
     def retire_pinned_memory(self) -> None:
-        """After a fork, Linux before 5.9 moves a page when it is written, unknown to the GPU."""
+        """Stops the reuse of blocks that were pinned before a fork.
+
+        Linux before 5.9 copies such a page when it is next written, and the GPU keeps the old one.
+        """
         self.ring.generation += 1
         self.results.generation += 1
 
     def _try_transfer(self, on_gpu: View, host: View, *, upload: bool) -> bool:
-        """False, with nothing done, unless `on_gpu` is rows in the host's order and type."""
+        """Returns False, with nothing done, unless `on_gpu` is rows in `host`'s order and type."""
         if on_gpu.shape != host.shape or on_gpu.dtype != host.dtype:
             return False
         if not host.is_contiguous:
@@ -138,7 +146,7 @@ class Transfers:
         return isinstance(host.owner, Block) and host.owner.pool is self.results
 
     def _allocate_ring(self, size: int) -> int:
-        """CUDA copies from ordinary memory too, though more slowly."""
+        """Pinned if possible. CUDA copies from pageable memory too, though more slowly."""
         with suppress(MemoryError, _core.DeviceError):
             return self._allocate_pinned(size)
         self._pageable_ring = _core.allocate(HOST.handle, size)

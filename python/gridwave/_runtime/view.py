@@ -1,4 +1,4 @@
-"""The one description of an array, wherever it lives. Nothing here touches an element."""
+"""View describes a strided array on any device. Nothing here reads or writes an element."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ COMPLEX128: DType = np.dtype(np.complex128)
 _PARTS: dict[DType, DType] = {COMPLEX128: FLOAT64, np.dtype("c8"): np.dtype("f4")}
 STORABLE: list[DType] = [np.dtype(code) for code in "?bBhHiIlLfdFD"]
 
-# Narrower rows are packed: padding would multiply their size, and pitched copies of them crawl.
+# Bytes. Narrower rows are not padded: that would multiply their size, and 2-D copies of them crawl.
 NARROWEST_PITCHED_ROW = 512
 _PITCH_ALIGNMENT = 128
 _LARGEST_ARRAY = 2**62
@@ -65,7 +65,7 @@ def even_part(total: int, largest: int) -> int:
 
 
 def double_type(*dtypes: DType) -> DType:
-    """The type in which arithmetic on these is done."""
+    """The type in which arithmetic on these is done: complex128 if any is complex, else float64."""
     return COMPLEX128 if any(dtype.kind == "c" for dtype in dtypes) else FLOAT64
 
 
@@ -157,7 +157,7 @@ class View(NamedTuple):
         return new_view((ptr + offset, dtype, tuple(shape), tuple(strides), device, owner))
 
     def reshaped(self, shape: Shape) -> View:
-        """For contiguous views, and vectors of any stride."""
+        """Without a copy, so only for views whose elements are evenly spaced in C order."""
         assert math.prod(shape) == self.size
         stride = self.dtype.itemsize
         if self.strides != row_major_strides(self.shape, stride):
@@ -177,6 +177,7 @@ class View(NamedTuple):
         return self.as_strided(shape, strides)
 
     def along(self, axis: int, part: slice) -> View:
+        """Slices one axis."""
         kept = range(self.shape[axis])[part]
         if len(kept) == self.shape[axis] and kept.step == 1:
             return self
@@ -217,7 +218,7 @@ class View(NamedTuple):
         return view.as_strided([length for length, _ in kept], [stride for _, stride in kept])
 
     def starts_as(self, other: View) -> bool:
-        """Whether one is a corner of the other, or both are the same."""
+        """Whether both have the same first element, type and strides. Their shapes may differ."""
         mine, theirs = (self.ptr, self.dtype, self.strides), (other.ptr, other.dtype, other.strides)
         return self.device is other.device and mine == theirs
 
@@ -233,5 +234,5 @@ class View(NamedTuple):
         return start, start + sum(map(abs, spans)) + self.dtype.itemsize
 
 
-# From a tuple of its fields, in half the constructor's time.
+# Makes a View from a tuple of its fields, in half the constructor's time.
 new_view: Callable[[tuple[object, ...]], View] = functools.partial(tuple.__new__, View)

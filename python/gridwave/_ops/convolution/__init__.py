@@ -1,1 +1,1 @@
-"""Convolutions: which outputs a mode asks for, the routes to them, and the choice of one."""
+"""Convolution by direct sums, padded FFTs or overlap-save, and the choice among them."""

@@ -1,4 +1,7 @@
-"""The route that adds up every product."""
+"""Direct convolution, which adds up every product.
+
+`kinds` is two letters, for the data and the kernel: "f" for real and "c" for complex.
+"""
 
 from __future__ import annotations
 
@@ -16,18 +19,19 @@ from .periodic import folded, wrapped
 from .tiling import Schedule, best_schedule
 from .window import Span, Window, with_last_axes
 
-_PRODUCTS_PER_PAIR = 32  # take about as long as one pair of a screen sum
-_LEAST_TILES, _MOST_TILES = 5, 2**20  # in a slab, for each processor
+_PRODUCTS_PER_PAIR = 32  # multiply-adds in the time of one pair, the unit of a device's slabs
+_LEAST_TILES, _MOST_TILES = 5, 2**20  # in one launch, for each processor
 MOST_TILE_PRODUCTS = 2**28  # Ctrl-C has to wait for a whole tile
 
-# With the parts along an axis of their own, a complex convolution is a real one: against the taps
-# (-im, re, im), the data (re, im) gives outputs (re, im). Real data needs only the last two taps.
+# With the real and imaginary parts along an axis of their own, a complex convolution is a real one:
+# against the taps (-im, re, im), the data (re, im) gives outputs (re, im). Real data needs only the
+# last two taps. These are that axis's spans, by `kinds`.
 _RE_IM = {"ff": Span(1, 1, 0, 1), "fc": Span(1, 2, 0, 2), "cc": Span(2, 3, 1, 2)}
 
 
 @functools.lru_cache(maxsize=256)
 def _plan(window: Window, batch: Shape, kinds: str, run: int) -> tuple[list[Span], Schedule]:
-    """`kinds` are the data's and the kernel's."""
+    """A span for every axis (real and imaginary parts, batch, window), and their best tiling."""
     spans = [_RE_IM[kinds], *(Span(n, 1, 0, n) for n in batch), *(s.as_linear() for s in window)]
     return spans, best_schedule(spans, run)
 
@@ -36,7 +40,7 @@ def _plan(window: Window, batch: Shape, kinds: str, run: int) -> tuple[list[Span
 def _launch_arguments(
     window: Window, kinds: str, run: int, shape: Shape, data: Shape, taps: Shape, out: Shape
 ) -> tuple[tuple[ConvolvedAxis, ...], Schedule]:
-    """The last three are strides, of which only the taps' have one for the parts."""
+    """`data`, `taps` and `out` are strides. Only `taps` has one for the real/imaginary axis."""
     batch, part = shape[: -len(window)], FLOAT64.itemsize
     spans, schedule = _plan(window, batch, kinds, run)
     data, taps, out = (part, *data), (taps[0], *[0] * len(batch), *taps[1:]), (part, *out)
@@ -48,7 +52,7 @@ def _launch_arguments(
 def _split_kernel(
     out: View, taps: View, window: Window, is_short: Callable[[Window], bool]
 ) -> Iterator[tuple[View, View, Window]]:
-    """Halves the kernel until each part is short. Gives a part with the outputs that it reaches."""
+    """Halves the kernel until each part `is_short`. Yields the outputs, taps and window of each."""
     axis = max(range(-len(window), 0), key=lambda a: window[a].taps)
     span = window[axis]
     if span.taps == 1 or is_short(window):
@@ -64,7 +68,7 @@ def _split_kernel(
 
 
 class Direct:
-    """Takes real data, and complex data too if the kernel is complex."""
+    """Convolves with one kernel. The data may be complex only if the kernel is."""
 
     def __init__(self, kernel: View, window: Window, device: Device) -> None:
         self._window, self._dtype = window, double_type(kernel.dtype)
@@ -125,7 +129,7 @@ def exact_bits(window: Window) -> int:
 
 
 def work(window: Window, batch: Shape, kinds: str, device: Device) -> tuple[float, float]:
-    """The products and the staged elements of the busiest processor."""
+    """For the cost model: the busiest processor's products, and elements copied to tile buffers."""
     _, schedule = _plan(window, batch, kinds, device.description.convolution_run)
     tiles = max(schedule.tiles / device.processors, 1)
     return tiles * schedule.products, tiles * schedule.staged

@@ -1,4 +1,4 @@
-"""One kernel applied to arrays of any type: the choice of method, and the routes made so far."""
+"""Convolves arrays of any type with one kernel, by the method that is expected to be quickest."""
 
 from __future__ import annotations
 
@@ -18,7 +18,11 @@ _ONE_LIMB = Limbs(1, 64)
 
 
 class Convolution:
-    """The kernel has an axis for each span of the window, and must not change."""
+    """Caches the routes, each a method prepared for this kernel, as they are needed.
+
+    The kernel has an axis for each span of the window, and must not change. `kept` says that there
+    will be many calls, so that the cost of preparing the kernel does not count.
+    """
 
     def __init__(
         self, kernel: View, window: Window, method: str, device: Device, *, kept: bool = False
@@ -32,16 +36,20 @@ class Convolution:
         self._routes: dict[tuple[str, int], list[Route]] = {}
 
     def __call__(self, data: View, deliver: Callable[[View], _Result]) -> _Result:
-        """Gives `deliver` a new contiguous array, perhaps twice, and returns its last answer.
+        """Returns deliver(result), where the result is a new contiguous array.
 
-        The array is int64 for two integer inputs, else float64 or complex128.
+        It is int64 for two integer inputs, else float64 or complex128. `deliver` is called a second
+        time if an FFT's result was not finite and is computed again directly.
         """
         if self._is_integer and data.dtype.kind in "biu":
             return deliver(self._exact(data))
         return self.floating(data, deliver)
 
     def floating(self, data: View, deliver: Callable[[View], _Result]) -> _Result:
-        """Delivers first and checks afterwards, so that a download need not wait for Python."""
+        """`__call__` in floating point, whatever the types.
+
+        The check for NaN comes after `deliver`, so that a download need not wait for it.
+        """
         out = self._device.empty(self._out_shape(data), double_type(data.dtype, self._kernel.dtype))
         if out.size == 0:
             return deliver(out)
@@ -60,7 +68,7 @@ class Convolution:
         return result
 
     def prepare(self, shape: Shape) -> None:
-        """Makes now the route that real data of this shape will take."""
+        """Builds in advance the route that real data of this shape will take."""
         self._routes_for(self._cheapest(shape, "f"), _ONE_LIMB)
 
     def _fill(self, method: str, parts: list[tuple[View, View]]) -> None:
@@ -91,7 +99,7 @@ class Convolution:
         return min(self._methods, key=self._seconds(shape, kind).__getitem__)
 
     def _routes_for(self, method: str, limbs: Limbs) -> list[Route]:
-        """One for each limb of the kernel."""
+        """One route for each limb (group of bits) of the kernel; see limbs.py."""
         key = method, limbs.number
         if key not in self._routes:
             parts = (limb_of(self._kernel, limbs, place) for place in range(limbs.number))

@@ -1,4 +1,8 @@
-"""Exact convolution of integers, as sums over limbs that are short enough for doubles."""
+"""Exact convolution of integers in floating point.
+
+As in multiple-precision arithmetic, each integer is cut into limbs: groups of bits, few enough that
+a convolution of two limbs is exact in doubles. The results are shifted and added in int64.
+"""
 
 from __future__ import annotations
 
@@ -17,7 +21,7 @@ class Limbs(NamedTuple):
 
 
 def magnitude_bits(view: View) -> int:
-    """Enough for every element's absolute value."""
+    """A number of bits that holds every element's absolute value."""
     if view.dtype.itemsize == 1:
         return 8
     low, high = elementwise.extrema(view)
@@ -25,7 +29,10 @@ def magnitude_bits(view: View) -> int:
 
 
 def fewest_limbs(data_bits: int, kernel_bits: int, exact_bits: int) -> tuple[Limbs, Limbs]:
-    """For the data and the kernel, such that a product of two limbs has `exact_bits` at most."""
+    """The data's and the kernel's limbs that need the fewest convolutions.
+
+    The product of a limb of each has `exact_bits` at most.
+    """
     if exact_bits < 2:
         raise MemoryError("this convolution is too large to be exact")
     splits = []
@@ -39,6 +46,7 @@ def fewest_limbs(data_bits: int, kernel_bits: int, exact_bits: int) -> tuple[Lim
 
 
 def limb_of(view: View, limbs: Limbs, place: int) -> View:
+    """Limb number `place` of every element, counted from the lowest."""
     if limbs.number == 1:
         return view
     limb = view.device.empty(view.shape, FLOAT64)
@@ -49,10 +57,10 @@ def limb_of(view: View, limbs: Limbs, place: int) -> View:
 def convolve_exactly(
     out: View, data: View, limbs: tuple[Limbs, Limbs], routes: list[Route]
 ) -> None:
-    """`routes` convolve with the kernel's limbs, the lowest first.
+    """Fills the int64 `out`. `routes` convolve with the kernel's limbs, the lowest first.
 
     Horner's rule starts with the highest products. Its running total is then the result shifted
-    down, give or take a few limbs, and so leaves int64 only if the result does.
+    down, give or take a few limbs, and so overflows int64 only if the result does.
     """
     data_limbs, kernel_limbs = limbs
     pairs = itertools.product(range(data_limbs.number), range(kernel_limbs.number))

@@ -1,4 +1,4 @@
-"""The two methods: their routes, their reach with integers, and what each is expected to cost."""
+"""The methods "direct" and "fft": how each is built, how exact it is, and its cost model."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from .window import Window
 
 METHODS = ("auto", "direct", "fft")
 
-Route: TypeAlias = Callable[[View, View], None]  # fills the first from the second
+Route: TypeAlias = Callable[[View, View], None]  # route(out, data) convolves with one kernel
 
 
 class Costs(NamedTuple):
@@ -41,10 +41,12 @@ COSTS = {
 
 
 class Job(NamedTuple):
+    """What a convolution's cost depends on."""
+
     window: Window
     batch: Shape
-    kinds: str  # the data's and the kernel's: "ff", "fc" or "cc"
-    spectrum_is_kept: bool
+    kinds: str  # whether the data and the kernel are real or complex: "ff", "fc" or "cc"
+    spectrum_is_kept: bool  # so the kernel's own transform is not charged
 
 
 def make_route(method: str, kernel: View, window: Window, device: Device) -> Route:
@@ -56,6 +58,7 @@ def make_route(method: str, kernel: View, window: Window, device: Device) -> Rou
 
 
 def exact_bits(method: str, window: Window) -> int:
+    """The most bits in a product of two integers for which the method's result is exact."""
     if method == "direct":
         return direct.exact_bits(window)
     blocks = blocks_for(window)
@@ -63,7 +66,7 @@ def exact_bits(method: str, window: Window) -> int:
 
 
 def fft_work(job: Job, processors: int, least: float) -> tuple[float, float]:
-    """The calls that it makes, and the samples times levels of the busiest processor."""
+    """The number of FFT calls, and the busiest processor's work in units of N log2 N."""
     window, batch, kind = job.window, job.batch, job.kinds[1]
     if blocks := blocks_for(window):
         others = [span.length for span in window if span.taps == 1]
@@ -88,5 +91,5 @@ def _seconds(job: Job, device: Device, processors: int) -> dict[str, float]:
 
 
 def seconds(job: Job, device: Device) -> dict[str, float]:
-    """By method."""
-    return _seconds(job, device.physical, device.processors)  # which set_num_threads changes
+    """The expected time of each method."""
+    return _seconds(job, device.physical, device.processors)  # set_num_threads changes the key

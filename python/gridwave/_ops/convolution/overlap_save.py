@@ -1,4 +1,4 @@
-"""The FFT route for a long signal and a short kernel: overlapping blocks, which fit the cache."""
+"""Overlap-save: a long signal and a short kernel, by FFTs of blocks that fit the cache."""
 
 from __future__ import annotations
 
@@ -22,6 +22,7 @@ class Blocks(NamedTuple):
 
 
 def blocks_for(window: Window) -> Blocks | None:
+    """The blocks, or None unless the convolution is linear, along one axis, and long enough."""
     axes = [axis for axis in range(-len(window), 0) if window[axis].taps > 1]
     if len(axes) != 1 or window[axes[0]].periodic:
         return None
@@ -59,6 +60,6 @@ class OverlapSave:
 
 
 def _as_blocks(view: View, number: int, length: int, step: int) -> View:
-    """Pieces of the last axis, along a new axis before it."""
+    """Blocks of the last axis that start `step` apart, along a new axis before it."""
     *batch, stride = view.strides
     return view.as_strided((*view.shape[:-1], number, length), (*batch, step * stride, stride))

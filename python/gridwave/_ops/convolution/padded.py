@@ -1,4 +1,4 @@
-"""The route that multiplies spectra, padded so that nothing wraps round onto a wanted output."""
+"""FFT convolution, zero-padded just enough that nothing wraps round onto a wanted output."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ from .window import Span, Window
 # An output's error is at most this many roundings for each doubling of the transform's size, times
 # the inputs' L2 norms. The worst case of three radix-2 transforms comes to about 13.
 _ROUNDINGS_PER_LEVEL = 32
-_SLAB_TIME = 1 / 8  # of a slab of samples, beside that of a slab of pairs
+_SLAB_TIME = 1 / 8  # a slab of samples takes this fraction of the time of `throttle`'s slab
 
 
 class Pass(NamedTuple):
@@ -46,7 +46,7 @@ def _pass(axis: int, span: Span, *, is_first: bool) -> Pass:
 
 @functools.lru_cache(maxsize=256)
 def passes(window: Window, kind: str) -> tuple[Pass, ...]:
-    """The last axis first. One with a single tap is only a batch."""
+    """One for each axis that has several taps, the last axis first. The others are only a batch."""
     axes = [axis for axis in range(-1, -len(window) - 1, -1) if window[axis].taps > 1] or [-1]
     first, *others = (_pass(axis, window[axis], is_first=axis == axes[0]) for axis in axes)
     return first._replace(is_real=kind == "f"), *others
@@ -57,7 +57,7 @@ def _resized(shape: Shape, lengths: dict[int, int]) -> Shape:
 
 
 class PaddedFft:
-    """Keeps the kernel's spectrum. Takes real data, and complex data too if the kernel is complex.
+    """Keeps the kernel's spectrum. The data may be complex only if the kernel is.
 
     Once an axis is transformed, its frequencies are a batch for the other axes. So an axis is
     padded only when its turn comes and cropped straight after, and at every depth a large batch
@@ -93,6 +93,10 @@ class PaddedFft:
 def _convolved(
     out: View | None, data: View, spectrum: View, steps: tuple[Pass, ...], progress: Progress
 ) -> View:
+    """Transforms the first pass's axis, recurses on the others, and transforms back.
+
+    The innermost pass multiplies by the spectrum. With no `out`, the result is in new memory.
+    """
     device = (out or data).device
     if slab := _slab(data.shape, steps, device.samples_per_slab):
         axis, count = slab
@@ -159,7 +163,7 @@ def exact_bits(window: Window) -> int:
 
 
 def transforms(window: Window, batch: Shape, kind: str) -> list[tuple[int, float]]:
-    """For each pass, how many transforms it makes each way, and one's real samples times levels."""
+    """For the cost model: each pass's number of transforms one way, and the N log2 N of one."""
     shape, made = [*batch, *(span.length for span in window)], []
     for axis, length, _, _, is_real in passes(window, kind):
         shape[axis] = 1

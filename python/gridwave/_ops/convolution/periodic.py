@@ -1,4 +1,4 @@
-"""The two copies that turn a circular convolution into a linear one."""
+"""A circular convolution as a linear one: fold the kernel, and extend the data cyclically."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ def folded(view: View, shape: Shape, dtype: DType, device: Device) -> View:
 
 
 def wrapped(view: View, shape: Shape, dtype: DType, device: Device) -> View:
-    """Lengthens each axis, to less than twice its length, by putting its own end in front."""
+    """Adds a cyclic prefix: each axis grows, to under twice its length, by its own end in front."""
     if view.shape == shape:
         return view
     result = device.empty(shape, dtype)

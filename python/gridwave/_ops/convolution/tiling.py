@@ -13,8 +13,8 @@ from .window import Span
 
 _BANKS = 16  # doubles across a GPU's shared memory
 _SHORTEST_ROW = 16
-_STAGING_COST = 10  # of one element, in products
-_ROW_COST, _BLOCK_COST = 32, 1024  # of starting to stage one, in elements
+_STAGING_COST = 10  # of copying one element to a tile's buffer, in products
+_ROW_COST, _BLOCK_COST = 32, 1024  # of starting on a row or a block of taps, in elements
 
 
 class Schedule(NamedTuple):
@@ -23,11 +23,11 @@ class Schedule(NamedTuple):
     tiling: Tiling
     tiles: int
     products: int  # for each tile, roughly
-    staged: int  # the same, in elements
+    staged: int  # elements copied to each tile's buffer, roughly
 
 
 def _orders(spans: Sequence[Span]) -> Iterator[tuple[int, ...]]:
-    """Columns are the last axis that is not a short batch. Any other can be the rows."""
+    """The axis orders to try. The last axis that is not a short batch is always the columns."""
     axes = range(len(spans))
     x = max(axes, key=lambda a: (spans[a].taps > 1 or spans[a].length >= _SHORTEST_ROW, a))
     others = [axis for axis in axes if axis != x]
@@ -36,7 +36,7 @@ def _orders(spans: Sequence[Span]) -> Iterator[tuple[int, ...]]:
 
 
 def _tiling(rows: int, columns: int, height: int, width: int) -> Tiling:
-    """With the tallest block of taps whose data fits, and then the widest."""
+    """For a tile and a kernel of these sizes: the tallest, then widest, block of taps that fits."""
     for tap_rows in range(min(height, _core.STAGED_ROWS), 0, -1):
         for widest in (_core.STAGED_TAPS // tap_rows, _BANKS):
             tap_columns = min(width, widest)
@@ -67,7 +67,10 @@ def _schedules(
 
 
 def best_schedule(spans: Sequence[Span], run: int) -> Schedule:
-    """For two or more spans, none of them periodic."""
+    """The cheapest schedule for two or more spans, none of them periodic.
+
+    `run` is the number of neighbouring outputs that the device sums together.
+    """
     swaps = (False, True) if any(span.taps > span.data for span in spans) else (False,)
     candidates: list[Schedule] = []
     for swapped in swaps:

@@ -11,7 +11,10 @@ MODES = ("full", "same", "valid", "circular")
 
 
 class Span(NamedTuple):
-    """Along one axis: out[i] = Σ_j kernel[j] data[start + i - j], for i below `length`."""
+    """Along one axis: out[i] = Σ_j kernel[j] data[start + i - j], for i below `length`.
+
+    `data` and `taps` are the lengths of the data and of the kernel.
+    """
 
     data: int
     taps: int
@@ -27,7 +30,7 @@ class Span(NamedTuple):
         return Span(self.taps, self.data, self.start, self.length)
 
     def as_linear(self) -> Span:
-        """The same outputs from a folded kernel, and data with its own end put in front of it."""
+        """The span with the same outputs, once periodic.py has folded and wrapped the inputs."""
         if not self.periodic:
             return self
         taps = min(self.taps, self.data)
@@ -49,7 +52,7 @@ def _span(mode: str, data: int, taps: int) -> Span:
 
 @functools.lru_cache(maxsize=256)
 def window_for(mode: str, data: Shape, kernel: Shape) -> Window:
-    """With SciPy's meanings."""
+    """The window for a mode, as SciPy defines the modes."""
     window = tuple(_span(mode, n, m) for n, m in zip(data, kernel, strict=True))
     if mode == "valid" and {n > m for n, m in zip(data, kernel, strict=True) if n != m} == {0, 1}:
         raise ValueError(

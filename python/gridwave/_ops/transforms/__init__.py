@@ -1,1 +1,1 @@
-"""Padded transforms over any axes, from what SciPy and cuFFT each do well."""
+"""Zero-padded FFTs over any axes, by NumPy, SciPy or cuFFT."""

@@ -24,14 +24,15 @@ from .job import COMPLEX, COMPLEX_INVERSE, REAL, REAL_INVERSE, Fft, Lengths, inp
 from .threads import run_in_threads
 from .tuning import TUNING
 
-SLAB_BYTES = 3 << 19
-SLABS_PER_THREAD = 3  # at least, to repay starting it
+SLAB_BYTES = 3 << 19  # of output, for a thread to take at a time
+SLABS_PER_THREAD = 3  # the fewest that repay starting a thread
 SAMPLES_PER_CALL = 2**22 + 2**20
-_LARGEST_REAL_PART = 2**21  # samples; malloc maps the result of twice as many afresh
-_LARGEST_PADDED_COPY = 128 << 10  # SciPy pads larger ones into fresh pages, unlike the pool
-_LANES = 4  # signals that SciPy may transform together
+_LARGEST_REAL_PART = 2**21  # samples; for twice as many, malloc would map fresh pages
+_LARGEST_PADDED_COPY = 128 << 10  # bytes; SciPy pads larger ones into fresh pages, which is slow
+_LANES = 4  # signals that SciPy may transform together, with SIMD
 _WORK_PER_SAMPLE = 64  # bytes of twiddles and scratch in SciPy, roughly
 
+# By kind: the function, and the `norm` under which it does not scale.
 _UNSCALED: dict[int, tuple[Any, str]] = {
     REAL: (scipy.fft.rfftn, "backward"),
     COMPLEX: (scipy.fft.fftn, "backward"),
@@ -65,7 +66,10 @@ def run(job: Fft) -> None:
 
 
 def in_one_call(kind: int, data: View, lengths: Lengths) -> View | None:
-    """Slabs do not repay their copies in a small job, or on real data that needs no padding."""
+    """The unscaled transform by a single call of SciPy, or None where slabs are quicker.
+
+    Slabs do not repay their copies in a small job, or on real data that needs no padding.
+    """
     if data.dtype not in (FLOAT64, COMPLEX128) or not data.size:
         return None
     shape, _ = input_form(kind, data.shape, lengths)
@@ -81,14 +85,17 @@ def in_one_call(kind: int, data: View, lengths: Lengths) -> View | None:
 
 
 def _longest_call() -> int:
-    """In samples. Ctrl-C has to wait for it."""
+    """The most samples to give SciPy at once, since Ctrl-C has to wait for it."""
     return SAMPLES_PER_CALL * HOST.slabs_at_once
 
 
 def _signals_per_thread_slab(job: Fft) -> int | None:
-    """None where SciPy's own threads are quicker, or a slab would keep Ctrl-C waiting."""
+    """The signals in a slab, if Python threads should each transform whole slabs.
+
+    None where SciPy's own threads are quicker, or a slab would keep Ctrl-C waiting.
+    """
     ((axis, length),), out = job.lengths.items(), job.out
-    # With many threads the slabs grow, or Python's share of the work would limit them.
+    # With many threads the slabs grow, or their turns at the GIL would limit them.
     slab_bytes = SLAB_BYTES * min(ceil_div(HOST.threads, 4), 4)
     count = max(slab_bytes // (out.shape[axis] * out.dtype.itemsize) // _LANES, 1) * _LANES
     if job.is_complex and math.prod(out.shape[axis + 1 :]) > count:
@@ -98,7 +105,7 @@ def _signals_per_thread_slab(job: Fft) -> int | None:
 
 
 def _parts(job: Fft, wanted: int) -> Iterator[Fft]:
-    """Of at most that many signals."""
+    """Cuts the batch into jobs of at most `wanted` signals."""
     (axis,), shape = job.lengths, job.out.shape
     signals = job.out.size // shape[axis]
     if signals <= wanted:
@@ -121,17 +128,17 @@ def _run_part(job: Fft, *, threaded: bool = False) -> None:
 
 
 def _require_room(nbytes: int, lengths: Lengths) -> None:
-    """The system would grant SciPy's arrays one by one, then kill the process for using them."""
+    """Raises MemoryError now, or Linux would grant SciPy's arrays and then kill the process."""
     HOST.memory.require_room(nbytes + _WORK_PER_SAMPLE * max(lengths.values()))
 
 
 def _scipy_fft(kind: int, data: View, lengths: Lengths, overwrite: bool, threads: int = 1) -> View:
     transform, norm = _UNSCALED[kind]
     array, sizes, axes = _core.as_ndarray(data), list(lengths.values()), list(lengths)
-    with scipy.fft.set_backend("scipy", only=True):  # the back end may be gridwave
+    with scipy.fft.set_backend("scipy", only=True):  # or SciPy might call back into gridwave
         try:
             return HOST.borrow(transform(array, sizes, axes, norm, overwrite, threads))
-        except RuntimeError as error:  # SciPy asks for its threads before it does any work
+        except RuntimeError as error:  # a refused thread comes before any work, so retry with one
             if threads == 1 or os.strerror(errno.EAGAIN) not in str(error):
                 raise
             return HOST.borrow(transform(array, sizes, axes, norm, overwrite, 1))

@@ -14,7 +14,7 @@ from .. import elementwise
 from . import gpu, tiny
 from .job import Fft, Lengths, output_form
 
-_Pairs: TypeAlias = tuple[tuple[int, int], ...]  # the items of Lengths, which can be a key
+_Pairs: TypeAlias = tuple[tuple[int, int], ...]  # the items of Lengths, in a hashable form
 
 
 @functools.cache
@@ -36,7 +36,7 @@ def run(job: Fft) -> None:
 
 
 def transformed(kind: int, data: View, lengths: Lengths, scale: float, device: Device) -> View:
-    """A new contiguous array."""
+    """The transform, as a new contiguous array on that device."""
     if device is HOST and data.device is HOST and (out := _in_one_call(kind, data, lengths)):
         if scale != 1:
             elementwise.scale(out, out, scale)

@@ -1,8 +1,8 @@
-"""A flat real FFT as short transforms down the columns and along the rows of a matrix.
+"""The four-step FFT: one long real transform as short ones down and across a matrix.
 
-The libraries take a long length with a large prime factor through a convolution several times as
-long. Short transforms do that within the cache, and columns of zeros need none.
-csrc/formula/flat.h has the mathematics.
+The libraries take a long length with a large prime factor through Bluestein's algorithm, a
+convolution several times as long. Short transforms do that within the cache, and columns of zeros
+need no transform. csrc/formula/flat.h has the mathematics.
 """
 
 from __future__ import annotations
@@ -30,9 +30,11 @@ def _scratch(shape: FlatShape, device: Device) -> tuple[View, View]:
 
 
 class FourStep(NamedTuple):
+    """The FFT of a flattened array of shape down + across, seen as an m x n matrix."""
+
     batch: Shape
-    down: Shape  # the buffer's axes that make a column of the matrix
-    across: Shape  # and those that make a row
+    down: Shape  # the padded array's first axes, whose product is m
+    across: Shape  # its other axes, whose product is n
 
     def forward(self, spectrum: View, signal: View) -> None:
         device = spectrum.device
@@ -48,7 +50,7 @@ class FourStep(NamedTuple):
         device.launch(_core.flat_step, (rows, spectrum), _core.FLAT_BINS, shape)
 
     def inverse(self, spectrum: View, device: Device) -> View:
-        """Unscaled, and not contiguous."""
+        """The real signal, unscaled and not contiguous."""
         shape = self._shape(self.across, inverse=True)
         spectrum = elementwise.contiguous(spectrum, device, COMPLEX128)
         columns, rows = _scratch(shape, device)
@@ -63,7 +65,7 @@ class FourStep(NamedTuple):
         return FlatShape(inverse, batch, m, n, pairs=(math.prod(filled) + 1) // 2)
 
     def _as_signal(self, columns: View, filled: Shape) -> View:
-        """The paired columns as real numbers, on the signal's own axes."""
+        """`columns`, which packs two real columns into each complex one, on the signal's axes."""
         row_stride, signal_stride, _ = columns.strides
         return columns.real.as_strided(
             self.batch + self.down + filled,
@@ -75,13 +77,13 @@ class FourStep(NamedTuple):
 
 @functools.lru_cache(maxsize=256)
 def _squarest_cut(lengths: Shape) -> tuple[int, int]:
-    """The matrix's shorter side, and how many of the axes make a column."""
+    """For the cut of the axes that gives the squarest matrix: its shorter side, and the cut."""
     sides = [min(math.prod(lengths[:cut]), math.prod(lengths[cut:])) for cut in range(len(lengths))]
     return max(sides), sides.index(max(sides))
 
 
 def choose_four_step(batch: Shape, lengths: Shape, device: Device) -> FourStep | None:
-    """None where one long transform is quicker."""
+    """How to transform the flattened array, or None where one long transform is quicker."""
     total, (shorter_side, cut) = math.prod(lengths), _squarest_cut(lengths)
     tuning = TUNING[device.kind]
     smooth = is_smooth(total, tuning.largest_quick_prime)

@@ -14,8 +14,8 @@ from .job import COMPLEX, COMPLEX_INVERSE, REAL, REAL_INVERSE, Fft, resized
 from .smooth import is_smooth
 from .tuning import TUNING
 
-# Bytes of output. Launching smaller parts one by one costs more than two copies do, and a batch in
-# larger ones would want several times that much scratch.
+# Bytes of output in one part of a batch. Launching smaller parts one by one costs more than copying
+# the batch through scratch and back. Larger ones would need several times their size in scratch.
 SMALLEST_PART, LARGEST_PART = 32 << 20, 1 << 30
 _SHORT_COLUMN = 400  # cuFFT takes columns of up to this length as fast as rows
 
@@ -46,7 +46,10 @@ def _run_each(jobs: Iterable[Fft], plans: FftPlans) -> None:
 
 
 def _plan_shape(job: Fft) -> FftShape | None:
-    """One plan takes neighbouring axes after the batch, or a single axis before it."""
+    """The one cuFFT plan that does the whole job well, if there is one.
+
+    A plan takes neighbouring axes after the batch, or a single axis before it.
+    """
     axes, shape = list(job.lengths), job.out.shape
     if len(axes) > 1 and (
         axes != list(range(axes[0], axes[-1] + 1))
@@ -62,13 +65,16 @@ def _plan_shape(job: Fft) -> FftShape | None:
 
 
 def _has_small_frames(job: Fft) -> bool:
-    """Their columns would go through two transposes, which cost more than rows of zeros do."""
+    """Whether it is a batch of small arrays, for which one plan beats going axis by axis.
+
+    Their columns would need two transposes, which cost more than transforming rows of zeros.
+    """
     is_batch = math.prod(job.out.shape[: min(job.lengths)]) > 1
     return is_batch and max(job.lengths.values()) <= _SHORT_COLUMN
 
 
 def _is_slow_down_columns(job: Fft) -> bool:
-    """Whether cuFFT takes longer over them than over rows, with a transpose on either side."""
+    """Whether cuFFT is quicker if the columns are transposed into rows, and back afterwards."""
     (length,) = job.lengths.values()
     if length.bit_count() == 1:
         return length > (8192 if job.is_complex else 512)
@@ -76,10 +82,11 @@ def _is_slow_down_columns(job: Fft) -> bool:
 
 
 def _suits_cufft(view: View) -> bool:
-    return view.is_contiguous and view.ptr % COMPLEX128.itemsize == 0  # reals too go in pairs
+    return view.is_contiguous and view.ptr % COMPLEX128.itemsize == 0  # even if it is real
 
 
 def _cufft_input(job: Fft) -> View:
+    """The data itself if cuFFT can take it, else a padded copy."""
     (shape, dtype), data, device = job.input_form(), job.data, job.out.device
     as_it_is = data.device is device and (data.shape, data.dtype) == (shape, dtype)
     if as_it_is and _suits_cufft(data) and job.kind != REAL_INVERSE:  # which destroys its input
@@ -99,7 +106,7 @@ def _make_ends_real(spectrum: View, job: Fft) -> None:
 
 
 def _real_by_complex(job: Fft, plans: FftPlans) -> None:
-    """For an odd length."""
+    """A batch of real transforms of odd length as complex ones, which cuFFT keeps apart."""
     (axis,), out = job.lengths, job.out
     whole = out.device.empty(resized(out.shape, job.lengths), COMPLEX128)
     if job.kind == REAL:
@@ -117,7 +124,7 @@ def _real_by_complex(job: Fft, plans: FftPlans) -> None:
 
 
 def _through_scratch(job: Fft, plans: FftPlans) -> None:
-    """As contiguous rows."""
+    """Transforms one axis as the contiguous rows of a scratch array, and copies the result back."""
     (axis,), last = job.lengths, job.out.ndim - 1
     out, data = job.out.swapped(axis, last), job.data.swapped(axis, last)
     scratch = out.device.empty(out.shape, out.dtype)

@@ -1,4 +1,4 @@
-"""The one description of a transform, and how it divides into smaller ones."""
+"""Fft describes a transform for any library, and divides it into smaller ones."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ def half_shape(shape: Shape, lengths: Lengths) -> Shape:
 
 
 def input_form(kind: int, shape: Shape, lengths: Lengths) -> tuple[Shape, DType]:
-    """Once it is padded or cropped. `shape` gives the batch."""
+    """The input's shape and type, once it is padded or cropped. `shape` gives the batch axes."""
     resize = half_shape if kind == REAL_INVERSE else resized
     return resize(shape, lengths), FLOAT64 if kind == REAL else COMPLEX128
 
@@ -36,10 +36,11 @@ def output_form(kind: int, shape: Shape, lengths: Lengths) -> tuple[Shape, DType
 
 
 class Fft(NamedTuple):
-    """out = scale times the sums that transform `data`, padded with zeros to `lengths`.
+    """out = scale times the unnormalised DFT of `data`, cropped or zero-padded to `lengths`.
 
-    `out` has the output form, in any layout, and its device does the work. `data` has any type
-    and layout on any device. It is left unchanged, unless it is a corner of `out`.
+    `out` has the shape and type of `output_form`, in any layout, and its device does the work.
+    `data` has any type and layout on any device. It is left unchanged, unless it is the leading
+    part of `out` itself.
     """
 
     kind: int
@@ -61,7 +62,7 @@ class Fft(NamedTuple):
         return input_form(self.kind, self.data.shape, self.lengths)
 
     def passes(self) -> Iterator[Fft]:
-        """The last axis apart from the others. An axis is padded only when its turn comes."""
+        """Two jobs: the last axis, and the others. An axis is padded only when its turn comes."""
         kind, out, data, lengths, scale = self
         *earlier, (axis, length) = lengths.items()
         others, last = dict(earlier), {axis: length}
@@ -75,7 +76,7 @@ class Fft(NamedTuple):
             yield Fft(COMPLEX if kind == REAL else kind, out, filled, others)
 
     def parts(self, axis: int, count: int) -> Iterator[Fft]:
-        """`count` places at a time along an axis of the batch."""
+        """Cuts the job along a batch axis, into slices of length `count`."""
         kind, out, data, lengths, scale = self
         for start in range(0, out.shape[axis], count):
             part = slice(start, start + count)

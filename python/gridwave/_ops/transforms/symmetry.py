@@ -1,4 +1,7 @@
-"""X[-k] = conj(X[k]), as in the spectrum of a real signal. The last of `axes` is halved."""
+"""Hermitian symmetry, X[-k] = conj(X[k]), as in the spectrum of a real signal.
+
+`whole` is a full spectrum. Its first and second halves lie along the last of `axes`.
+"""
 
 from __future__ import annotations
 
@@ -27,7 +30,7 @@ def _conjugate_pairs(whole: View, axes: list[int]) -> Iterator[tuple[View, View]
 
 
 def _self_conjugate(whole: View, axis: int) -> View:
-    """Bin 0 and, at an even length, the Nyquist bin."""
+    """The bins that are their own negatives: 0 and, at an even length, the Nyquist bin."""
     length = whole.shape[axis]
     return whole.along(axis, slice(0, None, length if length % 2 else length // 2))
 
@@ -40,7 +43,7 @@ def mirror(whole: View, axes: list[int]) -> None:
 
 
 def make_exact(whole: View, axes: list[int]) -> None:
-    """`mirror`, and the same within the bins where the first half holds both of a pair."""
+    """Makes the symmetry exact: `mirror`, and again within the zero and Nyquist bins."""
     if axes:
         mirror(whole, axes)
         make_exact(_self_conjugate(whole, axes[-1]), axes[:-1])
@@ -49,7 +52,7 @@ def make_exact(whole: View, axes: list[int]) -> None:
 
 
 def is_exact(whole: View, axes: list[int]) -> bool:
-    """The few bins that must be real come first, and settle it for most spectra."""
+    """Whether it is exactly Hermitian. The few bins that must be real come first, to fail fast."""
     if not axes:
         return elementwise.extrema(whole.imag) == (0, 0)
     return is_exact(_self_conjugate(whole, axes[-1]), axes[:-1]) and all(
@@ -59,6 +62,7 @@ def is_exact(whole: View, axes: list[int]) -> bool:
 
 
 def _cancel(a: View, sign: float, b: View) -> bool:
+    """Whether sign * a + b is zero everywhere."""
     sums = a.device.empty(a.shape, FLOAT64)
     elementwise.multiply_add(sums, a, sign, b)
     return elementwise.extrema(sums) == (0, 0)

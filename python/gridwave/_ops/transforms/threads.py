@@ -17,7 +17,10 @@ _Slab = TypeVar("_Slab")
 
 
 def run_in_threads(work: Callable[[_Slab], None], slabs: Iterable[_Slab], threads: int) -> None:
-    """This thread is one of them. It answers Ctrl-C between slabs, once the others have stopped."""
+    """Calls `work` on every slab, in that many threads, of which the calling thread is one.
+
+    Ctrl-C is answered between slabs, and raised once the other threads have stopped.
+    """
     _core.call_uninterrupted(_run_in_threads, work, list(slabs), threads)
 
 
@@ -28,7 +31,7 @@ def _run_in_threads(work: Callable[[_Slab], None], waiting: list[_Slab], threads
     def take_slabs() -> None:
         try:
             for slab in queue:
-                _core.call_alone(work, slab)
+                _core.call_alone(work, slab)  # its C kernels start no threads of their own
                 _core.answer_interrupt()
         except Exception as error:
             waiting.clear()
@@ -36,7 +39,7 @@ def _run_in_threads(work: Callable[[_Slab], None], waiting: list[_Slab], threads
 
     helpers: list[threading.Thread] = []
     try:
-        with suppress(RuntimeError):  # if the system refuses a thread, the others do its share
+        with suppress(RuntimeError):  # if the system refuses a thread, the others do its work
             for _ in range(min(threads, len(waiting)) - 1):
                 helper = threading.Thread(target=take_slabs, name="gridwave", daemon=True)
                 helper.start()

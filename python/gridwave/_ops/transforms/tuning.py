@@ -9,7 +9,7 @@ from typing import NamedTuple
 class Tuning(NamedTuple):
     largest_quick_prime: int  # a length with a larger prime factor is rough, and others are smooth
     rough_four_step: float  # from this length on, a rough flat FFT is quicker in four steps
-    smooth_four_step: float  # and a smooth one
+    smooth_four_step: float  # the same for a smooth length
     longest_awaited: float  # after Ctrl-C, a longer transform is left to finish in the background
 
 
