@@ -71,10 +71,27 @@ static bool add_constants(PyObject *module) {
     return true;
 }
 
+static const char device_error_doc[] =
+    "A GPU that was asked for cannot be used, or has failed.\n"
+    "\n"
+    "The message gives the cause. It is a RuntimeError, and also a MemoryError if the GPU is too\n"
+    "full to open.\n"
+    "\n"
+    "See Also\n"
+    "--------\n"
+    "devices : Those that can be used.\n"
+    "\n"
+    "Examples\n"
+    "--------\n"
+    ">>> import gridwave as gw\n"
+    ">>> gw.zeros(3, device=\"cuda:99\")\n"
+    "Traceback (most recent call last):\n"
+    "    ...\n"
+    "gridwave.DeviceError: cannot use 'cuda:99': ...\n";
+
 static bool fill_module(PyObject *module) {
-    device_error = PyErr_NewExceptionWithDoc(
-        "gridwave.DeviceError", "A GPU cannot be had, or has failed. The message gives the cause.",
-        PyExc_RuntimeError, NULL);
+    device_error = PyErr_NewExceptionWithDoc("gridwave.DeviceError", device_error_doc,
+                                             PyExc_RuntimeError, NULL);
     if (PyModule_AddObjectRef(module, "DeviceError", device_error) < 0)
         return false;
 

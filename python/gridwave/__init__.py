@@ -1,6 +1,38 @@
 """Pitched transfers, diffraction sums and padded real FFTs, on a GPU or the CPU.
 
-PYTEST_DONT_REWRITE: or pytest would warn if this package, which has a plugin, was imported first.
+``gridwave.matlab`` follows MATLAB's conventions, and all the rest follows NumPy's.
+
+Diffraction
+    Plane, propagate, accumulate_screen, ScreenPlan, lens_path, SamplingWarning
+Convolution and interpolation
+    convolve, Convolver, interpolate
+Arrays
+    DeviceArray, to_device, zeros, full, scatter_add
+Devices
+    devices, set_num_threads, get_num_threads, memory_info, free_memory, DeviceError
+Checking results
+    compare, assert_matches, Report
+Subpackages
+    fft (as numpy.fft), matlab (files and functions), particles, jump, plot
+
+Notes
+-----
+A function that computes takes ``device="cpu"``, ``"cuda"`` or ``"cuda:N"``. Without it, the work
+is done where the device arrays among the inputs are, else on the default device: the one that
+``GRIDWAVE_DEVICE`` names, else the first usable GPU, else the CPU.
+
+Arithmetic is in double precision. Results are NumPy arrays, unless an input is a `DeviceArray` or
+another library's GPU array; then they are DeviceArrays.
+
+Examples
+--------
+>>> import numpy as np
+>>> import gridwave as gw
+>>> image = np.ones((300, 500))
+>>> np.allclose(gw.fft.rfft2(image, (512, 512)), np.fft.rfft2(image, (512, 512)))
+True
+
+.. PYTEST_DONT_REWRITE: or pytest warns if this package, which has a plugin, is imported before it.
 """
 
 from . import fft, jump, matlab, particles, plot

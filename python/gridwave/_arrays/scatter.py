@@ -187,9 +187,47 @@ def _prepare(output: Output, index: _Index, values: View, device: Device) -> Cal
 def scatter_add(
     target: Target, index: object, values: Operand, *, device: str | None = None
 ) -> None:
-    """Adds `values` to `target[index]` in place, as `np.add.at` does: repeated indices add up.
+    """Add values to ``target[index]`` in place, as ``np.add.at``: repeated indices add up.
 
+    Parameters
+    ----------
+    target : ndarray or DeviceArray
+        Keeps its dtype, and only its indexed elements are written. A narrow type is summed in
+        double precision, or in int64, and rounded once.
+    index : int, slice, array_like, DeviceArray, or tuple of them
+        Any of NumPy's indices, masks included. Positions count from 0.
+    values : array_like or DeviceArray
+        What to add. It broadcasts to the shape of ``target[index]``.
+    device : {"cpu", "cuda", "cuda:N"}, optional
+        Where to compute. By default where the device arrays are, else the default device.
+
+    Raises
+    ------
+    IndexError
+        If an index is out of range, before anything is added. The error is a ValueError too.
+    TypeError
+        If `values` is of a wider kind than `target`: complex into real, or float into integer.
+
+    See Also
+    --------
+    gridwave.particles.Mesh.deposit : Adds at positions between the elements, repeatably.
+
+    Notes
+    -----
     On a GPU the order of the additions, and so the last bits of a float, can vary between calls.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import gridwave as gw
+    >>> sums = np.zeros(4)
+    >>> gw.scatter_add(sums, [0, 2, 2], [1.0, 10.0, 20.0])
+    >>> sums.tolist()
+    [1.0, 0.0, 30.0, 0.0]
+    >>> counts = np.zeros((2, 2), int)
+    >>> gw.scatter_add(counts, ([0, 1, 1], [1, 0, 0]), 1)  # rows, then columns
+    >>> counts.tolist()
+    [[0, 1], [2, 0]]
     """
     addends = as_view(values, "values")
     output = Output(target, "target", addends.dtype)

@@ -29,11 +29,35 @@ def _cast_by_numpy(value: object, dtype: DType) -> NDArray[Any]:
 
 
 class DeviceArray:
-    """An array on a GPU, or in pitched host memory on "cpu".
+    """An array that stays on a GPU, or in pitched host memory on "cpu".
 
-    Made by `to_device`, `zeros` and `full`, and returned by any function that is given one.
-    Basic indexing and `.T` give views; `d[...] = value` writes through them. CuPy, PyTorch and JAX
-    take it without a copy, by their `from_dlpack`.
+    `to_device`, `zeros` and `full` make one, and a function that is given one returns one. It
+    holds bool, integers, float32, float64, complex64 or complex128.
+
+    - ``d[key]`` is a view, by integers, slices, ``None`` and ``...``. So is ``d.T``.
+    - ``d[key] = value`` broadcasts and casts as NumPy does, but refuses complex into real.
+    - ``np.asarray(d)`` is ``d.to_numpy()``, and ``len(d)`` is ``d.shape[0]``.
+    - CuPy, PyTorch and JAX take it without a copy, by their ``from_dlpack``. On a GPU it has a
+      ``__cuda_array_interface__`` too.
+    - It does no arithmetic: operators, ``==`` too, raise TypeError. It cannot be pickled.
+
+    Notes
+    -----
+    The last axis is a row, and rows start `pitch` bytes apart. From `to_device`, `zeros` and
+    `full`, that is the row's size rounded up to a multiple of 128, or exactly its size if that is
+    under 512. Other functions' results are C-contiguous.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import gridwave as gw
+    >>> image = gw.to_device(np.ones((300, 500)))
+    >>> image[100:200, ::2] = 0
+    >>> spectrum = gw.fft.rfft2(image[:, 50:], (512, 512))  # still on the device
+    >>> spectrum
+    DeviceArray(shape=(512, 257), dtype=complex128, device=...)
+    >>> round(spectrum[0, 0].to_numpy().item().real)  # 300 * 450 - 100 * 225
+    112500
     """
 
     __slots__ = ("_view",)
@@ -44,46 +68,75 @@ class DeviceArray:
 
     @property
     def shape(self) -> Shape:
+        """The length of each axis."""
         return self._view.shape
 
     @property
     def ndim(self) -> int:
+        """The number of axes."""
         return self._view.ndim
 
     @property
     def size(self) -> int:
+        """The number of elements."""
         return self._view.size
 
     @property
     def dtype(self) -> DType:
+        """The type of the elements, as a NumPy dtype."""
         return self._view.dtype
 
     @property
     def strides(self) -> Shape:
-        """Bytes between neighbours along each axis."""
+        """The bytes from one element to the next along each axis."""
         return self._view.strides
 
     @property
     def pitch(self) -> int:
-        """Bytes from the start of one row to the start of the next."""
+        """The bytes from the start of one row to the next. For a vector, those of its elements."""
         return self.strides[-2] if self.ndim > 1 else self._view.nbytes
 
     @property
     def ptr(self) -> int:
-        """The address of the first element, on its device."""
+        """The address of the first element, on its device.
+
+        Reading it tells gridwave that other code may queue work on the array, so on a GPU each
+        later use first waits for the whole device.
+        """
         dlpack.mark_shared(self._view)
         return self._view.ptr
 
     @property
     def device(self) -> str:
+        """Where the array is: "cpu" or "cuda:N"."""
         return self._view.device.name
 
     @property
     def T(self) -> DeviceArray:  # noqa: N802
+        """A view with the axes in reverse order. Unlike MATLAB's ``'``, it does not conjugate."""
         return wrap(self._view.transposed(range(self.ndim)[::-1]))
 
     def to_numpy(self, out: NDArray[Any] | None = None) -> NDArray[Any]:
-        """A C-contiguous copy on the host, or `out` filled with the values."""
+        """Copy the values to a NumPy array.
+
+        Parameters
+        ----------
+        out : ndarray, optional
+            An array of the same shape to fill, in any layout. It keeps its dtype, which cannot be
+            of a narrower kind: real for complex values, or integer for floats.
+
+        Returns
+        -------
+        ndarray
+            `out`, or else a new C-contiguous array of the same dtype.
+
+        Examples
+        --------
+        >>> import gridwave as gw
+        >>> d = gw.to_device([[1, 2, 3], [4, 5, 6]])
+        >>> d[:, 1].to_numpy().tolist()  # only that column is transferred
+        [2, 5]
+        """
         view = dlpack.wait_if_shared(self._view)
         with hold(view.device.physical):
             if out is None:
@@ -94,7 +147,20 @@ class DeviceArray:
             return out
 
     def copy(self) -> DeviceArray:
-        """A C-contiguous copy on the same device."""
+        """Copy the array on its own device.
+
+        Returns
+        -------
+        DeviceArray
+            A C-contiguous array, with no padding between its rows, as JAX requires.
+
+        Examples
+        --------
+        >>> import gridwave as gw
+        >>> d = gw.zeros((10, 100))
+        >>> d.pitch, d.copy().pitch
+        (896, 800)
+        """
         view = dlpack.wait_if_shared(self._view)
         with hold(view.device.physical):
             return wrap(elementwise.copy_of(view, view.device))
