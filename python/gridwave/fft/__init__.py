@@ -1,6 +1,16 @@
-"""FFTs with numpy.fft's conventions. The padding is done on the device.
+"""FFTs with the conventions of ``numpy.fft``, padded on the device.
 
-Inside `with scipy.fft.set_backend(gridwave.fft):`, SciPy uses these.
+fft, ifft, fft2, ifft2, fftn, ifftn
+    Complex transforms over one, two or any number of axes.
+rfft, irfft, rfft2, irfft2, rfftn, irfftn
+    Transforms of real signals, which keep half of the spectrum.
+rfft_flat, irfft_flat
+    One long real transform over a padded, flattened array.
+full_spectrum
+    The whole spectrum from its half.
+
+Unlike MATLAB's, the transforms work along the last axes by default. Inside
+``with scipy.fft.set_backend(gridwave.fft):``, SciPy uses the first twelve.
 """
 
 from . import _scipy_backend

@@ -52,10 +52,42 @@ def _inverse(signal: View, spectrum: View, four_step: FourStep | None) -> None:
 def rfft_flat(
     x: Operand, s: int | Sequence[int], *, order: str = "C", device: str | None = None
 ) -> Any:
-    """Zero-pads `x` to shape `s`, then takes one real FFT of length prod(s) over it, flattened.
+    """Pad an array to a shape, flatten it, and take one long real FFT.
 
-    `order="F"` flattens as MATLAB's `x(:)` does. Axes before the last `len(s)` are a batch, and
-    an axis longer than its entry in `s` is cropped, as in `rfft2`.
+    With ``order="F"`` this is the first half of MATLAB's
+    ``P = zeros(s); P(1:m, 1:n) = x; fft(P(:))``.
+
+    Parameters
+    ----------
+    x : array_like or DeviceArray
+        Real. Axes before its last ``len(s)`` are a batch, except that for one length an ``(n, 1)``
+        column is a vector.
+    s : int or sequence of int
+        The shape to which `x` is cropped or padded with zeros, at the end of each axis.
+    order : {"C", "F"}, default "C"
+        "C" flattens row by row, and "F" column by column, as MATLAB's ``x(:)`` does.
+    device : {"cpu", "cuda", "cuda:N"}, optional
+        Where to compute. By default where the device arrays are, else the default device.
+
+    Returns
+    -------
+    ndarray or DeviceArray
+        complex128, of shape ``(..., prod(s) // 2 + 1)``.
+
+    See Also
+    --------
+    irfft_flat : The inverse.
+    full_spectrum : Adds the other half.
+    rfft2 : The two-dimensional transform, which has other values.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import gridwave as gw
+    >>> x = np.arange(6.0).reshape(2, 3)
+    >>> padded = np.pad(x, [(0, 2), (0, 2)])
+    >>> np.allclose(gw.fft.rfft_flat(x, (4, 5), order="F"), np.fft.rfft(padded.ravel("F")))
+    True
     """
     data, lengths = as_view(x, "x"), _sizes.read_lengths(s, "s")
     arguments.require_real(data.dtype, "x")
@@ -74,7 +106,37 @@ def rfft_flat(
 def irfft_flat(
     X: Operand, s: int | Sequence[int], *, order: str = "C", device: str | None = None
 ) -> Any:
-    """The inverse of `rfft_flat`, of shape `s`. The last axis of `X` has prod(s)//2 + 1 bins."""
+    """Invert `rfft_flat`: take one long inverse real FFT, and give the result a shape.
+
+    Parameters
+    ----------
+    X : array_like or DeviceArray
+        The half spectrum, with ``prod(s) // 2 + 1`` bins along its last axis, or as a column.
+        Earlier axes are a batch.
+    s : int or sequence of int
+        The padded shape, as given to `rfft_flat`.
+    order : {"C", "F"}, default "C"
+        "C" fills the result row by row, and "F" column by column, as MATLAB's ``reshape`` does.
+    device : {"cpu", "cuda", "cuda:N"}, optional
+        Where to compute. By default where the device arrays are, else the default device.
+
+    Returns
+    -------
+    ndarray or DeviceArray
+        float64, of shape ``(..., *s)``.
+
+    See Also
+    --------
+    rfft_flat : The forward transform.
+
+    Examples
+    --------
+    >>> import gridwave as gw
+    >>> X = gw.fft.rfft_flat([[1, 2], [3, 4]], (3, 5))
+    >>> padded = gw.fft.irfft_flat(X, (3, 5))
+    >>> padded.shape, padded[:2, :2].round(12).tolist()
+    ((3, 5), [[1.0, 2.0], [3.0, 4.0]])
+    """
     spectrum, lengths = as_view(X, "X"), _sizes.read_lengths(s, "s")
     column_major, total = _is_column_major(order), math.prod(lengths)
     bins = total // 2 + 1

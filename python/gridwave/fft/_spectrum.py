@@ -17,10 +17,33 @@ from . import _sizes
 def full_spectrum(
     X: Operand, s: int | Sequence[int], axes: int | Sequence[int] | None = None
 ) -> Any:
-    """The whole spectrum, as MATLAB's `fft` and `fft2` give it, from the half that `X` holds.
+    """Complete a real signal's half spectrum to the whole one, as MATLAB's ``fft`` gives it.
 
-    `s` is the transform's length or shape; after `rfft_flat` it is prod(s). `axes` are the last
-    `len(s)` unless given. It runs where `X` is, since it only rearranges values.
+    The missing bins are the conjugates of those in `X`. Since that is little more than a copy, it
+    is done where `X` is, and there is no ``device=``.
+
+    Parameters
+    ----------
+    X : array_like or DeviceArray
+        The half spectrum, as from `rfft`, `rfft2`, `rfftn` or `rfft_flat`.
+    s : int or sequence of int
+        The transform's length or shape. After `rfft_flat` it is the product of that call's `s`.
+    axes : int or sequence of int, optional
+        The transformed axes, with the halved one last. By default the last ``len(s)``, or for
+        one length and a column, the first.
+
+    Returns
+    -------
+    ndarray or DeviceArray
+        complex128, with the lengths `s` along `axes`.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import gridwave as gw
+    >>> a = np.arange(15.0).reshape(3, 5)
+    >>> np.allclose(gw.fft.full_spectrum(gw.fft.rfft2(a), a.shape), np.fft.fft2(a))
+    True
     """
     half, sizes = as_view(X, "X"), _sizes.read_lengths(s, "s")
     if axes is None and len(sizes) == 1 and half.shape == (sizes[0] // 2 + 1, 1) != (1, 1):

@@ -65,7 +65,53 @@ def fft(
     *,
     device: str | None = None,
 ) -> Any:
-    """`numpy.fft.fft`: the spectrum of `a`, cropped or zero-padded to length `n`."""
+    """Discrete Fourier transform along one axis, as ``numpy.fft.fft``.
+
+    Parameters
+    ----------
+    a : array_like or DeviceArray
+        The signal, real or complex.
+    n : int, optional
+        The length to which `a` is cropped or padded with zeros. By default its own. Any length
+        works, primes too, and none is ever rounded.
+    axis : int, default -1
+        The axis to transform. Any others are a batch, so a MATLAB column needs ``axis=0``.
+    norm : {"backward", "ortho", "forward"}, optional
+        "backward", the default, divides the inverse transform by the number of points, and
+        "forward" the forward one. "ortho" divides each by its square root.
+    out : ndarray or DeviceArray, optional
+        Where to put the result, whose shape it has. It may be or overlap `a`. One that is
+        contiguous, of the result's type and on the working device may be filled directly, so a
+        call that fails can leave it partly written.
+    device : {"cpu", "cuda", "cuda:N"}, optional
+        Where to compute. By default where the device arrays are, else the default device.
+
+    Returns
+    -------
+    ndarray or DeviceArray
+        The spectrum: `out`, or else a new complex128 array.
+
+    See Also
+    --------
+    ifft : The inverse.
+    rfft : Half of the spectrum, for real input.
+    gridwave.matlab.fft : With MATLAB's conventions.
+
+    Notes
+    -----
+    In every transform, pad with `n` or `s` rather than beforehand: the zeros are then not
+    transferred to the GPU, and rows that are all zeros are not transformed.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import gridwave as gw
+    >>> abs(gw.fft.fft([1, 1, 1, 1])).round(12).tolist()
+    [4.0, 0.0, 0.0, 0.0]
+    >>> columns = np.ones((100, 3))
+    >>> gw.fft.fft(columns, 128, axis=0).shape
+    (128, 3)
+    """
     return _transform(COMPLEX, a, _sizes.one_axis(n, axis), norm, out, device)
 
 
@@ -78,7 +124,38 @@ def ifft(
     *,
     device: str | None = None,
 ) -> Any:
-    """`numpy.fft.ifft`: the inverse of `fft`."""
+    """Inverse discrete Fourier transform along one axis, as ``numpy.fft.ifft``.
+
+    Parameters
+    ----------
+    a : array_like or DeviceArray
+        The whole spectrum.
+    n : int, optional
+        The length to which `a` is cropped or padded with zeros. By default its own.
+    axis : int, default -1
+        The axis to transform. Any others are a batch.
+    norm : {"backward", "ortho", "forward"}, optional
+        The scaling, as in `fft`.
+    out : ndarray or DeviceArray, optional
+        Where to put the result, as in `fft`.
+    device : {"cpu", "cuda", "cuda:N"}, optional
+        Where to compute. By default where the device arrays are, else the default device.
+
+    Returns
+    -------
+    ndarray or DeviceArray
+        The signal: `out`, or else a new complex128 array.
+
+    See Also
+    --------
+    fft : The forward transform.
+
+    Examples
+    --------
+    >>> import gridwave as gw
+    >>> gw.fft.ifft(gw.fft.fft([1, 2, 3])).real.round(12).tolist()
+    [1.0, 2.0, 3.0]
+    """
     return _transform(COMPLEX_INVERSE, a, _sizes.one_axis(n, axis), norm, out, device)
 
 
@@ -91,7 +168,39 @@ def rfft(
     *,
     device: str | None = None,
 ) -> Any:
-    """`numpy.fft.rfft`: the first n//2 + 1 bins of `a`, cropped or zero-padded to length `n`."""
+    """Discrete Fourier transform of real input along one axis, as ``numpy.fft.rfft``.
+
+    Parameters
+    ----------
+    a : array_like or DeviceArray
+        The signal, which must be real.
+    n : int, optional
+        The length to which `a` is cropped or padded with zeros. By default its own.
+    axis : int, default -1
+        The axis to transform. Any others are a batch.
+    norm : {"backward", "ortho", "forward"}, optional
+        The scaling, as in `fft`.
+    out : ndarray or DeviceArray, optional
+        Where to put the result, as in `fft`.
+    device : {"cpu", "cuda", "cuda:N"}, optional
+        Where to compute. By default where the device arrays are, else the default device.
+
+    Returns
+    -------
+    ndarray or DeviceArray
+        The n // 2 + 1 bins from frequency 0 up: `out`, or else a new complex128 array.
+
+    See Also
+    --------
+    irfft : The inverse.
+    full_spectrum : Adds the other half.
+
+    Examples
+    --------
+    >>> import gridwave as gw
+    >>> abs(gw.fft.rfft([1, 0, -1, 0])).round(12).tolist()
+    [0.0, 2.0, 0.0]
+    """
     return _transform(REAL, a, _sizes.one_axis(n, axis), norm, out, device)
 
 
@@ -104,7 +213,38 @@ def irfft(
     *,
     device: str | None = None,
 ) -> Any:
-    """`numpy.fft.irfft`: the inverse of `rfft`. Give `n` whenever the signal's length is odd."""
+    """Real signal from half of its spectrum along one axis, as ``numpy.fft.irfft``.
+
+    Parameters
+    ----------
+    a : array_like or DeviceArray
+        The half spectrum, as from `rfft`. It is cropped or padded with zeros to n // 2 + 1 bins.
+    n : int, optional
+        The length of the result. By default 2 (m - 1) for m bins, so give it if it is odd.
+    axis : int, default -1
+        The axis to transform. Any others are a batch.
+    norm : {"backward", "ortho", "forward"}, optional
+        The scaling, as in `fft`.
+    out : ndarray or DeviceArray, optional
+        Where to put the result, as in `fft`.
+    device : {"cpu", "cuda", "cuda:N"}, optional
+        Where to compute. By default where the device arrays are, else the default device.
+
+    Returns
+    -------
+    ndarray or DeviceArray
+        The signal: `out`, or else a new float64 array.
+
+    See Also
+    --------
+    rfft : The forward transform.
+
+    Examples
+    --------
+    >>> import gridwave as gw
+    >>> gw.fft.irfft(gw.fft.rfft([1, 2, 3]), 3).round(12).tolist()
+    [1.0, 2.0, 3.0]
+    """
     return _transform(REAL_INVERSE, a, _sizes.one_axis(n, axis), norm, out, device)
 
 
@@ -117,7 +257,41 @@ def fft2(
     *,
     device: str | None = None,
 ) -> Any:
-    """`numpy.fft.fft2`: `fftn`, over the last two axes by default."""
+    """Discrete Fourier transform over two axes, as ``numpy.fft.fft2``.
+
+    Parameters
+    ----------
+    a : array_like or DeviceArray
+        The signal, real or complex.
+    s : sequence of int, optional
+        The lengths to which `a` is cropped or padded with zeros. By default, or for -1, its own.
+    axes : sequence of int, default (-2, -1)
+        The axes to transform, without repeats. Any others are a batch.
+    norm : {"backward", "ortho", "forward"}, optional
+        The scaling, as in `fft`.
+    out : ndarray or DeviceArray, optional
+        Where to put the result, as in `fft`.
+    device : {"cpu", "cuda", "cuda:N"}, optional
+        Where to compute. By default where the device arrays are, else the default device.
+
+    Returns
+    -------
+    ndarray or DeviceArray
+        The spectrum: `out`, or else a new complex128 array.
+
+    See Also
+    --------
+    ifft2 : The inverse.
+    rfft2 : Half of the spectrum, for real input.
+    gridwave.matlab.fft2 : Over the first two axes, as in MATLAB.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import gridwave as gw
+    >>> gw.fft.fft2(np.ones((3, 20, 30)), (32, 64)).shape  # a batch of three
+    (3, 32, 64)
+    """
     return _transform(COMPLEX, a, _sizes.several_axes(s, axes), norm, out, device)
 
 
@@ -130,7 +304,40 @@ def ifft2(
     *,
     device: str | None = None,
 ) -> Any:
-    """`numpy.fft.ifft2`: the inverse of `fft2`."""
+    """Inverse discrete Fourier transform over two axes, as ``numpy.fft.ifft2``.
+
+    Parameters
+    ----------
+    a : array_like or DeviceArray
+        The whole spectrum.
+    s : sequence of int, optional
+        The lengths to which `a` is cropped or padded with zeros. By default, or for -1, its own.
+    axes : sequence of int, default (-2, -1)
+        The axes to transform, without repeats. Any others are a batch.
+    norm : {"backward", "ortho", "forward"}, optional
+        The scaling, as in `fft`.
+    out : ndarray or DeviceArray, optional
+        Where to put the result, as in `fft`.
+    device : {"cpu", "cuda", "cuda:N"}, optional
+        Where to compute. By default where the device arrays are, else the default device.
+
+    Returns
+    -------
+    ndarray or DeviceArray
+        The signal: `out`, or else a new complex128 array.
+
+    See Also
+    --------
+    fft2 : The forward transform.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import gridwave as gw
+    >>> a = np.arange(15).reshape(3, 5)
+    >>> np.allclose(gw.fft.ifft2(gw.fft.fft2(a)), a)
+    True
+    """
     return _transform(COMPLEX_INVERSE, a, _sizes.several_axes(s, axes), norm, out, device)
 
 
@@ -143,7 +350,42 @@ def rfft2(
     *,
     device: str | None = None,
 ) -> Any:
-    """`numpy.fft.rfft2`: `rfftn`, over the last two axes by default."""
+    """Discrete Fourier transform of real input over two axes, as ``numpy.fft.rfft2``.
+
+    Parameters
+    ----------
+    a : array_like or DeviceArray
+        The signal, which must be real.
+    s : sequence of int, optional
+        The lengths to which `a` is cropped or padded with zeros. By default, or for -1, its own.
+    axes : sequence of int, default (-2, -1)
+        The axes to transform, without repeats. Any others are a batch.
+        The last one listed is the one that is halved.
+    norm : {"backward", "ortho", "forward"}, optional
+        The scaling, as in `fft`.
+    out : ndarray or DeviceArray, optional
+        Where to put the result, as in `fft`.
+    device : {"cpu", "cuda", "cuda:N"}, optional
+        Where to compute. By default where the device arrays are, else the default device.
+
+    Returns
+    -------
+    ndarray or DeviceArray
+        Half of the spectrum, with ``s[-1] // 2 + 1`` bins along the last of `axes`: `out`, or else
+        a new complex128 array.
+
+    See Also
+    --------
+    irfft2 : The inverse.
+    full_spectrum : Adds the other half.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import gridwave as gw
+    >>> gw.fft.rfft2(np.ones((3, 20, 30)), (32, 64)).shape  # a batch of three
+    (3, 32, 33)
+    """
     return _transform(REAL, a, _sizes.several_axes(s, axes), norm, out, device)
 
 
@@ -156,7 +398,42 @@ def irfft2(
     *,
     device: str | None = None,
 ) -> Any:
-    """`numpy.fft.irfft2`: the inverse of `rfft2`. Give `s` if the signal's last length is odd."""
+    """Real signal from half of its spectrum over two axes, as ``numpy.fft.irfft2``.
+
+    Parameters
+    ----------
+    a : array_like or DeviceArray
+        The half spectrum, as from `rfft2`.
+    s : sequence of int, optional
+        The result's lengths along `axes`, to suit which `a` is cropped or padded. By default those
+        of `a`, but 2 (m - 1) for the m bins of the last; so give `s` if that length is odd.
+    axes : sequence of int, default (-2, -1)
+        The axes to transform, without repeats. Any others are a batch.
+        The last one listed is the one that is halved.
+    norm : {"backward", "ortho", "forward"}, optional
+        The scaling, as in `fft`.
+    out : ndarray or DeviceArray, optional
+        Where to put the result, as in `fft`.
+    device : {"cpu", "cuda", "cuda:N"}, optional
+        Where to compute. By default where the device arrays are, else the default device.
+
+    Returns
+    -------
+    ndarray or DeviceArray
+        The signal: `out`, or else a new float64 array.
+
+    See Also
+    --------
+    rfft2 : The forward transform.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import gridwave as gw
+    >>> a = np.arange(15).reshape(3, 5)
+    >>> np.allclose(gw.fft.irfft2(gw.fft.rfft2(a), a.shape), a)
+    True
+    """
     return _transform(REAL_INVERSE, a, _sizes.several_axes(s, axes), norm, out, device)
 
 
@@ -169,7 +446,40 @@ def fftn(
     *,
     device: str | None = None,
 ) -> Any:
-    """`numpy.fft.fftn`: the spectrum of `a`, cropped or zero-padded to `s` along `axes`."""
+    """Discrete Fourier transform over several axes, as ``numpy.fft.fftn``.
+
+    Parameters
+    ----------
+    a : array_like or DeviceArray
+        The signal, real or complex.
+    s : sequence of int, optional
+        The lengths to which `a` is cropped or padded with zeros. By default, or for -1, its own.
+    axes : sequence of int, optional
+        The axes to transform, without repeats. By default the last ``len(s)``, or all.
+    norm : {"backward", "ortho", "forward"}, optional
+        The scaling, as in `fft`.
+    out : ndarray or DeviceArray, optional
+        Where to put the result, as in `fft`.
+    device : {"cpu", "cuda", "cuda:N"}, optional
+        Where to compute. By default where the device arrays are, else the default device.
+
+    Returns
+    -------
+    ndarray or DeviceArray
+        The spectrum: `out`, or else a new complex128 array.
+
+    See Also
+    --------
+    ifftn : The inverse.
+    rfftn : Half of the spectrum, for real input.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import gridwave as gw
+    >>> gw.fft.fftn(np.ones((4, 5, 6)), (8, 8, 8)).shape
+    (8, 8, 8)
+    """
     return _transform(COMPLEX, a, _sizes.several_axes(s, axes), norm, out, device)
 
 
@@ -182,7 +492,40 @@ def ifftn(
     *,
     device: str | None = None,
 ) -> Any:
-    """`numpy.fft.ifftn`: the inverse of `fftn`."""
+    """Inverse discrete Fourier transform over several axes, as ``numpy.fft.ifftn``.
+
+    Parameters
+    ----------
+    a : array_like or DeviceArray
+        The whole spectrum.
+    s : sequence of int, optional
+        The lengths to which `a` is cropped or padded with zeros. By default, or for -1, its own.
+    axes : sequence of int, optional
+        The axes to transform, without repeats. By default the last ``len(s)``, or all.
+    norm : {"backward", "ortho", "forward"}, optional
+        The scaling, as in `fft`.
+    out : ndarray or DeviceArray, optional
+        Where to put the result, as in `fft`.
+    device : {"cpu", "cuda", "cuda:N"}, optional
+        Where to compute. By default where the device arrays are, else the default device.
+
+    Returns
+    -------
+    ndarray or DeviceArray
+        The signal: `out`, or else a new complex128 array.
+
+    See Also
+    --------
+    fftn : The forward transform.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import gridwave as gw
+    >>> a = np.arange(30).reshape(2, 3, 5)
+    >>> np.allclose(gw.fft.ifftn(gw.fft.fftn(a)), a)
+    True
+    """
     return _transform(COMPLEX_INVERSE, a, _sizes.several_axes(s, axes), norm, out, device)
 
 
@@ -195,7 +538,42 @@ def rfftn(
     *,
     device: str | None = None,
 ) -> Any:
-    """`numpy.fft.rfftn`: `fftn` of real input, with the last of `axes` halved."""
+    """Discrete Fourier transform of real input over several axes, as ``numpy.fft.rfftn``.
+
+    Parameters
+    ----------
+    a : array_like or DeviceArray
+        The signal, which must be real.
+    s : sequence of int, optional
+        The lengths to which `a` is cropped or padded with zeros. By default, or for -1, its own.
+    axes : sequence of int, optional
+        The axes to transform, without repeats. By default the last ``len(s)``, or all.
+        The last one listed is the one that is halved.
+    norm : {"backward", "ortho", "forward"}, optional
+        The scaling, as in `fft`.
+    out : ndarray or DeviceArray, optional
+        Where to put the result, as in `fft`.
+    device : {"cpu", "cuda", "cuda:N"}, optional
+        Where to compute. By default where the device arrays are, else the default device.
+
+    Returns
+    -------
+    ndarray or DeviceArray
+        Half of the spectrum, with ``s[-1] // 2 + 1`` bins along the last of `axes`: `out`, or else
+        a new complex128 array.
+
+    See Also
+    --------
+    irfftn : The inverse.
+    full_spectrum : Adds the other half.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import gridwave as gw
+    >>> gw.fft.rfftn(np.ones((4, 5, 6)), (8, 8, 8)).shape
+    (8, 8, 5)
+    """
     return _transform(REAL, a, _sizes.several_axes(s, axes), norm, out, device)
 
 
@@ -208,5 +586,40 @@ def irfftn(
     *,
     device: str | None = None,
 ) -> Any:
-    """`numpy.fft.irfftn`: the inverse of `rfftn`. Give `s` if the signal's last length is odd."""
+    """Real signal from half of its spectrum over several axes, as ``numpy.fft.irfftn``.
+
+    Parameters
+    ----------
+    a : array_like or DeviceArray
+        The half spectrum, as from `rfftn`.
+    s : sequence of int, optional
+        The result's lengths along `axes`, to suit which `a` is cropped or padded. By default those
+        of `a`, but 2 (m - 1) for the m bins of the last; so give `s` if that length is odd.
+    axes : sequence of int, optional
+        The axes to transform, without repeats. By default the last ``len(s)``, or all.
+        The last one listed is the one that is halved.
+    norm : {"backward", "ortho", "forward"}, optional
+        The scaling, as in `fft`.
+    out : ndarray or DeviceArray, optional
+        Where to put the result, as in `fft`.
+    device : {"cpu", "cuda", "cuda:N"}, optional
+        Where to compute. By default where the device arrays are, else the default device.
+
+    Returns
+    -------
+    ndarray or DeviceArray
+        The signal: `out`, or else a new float64 array.
+
+    See Also
+    --------
+    rfftn : The forward transform.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import gridwave as gw
+    >>> a = np.arange(30).reshape(2, 3, 5)
+    >>> np.allclose(gw.fft.irfftn(gw.fft.rfftn(a), a.shape), a)
+    True
+    """
     return _transform(REAL_INVERSE, a, _sizes.several_axes(s, axes), norm, out, device)
