@@ -50,22 +50,59 @@ def convolve(
     method: str = "auto",
     device: str | None = None,
 ) -> Any:
-    """Convolves the last `kernel.ndim` axes of `a`; earlier ones are a batch.
+    """Convolve an array, or a batch of them, with a kernel of one to three axes.
 
-    With a 1-D kernel, a column `(n, 1)` is a vector, and gives a column.
+    Parameters
+    ----------
+    a : array_like or DeviceArray
+        Real, complex or integer. Its last ``kernel.ndim`` axes are convolved, and none of those
+        may be empty. Earlier axes are a batch, except that with a 1-D kernel an ``(n, 1)`` column
+        is a vector, and gives a column.
+    kernel : array_like or DeviceArray
+        Real, complex or integer, with one to three axes, and not empty.
+    mode : {"full", "same", "valid", "circular"}, default "full"
+        The outputs to give. For n samples and m taps along an axis:
 
-    Args:
-        a: Real, complex or integer.
-        kernel: The same, with one to three axes.
-        mode: "full", "same" or "valid", as in `scipy.signal.convolve`. Or "circular", which has
-            the shape of `a`, puts the kernel's first element at lag 0, and folds a longer kernel.
-        method: "direct" adds up every product. "fft" multiplies padded spectra, so each output's
-            rounding is relative to the whole inputs, and a NaN spreads. "auto" takes the quicker,
-            but a NaN spoils only the outputs that it touches.
-        device: "cpu", "cuda" or "cuda:N".
+        - "full": all n + m - 1.
+        - "same": n, from element (m - 1) // 2 of the full result, as in SciPy.
+        - "valid": the ``abs(n - m) + 1`` that need no padding. One input must be at least as
+          large as the other along every convolved axis.
+        - "circular": n, with `a` taken to be periodic. The kernel's first element is at lag 0,
+          and a kernel longer than n wraps around.
+    method : {"auto", "direct", "fft"}, default "auto"
+        "direct" adds up every product, so small outputs keep their digits beside large ones.
+        "fft" multiplies padded spectra, so each output's rounding is relative to the whole inputs,
+        and one NaN or Inf may spoil them all. "auto" takes the one expected to be quicker, but a
+        NaN or Inf spoils only the outputs that it touches.
+    device : {"cpu", "cuda", "cuda:N"}, optional
+        Where to compute. By default where the device arrays are, else the default device.
 
-    Returns:
-        float64 or complex128. Two integer inputs give the exact int64, or raise `OverflowError`.
+    Returns
+    -------
+    ndarray or DeviceArray
+        float64 or complex128. Two inputs of bool or integer type give the exact result as int64,
+        by every method.
+
+    Raises
+    ------
+    OverflowError
+        If a value of an integer result does not fit int64. Products and partial sums may be larger.
+
+    See Also
+    --------
+    Convolver : For many arrays and one kernel.
+    gridwave.matlab.conv, gridwave.matlab.conv2 : With MATLAB's conventions.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import gridwave as gw
+    >>> gw.convolve([1, 2, 3, 4], [1, 1]).tolist()
+    [1, 3, 5, 7, 4]
+    >>> gw.convolve([1, 2, 3, 4], [1, 1], "circular").tolist()
+    [5, 3, 5, 7]
+    >>> gw.convolve(np.ones((10, 40, 60)), np.ones((5, 5)), "valid").shape  # ten images
+    (10, 36, 56)
     """
     data = as_view(a, "a")
     taps, window = _read_kernel(kernel, data.shape, mode, method)
@@ -81,11 +118,39 @@ class _Prepared(NamedTuple):
 
 
 class Convolver(KeptPlan[_Prepared]):
-    """`convolve` with one kernel, set up once for arrays of one shape: `convolver(a)`.
+    """A convolution with one kernel, set up once for many arrays: ``convolver(a)``.
 
-    It keeps its own copy of the kernel, and the kernel's spectrum, on its device. Only the last
-    `kernel.ndim` axes of `shape` bind, so `a` may have any batch. It pickles without its device's
-    state, and sets itself up again wherever it is next used.
+    It keeps a copy of the kernel on its device, and the kernel's spectrum once it needs one.
+
+    Parameters
+    ----------
+    kernel : array_like or DeviceArray
+        Real, complex or integer, with one to three axes, and not empty.
+    shape : int or sequence of int
+        The shape of the arrays to convolve. Only its last ``kernel.ndim`` lengths are binding.
+    mode : {"full", "same", "valid", "circular"}, default "full"
+        The outputs to give, as in `convolve`.
+    method : {"auto", "direct", "fft"}, default "auto"
+        By sums of products, by FFTs, or whichever is expected to be quicker, as in `convolve`.
+    device : {"cpu", "cuda", "cuda:N"}, optional
+        Where every call computes. By default where `kernel` is if it is a device array, else the
+        default device.
+
+    See Also
+    --------
+    convolve : For a single call.
+
+    Notes
+    -----
+    It pickles as its arguments, and a copy sets itself up again on its first call.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import gridwave as gw
+    >>> blur = gw.Convolver(np.ones((3, 3)) / 9, (40, 60), "same")
+    >>> blur(np.full((40, 60), 9.0))[0, :3].round(9).tolist()  # beyond the edges are zeros
+    [4.0, 6.0, 6.0]
     """
 
     __module__ = "gridwave"
@@ -102,6 +167,26 @@ class Convolver(KeptPlan[_Prepared]):
         self._start(kernel=kernel, shape=shape, mode=mode, method=method, device=device)
 
     def __call__(self, a: Operand) -> Any:
+        """Convolve an array, or a batch of them, with the kernel.
+
+        Parameters
+        ----------
+        a : array_like or DeviceArray
+            Of any numeric type. Its last ``kernel.ndim`` lengths are those of `shape`, and any
+            earlier axes are a batch.
+
+        Returns
+        -------
+        ndarray or DeviceArray
+            As from `convolve`. It is a DeviceArray if `a` is a device array.
+
+        Examples
+        --------
+        >>> import gridwave as gw
+        >>> differences = gw.Convolver([1, -1], 4, "valid")
+        >>> differences([[1, 4, 9, 16], [1, 2, 4, 8]]).tolist()
+        [[3, 5, 7], [1, 2, 4]]
+        """
         convolution, device, _, shape = self._state
         data = arguments.ending_in(as_view(a, "a"), shape, "a", "the Convolver's shape is")
         with Call(device.name, a) as call:

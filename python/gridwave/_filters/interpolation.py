@@ -48,20 +48,50 @@ def interpolate(
     fill: complex | str = np.nan,
     device: str | None = None,
 ) -> Any:
-    """Interpolates bilinearly between the nodes of a grid.
+    """Interpolate bilinearly between the nodes of a rectangular grid.
 
-    Args:
-        x: The nodes along the rows, strictly rising or falling, evenly spaced or not.
-        y: The same, down the columns.
-        values: Real or complex, of shape `(..., len(y), len(x))`.
-        xq: Where to interpolate. It broadcasts with `yq`, so a grid is `xq, yq[:, None]`.
-        yq: The same.
-        fill: The value outside the grid, or "edge" for that at the nearest point inside.
-            A query within 8 ulp of an end is inside, and a NaN query gives NaN.
-        device: "cpu", "cuda" or "cuda:N".
+    Parameters
+    ----------
+    x, y : array_like or DeviceArray
+        The coordinates of the columns and of the rows of `values`. Each has two or more, strictly
+        rising or falling, evenly spaced or not.
+    values : array_like or DeviceArray
+        Real or complex, of shape ``(..., len(y), len(x))``. Leading axes are a batch.
+    xq, yq : array_like or DeviceArray
+        Where to interpolate. They broadcast together, so a grid of queries is ``xq, yq[:, None]``.
+    fill : float, complex or "edge", default nan
+        The result outside the nodes. "edge" gives the value at the nearest point inside.
+    device : {"cpu", "cuda", "cuda:N"}, optional
+        Where to compute. By default where the device arrays are, else the default device.
 
-    Returns:
-        An array with the batch of `values`, followed by the queries' shape.
+    Returns
+    -------
+    ndarray or DeviceArray
+        float64 or complex128. Its shape is the batch of `values`, followed by the shape to which
+        `xq` and `yq` broadcast.
+
+    See Also
+    --------
+    gridwave.matlab.interp2 : With MATLAB's conventions.
+
+    Notes
+    -----
+    A NaN query gives NaN. A query on a node or a grid line ignores the nodes of zero weight, even
+    if their values are NaN.
+
+    A query within 8 ulp of an end is inside. An end at 0 uses the ulp of the other end, or that of
+    2²⁰ times the width of its own cell if that is less.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import gridwave as gw
+    >>> x, y, values = [0, 1], [0, 10], [[1, 2], [3, 4]]
+    >>> gw.interpolate(x, y, values, [0.5, 2], 5).round(12).tolist()  # the second is outside
+    [2.5, nan]
+    >>> xq, yq = np.array([0, 0.5, 2]), np.array([0, 5])
+    >>> gw.interpolate(x, y, values, xq, yq[:, None], fill="edge").round(12).tolist()
+    [[1.0, 1.5, 2.0], [2.0, 2.5, 3.0]]
     """
     columns, rows = arguments.grid_nodes(x, "x"), arguments.grid_nodes(y, "y")
     grid = arguments.ending_in(

@@ -20,10 +20,35 @@ def _positive(value: object, name: str) -> float:
 def sinh_grid(
     strike: float, count: int, upper: float | None = None, width: float | None = None
 ) -> NDArray[np.float64]:
-    """`count` prices from exactly 0 to exactly `upper`: strike + width sinh(t), in even steps of t.
+    """Make a grid of asset prices that is finest at the strike.
 
-    By default `upper` is 5 strikes and `width` is strike / 2.5. A smaller width gathers more of the
-    nodes near the strike.
+    The prices are ``strike + width * sinh(t)``, in even steps of t.
+
+    Parameters
+    ----------
+    strike : float
+        The price around which the nodes gather, which need not be a node itself. Positive.
+    count : int
+        The number of nodes, two or more.
+    upper : float, optional
+        The last price. By default ``5 * strike``.
+    width : float, optional
+        A smaller one puts more of the nodes near the strike. By default ``strike / 2.5``.
+
+    Returns
+    -------
+    ndarray
+        `count` rising prices, from exactly 0 to exactly `upper`.
+
+    See Also
+    --------
+    MertonJump : The jump integral on such a grid, or any other.
+
+    Examples
+    --------
+    >>> import gridwave as gw
+    >>> gw.jump.sinh_grid(100, 8).round().tolist()
+    [0.0, 54.0, 87.0, 114.0, 147.0, 203.0, 305.0, 500.0]
     """
     strike = _positive(strike, "strike")
     upper = _positive(5 * strike if upper is None else upper, "upper")

@@ -61,21 +61,51 @@ class _Matrices(NamedTuple):
 
 
 class MertonJump(KeptPlan[_Matrices]):
-    """J[u] = intensity · E[u(s1 e^Y1, s2 e^Y2)] at every node, for bivariate normal jumps Y.
+    """The jump integral of a two-asset Merton model, set up once for one grid: ``jump(u)``.
 
-    `u` is taken to be bilinear between the nodes and constant beyond them, and the expectation of
-    that is exact to about 1e-12 of the largest |u|. The operator stays on its device: `jump(u)`.
-    It pickles without its matrices, and makes them again wherever it is next used.
+    At every node, edges and corner included, it gives
 
-    Args:
-        s1: The first asset's prices, rising from 0 or more. They run along the rows of `u`.
-        s2: The second's.
-        intensity: Jumps in a unit of time.
-        mean: Of Y, as (asset 1, asset 2).
-        std: The standard deviations of Y, likewise.
-        correlation: Of Y1 and Y2, strictly between -1 and 1. Cost grows as it nears either, and
-            beyond ±0.9993 a kink in `u` costs accuracy.
-        device: "cpu", "cuda" or "cuda:N".
+        J[u](s1, s2) = intensity · E[u(s1 e^Y1, s2 e^Y2)]
+
+    for bivariate normal jumps Y. `u` is taken to be bilinear between the nodes and constant beyond
+    them, and the expectation of that is exact to about 1e-12 of the largest ``abs(u)``.
+
+    Parameters
+    ----------
+    s1, s2 : array_like or DeviceArray
+        Each asset's prices, in any unit: two or more, strictly rising from 0 or more. `s1` goes
+        with the columns of `u`, and `s2` with its rows.
+    intensity : float
+        The expected number of jumps in a unit of time, 0 or more.
+    mean : pair of float
+        The means of Y1 and Y2, each within ±100.
+    std : pair of float
+        Their standard deviations, each from 0 to 10.
+    correlation : float
+        Of Y1 and Y2, strictly between -1 and 1. Time and memory grow as it nears either, and
+        beyond ±0.9993 a kink in `u` costs accuracy.
+    device : {"cpu", "cuda", "cuda:N"}, optional
+        Where every call computes. By default where `s1` and `s2` are if they are device arrays,
+        else the default device.
+
+    See Also
+    --------
+    sinh_grid : Prices that are closest together at the strike.
+
+    Notes
+    -----
+    The operator's matrices stay on its device, so a time loop over device arrays transfers
+    nothing. It pickles as its arguments, and a copy makes the matrices again on its first call.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import gridwave as gw
+    >>> s = gw.jump.sinh_grid(100, 64)
+    >>> jump = gw.jump.MertonJump(s, s, 0.6, mean=(-0.1, 0.1), std=(0.17, 0.13), correlation=-0.2)
+    >>> put = np.maximum(100 - np.minimum(s, s[:, None]), 0)  # on the cheaper of the two assets
+    >>> jump(put)[0, :2].round(6).tolist()  # a price of 0 stays 0, so this is 0.6 * 100
+    [60.0, 60.0]
     """
 
     __module__ = "gridwave.jump"
@@ -102,7 +132,27 @@ class MertonJump(KeptPlan[_Matrices]):
         )
 
     def __call__(self, u: Operand) -> Any:
-        """`u` has shape `(..., len(s2), len(s1))`, and so has the result."""
+        """Evaluate the jump integral at every node.
+
+        Parameters
+        ----------
+        u : array_like or DeviceArray
+            Real or complex values at the nodes, of shape ``(..., len(s2), len(s1))``. Leading axes
+            are a batch. One NaN or Inf spoils the whole result of its grid.
+
+        Returns
+        -------
+        ndarray or DeviceArray
+            J[u], float64 or complex128, with the shape of `u`.
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> import gridwave as gw
+        >>> jump = gw.jump.MertonJump([0, 1, 2], [0, 1], 0.5, (0, 0), (0.1, 0.1), 0.3)
+        >>> jump(np.ones((2, 3))).round(9).tolist()  # a constant gives the intensity
+        [[0.5, 0.5, 0.5], [0.5, 0.5, 0.5]]
+        """
         matrices = self._state
         values = arguments.ending_in(as_view(u, "u"), matrices.shape, "u", "(len(s2), len(s1)) is")
         with Call(matrices.left.device.name, u) as call:

@@ -72,19 +72,49 @@ def accelerations(
     progress: bool | None = None,
     device: str | None = None,
 ) -> Any:
-    """a_i = Σ_j m_j (x_j - x_i) / (r² + softening²)^1.5, over every pair, with no self term.
+    """Sum the inverse-square attractions between all pairs of particles.
 
-    Args:
-        positions: Of shape `(N, d)` with d from 1 to 3, or `(N,)`. The law is the same for each d.
-        masses: Of either sign: one number, or N of them. The default is 1.
-        softening: A length. Without it, two particles in one place are an error, and so is a
-            target on a particle.
-        targets: Points at which to find the acceleration, in place of the particles themselves.
-        progress: Whether to show a bar. None does so on long work, in a terminal or notebook.
-        device: "cpu", "cuda" or "cuda:N".
+    This is the direct N-body sum, with G = 1 and no self term:
 
-    Returns:
-        An array with the shape of `targets`, or else of `positions`.
+        a_i = Σ_j m_j (x_j - x_i) / (r² + softening²)^1.5
+
+    Parameters
+    ----------
+    positions : array_like or DeviceArray
+        A row for each particle: shape ``(N, d)`` with d from 1 to 3, or ``(N,)``. The law is the
+        same for each d. Coordinates are within ±1e100.
+    masses : float, array_like or DeviceArray, optional
+        One number or N of them, of either sign. By default 1.
+    softening : float, default 0.0
+        Plummer's softening length: 0, or from 1e-100 to 1e100.
+    targets : array_like or DeviceArray, optional
+        Points of shape ``(M, d)`` at which to take the sum, in place of the particles. For some
+        particles' own accelerations, give their positions and a negligible softening, such as
+        1e-30.
+    progress : bool, optional
+        Whether to show a progress bar. By default one appears after a second, in a terminal or
+        notebook.
+    device : {"cpu", "cuda", "cuda:N"}, optional
+        Where to compute. By default where the device arrays are, else the default device.
+
+    Returns
+    -------
+    ndarray or DeviceArray
+        float64, with the shape of `targets`, or else of `positions`.
+
+    Raises
+    ------
+    ValueError
+        If a position or mass is not finite, if a term overflows, or if without softening two
+        particles are in one place or a target is on a particle. The message names them.
+
+    Examples
+    --------
+    >>> import gridwave as gw
+    >>> gw.particles.accelerations([0, 2], masses=[8, 1]).round(12).tolist()
+    [0.25, -2.0]
+    >>> gw.particles.accelerations([[3, 4]], 125, targets=[[0, 0]]).round(12).tolist()
+    [[3.0, 4.0]]
     """
     given = read_positions(positions, "positions")
     at_particles = targets is None

@@ -21,18 +21,48 @@ def locate(
     *,
     device: str | None = None,
 ) -> tuple[Any, Any]:
-    """Bit for bit, `t = (positions - origin) / spacing + shift`, then `floor(t)` and the rest.
+    """Find the cell of a regular grid that each particle is in, and its offset in that cell.
 
-    Args:
-        positions: Of shape `(N, d)` with d from 1 to 3, or `(N,)`. Columns of a wider array, such
-            as `bunch[:, 0:6:2]`, are read in place, and a NumPy array need not fit on the GPU.
-        spacing: The width of a cell. It is one number or one for each axis, as the next two are.
-        origin: Where cell 0 starts.
-        shift: In cells. 0.5 gives the nearest node in place of the one below.
-        device: "cpu", "cuda" or "cuda:N".
+    In float64 and bit for bit, this is NumPy's ``t = (positions - origin) / spacing + shift``,
+    ``index = floor(t)`` and ``offset = t - index``.
 
-    Returns:
-        `index` (int64) and `offset` (from 0 to 1), each with the shape of `positions`.
+    Parameters
+    ----------
+    positions : array_like or DeviceArray
+        A row for each particle: shape ``(N, d)`` with d from 1 to 3, or ``(N,)``. Columns of a
+        wider array, such as ``bunch[:, 0:6:2]``, are read in place, and a NumPy array need not
+        fit on the GPU.
+    spacing : float or array_like
+        The width of a cell, which is positive: one number, or one for each axis.
+    origin : float or array_like, default 0.0
+        Where cell 0 starts: one number, or one for each axis.
+    shift : float or array_like, default 0.0
+        In cells, likewise. 0.5 gives the nearest node in place of the one below.
+    device : {"cpu", "cuda", "cuda:N"}, optional
+        Where to compute. By default where the device arrays are, else the default device.
+
+    Returns
+    -------
+    index : ndarray or DeviceArray
+        int64, counted from 0, with the shape of `positions`.
+    offset : ndarray or DeviceArray
+        float64, from 0 to 1, with the same shape. It is exactly 1 for a t just below zero.
+
+    Raises
+    ------
+    ValueError
+        If a position is not finite, or its index exceeds int64. The message names the particle.
+
+    See Also
+    --------
+    Mesh : Deposits and gathers with these offsets.
+
+    Examples
+    --------
+    >>> import gridwave as gw
+    >>> index, offset = gw.particles.locate([0.25, 1.0, -0.125], 0.5)
+    >>> index.tolist(), offset.tolist()
+    ([0, 2, -1], [0.5, 0.0, 0.75])
     """
     given = read_positions(positions, "positions")
     columns = as_columns(given)

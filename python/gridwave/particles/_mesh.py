@@ -26,17 +26,36 @@ _FIELD_ORDER = ": axis a goes with column a of the positions, as from ndgrid and
 
 
 class Mesh(Immutable):
-    """Evenly spaced values in a box of one to three axes. It cannot be changed once made.
+    """A regular mesh of one to three axes, for cloud-in-cell deposits and gathers.
 
-    Column `a` of the positions goes with axis `a`, so a field is indexed `[x, y, z]`.
+    Column ``a`` of the positions goes with axis ``a``, so a field is indexed ``[x, y, z]``, as
+    from MATLAB's ``ndgrid`` and unlike a `gridwave.Plane`'s. A mesh cannot be changed once made.
+    It has its arguments and `spacing` as attributes.
 
-    Args:
-        shape: The number of values along each axis.
-        lower: Where the box starts. It is one number or one for each axis, as `upper` is.
-        upper: Where it ends. A particle on either end is inside.
-        centering: "cell" puts the values at the middles of cells. "node" puts them on their
-            edges, from `lower` to `upper`, or on a periodic axis to one cell short of it.
-        periodic: Whether particles wrap around: one answer, or one for each axis.
+    Parameters
+    ----------
+    shape : int or sequence of int
+        The number of values along each axis.
+    lower, upper : float or sequence of float
+        The ends of the box: each one number, or one for each axis. A particle on either is inside.
+    centering : {"cell", "node"}, default "cell"
+        "cell" puts the values at the middles of the cells. "node" puts them on the cells' edges,
+        from `lower` to `upper`, or on a periodic axis to one cell short of `upper`.
+    periodic : bool or sequence of bool, default False
+        Whether particles wrap around, over any number of periods: one value, or one for each axis.
+
+    See Also
+    --------
+    locate : The cell and offset of each particle.
+
+    Examples
+    --------
+    >>> import gridwave as gw
+    >>> mesh = gw.particles.Mesh((4, 2), lower=0, upper=(2, 10))
+    >>> mesh.spacing
+    (0.5, 5.0)
+    >>> mesh.deposit([[0.5, 2.5]]).tolist()  # halfway between two cells' middles in x
+    [[0.5, 0.0], [0.5, 0.0], [0.0, 0.0], [0.0, 0.0]]
     """
 
     __module__ = "gridwave.particles"
@@ -62,14 +81,17 @@ class Mesh(Immutable):
 
     @property
     def shape(self) -> Shape:
+        """The number of values along each axis."""
         return tuple(axis.length for axis in self._axes)
 
     @property
     def lower(self) -> tuple[float, ...]:
+        """Where the box starts along each axis."""
         return tuple(axis.ruler.origin for axis in self._axes)
 
     @property
     def upper(self) -> tuple[float, ...]:
+        """Where the box ends along each axis."""
         return tuple(axis.upper for axis in self._axes)
 
     @property
@@ -79,14 +101,30 @@ class Mesh(Immutable):
 
     @property
     def centering(self) -> str:
+        """Whether the values lie at the middles of cells, "cell", or on their edges, "node"."""
         return self._centering
 
     @property
     def periodic(self) -> tuple[bool, ...]:
+        """Whether particles wrap around, for each axis."""
         return tuple(axis.periodic for axis in self._axes)
 
     def points(self) -> NDArray[np.float64]:
-        """Where the values lie, in an array of shape `(*shape, d)`."""
+        """Return the coordinates at which the mesh's values lie.
+
+        Returns
+        -------
+        ndarray
+            Of shape ``(*shape, d)``, for a mesh of d axes.
+
+        Examples
+        --------
+        >>> import gridwave as gw
+        >>> gw.particles.Mesh(2, 0, 1).points().tolist()
+        [[0.25], [0.75]]
+        >>> gw.particles.Mesh(2, 0, 1, "node").points().tolist()
+        [[0.0], [1.0]]
+        """
         lines = [coordinates(axis) for axis in self._axes]
         return np.stack(np.meshgrid(*lines, indexing="ij"), axis=-1)
 
@@ -98,20 +136,51 @@ class Mesh(Immutable):
         outside: Literal["raise", "drop"] = "raise",
         device: str | None = None,
     ) -> Any:
-        """Shares each particle's weight linearly among the values around it, and sums them.
+        """Sum the particles' weights on the mesh, by cloud in cell.
 
-        The result has the same bits in any order of the particles, on any device. Weight that
-        overhangs an open edge stays in the edge cell. For a density, divide by a cell's volume.
+        Each weight is divided linearly among the 2, 4 or 8 values around its particle. Weight
+        that overhangs an edge that is not periodic stays in the edge cell. The result has the same
+        bits in any order of the particles, at any thread count and on any device.
 
-        Args:
-            positions: Of shape `(N, d)`, or `(N,)` for one axis.
-            weights: Of either sign: one number, N of them, or components of shape `(..., N)`.
-                The default is 1.
-            outside: Whether a particle beyond an open edge is an error, or left out.
-            device: "cpu", "cuda" or "cuda:N".
+        Parameters
+        ----------
+        positions : array_like or DeviceArray
+            A row for each particle, of shape ``(N, d)``. A mesh of one axis takes any vector.
+        weights : float, complex, array_like or DeviceArray, optional
+            One number, N of them, or components of shape ``(..., N)``, each of which takes a pass
+            over the particles. ``(1, N)`` and ``(N, 1)`` count as vectors. By default 1.
+        outside : {"raise", "drop"}, default "raise"
+            Whether a particle outside the box is an error, or left out.
+        device : {"cpu", "cuda", "cuda:N"}, optional
+            Where to compute. By default where the device arrays are, else the default device.
 
-        Returns:
-            An array with the components of `weights`, followed by the mesh's shape.
+        Returns
+        -------
+        ndarray or DeviceArray
+            float64 or complex128, of shape ``(..., *shape)``. It is the summed weight: for a
+            density, divide by ``np.prod(mesh.spacing)``. A sum beyond float64 is infinite.
+
+        Raises
+        ------
+        ValueError
+            Whatever `outside` is, if a position or weight is not finite, or a cell's index exceeds
+            int64. The message names the particle.
+
+        See Also
+        --------
+        gather : The transpose.
+
+        Notes
+        -----
+        The sums are in fixed point, scaled to the largest weight. A contribution below about 1e-7
+        of that starts to lose digits, so deposit populations that far apart separately.
+
+        Examples
+        --------
+        >>> import gridwave as gw
+        >>> mesh = gw.particles.Mesh(4, 0, 3, "node")
+        >>> mesh.deposit([0.25, 2.0, 7.0], [4, 5, 6], outside="drop").tolist()
+        [3.0, 1.0, 5.0, 0.0]
         """
         columns, domain = self._columns(positions), self._domain(outside, "drop")
         values = None if weights is None else per_particle(weights, "weights", columns.shape[0])
@@ -126,16 +195,43 @@ class Mesh(Immutable):
         outside: Literal["raise", "zero"] = "raise",
         device: str | None = None,
     ) -> Any:
-        """Interpolates linearly to the particles: the transpose of `deposit`.
+        """Interpolate a field linearly from the mesh to the particles.
 
-        Args:
-            field: Real or complex, of shape `(..., *mesh.shape)`.
-            positions: Of shape `(N, d)`, or `(N,)` for one axis.
-            outside: Whether a particle beyond an open edge is an error, or gets zero.
-            device: "cpu", "cuda" or "cuda:N".
+        Between the outermost values and an edge that is not periodic, the field is constant.
 
-        Returns:
-            An array of shape `(..., N)`.
+        Parameters
+        ----------
+        field : array_like or DeviceArray
+            Real or complex, of shape ``(..., *shape)``. A NaN in it spoils only the particles
+            that touch it.
+        positions : array_like or DeviceArray
+            A row for each particle, of shape ``(N, d)``. A mesh of one axis takes any vector.
+        outside : {"raise", "zero"}, default "raise"
+            Whether a particle outside the box is an error, or gets zero.
+        device : {"cpu", "cuda", "cuda:N"}, optional
+            Where to compute. By default where the device arrays are, else the default device.
+
+        Returns
+        -------
+        ndarray or DeviceArray
+            float64 or complex128, of shape ``(..., N)``.
+
+        Raises
+        ------
+        ValueError
+            Whatever `outside` is, if a position is not finite, or its cell's index exceeds int64.
+            The message names the particle.
+
+        See Also
+        --------
+        deposit : The transpose.
+
+        Examples
+        --------
+        >>> import gridwave as gw
+        >>> mesh = gw.particles.Mesh(4, 0, 3, "node")
+        >>> mesh.gather([10, 20, 40, 80], [0.5, 2.25, 7.0], outside="zero").tolist()
+        [15.0, 50.0, 0.0]
         """
         values = arguments.ending_in(
             as_view(field, "field"), self.shape, "field", "the mesh has", _FIELD_ORDER
