@@ -44,7 +44,7 @@ def to_device(a: Operand, *, device: str | None = None) -> DeviceArray:
     >>> type(gw.fft.rfft2(d)).__name__
     'DeviceArray'
     """
-    if device_of(a) is None:  # as_view would widen a type that cannot be kept
+    if device_of(a) is None:  # refuse float16 and long double, which as_view would convert
         a = arguments.numeric_array(a, "a")
         arguments.storable_dtype(a.dtype, "a")
     source = as_view(a, "a")

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 from functools import partial
+from types import EllipsisType, NoneType
 from typing import NamedTuple
 
 import numpy as np
@@ -30,28 +31,30 @@ from .._runtime.view import (
 )
 from .._scatter import IndexRangeError
 
-_ACCUMULATORS = {"f": FLOAT64, "c": COMPLEX128}  # the types that have atomic adds, with INT64
-# A pass over so many of the target's elements takes as long as sorting one index.
+_ACCUMULATORS = {"f": FLOAT64, "c": COMPLEX128}  # by dtype.kind, else INT64; these add atomically
+# Cost model: sorting one index takes as long as a pass over this many elements of the target.
 ELEMENTS_PER_SORTED_INDEX = {"cpu": 16, "cuda": 4096}
 
 
 class _Index(NamedTuple):
+    """A NumPy index, split into its basic part (slices and None) and its advanced part (arrays)."""
+
     basic: list[object]  # the index with a whole slice in place of each array
-    arrays: dict[int, View]  # by axis of target[basic]
+    arrays: dict[int, View]  # the integer arrays, by the axis of target[basic] that each indexes
     place: int  # where the arrays' common shape goes among the other axes, by NumPy's rule
 
 
 class _Picks(NamedTuple):
-    """They broadcast together."""
+    """The scatter kernel's operands, which broadcast: each value is added at cell + offset."""
 
-    cells: View  # with no stride along the axes that the index arrays give
-    offsets: View  # bytes from there
+    cells: View  # the target, with stride 0 along the axes that come from the index arrays
+    offsets: View  # in bytes
     values: View
 
 
 def _as_index_array(item: object) -> View:
     view = as_view(item, "index")
-    if view.size == 0 and view.dtype.kind == "f":  # what NumPy makes of []
+    if view.size == 0 and view.dtype.kind == "f":  # np.asarray([]) is float64
         return view._replace(dtype=INT64)
     if view.dtype.kind in "fc" or (view.dtype.kind == "b" and view.ndim == 0):
         raise TypeError(f"index must hold integers, counted from 0, or be a mask, not {view.dtype}")
@@ -59,12 +62,9 @@ def _as_index_array(item: object) -> View:
 
 
 def _parse(index: tuple[object, ...], shape: Shape) -> _Index:
-    items = [
-        item
-        if item is None or item is Ellipsis or isinstance(item, slice)
-        else _as_index_array(item)
-        for item in index
-    ]
+    """Splits an index. A mask becomes one array of positions for each of its axes."""
+    basic_types = slice, NoneType, EllipsisType
+    items = [item if isinstance(item, basic_types) else _as_index_array(item) for item in index]
     places = [place for place, item in enumerate(items) if isinstance(item, View)]
     masks = [item for item in items if isinstance(item, View) and item.dtype.kind == "b"]
     axes_used = sum(item is not None and item is not Ellipsis for item in items)
@@ -93,7 +93,7 @@ def _mask_positions(mask: View, remaining: Shape) -> list[View]:
 
 def _common_shape(arrays: dict[int, View]) -> Shape:
     shapes = [array.shape for array in arrays.values()]
-    if len(shapes) == 1:  # the usual case, quickly
+    if len(shapes) == 1:  # the usual case; np.broadcast_shapes is slow
         return shapes[0]
     try:
         return np.broadcast_shapes(*shapes)
@@ -121,14 +121,11 @@ def _offsets(arrays: dict[int, View], target: View, device: Device) -> View:
 
 
 def _pick(target: View, index: _Index, values: View, device: Device) -> _Picks:
-    """From target[index.basic]. The offsets and the values come to that device."""
+    """The operands for `target`, already sliced by `index.basic`. Offsets go on `device`."""
     offsets = _offsets(index.arrays, target, device)
 
     others = [axis for axis in range(target.ndim) if axis not in index.arrays]
-    before, after = (
-        target.transposed(others[: index.place]),
-        target.transposed(others[index.place :]),
-    )
+    before, after = map(target.transposed, (others[: index.place], others[index.place :]))
     shape = before.shape + offsets.shape + after.shape
     if same_vector(shape, values.shape):
         values = values.reshaped(shape)
@@ -136,37 +133,37 @@ def _pick(target: View, index: _Index, values: View, device: Device) -> _Picks:
         raise ValueError(f"values has shape {values.shape}, but the index picks shape {shape}")
 
     cells = target.as_strided(shape, before.strides + (0,) * offsets.ndim + after.strides)
-    return _Picks(
-        cells, offsets.select(..., *[None] * after.ndim), elementwise.on_device(values, device)
-    )
+    offsets = offsets.select(..., *[None] * after.ndim)
+    return _Picks(cells, offsets, elementwise.on_device(values, device))
 
 
 def _sums_by_offset(picks: _Picks, dtype: DType) -> tuple[NDArray[np.int64], View]:
-    """Each offset that is picked, once, and what is to be added there."""
+    """Sorts on the host, to give the distinct byte offsets and the sum of the values at each."""
     cells, offsets, values = picks
     steps = np.ix_(*(np.arange(n) * s for n, s in zip(cells.shape, cells.strides, strict=True)))
     every = sum(steps, _core.as_ndarray(offsets))
     distinct, which = np.unique(every.ravel(), return_inverse=True)
     sums = elementwise.zeros(distinct.shape, dtype, HOST)
     places = HOST.borrow((which * dtype.itemsize).reshape(cells.shape))
-    _core.scatter_add(
-        HOST.handle, (sums.as_strided(cells.shape, (0,) * cells.ndim), places, values)
-    )
+    first_sum = sums.as_strided(cells.shape, (0,) * cells.ndim)
+    _core.scatter_add(HOST.handle, (first_sum, places, values))
     return distinct, sums
 
 
 def _prepare(output: Output, index: _Index, values: View, device: Device) -> Callable[[], object]:
-    """The last step, which alone writes to the target, and only to elements that are picked.
+    """Does all the work that leaves the target unchanged, and returns the step that adds to it.
 
-    Other types than the accumulators' are summed in those, and rounded once.
+    A target of an accumulator's type, on the working device, takes the values directly. Otherwise
+    they are first summed in that type, so that each element is rounded once: by sorting if the
+    indices are few (`is_sparse`), else in a dense array of the target's shape.
     """
     target = output.view.select(*index.basic)
     home, dtype = target.device, _ACCUMULATORS.get(target.dtype.kind, INT64)
     indexed = math.prod(target.shape[axis] for axis in index.arrays)
-    worth = min(ELEMENTS_PER_SORTED_INDEX[home.kind], ELEMENTS_PER_SORTED_INDEX[device.kind])
-    is_sparse = math.prod(_common_shape(index.arrays)) * worth < indexed
+    sort_cost = min(ELEMENTS_PER_SORTED_INDEX[home.kind], ELEMENTS_PER_SORTED_INDEX[device.kind])
+    is_sparse = math.prod(_common_shape(index.arrays)) * sort_cost < indexed
 
-    if output.is_stand_in:
+    if output.is_stand_in:  # a target that kernels cannot write, such as a big-endian one
         offsets, sums = _sums_by_offset(_pick(target, index, values, HOST), dtype)
         positions = (target.ptr - output.view.ptr + offsets) // target.dtype.itemsize
         return partial(output.add_by_numpy, sums, positions)
@@ -176,9 +173,8 @@ def _prepare(output: Output, index: _Index, values: View, device: Device) -> Cal
     if is_sparse:
         offsets, sums = _sums_by_offset(_pick(target, index, values, HOST), dtype)
         places, sums = (elementwise.on_device(view, home) for view in (HOST.borrow(offsets), sums))
-        return partial(
-            home.launch, _core.add_sums, (target.as_strided(sums.shape, [0]), places, sums)
-        )
+        first_cell = target.as_strided(sums.shape, [0])
+        return partial(home.launch, _core.add_sums, (first_cell, places, sums))
     sums = elementwise.zeros(target.shape, dtype, device)
     device.launch(_core.scatter_add, _pick(sums, index, values, device))
     return partial(home.launch, _core.add_sums, (target, None, elementwise.on_device(sums, home)))

@@ -103,11 +103,8 @@ def memory_info() -> dict[str, int]:
     >>> gw.memory_info()["host_in_use"] >= 8_000_000
     True
     """
-    totals = {
-        f"{place}_{state}": 0
-        for place in ("host", "pinned", "device")
-        for state in ("in_use", "cached")
-    }
+    places, states = ("host", "pinned", "device"), ("in_use", "cached")
+    totals = {f"{place}_{state}": 0 for place in places for state in states}
     for device in list(registry.opened.values()):
         for key, nbytes in device.memory_usage().items():
             totals[key] += nbytes

@@ -19,6 +19,7 @@ _MOST_AXES = 3
 
 
 def _read_kernel(value: Operand, shape: Shape, mode: str, method: str) -> tuple[View, Window]:
+    """Checks the arguments for data of `shape`. The Window says which outputs `mode` keeps."""
     arguments.choice(mode, "mode", MODES)
     arguments.choice(method, "method", METHODS)
     kernel = as_view(value, "kernel")

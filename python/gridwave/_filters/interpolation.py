@@ -14,7 +14,7 @@ from .._ops.interpolation import interpolated
 from .._runtime.cpu import HOST
 from .._runtime.view import View
 
-_FEWEST_REPEATS = 4096  # elements from which looking for a meshgrid pays
+_SMALLEST_MESHGRID = 4096  # with fewer queries, detecting a meshgrid costs more than it saves
 
 
 def read_fill(value: object, name: str) -> complex | float:
@@ -25,10 +25,10 @@ def read_fill(value: object, name: str) -> complex | float:
 
 
 def read_queries(value: object, name: str) -> View:
-    """With the axes along which a host array only repeats itself, as a meshgrid does, broadcast."""
+    """Query coordinates. A host matrix from `meshgrid` becomes one broadcast row or column."""
     view = as_view(value, name)
     arguments.require_real(view.dtype, name)
-    if view.device is not HOST or view.ndim != 2 or view.size < _FEWEST_REPEATS:
+    if view.device is not HOST or view.ndim != 2 or view.size < _SMALLEST_MESHGRID:
         return view
     array = _core.as_ndarray(view)
     for lines in (array, array.T):

@@ -1,4 +1,4 @@
-"""DeviceArray: users' handle on an array that stays on a device."""
+"""DeviceArray, and the conversion of users' input and output arrays to Views."""
 
 from __future__ import annotations
 
@@ -176,7 +176,7 @@ class DeviceArray:
         dl_device: tuple[int, int] | None = None,
         copy: bool | None = None,
     ) -> Any:
-        """The values are ready for any stream, so `stream` needs no action."""
+        """Exports by DLPack. No work is ever pending on the array, so `stream` is ignored."""
         place = self.__dlpack_device__()
         if dl_device is None or tuple(dl_device) == place:
             view = self.copy()._view if copy else self._view
@@ -250,15 +250,15 @@ def wrap(view: View) -> DeviceArray:
 
 
 def device_of(value: object) -> PhysicalDevice | None:
-    """The device of a DeviceArray, or of another library's array on a GPU."""
+    """The device of a DeviceArray, or of another library's array on a GPU; otherwise None."""
     if value is None or type(value) is np.ndarray:
         return None
     return value._view.device.physical if isinstance(value, DeviceArray) else dlpack.gpu_of(value)
 
 
 def as_view(value: object, name: str) -> View:
-    """An input, where it lies."""
-    if _core.holds_plain_doubles(value):  # the usual case, quickly
+    """A View of a user's input, on the device where it is. `name` is for error messages."""
+    if _core.holds_plain_doubles(value):  # the usual case: an ndarray that needs no conversion
         return HOST.borrow(value)
     if isinstance(value, DeviceArray):
         return dlpack.wait_if_shared(value._view)
@@ -270,26 +270,27 @@ def as_view(value: object, name: str) -> View:
 class Output:
     """A user's array that a call writes into, checked before any work is done.
 
-    For one that kernels cannot write, such as a big-endian one, `view` is an empty stand-in.
+    `values` is the type that it must be able to hold. Kernels write to `view`, and `memory` is the
+    user's array itself. Where kernels cannot write that (big-endian, unaligned or float16), `view`
+    is an uninitialised temporary, `is_stand_in` is true, and NumPy does the final write.
     """
 
     def __init__(self, array: object, name: str, values: DType, shape: Shape | None = None) -> None:
+        self.is_stand_in = False
         if isinstance(array, np.ndarray):
             if not array.flags.writeable:
                 raise ValueError(f"{name} is read-only")
             if array.dtype.char in "gG":
                 raise TypeError(f"{name} cannot be long double: its last digits would be lost")
+            self._array = arguments.numeric_array(array, name)
+            self.memory = self.view = HOST.borrow(self._array)
+            if (dtype := arguments.readable_dtype(self._array, name)) is not None:
+                self.view, self.is_stand_in = HOST.borrow(np.empty(array.shape, dtype)), True
         elif device_of(array) is None:
             raise TypeError(
                 f"{name} must be a NumPy array, a DeviceArray or an array on a GPU, "
                 f"not {type(array).__name__}"
             )
-        self.is_stand_in = False
-        if isinstance(array, np.ndarray):
-            self._array = arguments.numeric_array(array, name)
-            self.memory = self.view = HOST.borrow(self._array)
-            if (dtype := arguments.readable_dtype(self._array, name)) is not None:
-                self.view, self.is_stand_in = HOST.borrow(np.empty(array.shape, dtype)), True
         else:
             self.memory = self.view = as_view(array, name)
         if isinstance(self.view.owner, dlpack.Imported) and not self.view.owner.writable:
@@ -305,7 +306,7 @@ class Output:
             self.view = self.view.reshaped(shape)
 
     def can_be_result(self, device: Device, dtype: DType, *inputs: View) -> bool:
-        """Whether the work can be done in this array itself."""
+        """Whether kernels on `device` can compute straight into `view` as they read `inputs`."""
         view = self.view
         suits = view.device is device and view.dtype == dtype and view.is_contiguous
         return suits and not any(map(view.may_overlap, inputs))
@@ -322,12 +323,12 @@ class Output:
             elementwise.multiply_add(self.view, source, 1.0, self.view)
 
     def add_by_numpy(self, sums: View, positions: slice | NDArray[np.int64]) -> None:
-        """The positions count elements in C order, and all differ."""
+        """Adds to a host array at flat positions, which count in C order and must all differ."""
         addends = _core.as_ndarray(sums)
         with np.errstate(all="ignore"):
             self._array.flat[positions] = self._array.flat[positions].astype(sums.dtype) + addends
 
     def finish(self) -> None:
-        """Once `view` has been filled."""
+        """Copies `view`, once it is filled, into the user's array if it was a temporary."""
         if self.is_stand_in:
             self._array[...] = _core.as_ndarray(self.view).reshape(self._array.shape)

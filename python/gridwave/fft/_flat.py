@@ -22,11 +22,13 @@ def _is_column_major(order: str) -> bool:
 
 
 def _reverse_last(view: View, count: int) -> View:
+    """Reverses the order of the last `count` axes, which turns column-major into row-major."""
     axes = list(range(view.ndim))
     return view.transposed(axes[:-count] + axes[-count:][::-1])
 
 
 def _forward(spectrum: View, data: View, lengths: Shape, four_step: FourStep | None) -> None:
+    """Fills `spectrum` by the four-step FFT if a plan is given, else by one padded 1-D FFT."""
     if four_step:
         four_step.forward(spectrum, data)
         return
@@ -40,13 +42,12 @@ def _inverse(signal: View, spectrum: View, four_step: FourStep | None) -> None:
     batch, device = spectrum.shape[:-1], signal.device
     total = math.prod(signal.shape[len(batch) :])
     if four_step:
-        sums = four_step.inverse(spectrum, device)
+        unscaled = four_step.inverse(spectrum, device)
     else:
-        sums = signal if signal.is_contiguous else device.empty(signal.shape, FLOAT64)
-        dispatch.run(
-            Fft(REAL_INVERSE, sums.reshaped((*batch, total)), spectrum, {len(batch): total})
-        )
-    elementwise.scale(signal, sums, 1 / total)
+        unscaled = signal if signal.is_contiguous else device.empty(signal.shape, FLOAT64)
+        flat = unscaled.reshaped((*batch, total))
+        dispatch.run(Fft(REAL_INVERSE, flat, spectrum, {len(batch): total}))
+    elementwise.scale(signal, unscaled, 1 / total)
 
 
 def rfft_flat(

@@ -22,13 +22,16 @@ def _read_arguments(
     axes: Any = ...,
     plan: object = None,
 ) -> tuple[Any, list[Any], str | None, object]:
-    """`...` marks axes that were left out, since each function has its own default."""
+    """Binds the arguments of any SciPy transform, as (x, [n or s, axis or axes], norm, plan).
+
+    Axes that were not given, marked `...`, stay out of the list: each function has its own default.
+    """
     given_axes = [value for value in (axis, axes) if value is not ...]
     return x, [s if n is None else n, *given_axes], norm, plan
 
 
 def _default_lengths(name: str, x: Any, axes: object = ...) -> list[int] | None:
-    """From a single bin SciPy makes one sample, where NumPy would make none."""
+    """`s` for irfft2 or irfftn of a single bin: SciPy gives one sample, where NumPy raises."""
     shape = x.shape if hasattr(x, "shape") else np.shape(x)
     if axes is ...:
         axes = (-2, -1) if name == "irfft2" else None
@@ -37,7 +40,7 @@ def _default_lengths(name: str, x: Any, axes: object = ...) -> list[int] | None:
 
 
 def dispatch(method: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-    """Leaves to SciPy the transforms that gridwave lacks, plans, long double and objects."""
+    """The uarray hook. Declines transforms that gridwave lacks, plans, long double and objects."""
     ours = getattr(_standard, method.__name__, None)
     if ours is None:
         return NotImplemented

@@ -10,7 +10,7 @@ from .._frontend import arguments
 from .._ops.transforms.job import REAL, REAL_INVERSE, Lengths
 from .._runtime.view import Shape
 
-# NumPy's `s` and `axes`, or `n` and `axis`, and those two names.
+# A hashable (s, axes, "s", "axes") or (n, axis, "n", "axis"). The names are for error messages.
 Request: TypeAlias = tuple[Shape | int | None, Shape | int | None, str, str]
 
 
@@ -54,6 +54,7 @@ def several_axes(s: object, axes: object) -> Request:
 
 
 def lengths_for(kind: int, shape: Shape, request: Request) -> Lengths:
+    """The length along each transformed axis of an input of `shape`, with NumPy's defaults."""
     given_sizes, given_axes, name, axes_name = request
     sizes = None if given_sizes is None else arguments.whole_numbers(given_sizes, name)
     if given_axes is None:
@@ -66,7 +67,7 @@ def lengths_for(kind: int, shape: Shape, request: Request) -> Lengths:
 
     lengths = {axis: shape[axis] for axis in axes}
     if sizes is not None:
-        keep = -1 if name == "s" else None  # NumPy's mark for "as the input has it"
+        keep = -1 if name == "s" else None  # in NumPy's s, -1 means the input's own length
         lengths |= {axis: n for axis, n in by_axis(axes, sizes).items() if n != keep}
     elif kind == REAL_INVERSE:
         lengths[axes[-1]] = 2 * (shape[axes[-1]] - 1)
@@ -76,6 +77,6 @@ def lengths_for(kind: int, shape: Shape, request: Request) -> Lengths:
     if math.prod(lengths.values()) > sys.maxsize:
         raise MemoryError(f"{name} is so large that the transform cannot fit in any memory")
 
-    # Only a real transform's own axis has a place in the order. The rest follow memory.
+    # A real transform halves the axis listed last. The others commute, so they go in memory order.
     order = [*sorted(axes[:-1]), axes[-1]] if is_real else sorted(axes)
     return {axis: lengths[axis] for axis in order}

@@ -46,12 +46,10 @@ def full_spectrum(
     True
     """
     half, sizes = as_view(X, "X"), _sizes.read_lengths(s, "s")
-    if axes is None and len(sizes) == 1 and half.shape == (sizes[0] // 2 + 1, 1) != (1, 1):
-        axes = 0  # a MATLAB column
     if axes is None:
-        lengths = _sizes.by_axis(_sizes.last_axes(len(sizes), half.ndim), sizes)
-    else:
-        lengths = _sizes.by_axis(_sizes.read_axes(axes, "axes", half.ndim), sizes)
+        is_column = len(sizes) == 1 and half.shape == (sizes[0] // 2 + 1, 1) != (1, 1)
+        axes = 0 if is_column else _sizes.last_axes(len(sizes), half.ndim)
+    lengths = _sizes.by_axis(_sizes.read_axes(axes, "axes", half.ndim), sizes)
     expected = half_shape(half.shape, lengths)
     if half.shape != expected:
         raise ValueError(f"X must have shape {expected} for s={sizes}, not {half.shape}")

@@ -16,12 +16,13 @@ from .._ops.transforms.tuning import TUNING
 from .._runtime.view import Shape
 from . import _sizes
 
-_FORWARD_POWERS = {"backward": 0.0, "ortho": 0.5, "forward": 1.0}  # of 1/n; inverses take the rest
+# A forward transform of n points is scaled by n^-power, and an inverse by n^(power - 1).
+_FORWARD_POWERS = {"backward": 0.0, "ortho": 0.5, "forward": 1.0}
 
 
 @functools.lru_cache(maxsize=256)
 def _plan(kind: int, shape: Shape, request: _sizes.Request, norm: str) -> tuple[Lengths, float]:
-    """The lengths, which callers share, and the scale."""
+    """The length along each axis, and the scale factor. The dict is cached: do not change it."""
     lengths = _sizes.lengths_for(kind, shape, request)
     power = _FORWARD_POWERS[norm] if kind in (REAL, COMPLEX) else 1 - _FORWARD_POWERS[norm]
     return lengths, math.prod(lengths.values()) ** -power
@@ -47,6 +48,7 @@ def _transform(
     shape, dtype = output_form(kind, data.shape, lengths)
     output = Output(out, "out", dtype, shape)
     with Call(device, a, out) as call:
+        # After Ctrl-C a longer transform runs on in the background, so it must not write to `out`.
         is_awaited = max(lengths.values(), default=0) <= TUNING[call.device.kind].longest_awaited
         if is_awaited and output.can_be_result(call.device, dtype, data):
             transform_into(output.view, kind, data, lengths, scale)
