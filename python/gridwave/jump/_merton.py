@@ -1,4 +1,4 @@
-"""The operator: its arguments, its matrices on the device, and its two products."""
+"""MertonJump, applied as two matrix products. _factors.py derives the matrices."""
 
 from __future__ import annotations
 
@@ -13,10 +13,10 @@ from .._ops import elementwise
 from .._ops.matmul import matmul
 from .._runtime.cpu import HOST
 from .._runtime.device import Device
-from .._runtime.view import FLOAT64, Shape, View, double_type
+from .._runtime.view import COMPLEX128, FLOAT64, Shape, View
 from ._factors import Floats, expectation_matrix, factor_quadrature
 
-_LARGEST_MEAN, _LARGEST_STD = 100, 10  # e^Y stays in range
+_LARGEST_MEAN, _LARGEST_STD = 100, 10  # so that e^Y stays within float64
 
 
 def _prices(value: object, name: str) -> Floats:
@@ -38,11 +38,11 @@ def _pair(value: object, name: str, low: float, high: float) -> list[float]:
 
 
 class _Matrices(NamedTuple):
-    """J[u] = Σ_p left_p u right_p, laid out so that the sum is part of the second product."""
+    """J[u] = Σ_p left_p u right_p. The terms are stacked, so that the second product sums them."""
 
-    left: View
-    right: View
-    shape: Shape
+    left: View  # (rows, rows * terms)
+    right: View  # (1, columns, terms * columns)
+    shape: Shape  # of the grid: (rows, columns)
     terms: int
 
     def apply(self, values: View, device: Device) -> View:
@@ -159,7 +159,7 @@ class MertonJump(KeptPlan[_Matrices]):
             if values.dtype.kind != "c":
                 return call.result(matrices.apply(values, call.device))
             values = elementwise.on_device(values, call.device)
-            out = call.device.empty(values.shape, double_type(values.dtype))
+            out = call.device.empty(values.shape, COMPLEX128)
             elementwise.copy(out.real, matrices.apply(values.real, call.device))
             elementwise.copy(out.imag, matrices.apply(values.imag, call.device))
             return call.result(out)
@@ -190,23 +190,20 @@ class MertonJump(KeptPlan[_Matrices]):
             correlation = 0.0
 
         factors, weights = factor_quadrature(correlation)
-        shared, own = math.sqrt(abs(correlation)), math.sqrt(1 - abs(correlation))
-        columns, rows = map(len, prices)
+        common, own = math.sqrt(abs(correlation)), math.sqrt(1 - abs(correlation))
+        columns, rows, terms = map(len, (*prices, factors))
 
         def matrix(asset: int, factor: float) -> Floats:
-            centre = means[asset] + stds[asset] * shared * factor
+            centre = means[asset] + stds[asset] * common * factor
             return expectation_matrix(prices[asset], centre, stds[asset] * own)
 
         with Call(device, s1, s2) as call:
-            right = call.device.empty((columns, len(factors), columns), FLOAT64)
-            left = call.device.empty((rows, rows, len(factors)), FLOAT64)
+            right = call.device.empty((columns, terms, columns), FLOAT64)
+            left = call.device.empty((rows, rows, terms), FLOAT64)
             for p, (factor, weight) in enumerate(zip(factors, weights, strict=True)):
                 second = intensity * weight * matrix(1, -factor if correlation < 0 else factor)
                 elementwise.copy(right.select(slice(None), p), HOST.borrow(matrix(0, factor).T))
                 elementwise.copy(left.select(..., p), HOST.borrow(second))
-        terms = len(factors)
-        left, right = (
-            left.reshaped((rows, rows * terms)),
-            right.reshaped((1, columns, terms * columns)),
-        )
+        left = left.reshaped((rows, rows * terms))
+        right = right.reshaped((1, columns, terms * columns))
         return _Matrices(left, right, (rows, columns), terms)

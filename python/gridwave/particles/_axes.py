@@ -9,19 +9,20 @@ from numpy.typing import NDArray
 
 from .._runtime.structs import MeshAxis, MeshShape, Ruler
 
-_LONGEST_AXIS = 2**52  # every index is a double
+_LONGEST_AXIS = 2**52  # so that every index is exact as a double
 
 
 def coordinates(axis: MeshAxis) -> NDArray[np.float64]:
+    """Where the mesh's values lie along this axis."""
     lower, spacing, shift = axis.ruler
     line = lower + (np.arange(axis.length, dtype=np.float64) - shift) * spacing
     if shift == 0 and not axis.periodic:
-        line[-1] = axis.upper  # despite rounding
+        line[-1] = axis.upper  # exactly, whatever the rounding above
     return line
 
 
 def why_outside(mesh: MeshShape, option: str) -> str:
-    """The end of the error for a particle that lies outside."""
+    """The end of the error message for a particle outside the mesh."""
     ends = ("periodic" if a.periodic else f"[{a.ruler.origin}, {a.upper}]" for a in mesh.axes)
     return f"outside the mesh, {' x '.join(ends)}; outside={option!r} would allow that"
 

@@ -1,4 +1,4 @@
-"""Takes particles through a kernel a slab at a time, and says why it refused one."""
+"""Streams particles through a kernel in slabs (chunks), and reports the first invalid one."""
 
 from __future__ import annotations
 
@@ -15,20 +15,23 @@ from ._tuning import TUNING
 
 
 class Bunch:
-    """Only one slab of positions from elsewhere, or of another type, is on the device at a time."""
+    """The positions of one call. `rulers` hold each axis's origin, spacing and shift.
+
+    Positions that are on another device, or are not float64, are copied one slab at a time.
+    """
 
     def __init__(self, positions: View, rulers: Sequence[Ruler], device: Device) -> None:
         self.count, self.device = positions.shape[0], device
         self._positions, self._rulers = positions, rulers
-        self._findings = device.empty((2,), INT64)  # gw_findings in csrc/gridwave.h
+        self._findings = device.empty((2,), INT64)  # kernels' report: gw_findings in gridwave.h
 
     def keep_on_device(self) -> None:
-        """For several passes, if the bunch is small enough."""
+        """Copies all the positions to the device now, if they are few, to serve several passes."""
         if self.count <= self.device.samples_per_slab:
             self._positions = elementwise.as_type(self._positions, self.device, FLOAT64)
 
     def slabs(self, most: int = sys.maxsize) -> list[slice]:
-        """Starts a pass over the particles. `check` ends it."""
+        """Starts a pass, and gives its slabs of at most `most` particles. `check` ends it."""
         size = min(TUNING[self.device.kind].slab, most)
         elementwise.fill_zero(self._findings)
         return [slice(first, min(first + size, self.count)) for first in range(0, self.count, size)]
@@ -41,10 +44,14 @@ class Bunch:
         self.device.launch(entry, (positions, self._findings, *operands), remaining, *constants)
 
     def check(self, outside: str = "") -> float:
-        """Raises for the first particle that was refused. Returns the heaviest weight kept."""
+        """Ends a pass, and raises for the first particle that a kernel refused.
+
+        `outside` ends the message if the position is itself valid, and so must be off the mesh.
+        Returns the largest |weight| that a deposit with outside="drop" kept, and otherwise 0.
+        """
         fault, heaviest = elementwise.as_numpy(self._findings).view("i8,f8").item()
         if fault:
-            particle = self.count - fault
+            particle = self.count - fault  # kernels count back from the end, so that 0 means none
             position = elementwise.as_numpy(self._positions.select(particle)).astype(float).tolist()
             cause = self._cause(position) or outside
             raise ValueError(f"positions has particle {particle} at {position}, {cause}")
@@ -61,7 +68,7 @@ class Bunch:
 
 @contextmanager
 def filling(part: View, device: Device) -> Iterator[View]:
-    """The part of a result itself if it is on the device, else a stand-in that is copied to it."""
+    """Yields an array on `device` to fill: `part`, or a temporary that is then copied to it."""
     target = part if part.device is device else device.empty(part.shape, part.dtype)
     yield target
     if target is not part:

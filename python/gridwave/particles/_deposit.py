@@ -1,4 +1,4 @@
-"""The passes of a deposit: one for each real component, in rounds that the bins have room for."""
+"""The cloud-in-cell deposit in fixed point: a pass over the particles for each real component."""
 
 from __future__ import annotations
 
@@ -17,14 +17,14 @@ from ._inputs import finite_magnitude
 
 
 def _pass(out: View, bunch: Bunch, mesh: MeshShape, weights: View | None, exponent: int) -> float:
-    """Returns the heaviest weight that was kept, if the mesh drops particles."""
+    """Deposits weights below 2^exponent. With outside="drop", returns the largest one kept."""
     device, bits = bunch.device, _bins.word_bits(bunch.count)
     layout = _bins.choose_layout(tuple(axis.length for axis in mesh.axes), bunch.count, device)
     bins = Bins(*layout[:3], bits, exponent)
     words, carried = elementwise.zeros((bins.copies * bins.copy_size,), INT64, device), None
     room = capacity = _bins.capacity(bits)
     for slab in bunch.slabs(capacity):
-        if slab.stop - slab.start > room:  # the words could overflow, so 128-bit totals take over
+        if slab.stop - slab.start > room:  # the words could overflow: move them to 128-bit totals
             carried = carried or elementwise.zeros((2 * out.size,), INT64, device)
             device.launch(_core.drain, (None, words, carried), bins, out.size)
             elementwise.fill_zero(words)
@@ -37,7 +37,7 @@ def _pass(out: View, bunch: Bunch, mesh: MeshShape, weights: View | None, expone
 
 
 def _real_rows(view: View) -> list[View]:
-    """Each vector along the last axis, and of a complex one each part."""
+    """The vectors along the last axis, with a complex one split into real and imaginary parts."""
     rows = [view.select(*index) for index in np.ndindex(view.shape[:-1])]
     if view.dtype.kind != "c":
         return rows
@@ -45,7 +45,7 @@ def _real_rows(view: View) -> list[View]:
 
 
 def deposited(bunch: Bunch, mesh: MeshShape, weights: View | None) -> View:
-    """`weights` has shape (..., N), and the result (..., *shape)."""
+    """Sums `weights` of shape (..., N), or ones, into a new array of shape (..., *mesh shape)."""
     shape = tuple(axis.length for axis in mesh.axes)
     batch = () if weights is None else weights.shape[:-1]
     dtype = FLOAT64 if weights is None else double_type(weights.dtype)
@@ -56,6 +56,7 @@ def deposited(bunch: Bunch, mesh: MeshShape, weights: View | None) -> View:
     for nodes, row in zip(outs, [None] if weights is None else _real_rows(weights), strict=True):
         exponent = _bins.exponent_above(1 if row is None else finite_magnitude(row, "weights"))
         heaviest = _pass(nodes, bunch, mesh, row, exponent)
-        if heaviest and _bins.exponent_above(heaviest) < exponent:  # a dropped one set the scale
+        # If a dropped particle set the scale, repeat with the finer scale of those that were kept.
+        if heaviest and _bins.exponent_above(heaviest) < exponent:
             _pass(nodes, bunch, mesh, row, _bins.exponent_above(heaviest))
     return out

@@ -1,4 +1,4 @@
-"""Inverse-square forces between all pairs."""
+"""Inverse-square forces, by the direct N-body sum."""
 
 from __future__ import annotations
 
@@ -17,11 +17,11 @@ from .._runtime.device import Device
 from .._runtime.view import FLOAT64, View
 from ._inputs import as_columns, finite_magnitude, per_particle, read_positions
 
-_NEAREST, _FARTHEST = 1e-100, 1e100  # a distance's cube stays in range
+_NEAREST, _FARTHEST = 1e-100, 1e100  # so that a distance's cube stays within float64
 
 
 def _bodies(columns: View, name: str, device: Device) -> View:
-    """A gw_body for each, with no mass yet."""
+    """Rows of (x, y, z, mass), the kernel's gw_body. The mass and any missing axes are 0."""
     count, dims = columns.shape
     bodies = device.empty((count, _core.SPACE + 1), FLOAT64)
     elementwise.pad(bodies, columns)
@@ -105,8 +105,9 @@ def accelerations(
     Raises
     ------
     ValueError
-        If a position or mass is not finite, if a term overflows, or if without softening two
-        particles are in one place or a target is on a particle. The message names them.
+        If a position or mass is not finite, a coordinate is out of range, or a term overflows; or
+        if, without softening, two particles are in one place or a target is on a particle. The
+        message names them.
 
     Examples
     --------
@@ -119,8 +120,8 @@ def accelerations(
     given = read_positions(positions, "positions")
     at_particles = targets is None
     wanted = given if at_particles else read_positions(targets, "targets")
-    count, dims = as_columns(given).shape
-    target_columns = as_columns(wanted)
+    columns, target_columns = as_columns(given), as_columns(wanted)
+    count, dims = columns.shape
     if target_columns.shape[1] != dims:
         raise ValueError(
             f"targets must be points of shape (M, {dims}), as positions are, not {wanted.shape}"
@@ -134,13 +135,13 @@ def accelerations(
         ProgressBar(progress, "accelerations") as bar,
         Call(device, positions, masses, targets) as call,
     ):
-        sources = _bodies(as_columns(given), "positions", call.device)
+        sources = _bodies(columns, "positions", call.device)
         finite_magnitude(mass_view, "masses")
         elementwise.copy(sources.select(..., -1), mass_view)
         points = sources if at_particles else _bodies(target_columns, "targets", call.device)
 
         def sum_slab(sums: View, some: slice, which: slice, split_size: int) -> None:
-            # The source that the first target is. Number `count` is none of them.
+            # For skipping self terms: the first target's index in `some`, or one past every source.
             itself = (which.start if at_particles else count) - some.start
             operands = sums, sources.along(0, some), points.along(0, which)
             call.device.launch(_core.sum_gravity, operands, split_size, itself, softening**2)

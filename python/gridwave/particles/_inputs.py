@@ -1,4 +1,4 @@
-"""Positions, values that go with each particle, and values that go with each axis."""
+"""Checks of the arguments: positions, values for each particle, and values for each axis."""
 
 from __future__ import annotations
 
@@ -12,11 +12,11 @@ from .._frontend.array import as_view
 from .._ops import elementwise
 from .._runtime.view import View, same_vector
 
-_MOST_PARTICLES = 2**40  # which a deposit's totals have room for
+_MOST_PARTICLES = 2**40  # more could overflow a deposit's 128-bit totals
 
 
 def read_positions(value: object, name: str) -> View:
-    """Of shape (N, d) or (N,), where it lies."""
+    """A view of shape (N, d) or (N,), on the device where the positions are."""
     return checked_positions(as_view(value, name), name)
 
 
@@ -38,12 +38,12 @@ def checked_positions(view: View, name: str) -> View:
 
 
 def as_columns(positions: View) -> View:
-    """(N,) as (N, 1)."""
+    """Positions as (N, d), so that (N,) becomes (N, 1)."""
     return positions if positions.ndim == 2 else positions.reshaped((*positions.shape, 1))
 
 
 def per_particle(value: object, name: str, count: int) -> View:
-    """Of shape (..., count). One number stands for all, and a row or a column for a vector."""
+    """A view of shape (..., count). One number is broadcast, and a row or column flattened."""
     view = as_view(value, name)
     if view.shape in ((), (1, 1)):
         return view.as_strided((count,), (0,))

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 class Tuning(NamedTuple):
     slab: int  # particles in one launch
-    bin_bytes: int  # to which a deposit's sums may grow, for speed; on a GPU, half an H100's L2
-    unshared_axes: int  # the most along which neighbouring cells keep separate sums for a node
+    bin_bytes: int  # budget for a deposit's duplicated accumulators; on a GPU, half an H100's L2
+    unshared_axes: int  # the most axes along which each cell has its own accumulators for its nodes
 
 
 TUNING = {
