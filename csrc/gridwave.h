@@ -8,12 +8,12 @@
 
 #ifdef __CUDACC__
 #define GW_INLINE static __device__ __forceinline__
-#define GW_SHARED static __host__ __device__ inline /* callable from a kernel and from the host */
+#define GW_HOST_DEVICE static __host__ __device__ inline
 #define GW_UNROLL _Pragma("unroll")
 #define GW_UNROLL_LONG GW_UNROLL
 #else
 #define GW_INLINE static inline __attribute__((always_inline))
-#define GW_SHARED static inline
+#define GW_HOST_DEVICE static inline
 #define GW_UNROLL _Pragma("GCC unroll 8")
 #define GW_UNROLL_LONG _Pragma("GCC unroll 16")
 #endif

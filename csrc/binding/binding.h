@@ -21,7 +21,7 @@
 typedef struct {
     const gw_backend *backend;
     int index;
-    PyObject *give_way; /* a callable that empties its caches; borrowed, or NULL */
+    PyObject *clear_caches; /* a callable that empties its caches; borrowed, or NULL */
 } gw_device;
 
 /* Converters for PyArg_ParseTuple's "O&". */
@@ -41,7 +41,7 @@ int gw_prepare_interrupts(void);
 bool gw_succeeded(gw_status status);
 
 /* On GW_NO_ROOM, empties the device's caches and returns true: the entry should be called again. */
-bool gw_gave_way(const gw_device *device, gw_status status);
+bool gw_made_room(const gw_device *device, gw_status status);
 
 #define GW_WITHOUT_GIL(statement)                                                                  \
     do {                                                                                           \
@@ -56,7 +56,7 @@ bool gw_gave_way(const gw_device *device, gw_status status);
     do {                                                                                           \
         gw_status outcome;                                                                         \
         GW_WITHOUT_GIL(outcome = (call));                                                          \
-        if (gw_gave_way(&device, outcome))                                                         \
+        if (gw_made_room(&device, outcome))                                                        \
             GW_WITHOUT_GIL(outcome = (call));                                                      \
         if (!gw_succeeded(outcome))                                                                \
             return NULL;                                                                           \

@@ -12,10 +12,10 @@ bool gw_succeeded(gw_status status) {
     return status.code == GW_OK;
 }
 
-bool gw_gave_way(const gw_device *device, gw_status status) {
-    if (status.code != GW_NO_ROOM || !device->give_way)
+bool gw_made_room(const gw_device *device, gw_status status) {
+    if (status.code != GW_NO_ROOM || !device->clear_caches)
         return false;
-    PyObject *result = PyObject_CallNoArgs(device->give_way);
+    PyObject *result = PyObject_CallNoArgs(device->clear_caches);
     Py_XDECREF(result);
     return !PyErr_Occurred();
 }
@@ -23,8 +23,8 @@ bool gw_gave_way(const gw_device *device, gw_status status) {
 int gw_to_device(PyObject *handle, void *device) {
     gw_device *out = device;
     PyObject *table;
-    out->give_way = NULL;
-    if (!PyArg_ParseTuple(handle, "Oi|O", &table, &out->index, &out->give_way))
+    out->clear_caches = NULL;
+    if (!PyArg_ParseTuple(handle, "Oi|O", &table, &out->index, &out->clear_caches))
         return 0;
     out->backend = PyCapsule_GetPointer(table, GW_BACKEND_CAPSULE);
     return out->backend != NULL;

@@ -6,7 +6,7 @@
 
 #include "path.h"
 
-GW_SHARED int64_t gw_checked_blocks(const gw_aliasing_check *check) {
+GW_HOST_DEVICE int64_t gw_checked_blocks(const gw_aliasing_check *check) {
     return check->frames * check->axis[0].blocks * check->axis[1].blocks;
 }
 

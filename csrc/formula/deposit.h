@@ -31,7 +31,7 @@ typedef struct {
     double weight, word; /* 2^-exponent and 2^bits */
 } gw_deposit_scales;
 
-GW_SHARED gw_deposit_scales gw_scales_of(const gw_bins *bins) {
+GW_HOST_DEVICE gw_deposit_scales gw_scales_of(const gw_bins *bins) {
     gw_deposit_scales scales = {ldexp(1.0, -bins->exponent), ldexp(1.0, bins->bits)};
     return scales;
 }
@@ -67,13 +67,13 @@ GW_INLINE int64_t gw_slot_offset(const gw_bins *bins, int dims, int slot) {
  * words. */
 GW_INLINE gw_bits gw_slot_word(const gw_cloud *cloud, gw_deposit_scales scales, int dims,
                                int slot) {
-    gw_real zero = {0}, share = cloud->weight - zero;
+    gw_real zero = {0}, portion = cloud->weight - zero;
     GW_UNROLL
     for (int a = dims - 1; a >= 0; a--) {
         gw_real upper = gw_lane_bit(slot, dims - a);
-        share *= (1 - upper) + (2 * upper - 1) * cloud->fraction[a];
+        portion *= (1 - upper) + (2 * upper - 1) * cloud->fraction[a];
     }
-    gw_real scaled = share * scales.word, high = scaled + GW_ROUNDER - GW_ROUNDER;
+    gw_real scaled = portion * scales.word, high = scaled + GW_ROUNDER - GW_ROUNDER;
     gw_real is_low = gw_lane_bit(slot, 0);
     gw_real word = (scaled - is_low * high) * (1 + is_low * (2 * scales.word - 1));
     return gw_bits_of(word + GW_ROUNDER) - gw_bits_of(zero + GW_ROUNDER);

@@ -8,7 +8,7 @@
 #define GW_REAL (gw_double_type(false))
 #define GW_COMPLEX (gw_double_type(true))
 
-GW_SHARED gw_dtype gw_double_type(bool is_complex) {
+GW_HOST_DEVICE gw_dtype gw_double_type(bool is_complex) {
     gw_dtype real_type = {'f', 8}, complex_type = {'c', 16};
     return is_complex ? complex_type : real_type;
 }

@@ -70,7 +70,7 @@ GW_INLINE gw_range gw_widen(gw_range range, gw_complex value) {
     return range;
 }
 
-GW_SHARED gw_range gw_merge(gw_range a, gw_range b) {
+GW_HOST_DEVICE gw_range gw_merge(gw_range a, gw_range b) {
     gw_range both = {GW_MIN(a.low, b.low), GW_MAX(a.high, b.high)};
     return both;
 }

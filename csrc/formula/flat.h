@@ -73,12 +73,12 @@ GW_INLINE void gw_move_bin(const gw_flat_step *step, int64_t signal, int64_t k1,
         *bin = value;
 }
 
-GW_SHARED int64_t gw_flat_places(const gw_flat_step *step) {
+GW_HOST_DEVICE int64_t gw_flat_places(const gw_flat_step *step) {
     return step->stage == GW_FLAT_TWIDDLE ? GW_CEIL_DIV(step->n, 2) : step->n;
 }
 
 /* The rows of all the signals are counted together. */
-GW_SHARED int64_t gw_flat_rows(const gw_flat_step *step) {
+GW_HOST_DEVICE int64_t gw_flat_rows(const gw_flat_step *step) {
     return step->batch * (step->m / 2 + 1);
 }
 
