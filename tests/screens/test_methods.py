@@ -13,7 +13,7 @@ from gridwave._cli.demo import jobs
 from gridwave._runtime import registry
 from gridwave._screens import costs
 from gridwave._screens.kernels import SPHERICAL
-from gridwave._screens.methods import blocked, choice, lowrank
+from gridwave._screens.methods import blocked, choice, direct, lowrank
 from gridwave._screens.problem import read_problem
 
 from ..arrays import assert_same
@@ -352,3 +352,24 @@ def test_frames_stay_apart_and_repeat_exactly(device, rng, method):
         spoilt = setting.run(field, method, device)
     assert np.isnan(spoilt[1]).all()
     assert_same(spoilt[::2], clean[::2])
+
+
+def test_one_method_s_refusal_leaves_the_others(device, retune, monkeypatch):
+    """The methods for two planes refuse free points, and the one after them is still asked."""
+
+    class Free(direct.Direct):
+        def estimate(self, usage):
+            return costs.Estimate(costs.Work(), costs.Work())
+
+    monkeypatch.setitem(choice.FAST, "free", Free)
+    retune(costs.SECONDS, device, pair=1)
+    plan = gw.ScreenPlan(EVEN, FACING.points(), 0.8, kernel="spherical", device=device)
+    assert plan.method == "free"
+
+
+def test_fft_between_long_thin_planes_sends_its_lines_as_it_goes(device, rng, monkeypatch):
+    monkeypatch.setattr(blocked, "SMALLEST_UNIT", 1)
+    setting = Setting(
+        grid(1, 40, 8.0), grid(1, 50, 1.0, origin=(0, 0, 90)), 0.8, "spherical", None, 1e-11
+    )
+    assert not assert_fits(setting, "fft", device, rng)._state._method._lines
