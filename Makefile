@@ -5,7 +5,7 @@ OLDER_PYTHON ?= python3.11
 BIN := .venv/bin
 C_FILES := $(shell find csrc -name '*.[ch]')
 CUDA_FILES := $(wildcard cuda/*.cu cuda/*.cuh)
-BENCHMARK_FILES := $(wildcard benchmarks/*.c benchmarks/*.cu)
+BENCHMARK_FILES := $(shell find benchmarks -name '*.c' -o -name '*.cu')
 
 .PHONY: demo test notebooks benchmark check-installs check-abi sanitize-cpu sanitize-gpu lint format exports clean
 

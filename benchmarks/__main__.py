@@ -10,8 +10,9 @@ import numpy as np
 import gridwave as gw
 from gridwave._runtime import registry
 
-from . import checks, interrupts, start_up
-from .cases import processor
+from . import interrupts, start_up
+from .compare import cpu as checks
+from .fft.cases import processor
 from .first_call import load_libraries
 from .harness import HEADER, measure
 

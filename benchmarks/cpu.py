@@ -23,9 +23,11 @@ from scipy.interpolate import RectBivariateSpline, RegularGridInterpolator
 import gridwave as gw
 from gridwave._cli.demo import jobs
 
-from . import cases, filters, screens
-from .cpu_particles import CpuParticles
+from .fft import cases
+from .filters import cases as filters
 from .harness import Row, Work, median_time
+from .particles.cpu import CpuParticles
+from .screens import cases as screens
 
 
 def plain_screen(
@@ -51,7 +53,7 @@ def compile_multiply_adds() -> Callable[[float], float]:
     with tempfile.TemporaryDirectory() as folder:
         library = f"{folder}/ceiling.so"
         flags = ["-O3", "-march=native", "-shared", "-fPIC", f"-I{here.parent / 'csrc'}"]
-        subprocess.run(["cc", *flags, here / "ceiling.c", "-o", library], check=True)
+        subprocess.run(["cc", *flags, here / "hardware/multiply_adds.c", "-o", library], check=True)
         function = ctypes.CDLL(library).multiply_adds
     function.restype = ctypes.c_double
     return lambda factor: float(function(ctypes.c_double(factor), (ctypes.c_double * 1)()))

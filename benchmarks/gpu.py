@@ -20,11 +20,12 @@ import torch
 import gridwave as gw
 from gridwave._cli.demo import jobs
 
-from . import cases, filters
 from .cupy_kernels import KERNELS, finished
-from .gpu_particles import GpuParticles
-from .gpu_screens import GpuScreens
+from .fft import cases
+from .filters import cases as filters
 from .harness import Row, Work, median_time
+from .particles.gpu import GpuParticles
+from .screens.gpu import GpuScreens
 
 os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"  # or JAX takes most of the card
 jax.config.update("jax_enable_x64", True)

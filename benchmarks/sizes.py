@@ -18,9 +18,10 @@ import gridwave as gw
 from gridwave._cli.demo import jobs
 from gridwave._runtime import registry
 
-from . import cases, screens
 from .cpu import plain_screen
+from .fft import cases
 from .harness import BLAS_SPIN, Work, checked_error, in_ms, median_times
+from .screens import cases as screens
 
 # For each side: its contenders, and the error of a result.
 Contest: TypeAlias = Iterator[tuple[int, dict[str, Work], Callable[[Any], float]]]
@@ -45,7 +46,7 @@ def screen_sums(device: str) -> Contest:
         if device == "cpu":
             works["Numba loop"] = partial(compiled, *plain, math.tau / jobs.WAVELENGTH)
         else:
-            from .gpu_screens import plain_from_host
+            from .screens.gpu import plain_from_host
 
             works["plain CUDA kernel"] = partial(plain_from_host, plain)
         yield side, works, case.error_of

@@ -13,9 +13,9 @@ from tests.particles.particle_reference import ramp_bunch
 
 import gridwave as gw
 
-from . import particles
-from .harness import Row
-from .particles import MESH, SIDE
+from ..harness import Row
+from . import cases as particles
+from .cases import MESH, SIDE
 
 
 def plain_neighbours(x: float) -> tuple[int, int, float]:

@@ -15,10 +15,10 @@ import gridwave as gw
 from gridwave._cli.demo import jobs
 from gridwave._runtime import registry
 
-from . import screens
-from .cupy_kernels import KERNELS, finished
-from .harness import Row, Work
-from .screens import ParallelCase, ScreenCase
+from ..cupy_kernels import KERNELS, finished
+from ..harness import Row, Work
+from . import cases as screens
+from .cases import ParallelCase, ScreenCase
 
 _RAYLEIGH_KERNEL = cp.ElementwiseKernel(
     "float64 x, float64 y, float64 z, float64 k, float64 scale",

@@ -1,4 +1,4 @@
-"""python -m benchmarks.costs [DEVICE]: fits the constants by which `convolve` chooses a method."""
+"""python -m benchmarks.filters.costs [DEVICE]: fits the costs by which `convolve` chooses."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ from gridwave._ops.convolution.window import window_for
 from gridwave._runtime import registry
 from gridwave._runtime.device import Device
 
-from .harness import fit, median_time
+from ..harness import fit, median_time
 
 SHAPES = [
     (1000,),

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 import gridwave as gw
 
-from .harness import Work, in_ms, median_time
+from ..harness import Work, in_ms, median_time
 
 HEADER = """\
 | Row | Work | gridwave | Baseline | Ratio | Target | Memory | Growth |

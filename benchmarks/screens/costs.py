@@ -1,4 +1,4 @@
-"""python -m benchmarks.screen_costs [DEVICE [SEED [JOBS]]]: says how well "auto" chooses among
+"""python -m benchmarks.screens.costs [DEVICE [SEED [JOBS]]]: says how well "auto" chooses among
 the screen methods over a random sweep, and fits the constants by which it does."""
 
 from __future__ import annotations
@@ -25,7 +25,7 @@ from gridwave._screens.kernels import KERNELS
 from gridwave._screens.methods import choice
 from gridwave._screens.problem import read_problem
 
-from .harness import BLAS_SPIN, fit
+from ..harness import BLAS_SPIN, fit
 
 SHORTEST_JUDGED = 0.01  # seconds
 

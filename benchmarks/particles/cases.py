@@ -13,7 +13,7 @@ from tests.reference import relative_error
 
 import gridwave as gw
 
-from .cases import on_host
+from ..fft.cases import on_host
 
 COUNT, SIDE = reference.BUNCH_ROWS, 64
 MESH = gw.particles.Mesh((SIDE,) * 3, 0, 1)

@@ -12,10 +12,10 @@ from tests.particles.particle_reference import ramp_bunch
 
 import gridwave as gw
 
-from . import particles
-from .cupy_kernels import KERNELS, finished
-from .harness import Row, Work
-from .particles import MESH, SIDE
+from ..cupy_kernels import KERNELS, finished
+from ..harness import Row, Work
+from . import cases as particles
+from .cases import MESH, SIDE
 
 _FUSED_LOCATE = cp.ElementwiseKernel(
     "float64 x, float64 spacing, float64 shift",

@@ -19,7 +19,7 @@ import gridwave as gw
 from gridwave._cli.demo import jobs
 from gridwave.jump._factors import factor_quadrature
 
-from .cases import on_host, pad_flat
+from ..fft.cases import on_host, pad_flat
 
 JUMP_TOLERANCE, FLAT_JUMP_TOLERANCE = 1e-10, 1e-3
 

@@ -17,8 +17,8 @@ from gridwave._screens.kernels import SPHERICAL
 from gridwave._screens.methods import choice
 from gridwave._screens.problem import read_problem
 
-from .cases import on_host
-from .harness import Work, median_time
+from ..fft.cases import on_host
+from ..harness import Work, median_time
 
 INSTRUCTIONS_PER_PAIR = 40  # float64, with three components; cuda/pairs.cu counts them
 TURNS_PER_PAIR = 34  # of the same unit, with the tensor cores: cuda/pairs_by_matrices.cuh
