@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -12,24 +11,9 @@ from gridwave._runtime import registry
 
 from . import interrupts, start_up
 from .compare import cpu as checks
-from .fft.cases import processor
 from .first_call import load_libraries
-from .harness import HEADER, measure
-
-if TYPE_CHECKING:
-    from .cpu import CpuSuite
-    from .gpu import GpuSuite
-
-
-def make_suite(device: str) -> CpuSuite | GpuSuite:
-    """Each imports only its own baselines."""
-    if device == "cpu":
-        from .cpu import CpuSuite
-
-        return CpuSuite(device)
-    from .gpu import GpuSuite
-
-    return GpuSuite(device)
+from .harness import HEADER, measure, processor
+from .suites import make_suite
 
 
 def main() -> None:

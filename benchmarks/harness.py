@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+import re
 import statistics
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.optimize import nnls
+from tests.reference import relative_error
 
 from .first_call import first_call
 
@@ -19,6 +23,7 @@ HEADER = (
     "| Row | Work | gridwave | Rate | Baseline | Speed-up | Target | Share | First call "
     "| Peak memory | Error |\n| --- | --- | --: | --: | --- | --: | --: | --: | --: | --: | --: |"
 )
+ARRAY_TOLERANCE = 1e-13  # of FFTs, convolutions and interpolation, against SciPy
 BLAS_SPIN = 0.12  # for about this long after a product, its idle threads slow all others
 _TURNS, _TURNS_IF_LONG, _LONG_CALL = 5, 3, 1.0  # seconds
 
@@ -37,6 +42,44 @@ class Row:
     target_rate: float | None = None
     ceiling: float  # seconds, at the hardware's measured limit
     amount: tuple[float, str] | None = None  # what is done in one call, and the rate's unit
+
+
+def processor() -> str:
+    return str(re.findall(r"model name\s*: (.*)|$", Path("/proc/cpuinfo").read_text())[0])
+
+
+def on_host(array: Any) -> NDArray[Any]:
+    """From gridwave, CuPy, PyTorch or JAX."""
+    for method in ("get", "cpu"):
+        if hasattr(array, method):
+            return np.asarray(getattr(array, method)())
+    return np.asarray(array)
+
+
+def error_against(expected: NDArray[Any]) -> Callable[[Any], float]:
+    return lambda result: relative_error(on_host(result), expected)
+
+
+def array_row(
+    name: str,
+    work: str,
+    ours: Work,
+    baselines: dict[str, Work],
+    expected: NDArray[Any],
+    ceiling: float,
+    target: float | None = None,
+) -> Row:
+    """A row whose every result must equal the expected array, up to rounding."""
+    return Row(
+        name=name,
+        work=work,
+        ours=ours,
+        baselines=baselines,
+        error_of=error_against(expected),
+        tolerance=ARRAY_TOLERANCE,
+        target=target,
+        ceiling=ceiling,
+    )
 
 
 def median_times(works: Sequence[Work], seconds: float) -> list[float]:
@@ -59,6 +102,11 @@ def median_time(work: Work, seconds: float = 0.5) -> float:
     """After one call that is not timed."""
     work()
     return median_times([work], seconds)[0]
+
+
+def product_rate(matrix: Any, finish: Work) -> float:
+    """Complex multiply-adds a second, in the library that the square matrix belongs to."""
+    return float(len(matrix) ** 3 / median_time(lambda: (matrix @ matrix, finish())))
 
 
 def fit(features: Sequence[Sequence[float]], seconds: Sequence[float]) -> tuple[list[float], float]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import sys
 import time
 from collections import defaultdict
@@ -10,18 +9,25 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any, TypeAlias
 
-import numba
 import scipy.fft
 from matplotlib.figure import Figure
 
 import gridwave as gw
-from gridwave._cli.demo import jobs
 from gridwave._runtime import registry
 
-from .cpu import plain_screen
-from .fft import cases
-from .harness import BLAS_SPIN, Work, checked_error, in_ms, median_times
+from .fft import cases as ffts
+from .harness import (
+    ARRAY_TOLERANCE,
+    BLAS_SPIN,
+    Work,
+    checked_error,
+    error_against,
+    in_ms,
+    median_times,
+    processor,
+)
 from .screens import cases as screens
+from .screens.cpu import numba_loop
 
 # For each side: its contenders, and the error of a result.
 Contest: TypeAlias = Iterator[tuple[int, dict[str, Work], Callable[[Any], float]]]
@@ -35,35 +41,34 @@ def _doublings(first: int) -> list[int]:
 
 
 def screen_sums(device: str) -> Contest:
-    compiled = numba.njit(parallel=True)(plain_screen)
     for side in _doublings(4 if device == "cpu" else 16):
         case = screens.ScreenCase(side, side)
-        ours, plain = partial(case.accumulate, case.field, case.path), case.plain_arguments()
+        ours = partial(case.accumulate, case.field, case.path)
         works: dict[str, Work] = {
             _OURS: partial(ours, "auto", device),
             'gridwave, "direct"': partial(ours, "direct", device),
         }
         if device == "cpu":
-            works["Numba loop"] = partial(compiled, *plain, math.tau / jobs.WAVELENGTH)
+            works["Numba loop"] = numba_loop(case)
         else:
             from .screens.gpu import plain_from_host
 
-            works["plain CUDA kernel"] = partial(plain_from_host, plain)
+            works["plain CUDA kernel"] = partial(plain_from_host, case.plain_arguments())
         yield side, works, case.error_of
 
 
 def padded_ffts(device: str) -> Contest:
     for side in _doublings(32):
-        x, expected = cases.square_case(side)
-        case = cases.FftCase("rfft2", x.shape, {"s": (2 * side, 2 * side)})
+        case = ffts.square_case(side)
+        x, expected = case.input_and_expected()
         works: dict[str, Work] = {_OURS: partial(case.by, gw.fft, x, device=device)}
         if device == "cpu":
             works["SciPy"] = partial(case.by, scipy.fft, x, workers=gw.get_num_threads())
         else:
-            from .gpu import peers, work_for
+            from .fft.gpu import peers, work_for
 
             works |= peers(x, work_for(case))
-        yield side, works, cases.error_against(expected)
+        yield side, works, error_against(expected)
 
 
 def curves(contest: Contest, ours: float, theirs: float) -> dict[str, dict[int, float]]:
@@ -83,11 +88,11 @@ def main() -> None:
     (path,), devices = sys.argv[1:], gw.devices()[:2][::-1]
     panels = [
         ("screen sum, n² → n²", screen_sums, (screens.DEFAULT_TOL, screens.PLAIN_TOLERANCE)),
-        ("rfft2, n² → (2n)²", padded_ffts, (cases.FFT_TOLERANCE, cases.FFT_TOLERANCE)),
+        ("rfft2, n² → (2n)²", padded_ffts, (ARRAY_TOLERANCE, ARRAY_TOLERANCE)),
     ]
     figure = Figure(figsize=(10, 3.8 * len(devices)), layout="constrained")
     for device, row in zip(devices, figure.subplots(len(devices), 2, squeeze=False), strict=True):
-        hardware = f"{cases.processor()}, {gw.get_num_threads()} threads"
+        hardware = f"{processor()}, {gw.get_num_threads()} threads"
         hardware = hardware if device == "cpu" else registry.named(device).description.name
         for axes, (title, contest, tolerances) in zip(row, panels, strict=True):
             print(f"\n{title} on {hardware}")

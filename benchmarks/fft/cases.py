@@ -1,37 +1,18 @@
-"""Inputs and references that the CPU's and the GPU's rows share."""
+"""FFTs: what the CPU's and the GPU's rows share."""
 
 from __future__ import annotations
 
-import re
-from collections.abc import Callable
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 import scipy.fft
 from numpy.typing import NDArray
-from tests.reference import complex_noise, relative_error
+from tests.reference import complex_noise
 
 import gridwave as gw
 from gridwave._cli.demo import jobs
 
-FFT_TOLERANCE = 1e-13
-
-
-def processor() -> str:
-    return str(re.findall(r"model name\s*: (.*)|$", Path("/proc/cpuinfo").read_text())[0])
-
-
-def on_host(array: Any) -> NDArray[Any]:
-    """From gridwave, CuPy, PyTorch or JAX."""
-    for method in ("get", "cpu"):
-        if hasattr(array, method):
-            return np.asarray(getattr(array, method)())
-    return np.asarray(array)
-
-
-def error_against(expected: NDArray[Any]) -> Callable[[Any], float]:
-    return lambda result: relative_error(on_host(result), expected)
+FLAT_LABEL = "`rfft_flat` 916² → 1831²"
 
 
 def pad_flat(xp: Any, x: Any) -> Any:
@@ -51,11 +32,12 @@ class FftCase(NamedTuple):
     function: str
     shape: tuple[int, ...]
     options: dict[str, Any]
+    title: str = ""  # replaces the usual label
 
     @property
     def label(self) -> str:
         options = "".join(f", {name}={value}" for name, value in self.options.items())
-        return f"`{self.function}` {' x '.join(map(str, self.shape))}{options}"
+        return self.title or f"`{self.function}` {' x '.join(map(str, self.shape))}{options}"
 
     def input_and_expected(self) -> tuple[NDArray[Any], NDArray[Any]]:
         rng = np.random.default_rng(0)
@@ -78,7 +60,7 @@ OTHER_FFTS = [
 SMALL_FFT = FftCase("rfft", (500,), {"n": 1000})
 
 
-def square_case(size: int) -> tuple[NDArray[Any], NDArray[Any]]:
-    """A random square and its spectrum, padded to twice the size."""
-    x = np.random.default_rng(0).standard_normal((size, size))
-    return x, scipy.fft.rfft2(x, (2 * size, 2 * size), workers=gw.get_num_threads())
+def square_case(side: int) -> FftCase:
+    """A square, padded to twice its side."""
+    title = f"`rfft2` {side}² → {2 * side}²"
+    return FftCase("rfft2", (side, side), {"s": (2 * side, 2 * side)}, title)

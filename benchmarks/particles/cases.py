@@ -13,7 +13,7 @@ from tests.reference import relative_error
 
 import gridwave as gw
 
-from ..fft.cases import on_host
+from ..harness import error_against, on_host
 
 COUNT, SIDE = reference.BUNCH_ROWS, 64
 MESH = gw.particles.Mesh((SIDE,) * 3, 0, 1)
@@ -69,7 +69,7 @@ class Cloud(NamedTuple):
 
         with ThreadPoolExecutor(gw.get_num_threads()) as pool:
             expected: Any = sum(pool.map(part, range(0, COUNT, 2**18)))
-        return lambda result: relative_error(on_host(result), expected)
+        return error_against(expected)
 
 
 def uniform_cloud() -> Cloud:

@@ -13,8 +13,9 @@ from tests.particles.particle_reference import ramp_bunch
 
 import gridwave as gw
 
+from ..hardware.cpu import Cpu
 from ..harness import Row
-from . import cases as particles
+from . import cases
 from .cases import MESH, SIDE
 
 
@@ -71,77 +72,80 @@ def plain_pulls(x: Any, y: Any, z: Any, masses: Any, softening: float) -> Any:
     return out
 
 
-class CpuParticles:
-    def __init__(self, fma_rate: float, memory_rate: float) -> None:
-        self._fma_rate, self._memory_rate = fma_rate, memory_rate
+def locate(cpu: Cpu) -> Iterator[Row]:
+    bunch = ramp_bunch()
+    positions = bunch[:, 0:6:2]
+    yield Row(
+        name="P1",
+        work="`locate` 21 million, 3 columns of 7",
+        ours=partial(cases.locate, positions, "cpu"),
+        baselines={"NumPy": partial(cases.locate_by, np, positions)},
+        error_of=cases.locate_error(positions),
+        tolerance=0,
+        ceiling=(bunch.nbytes + 2 * positions.nbytes) / cpu.memory_rate,
+        amount=cases.PARTICLES,
+    )
 
-    def locate(self) -> Iterator[Row]:
-        bunch = ramp_bunch()
-        positions = bunch[:, 0:6:2]
-        yield Row(
-            name="P1",
-            work="`locate` 21 million, 3 columns of 7",
-            ours=partial(particles.locate, positions, "cpu"),
-            baselines={"NumPy": partial(particles.locate_by, np, positions)},
-            error_of=particles.locate_error(positions),
-            tolerance=0,
-            ceiling=(bunch.nbytes + 2 * positions.nbytes) / self._memory_rate,
-            amount=particles.PARTICLES,
-        )
 
-    def deposit(self) -> Iterator[Row]:
-        for cloud, target in zip(particles.clouds(), (1.3, None, None), strict=True):
-            yield self._deposit_row("P2", cloud, target)
+def deposit(cpu: Cpu) -> Iterator[Row]:
+    for cloud, target in zip(cases.clouds(), (1.3, None, None), strict=True):
+        yield _deposit_row(cpu, "P2", cloud, target)
 
-    def accelerations(self) -> Iterator[Row]:
-        case, softening = particles.Bodies(16384), particles.SOFTENING
-        compiled = numba.njit(parallel=True, fastmath=True)(plain_pulls)
-        yield Row(
-            name="P3",
-            work=case.label,
-            ours=partial(
-                gw.particles.accelerations,
-                case.positions,
-                case.masses,
-                softening=softening,
-                device="cpu",
-            ),
-            baselines={
-                "Numba loop": partial(compiled, *case.positions.T.copy(), case.masses, softening)
-            },
-            error_of=case.error_of,
-            tolerance=particles.TOLERANCE,
-            ceiling=case.pairs * particles.PULL_INSTRUCTIONS / self._fma_rate,
-            amount=(case.pairs, "e9 pairs/s"),
-        )
 
-    def others(self) -> Iterator[Row]:
-        cloud = particles.weighted_cloud()
-        yield self._deposit_row("P4", cloud, None)
-        field, error_of = particles.field_and_error(cloud.positions)
-        compiled = numba.njit(parallel=True)(plain_gather)
-        yield Row(
-            name="P4",
-            work="`gather` 3 components, uniform",
-            ours=partial(MESH.gather, field, cloud.positions, device="cpu"),
-            baselines={"Numba loop": partial(compiled, field, cloud.positions)},
-            error_of=error_of,
-            tolerance=particles.TOLERANCE,
-            ceiling=2 * cloud.positions.nbytes / self._memory_rate,
-            amount=particles.PARTICLES,
-        )
+def accelerations(cpu: Cpu) -> Iterator[Row]:
+    case, softening = cases.Bodies(16384), cases.SOFTENING
+    compiled = numba.njit(parallel=True, fastmath=True)(plain_pulls)
+    yield Row(
+        name="P3",
+        work=case.label,
+        ours=partial(
+            gw.particles.accelerations,
+            case.positions,
+            case.masses,
+            softening=softening,
+            device="cpu",
+        ),
+        baselines={
+            "Numba loop": partial(compiled, *case.positions.T.copy(), case.masses, softening)
+        },
+        error_of=case.error_of,
+        tolerance=cases.TOLERANCE,
+        ceiling=case.pairs * cases.PULL_INSTRUCTIONS / cpu.fma_rate,
+        amount=(case.pairs, "e9 pairs/s"),
+    )
 
-    def _deposit_row(self, name: str, cloud: particles.Cloud, target: float | None) -> Row:
-        arrays = cloud.positions, cloud.weights
-        return Row(
-            name=name,
-            work=cloud.label,
-            ours=partial(MESH.deposit, *arrays, device="cpu"),
-            baselines={"serial Numba loop": partial(numba.njit(plain_deposit), *arrays)},
-            error_of=cloud.deposit_error(),
-            tolerance=particles.TOLERANCE,
-            baseline_tolerance=particles.RUNNING_SUM_TOLERANCE,
-            target=target,
-            ceiling=cloud.nbytes / self._memory_rate,
-            amount=particles.PARTICLES,
-        )
+
+def others(cpu: Cpu) -> Iterator[Row]:
+    cloud = cases.weighted_cloud()
+    yield _deposit_row(cpu, "P4", cloud, None)
+    field, error_of = cases.field_and_error(cloud.positions)
+    compiled = numba.njit(parallel=True)(plain_gather)
+    yield Row(
+        name="P4",
+        work="`gather` 3 components, uniform",
+        ours=partial(MESH.gather, field, cloud.positions, device="cpu"),
+        baselines={"Numba loop": partial(compiled, field, cloud.positions)},
+        error_of=error_of,
+        tolerance=cases.TOLERANCE,
+        ceiling=2 * cloud.positions.nbytes / cpu.memory_rate,
+        amount=cases.PARTICLES,
+    )
+
+
+def _deposit_row(cpu: Cpu, name: str, cloud: cases.Cloud, target: float | None) -> Row:
+    arrays = cloud.positions, cloud.weights
+    return Row(
+        name=name,
+        work=cloud.label,
+        ours=partial(MESH.deposit, *arrays, device="cpu"),
+        baselines={"serial Numba loop": partial(numba.njit(plain_deposit), *arrays)},
+        error_of=cloud.deposit_error(),
+        tolerance=cases.TOLERANCE,
+        baseline_tolerance=cases.RUNNING_SUM_TOLERANCE,
+        target=target,
+        ceiling=cloud.nbytes / cpu.memory_rate,
+        amount=cases.PARTICLES,
+    )
+
+
+ROWS = {"P1": locate, "P2": deposit, "P3": accelerations, "P4": others}

@@ -17,8 +17,7 @@ from gridwave._screens.kernels import SPHERICAL
 from gridwave._screens.methods import choice
 from gridwave._screens.problem import read_problem
 
-from ..fft.cases import on_host
-from ..harness import Work, median_time
+from ..harness import on_host
 
 INSTRUCTIONS_PER_PAIR = 40  # float64, with three components; cuda/pairs.cu counts them
 TURNS_PER_PAIR = 34  # of the same unit, with the tensor cores: cuda/pairs_by_matrices.cuh
@@ -109,8 +108,3 @@ class ParallelCase:
 
     def error_of(self, result: Any) -> float:
         return relative_error(result.ravel()[self._pixels], self._expected)
-
-
-def product_rate(matrix: Any, finish: Work) -> float:
-    """Complex multiply-adds a second, in the library that the square matrix belongs to."""
-    return float(len(matrix) ** 3 / median_time(lambda: (matrix @ matrix, finish())))

@@ -1,0 +1,69 @@
+"""The jump integral: what the CPU's and the GPU's rows share."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import scipy.fft
+from scipy.stats import multivariate_normal
+from tests.jump.pricing import CORRELATION, INTENSITY, JUMPS, MEAN, STD
+from tests.reference import relative_error
+
+import gridwave as gw
+from gridwave._cli.demo import jobs
+from gridwave.jump._factors import factor_quadrature
+
+from ..fft.cases import pad_flat
+from ..harness import Row, Work, on_host
+
+
+class JumpCase:
+    """J[s1 s2], which is known near the strike."""
+
+    def __init__(self) -> None:
+        self.prices = gw.jump.sinh_grid(jobs.STRIKE, 128)
+        self.u = np.outer(self.prices, self.prices)
+        self.products = 2 * len(factor_quadrature(CORRELATION)[0]) * len(self.prices) ** 3
+        self._covariance = np.outer(STD, STD) * [[1, CORRELATION], [CORRELATION, 1]]
+
+    def row(self, work: str, ours: Work, baselines: dict[str, Work], fma_rate: float) -> Row:
+        return Row(
+            name="J1",
+            work=work,
+            ours=ours,
+            baselines=baselines,
+            error_of=self.error_of,
+            tolerance=1e-10,
+            baseline_tolerance=1e-3,
+            ceiling=self.products / fma_rate,
+        )
+
+    def operator(self, device: str) -> gw.jump.MertonJump:
+        return gw.jump.MertonJump(self.prices, self.prices, *JUMPS, device=device)
+
+    def error_of(self, result: Any) -> float:
+        near = np.ix_(*[abs(self.prices - jobs.STRIKE) <= jobs.STRIKE / 2] * 2)
+        growth = math.exp(sum(MEAN) + self._covariance.sum() / 2)
+        return relative_error(on_host(result)[near], INTENSITY * growth * self.u[near])
+
+    def flat_route(self, xp: Any, fft: Any) -> Callable[[Any], Any]:
+        """To a log grid, through one flat FFT each way, and back. All else is made beforehand."""
+        nodes = jobs.log_grid()
+        n, step = len(nodes), math.log(nodes[1] / nodes[0])
+        lags = np.stack(np.meshgrid(*[step * np.arange(n - 1, -n, -1)] * 2), axis=-1)
+        density = INTENSITY * step**2 * multivariate_normal(MEAN, self._covariance).pdf(lags)
+        spectrum = xp.asarray(scipy.fft.rfft(density.ravel()))
+        there, back = (
+            xp.asarray(np.array([np.interp(to, start, hat) for hat in np.eye(len(start))]))
+            for start, to in ((self.prices, nodes), (nodes, self.prices))
+        )
+
+        def apply(u: Any) -> Any:
+            flat = fft.rfft(pad_flat(xp, there.T @ u @ there))
+            sums = fft.irfft(flat * spectrum, density.size).reshape(density.shape)
+            return back.T @ sums[n - 1 :, n - 1 :] @ back
+
+        return apply

@@ -1,0 +1,78 @@
+"""The CPU's screen rows, beside a Numba loop."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+import numba
+import numpy as np
+from numpy.typing import NDArray
+
+from gridwave._cli.demo import jobs
+
+from ..hardware.cpu import Cpu
+from ..harness import Row, Work
+from . import cases
+
+
+def plain_screen(
+    sources: NDArray[Any], field: NDArray[Any], pixels: NDArray[Any], k: float
+) -> NDArray[Any]:
+    out = np.empty((3, len(pixels)), np.complex128)
+    for t in numba.prange(len(pixels)):
+        x, y, z = pixels[t]
+        first = second = third = 0j
+        for s in range(len(sources)):
+            square = (x - sources[s, 0]) ** 2 + (y - sources[s, 1]) ** 2 + (z - sources[s, 2]) ** 2
+            d = math.sqrt(square) + sources[s, 3]
+            wave = complex(math.cos(k * d), math.sin(k * d)) * (1 / d)
+            first += field[0, s] * wave
+            second += field[1, s] * wave
+            third += field[2, s] * wave
+        out[0, t], out[1, t], out[2, t] = first, second, third
+    return out
+
+
+_compiled_screen = numba.njit(parallel=True)(plain_screen)
+
+
+def numba_loop(case: cases.ScreenCase, share: float = 1) -> Work:
+    return partial(_compiled_screen, *case.plain_arguments(share), math.tau / jobs.WAVELENGTH)
+
+
+def direct_sum(cpu: Cpu) -> Iterator[Row]:
+    case = cases.ScreenCase(128, 128)
+    yield Row(
+        name="S1",
+        work=f"{case.label}, direct",
+        ours=lambda: case.accumulate(case.field, case.path, "direct", "cpu"),
+        baselines={"Numba loop": numba_loop(case)},
+        error_of=case.error_of,
+        tolerance=cases.DIRECT_TOLERANCE,
+        baseline_tolerance=cases.PLAIN_TOLERANCE,
+        target=25,
+        ceiling=case.pairs * cases.INSTRUCTIONS_PER_PAIR / cpu.fma_rate,
+        amount=(case.pairs, "e9 pairs/s"),
+    )
+
+
+def fast_sum(cpu: Cpu) -> Iterator[Row]:
+    case, share = cases.ScreenCase(512, 512), 1 / 1024
+    yield Row(
+        name="S3",
+        work=f"{case.label}, auto",
+        ours=partial(case.accumulate, case.field, case.path, "auto", "cpu"),
+        baselines={"Numba loop": numba_loop(case, share)},
+        baseline_share=share,
+        error_of=case.error_of,
+        tolerance=cases.DEFAULT_TOL,
+        baseline_tolerance=cases.PLAIN_TOLERANCE,
+        target=800,
+        ceiling=case.products() / cpu.product_rate,
+    )
+
+
+ROWS = {"S1": direct_sum, "S3": fast_sum}
