@@ -1,4 +1,4 @@
-"""What a call costs after `free_memory`, which drops blocks, cuFFT plans and recordings."""
+"""What a call costs after `free_memory`, which drops pooled memory, FFT plans and other caches."""
 
 from __future__ import annotations
 
@@ -33,7 +33,7 @@ def _most_resident() -> int:
 
 
 def load_libraries(device: str) -> None:
-    """cuFFT and cuBLAS, or SciPy, which a process loads once."""
+    """Loads cuFFT and cuBLAS, or SciPy, so that no row's first call pays for that."""
     jump = gw.jump.MertonJump([0, 1], [0, 1], 1, (0, 0), (1, 1), 0, device=device)
     gw.fft.fft2(jump([[1, 0], [0, 1]]), device=device)
 

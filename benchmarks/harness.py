@@ -24,7 +24,7 @@ HEADER = (
     "| Peak memory | Error |\n| --- | --- | --: | --: | --- | --: | --: | --: | --: | --: | --: |"
 )
 ARRAY_TOLERANCE = 1e-13  # of FFTs, convolutions and interpolation, against SciPy
-BLAS_SPIN = 0.12  # for about this long after a product, its idle threads slow all others
+BLAS_SPIN = 0.12  # seconds for which BLAS's threads busy-wait after a product, slowing others
 _TURNS, _TURNS_IF_LONG, _LONG_CALL = 5, 3, 1.0  # seconds
 
 
@@ -37,7 +37,7 @@ class Row:
     error_of: Callable[[Any], float]  # of our result or a baseline's, against a reference
     tolerance: float
     baseline_tolerance: float | None = None  # where the baseline is known to be less exact
-    baseline_share: float = 1  # of the work, where all of it would take too long
+    baseline_share: float = 1  # the fraction of the work that it does, if all takes too long
     target: float | None = None  # speed-up
     target_rate: float | None = None
     ceiling: float  # seconds, at the hardware's measured limit
@@ -110,7 +110,7 @@ def product_rate(matrix: Any, finish: Work) -> float:
 
 
 def fit(features: Sequence[Sequence[float]], seconds: Sequence[float]) -> tuple[list[float], float]:
-    """The cost of each feature, to the least relative error; and that error."""
+    """Non-negative least squares on relative errors: each feature's cost, and the residual."""
     relative = np.array(features) / np.array(seconds)[:, None]
     scales = np.maximum(relative.max(axis=0), 1e-300)  # they span many powers of ten
     constants, residual = nnls(relative / scales, np.ones(len(seconds)))

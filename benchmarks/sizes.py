@@ -32,7 +32,7 @@ from .screens.cpu import numba_loop
 # For each side: its contenders, and the error of a result.
 Contest: TypeAlias = Iterator[tuple[int, dict[str, Work], Callable[[Any], float]]]
 
-_LONGEST_CALL = 0.1  # seconds; after a longer one, any other curve ends
+_LONGEST_CALL = 0.1  # seconds; every curve but gridwave's default ends after a longer call
 _OURS = "gridwave"
 
 
@@ -72,7 +72,7 @@ def padded_ffts(device: str) -> Contest:
 
 
 def curves(contest: Contest, ours: float, theirs: float) -> dict[str, dict[int, float]]:
-    """Each contender's seconds, by side, once it is within our tolerance or theirs."""
+    """Each contender's seconds, by side. `ours` and `theirs` are the tolerances of the checks."""
     seconds: dict[str, dict[int, float]] = defaultdict(dict)
     for side, works, error_of in contest:
         for name, work in works.items():

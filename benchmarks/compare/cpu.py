@@ -54,7 +54,7 @@ def _noise(side: int, seed: int = 0) -> NDArray[np.complex128]:
 def _comparison(
     work: str, actual: NDArray[Any], expected: NDArray[Any], causes: tuple[str, ...] | None
 ) -> Case:
-    """`causes` is None for a match. The baseline always passes, which is its quicker way."""
+    """`causes` is None for a match. The baseline gets equal arrays, on which it is quickest."""
     baseline = partial(np.testing.assert_allclose, expected.copy(), expected, rtol=1e-9)
     return Case(
         f"`compare`, {work}",

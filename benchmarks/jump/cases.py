@@ -21,7 +21,7 @@ from ..harness import Row, Work, on_host
 
 
 class JumpCase:
-    """J[s1 s2], which is known near the strike."""
+    """The jump integral of u = s1 s2, which has a closed form. It is checked near the strike."""
 
     def __init__(self) -> None:
         self.prices = gw.jump.sinh_grid(jobs.STRIKE, 128)
@@ -50,7 +50,7 @@ class JumpCase:
         return relative_error(on_host(result)[near], INTENSITY * growth * self.u[near])
 
     def flat_route(self, xp: Any, fft: Any) -> Callable[[Any], Any]:
-        """To a log grid, through one flat FFT each way, and back. All else is made beforehand."""
+        """The baseline: onto a log grid, a convolution by flat FFTs, and back to the prices."""
         nodes = jobs.log_grid()
         n, step = len(nodes), math.log(nodes[1] / nodes[0])
         lags = np.stack(np.meshgrid(*[step * np.arange(n - 1, -n, -1)] * 2), axis=-1)

@@ -1,4 +1,5 @@
-/* Corner c of a particle's cloud on side³ cells in the unit box: its cell, and its share. */
+/* Cloud-in-cell weighting, on side³ cells in the unit box. Returns the index of the c-th of a
+ * particle's eight cells, and multiplies *share by that cell's weight. */
 __device__ int plain_corner(const double *position, int side, int c, double *share) {
     int cell = 0;
     for (int a = 0; a < 3; a++) {
@@ -26,7 +27,7 @@ extern "C" __global__ void plain_deposit(int count, const double *__restrict__ p
     }
 }
 
-/* Of three components. */
+/* Interpolates a field of three components to each particle. */
 extern "C" __global__ void plain_gather(int count, const double *__restrict__ positions,
                                         const double *__restrict__ field, int side, double *out) {
     int p = blockIdx.x * blockDim.x + threadIdx.x;
@@ -44,9 +45,10 @@ extern "C" __global__ void plain_gather(int count, const double *__restrict__ po
         out[k * count + p] = sums[k];
 }
 
-/* A thread for each body, in whole blocks of 256, with the sources through shared memory. */
-extern "C" __global__ void plain_pulls(int count, const double4 *__restrict__ bodies,
-                                       double softening_square, double3 *out) {
+/* Softened gravity by direct summation, with a thread for each body and the sources tiled through
+ * shared memory. w is a body's mass, and count must be a multiple of 256. */
+extern "C" __global__ void plain_accelerations(int count, const double4 *__restrict__ bodies,
+                                               double softening_square, double3 *out) {
     __shared__ double4 tile[256];
     int i = blockIdx.x * blockDim.x + threadIdx.x;
     double4 own = bodies[i];

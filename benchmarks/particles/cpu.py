@@ -57,7 +57,7 @@ def plain_gather(field: Any, positions: Any) -> Any:
     return out
 
 
-def plain_pulls(x: Any, y: Any, z: Any, masses: Any, softening: float) -> Any:
+def plain_accelerations(x: Any, y: Any, z: Any, masses: Any, softening: float) -> Any:
     out = np.empty((len(x), 3))
     for i in numba.prange(len(x)):
         ax = ay = az = 0.0
@@ -94,7 +94,7 @@ def deposit(cpu: Cpu) -> Iterator[Row]:
 
 def accelerations(cpu: Cpu) -> Iterator[Row]:
     case, softening = cases.Bodies(16384), cases.SOFTENING
-    compiled = numba.njit(parallel=True, fastmath=True)(plain_pulls)
+    compiled = numba.njit(parallel=True, fastmath=True)(plain_accelerations)
     yield Row(
         name="P3",
         work=case.label,
@@ -110,7 +110,7 @@ def accelerations(cpu: Cpu) -> Iterator[Row]:
         },
         error_of=case.error_of,
         tolerance=cases.TOLERANCE,
-        ceiling=case.pairs * cases.PULL_INSTRUCTIONS / cpu.fma_rate,
+        ceiling=case.pairs * cases.GRAVITY_INSTRUCTIONS_PER_PAIR / cpu.fma_rate,
         amount=(case.pairs, "e9 pairs/s"),
     )
 

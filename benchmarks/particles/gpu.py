@@ -42,9 +42,9 @@ def plain_gather(field: Any, positions: Any) -> Any:
     return out
 
 
-def plain_pulls(positions: Any, masses: Any) -> Any:
+def plain_accelerations(positions: Any, masses: Any) -> Any:
     out, bodies = cp.empty(positions.shape), cp.column_stack([positions, masses])
-    for_each("plain_pulls", len(masses), bodies, cases.SOFTENING**2, out)
+    for_each("plain_accelerations", len(masses), bodies, cases.SOFTENING**2, out)
     return out
 
 
@@ -105,11 +105,13 @@ def accelerations(gpu: Gpu) -> Iterator[Row]:
             *map(gpu.resident, arrays),
             softening=cases.SOFTENING,
         ),
-        baselines={"plain tiled kernel": finished(partial(plain_pulls, *map(cp.asarray, arrays)))},
+        baselines={
+            "plain tiled kernel": finished(partial(plain_accelerations, *map(cp.asarray, arrays)))
+        },
         error_of=case.error_of,
         tolerance=cases.TOLERANCE,
         target_rate=700e9,
-        ceiling=case.pairs * cases.PULL_INSTRUCTIONS / gpu.fma_rate,
+        ceiling=case.pairs * cases.GRAVITY_INSTRUCTIONS_PER_PAIR / gpu.fma_rate,
         amount=(case.pairs, "e9 pairs/s"),
     )
 

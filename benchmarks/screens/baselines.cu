@@ -1,5 +1,5 @@
 /* The screen sum as a careful user writes it: a thread for each pixel, and three components.
- * sincospi spares it the slow argument reduction that sincos needs for phases this long. */
+ * sincospi spares it the slow argument reduction that sincos needs for phases this large. */
 extern "C" __global__ void plain_screen(const double4 *__restrict__ sources,
                                         const double2 *__restrict__ field,
                                         const double3 *__restrict__ pixels, double2 *out,
@@ -11,7 +11,7 @@ extern "C" __global__ void plain_screen(const double4 *__restrict__ sources,
     double2 sums[3] = {};
     double half_turns = 2 / wavelength;
     for (int s = 0; s < source_count; s++) {
-        double4 source = sources[s]; /* w is its path */
+        double4 source = sources[s]; /* w is the optical path up to the source */
         double dx = pixel.x - source.x, dy = pixel.y - source.y, dz = pixel.z - source.z;
         double d = sqrt(dx * dx + dy * dy + dz * dz) + source.w;
         double re, im, amplitude = 1 / d;

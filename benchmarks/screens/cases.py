@@ -19,12 +19,14 @@ from gridwave._screens.problem import read_problem
 
 from ..harness import on_host
 
-INSTRUCTIONS_PER_PAIR = 40  # float64, with three components; cuda/pairs.cu counts them
-TURNS_PER_PAIR = 34  # of the same unit, with the tensor cores: cuda/pairs_by_matrices.cuh
+# Float64 instructions for one source and one pixel, with three components (see cuda/pairs.cu).
+INSTRUCTIONS_PER_PAIR = 40
+# With tensor cores, a pair takes as long as this many (see cuda/pairs_by_matrices.cuh).
+TENSOR_CORE_INSTRUCTIONS_PER_PAIR = 34
 DIRECT_TOLERANCE = 1e-11
 DEFAULT_TOL = 1e-10
-PLAIN_TOLERANCE = 1e-8  # the formula as typed loses digits in its long phase
-_STRIP = 64  # rows of the source
+PLAIN_TOLERANCE = 1e-8  # the baselines lose digits, since the phase k * d is large
+_STRIP = 64  # source rows that one thread of the reference sums at a time
 
 
 def _sampled_pixels(count: int) -> NDArray[np.int64]:

@@ -140,7 +140,9 @@ def _direct_row(
     gpu: Gpu, name: str, how: str, case: ScreenCase, ours: Work, plain: Work, target: float
 ) -> Row:
     has_tensor_cores = registry.named(gpu.device).description.matrix_components
-    slots = cases.TURNS_PER_PAIR if has_tensor_cores else cases.INSTRUCTIONS_PER_PAIR
+    per_pair = (
+        cases.TENSOR_CORE_INSTRUCTIONS_PER_PAIR if has_tensor_cores else cases.INSTRUCTIONS_PER_PAIR
+    )
     return Row(
         name=name,
         work=f"{case.label}, {how}",
@@ -150,7 +152,7 @@ def _direct_row(
         tolerance=cases.DIRECT_TOLERANCE,
         baseline_tolerance=cases.PLAIN_TOLERANCE,
         target=target,
-        ceiling=case.pairs * slots / gpu.fma_rate,
+        ceiling=case.pairs * per_pair / gpu.fma_rate,
         amount=(case.pairs, "e9 pairs/s"),
     )
 
