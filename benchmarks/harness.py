@@ -24,6 +24,7 @@ HEADER = (
     "| Peak memory | Error |\n| --- | --- | --: | --: | --- | --: | --: | --: | --: | --: | --: |"
 )
 ARRAY_TOLERANCE = 1e-13  # of FFTs, convolutions and interpolation, against SciPy
+PINNED = "CuPy, pinned"  # shown after the fastest other baseline, to which the target refers
 BLAS_SPIN = 0.12  # seconds for which BLAS's threads busy-wait after a product, slowing others
 _TURNS, _TURNS_IF_LONG, _LONG_CALL = 5, 3, 1.0  # seconds
 
@@ -33,7 +34,7 @@ class Row:
     name: str
     work: str
     ours: Work
-    baselines: dict[str, Work]  # the fastest is the one shown
+    baselines: dict[str, Work]  # the fastest is shown, and PINNED apart from it
     error_of: Callable[[Any], float]  # of our result or a baseline's, against a reference
     tolerance: float
     baseline_tolerance: float | None = None  # where the baseline is known to be less exact
@@ -147,17 +148,19 @@ def measure(row: Row, seconds: float, device: str) -> str:
         tolerance = row.baseline_tolerance or row.tolerance
         checked_error(f"{row.name}: {name}", row.error_of(work()), tolerance)
     ours, *others = median_times([row.ours, *row.baselines.values()], seconds)
-    theirs, best = min(zip(others, row.baselines, strict=True))
-    theirs /= row.baseline_share
+    times = {name: t / row.baseline_share for name, t in zip(row.baselines, others, strict=True)}
+    best = min((name for name in times if name != PINNED), key=times.__getitem__)
+    shown = {name: times[name] for name in (best, PINNED) if name in times}
+    scaled = ", scaled" * (row.baseline_share < 1)
     rate = row.amount[0] / ours if row.amount else 0
     cells = [
         row.name,
         row.work,
         in_ms(ours),
         f"{rate / 1e9:.3g}{row.amount[1]}" if row.amount else "",
-        f"{best}: {in_ms(theirs)}{', scaled' * (row.baseline_share < 1)}",
-        f"{theirs / ours:.{2 if theirs < 100 * ours else 0}f}x",
-        _target(row, theirs / ours, rate),
+        "; ".join(f"{name}: {in_ms(t)}{scaled}" for name, t in shown.items()),
+        "; ".join(f"{t / ours:.{2 if t < 100 * ours else 0}f}x" for t in shown.values()),
+        _target(row, times[best] / ours, rate),
         f"{row.ceiling / ours:.0%}",
         in_ms(first.seconds),
         first.memory,

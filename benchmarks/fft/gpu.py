@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 import cupy as cp
+import cupyx
 import jax
 import numpy as np
 import torch
@@ -16,8 +17,10 @@ import gridwave as gw
 from gridwave._cli.demo import jobs
 
 from ..hardware.gpu import Gpu, GpuRows, finished
-from ..harness import Row, Work, array_row
+from ..harness import PINNED, Row, Work, array_row
 from . import cases
+
+_LEAST_PINNED_BYTES = 2**20  # of input; a smaller FFT's time is launches, not copies
 
 
 class FftWork(NamedTuple):
@@ -25,17 +28,22 @@ class FftWork(NamedTuple):
     ours: Callable[..., Any]
     theirs: Callable[[Any, Any], Any]  # takes CuPy or jax.numpy, and the array
     torchs: Callable[[Any], Any]
+    padded_shape: tuple[int, ...]
+    of_padded: Callable[[Any], Any]  # takes a CuPy array of that shape
 
 
 def work_for(case: cases.FftCase) -> FftWork:
     torchs = case._replace(
         options={{"axis": "dim"}.get(name, name): value for name, value in case.options.items()}
     )
+    s = case.options.get("s", ())
     return FftWork(
         case.label,
         ours=partial(case.by, gw.fft),
         theirs=lambda xp, a: case.by(xp.fft, a),
         torchs=partial(torchs.by, torch.fft),
+        padded_shape=(*case.shape[: len(case.shape) - len(s)], *s),
+        of_padded=partial(case.by, cp.fft),
     )
 
 
@@ -49,6 +57,24 @@ def peers(x: Any, fft: FftWork) -> dict[str, Work]:
     }
 
 
+def cupy_pinned(x: Any, fft: FftWork, expected: Any) -> Work:
+    """From one page-locked buffer to another. They and the zero padding are made beforehand."""
+    source, result = (cupyx.empty_pinned(a.shape, a.dtype) for a in (x, expected))
+    source[...] = x
+    padded = cp.zeros(fft.padded_shape, x.dtype)
+    corner = padded[tuple(map(slice, x.shape))]
+    # `set` refuses a strided view, so that is filled from a contiguous array on the GPU.
+    uploaded = corner if corner.flags.c_contiguous else cp.empty(x.shape, x.dtype)
+
+    def run() -> Any:
+        uploaded.set(source)
+        if uploaded is not corner:
+            cp.copyto(corner, uploaded)
+        return fft.of_padded(padded).get(out=result)  # waits for the GPU
+
+    return run
+
+
 def flat_fft(gpu: Gpu, name: str, target: float, *, resident: bool) -> Iterator[Row]:
     x, expected = cases.flat_case()
     padding = (0, jobs.FLAT_SHAPE[1] - x.shape[1], 0, jobs.FLAT_SHAPE[0] - x.shape[0])
@@ -57,6 +83,8 @@ def flat_fft(gpu: Gpu, name: str, target: float, *, resident: bool) -> Iterator[
         ours=partial(gw.fft.rfft_flat, s=jobs.FLAT_SHAPE),
         theirs=lambda xp, a: xp.fft.rfft(cases.pad_flat(xp, a)),
         torchs=lambda a: torch.fft.rfft(torch.nn.functional.pad(a, padding).ravel()),
+        padded_shape=jobs.FLAT_SHAPE,
+        of_padded=lambda a: cp.fft.rfft(a.ravel()),
     )
     yield _fft_row(gpu, name, target, fft, x, expected, resident=resident)
 
@@ -97,6 +125,8 @@ def _fft_row(
         x = gpu.resident(x)
     else:
         baselines = peers(x, fft)
+        if x.nbytes >= _LEAST_PINNED_BYTES:
+            baselines[PINNED] = cupy_pinned(x, fft, expected)
         ceiling = x.nbytes / gpu.up_rate + expected.nbytes / gpu.down_rate
     work = f"{fft.label}, {'resident' if resident else 'host'}"
     ours = partial(fft.ours, x, device=gpu.device)
