@@ -37,6 +37,7 @@ lint: .venv/built .venv/extra-lint
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
+	tools/check_layers.sh $(BIN)/lint-imports
 	clang-format --dry-run --Werror $(C_FILES) $(CUDA_FILES) $(BENCHMARK_FILES)
 	tools/tidy.sh $(BIN)/python
 
