@@ -23,7 +23,7 @@ import gridwave as gw
 from gridwave import _core
 from gridwave._ops.transforms.threads import run_in_threads
 from gridwave._runtime import registry
-from gridwave._runtime.fork_guard import FORK_GUARD, library_call
+from gridwave._runtime.fork_guard import FORK_GUARD, call_fork_safe
 
 from ..arrays import assert_same
 from ..processes import run_alone
@@ -284,7 +284,7 @@ def test_a_handlers_runtime_error_does_not_repeat_a_transform(monkeypatch):
 
 def test_an_error_in_a_long_library_call_reaches_the_caller():
     with pytest.raises(ZeroDivisionError):
-        library_call(lambda: 1 / 0, is_long=True)
+        call_fork_safe(lambda: 1 / 0, is_long=True)
 
 
 def keep_a_users_handler():

@@ -12,7 +12,7 @@ from typing import Any
 from .._compare.engine import compare_sides, read_rules
 from .._compare.report import Report
 from .._compare.sides import read_side
-from .._frontend.files import replacing
+from .._frontend.files import atomic_write
 from .._runtime.extras import require_matplotlib
 
 
@@ -49,7 +49,7 @@ def _save_plot(report: Report, path: Path) -> None:
 
     figure = report.plot()
     try:
-        with replacing(path) as (draft,):
+        with atomic_write(path) as (draft,):
             figure.savefig(draft, format=path.suffix[1:] or "png")
     finally:
         plt.close(figure)

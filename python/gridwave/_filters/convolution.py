@@ -189,7 +189,7 @@ class Convolver(KeptPlan[_Prepared]):
         [[3, 5, 7], [1, 2, 4]]
         """
         convolution, device, _, shape = self._state
-        data = arguments.ending_in(as_view(a, "a"), shape, "a", "the Convolver's shape is")
+        data = arguments.require_last_axes(as_view(a, "a"), shape, "a", "the Convolver's shape is")
         with Call(device.name, a) as call:
             return convolution(data, call.result)
 

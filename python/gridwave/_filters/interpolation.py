@@ -94,7 +94,7 @@ def interpolate(
     [[1.0, 1.5, 2.0], [2.0, 2.5, 3.0]]
     """
     columns, rows = arguments.grid_nodes(x, "x"), arguments.grid_nodes(y, "y")
-    grid = arguments.ending_in(
+    grid = arguments.require_last_axes(
         as_view(values, "values"), (len(rows), len(columns)), "values", "(len(y), len(x)) is"
     )
     queries = read_queries(xq, "xq"), read_queries(yq, "yq")

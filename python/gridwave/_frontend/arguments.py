@@ -81,7 +81,7 @@ def require_real(dtype: DType, name: str) -> None:
         raise TypeError(f"{name} must be real, not {dtype}")
 
 
-def require_room(target: DType, values: DType, name: str) -> None:
+def require_castable(target: DType, values: DType, name: str) -> None:
     """Refuses to put complex numbers into a real array, or fractions into an integer one."""
     rank = {"b": 0, "i": 1, "u": 1, "f": 2, "c": 3}
     if rank[values.kind] > rank[target.kind]:
@@ -124,7 +124,9 @@ def grid_nodes(value: object, name: str) -> NDArray[np.float64]:
     return nodes
 
 
-def ending_in(view: View, shape: Shape, name: str, whose: str, why_transposed: str = "") -> View:
+def require_last_axes(
+    view: View, shape: Shape, name: str, whose: str, why_transposed: str = ""
+) -> View:
     """The view, whose last axes must be `shape`. A MATLAB row or column stands for a vector.
 
     The error reads "{name} has shape ..., but {whose} {shape}".

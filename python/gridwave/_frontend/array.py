@@ -12,7 +12,7 @@ from .._ops import elementwise
 from .._runtime import dlpack
 from .._runtime.cpu import HOST
 from .._runtime.device import Device
-from .._runtime.physical import PhysicalDevice, hold
+from .._runtime.physical import PhysicalDevice, lock_devices
 from .._runtime.view import DType, Shape, View, broadcasts_to, same_vector
 from . import arguments
 
@@ -138,7 +138,7 @@ class DeviceArray:
         [2, 5]
         """
         view = dlpack.wait_if_shared(self._view)
-        with hold(view.device.physical):
+        with lock_devices(view.device.physical):
             if out is None:
                 return _core.as_ndarray(elementwise.copy_of(view, HOST))
             if not isinstance(out, np.ndarray):
@@ -162,7 +162,7 @@ class DeviceArray:
         (896, 800)
         """
         view = dlpack.wait_if_shared(self._view)
-        with hold(view.device.physical):
+        with lock_devices(view.device.physical):
             return wrap(elementwise.copy_of(view, view.device))
 
     def __dlpack_device__(self) -> tuple[int, int]:
@@ -207,14 +207,14 @@ class DeviceArray:
     def __setitem__(self, key: object, value: Operand) -> None:
         target, source = dlpack.wait_if_shared(self[key]._view), as_view(value, "the value")
         if source.dtype.kind == "c":
-            arguments.require_room(self.dtype, source.dtype, "the DeviceArray")
+            arguments.require_castable(self.dtype, source.dtype, "the DeviceArray")
         if device_of(value) is None and not np.can_cast(source.dtype, self.dtype):
             source = as_view(_cast_by_numpy(value, self.dtype), "the value")
         while source.ndim > target.ndim and source.shape[0] == 1:
             source = source.select(0)
         if not broadcasts_to(source.shape, target.shape):
             raise ValueError(f"cannot assign a value of shape {source.shape} to {target.shape}")
-        with hold(target.device.physical, source.device.physical):
+        with lock_devices(target.device.physical, source.device.physical):
             elementwise.assign(target, source)
 
     def __repr__(self) -> str:
@@ -299,7 +299,7 @@ class Output:
             )
         if self.view.size and any(stride == 0 for _, stride in self.memory.merged_axes()):
             raise ValueError(f"{name} is broadcast, so several of its elements are one in memory")
-        arguments.require_room(self.view.dtype, values, name)
+        arguments.require_castable(self.view.dtype, values, name)
         if shape is not None and self.view.shape != shape:
             if not same_vector(self.view.shape, shape):
                 raise ValueError(f"{name} must have shape {shape}, not {self.view.shape}")

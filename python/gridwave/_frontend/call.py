@@ -9,7 +9,7 @@ from .._ops import elementwise
 from .._runtime import registry
 from .._runtime.cpu import HOST
 from .._runtime.interrupts import uninterrupted
-from .._runtime.physical import PhysicalDevice, hold
+from .._runtime.physical import PhysicalDevice, lock_devices
 from .._runtime.view import DType, Shape, View
 from .array import Result, device_of, wrap
 
@@ -34,7 +34,7 @@ class Call:
         else:
             self.device = registry.named(device)
         self._resident = bool(input_devices)
-        self._held = hold(self.device, *input_devices) if input_devices else self.device
+        self._held = lock_devices(self.device, *input_devices) if input_devices else self.device
 
     @property
     def __enter__(self) -> Callable[[], Call]:

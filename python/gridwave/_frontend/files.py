@@ -46,7 +46,7 @@ def _check_writable(path: Path, target: Path) -> None:
 
 
 @contextmanager
-def replacing(*paths: Path) -> Iterator[list[Path]]:
+def atomic_write(*paths: Path) -> Iterator[list[Path]]:
     """Yields a temporary path beside each path, and renames them all if the block succeeds."""
     targets = [path.resolve() for path in paths]
     if len(set(targets)) < len(targets):

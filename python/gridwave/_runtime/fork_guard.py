@@ -52,7 +52,7 @@ class ForkGuard:
 FORK_GUARD = ForkGuard()
 
 
-def library_call(work: Callable[[], _Result], *, is_long: bool) -> _Result:
+def call_fork_safe(work: Callable[[], _Result], *, is_long: bool) -> _Result:
     """Runs `work` inside the fork guard.
 
     A library call cannot be interrupted, so a long one runs in its own thread while the main thread
@@ -67,7 +67,7 @@ def library_call(work: Callable[[], _Result], *, is_long: bool) -> _Result:
 
     def run() -> None:
         try:
-            results.append(library_call(work, is_long=False))
+            results.append(call_fork_safe(work, is_long=False))
         except Exception as error:
             errors.append(error)
 
@@ -77,7 +77,7 @@ def library_call(work: Callable[[], _Result], *, is_long: bool) -> _Result:
     except RuntimeError as error:
         if "can't start new thread" not in str(error):  # a signal's handler raised it
             raise
-        return library_call(work, is_long=False)  # in this thread, so Ctrl-C has to wait
+        return call_fork_safe(work, is_long=False)  # in this thread, so Ctrl-C has to wait
     thread.join()
     if errors:
         raise errors.pop()

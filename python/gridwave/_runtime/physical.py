@@ -92,7 +92,7 @@ class _DeviceGroup:
         self._entered.close()
 
 
-def hold(*devices: PhysicalDevice) -> AbstractContextManager[object]:
+def lock_devices(*devices: PhysicalDevice) -> AbstractContextManager[object]:
     """A context manager that enters, and so locks, all of the devices."""
     distinct = set(devices)
     return devices[0] if len(distinct) == 1 else _DeviceGroup(distinct)

@@ -83,7 +83,7 @@ class FftShape(NamedTuple):
         return is_real and self.batch > 1 and self.lengths[-1] % 2 == 1
 
 
-class FlatShape(NamedTuple):
+class FourStepShape(NamedTuple):
     """From `inverse` to `pairs` in gw_flat_step: the sizes of a four-step FFT."""
 
     inverse: bool

@@ -46,7 +46,7 @@ def _label(argument: str, name: object) -> str:
 
 
 def on_side(view: View, side: Side, shape: Shape, label: str) -> View:
-    return arguments.ending_in(
+    return arguments.require_last_axes(
         view, shape, label, f"the {side.name} has", ", since a Plane's shape is (len(y), len(x))"
     )
 

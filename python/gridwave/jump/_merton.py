@@ -154,7 +154,9 @@ class MertonJump(KeptPlan[_Matrices]):
         [[0.5, 0.5, 0.5], [0.5, 0.5, 0.5]]
         """
         matrices = self._state
-        values = arguments.ending_in(as_view(u, "u"), matrices.shape, "u", "(len(s2), len(s1)) is")
+        values = arguments.require_last_axes(
+            as_view(u, "u"), matrices.shape, "u", "(len(s2), len(s1)) is"
+        )
         with Call(matrices.left.device.name, u) as call:
             if values.dtype.kind != "c":
                 return call.result(matrices.apply(values, call.device))

@@ -69,7 +69,7 @@ def _forward(signal: _Signal, device: Device) -> View:
     # Symmetric to the last bit, as MATLAB's is, so that the inverse comes back real.
     whole = device.empty(shape, COMPLEX128)
     dispatch.run(Fft(REAL, whole.corner(half_shape(shape, lengths)), data, lengths))
-    symmetry.make_exact(whole, list(lengths))
+    symmetry.make_hermitian(whole, list(lengths))
     return whole
 
 
@@ -85,7 +85,7 @@ def _inverse(signal: _Signal, symmetric: object, device: Device) -> View:
         lengths = dict(reversed(lengths.items()))
         return dispatch.transformed(REAL_INVERSE, data, lengths, scale, device)
     padded = elementwise.padded(data, shape, COMPLEX128, device)
-    kind = REAL_INVERSE if symmetry.is_exact(padded, list(lengths)) else COMPLEX_INVERSE
+    kind = REAL_INVERSE if symmetry.is_hermitian(padded, list(lengths)) else COMPLEX_INVERSE
     return dispatch.transformed(kind, padded.corner(data.shape), lengths, scale, device)
 
 

@@ -103,7 +103,7 @@ def interp2(
     if values.ndim > 2:
         raise ValueError(f"V must be a matrix, not of shape {values.shape}")
     x, y = _nodes(X, "X", values.shape, 1), _nodes(Y, "Y", values.shape, 0)
-    arguments.ending_in(values, (len(y), len(x)), "V", "(length(Y), length(X)) is")
+    arguments.require_last_axes(values, (len(y), len(x)), "V", "(length(Y), length(X)) is")
     given = read_queries(Xq, "Xq"), read_queries(Yq, "Yq")
     queries = _paired(*given)
     with Call(device, X, Y, V, Xq, Yq) as call:

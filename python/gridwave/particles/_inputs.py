@@ -49,7 +49,7 @@ def per_particle(value: object, name: str, count: int) -> View:
         return view.as_strided((count,), (0,))
     if same_vector(view.shape, (count,)):
         return view.reshaped((count,))
-    return arguments.ending_in(view, (count,), name, "the particles need")
+    return arguments.require_last_axes(view, (count,), name, "the particles need")
 
 
 def per_axis(value: object, name: str, dims: int) -> list[float]:

@@ -233,7 +233,7 @@ class Mesh(Immutable):
         >>> mesh.gather([10, 20, 40, 80], [0.5, 2.25, 7.0], outside="zero").tolist()
         [15.0, 50.0, 0.0]
         """
-        values = arguments.ending_in(
+        values = arguments.require_last_axes(
             as_view(field, "field"), self.shape, "field", "the mesh has", _FIELD_ORDER
         )
         columns, domain = self._columns(positions), self._domain(outside, "zero")

@@ -17,7 +17,7 @@ import scipy.fft
 
 from ... import _core
 from ..._runtime.cpu import HOST
-from ..._runtime.fork_guard import FORK_GUARD, library_call
+from ..._runtime.fork_guard import FORK_GUARD, call_fork_safe
 from ..._runtime.view import COMPLEX128, FLOAT64, View, ceil_div
 from .. import elementwise
 from .job import COMPLEX, COMPLEX_INVERSE, REAL, REAL_INVERSE, Fft, Lengths, input_form
@@ -146,4 +146,6 @@ def _scipy_fft(kind: int, data: View, lengths: Lengths, overwrite: bool, threads
 
 def _threaded_scipy_fft(kind: int, data: View, lengths: Lengths, overwrite: bool) -> View:
     work = partial(_scipy_fft, kind, data, lengths, overwrite, HOST.threads)
-    return library_call(work, is_long=max(lengths.values()) > TUNING["cpu"].longest_awaited)
+    return call_fork_safe(
+        work, is_long=max(lengths.values()) > TUNING["cpu"].longest_uninterruptible
+    )

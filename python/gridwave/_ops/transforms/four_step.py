@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from ... import _core
 from ..._runtime.device import Device
-from ..._runtime.structs import FlatShape
+from ..._runtime.structs import FourStepShape
 from ..._runtime.view import COMPLEX128, FLOAT64, Shape, View, row_major_strides
 from .. import elementwise
 from . import dispatch
@@ -24,7 +24,7 @@ from .tuning import TUNING
 _SHORTEST_SIDE = 16
 
 
-def _scratch(shape: FlatShape, device: Device) -> tuple[View, View]:
+def _scratch(shape: FourStepShape, device: Device) -> tuple[View, View]:
     columns = device.empty((shape.m, shape.batch, shape.pairs), COMPLEX128)
     return columns, device.empty((shape.batch * (shape.m // 2 + 1), shape.n), COMPLEX128)
 
@@ -60,9 +60,9 @@ class FourStep(NamedTuple):
         dispatch.run(Fft(COMPLEX_INVERSE, columns, columns, {0: shape.m}))
         return self._as_signal(columns, self.across)
 
-    def _shape(self, filled: Shape, *, inverse: bool) -> FlatShape:
+    def _shape(self, filled: Shape, *, inverse: bool) -> FourStepShape:
         batch, m, n = math.prod(self.batch), math.prod(self.down), math.prod(self.across)
-        return FlatShape(inverse, batch, m, n, pairs=(math.prod(filled) + 1) // 2)
+        return FourStepShape(inverse, batch, m, n, pairs=(math.prod(filled) + 1) // 2)
 
     def _as_signal(self, columns: View, filled: Shape) -> View:
         """`columns`, which packs two real columns into each complex one, on the signal's axes."""

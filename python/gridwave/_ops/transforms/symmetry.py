@@ -42,20 +42,20 @@ def mirror(whole: View, axes: list[int]) -> None:
         elementwise.scale(to.imag, to.imag, -1.0)
 
 
-def make_exact(whole: View, axes: list[int]) -> None:
+def make_hermitian(whole: View, axes: list[int]) -> None:
     """Makes the symmetry exact: `mirror`, and again within the zero and Nyquist bins."""
     if axes:
         mirror(whole, axes)
-        make_exact(_self_conjugate(whole, axes[-1]), axes[:-1])
+        make_hermitian(_self_conjugate(whole, axes[-1]), axes[:-1])
     else:
         elementwise.fill_zero(whole.imag)
 
 
-def is_exact(whole: View, axes: list[int]) -> bool:
+def is_hermitian(whole: View, axes: list[int]) -> bool:
     """Whether it is exactly Hermitian. The few bins that must be real come first, to fail fast."""
     if not axes:
         return elementwise.extrema(whole.imag) == (0, 0)
-    return is_exact(_self_conjugate(whole, axes[-1]), axes[:-1]) and all(
+    return is_hermitian(_self_conjugate(whole, axes[-1]), axes[:-1]) and all(
         _cancel(a.real, -1.0, b.real) and _cancel(a.imag, 1.0, b.imag)
         for a, b in _conjugate_pairs(whole, axes)
     )

@@ -16,7 +16,7 @@ import numpy as np
 from numpy.polynomial.chebyshev import chebpts1, chebvander
 from numpy.typing import NDArray
 
-from ..._runtime.fork_guard import library_call
+from ..._runtime.fork_guard import call_fork_safe
 from ..kernels import Kernel
 from ..problem import UnfitError
 from .distance_split import Nodes, PlanePair
@@ -80,7 +80,7 @@ class ResidualKernel:
             self._verify(orders, lengths)
             return orders
 
-        orders = library_call(find_factors, is_long=math.prod(lengths) > _QUICK_SVD)
+        orders = call_fork_safe(find_factors, is_long=math.prod(lengths) > _QUICK_SVD)
         gain = self._pair.gain / self._amplitude_at_middle
         for order, factors in enumerate(orders):
             factors.y[...] *= gain / self._series.beta**order

@@ -12,7 +12,7 @@ import scipy.sparse
 from numpy.typing import NDArray
 
 from ..._frontend import arguments
-from ..._frontend.files import replacing
+from ..._frontend.files import atomic_write
 from ..._frontend.masks_and_units import refuse_mask
 from . import characters, values
 
@@ -117,7 +117,7 @@ def write_mat(path: Path, variables: Mapping[str, object]) -> None:
         raise TypeError(f"variables must map names to values, not be a {type(variables).__name__}")
     converters = {_name(name): _Converter() for name in variables}
     converted = {name: converters[name].convert(item, name) for name, item in variables.items()}
-    with replacing(path) as (draft,):
+    with atomic_write(path) as (draft,):
         scipy.io.savemat(str(draft), converted, appendmat=False, long_field_names=True)
         if any(converter.has_code_units for converter in converters.values()):
             characters.relabel(draft, converted.values())

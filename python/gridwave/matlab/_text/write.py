@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from ..._frontend import arguments
 from ..._frontend.array import Operand
-from ..._frontend.files import replacing
+from ..._frontend.files import atomic_write
 from .headings import is_heading
 from .notation import Dialect
 
@@ -86,7 +86,7 @@ def write_text(paths: list[Path], a: Operand, header: str | Iterable[str] | None
     matrix = _matrix(a)
     title = _header_lines(header, matrix.shape[1])
     parts = [matrix] if len(paths) == 1 else [matrix.real, matrix.imag]
-    with replacing(*paths) as drafts:
+    with atomic_write(*paths) as drafts:
         for draft, part in zip(drafts, parts, strict=True):
             with draft.open("w", encoding="utf-8") as file:
                 file.writelines(f"{line}\n" for lines in (title, _lines(part)) for line in lines)
