@@ -9,16 +9,9 @@ from .._ops import elementwise
 from .._runtime import registry
 from .._runtime.cpu import HOST
 from .._runtime.interrupts import uninterrupted
-from .._runtime.physical import PhysicalDevice, lock_devices
+from .._runtime.physical import lock_devices
 from .._runtime.view import DType, Shape, View
 from .array import Result, device_of, wrap
-
-
-def _common_device(input_devices: list[PhysicalDevice]) -> PhysicalDevice:
-    if len(set(input_devices)) > 1:
-        names = " and ".join(sorted({device.name for device in input_devices}))
-        raise ValueError(f"the inputs are on {names}; choose one with device=")
-    return input_devices[0]
 
 
 class Call:
@@ -28,13 +21,17 @@ class Call:
     """
 
     def __init__(self, device: str | None, *arguments: object) -> None:
-        input_devices = [*filter(None, map(device_of, arguments))]
-        if device is None:
-            self.device = _common_device(input_devices) if input_devices else registry.default()
-        else:
+        homes = {*filter(None, map(device_of, arguments))}  # where the device arrays are
+        self._resident = bool(homes)
+        if device is not None:
             self.device = registry.named(device)
-        self._resident = bool(input_devices)
-        self._held = lock_devices(self.device, *input_devices) if input_devices else self.device
+        elif len(homes) > 1:
+            names = " and ".join(sorted(home.name for home in homes))
+            raise ValueError(f"the inputs are on {names}; choose one with device=")
+        else:
+            self.device = homes.pop() if homes else registry.default()
+        homes.discard(self.device)
+        self._held = lock_devices(self.device, *homes) if homes else self.device
 
     @property
     def __enter__(self) -> Callable[[], Call]:

@@ -16,21 +16,19 @@ def matmul(out: View, left: View, right: View, progress: Progress = UNSHOWN) -> 
     device, (batch, rows, columns) = out.device, out.shape
     products_each = left.shape[1] * (4 if out.dtype.kind == "c" else 1)
     outputs = max(device.products_per_slab // products_each, 1)
-
-    def launch(*operands: View) -> None:
-        device.throttle(operands[0].size / outputs)
+    slabs = [(out, left, right)]
+    if batch * rows * columns > outputs:
+        height = _side(rows, max(math.isqrt(outputs), outputs // columns))
+        width = _side(columns, outputs // height)
+        depth = even_part(batch, max(outputs // (height * width), 1))
+        parts = itertools.product(*map(_slices, out.shape, (depth, height, width)))
+        slabs = [
+            (out.select(some, down, across), left.along(0, down), right.select(some, ..., across))
+            for some, down, across in parts
+        ]
+    for operands, _ in progress.over(slabs):
+        device.throttle(math.prod(operands[0].shape) / outputs)
         device.launch(device.physical.matmul, operands)
-
-    if batch * rows * columns <= outputs:
-        launch(out, left, right)
-        return
-
-    height = _side(rows, max(math.isqrt(outputs), outputs // columns))
-    width = _side(columns, outputs // height)
-    depth = even_part(batch, max(outputs // (height * width), 1))
-    slabs = list(itertools.product(*map(_slices, out.shape, (depth, height, width))))
-    for (some, down, across), _ in progress.over(slabs):
-        launch(out.select(some, down, across), left.along(0, down), right.select(some, ..., across))
 
 
 def _side(length: int, longest: int) -> int:

@@ -53,8 +53,9 @@ class Recording(NamedTuple):
             self._play(gpu, views)
 
     def _play(self, gpu: PhysicalDevice, views: tuple[View, ...]) -> None:
-        addresses = {array: view.ptr for array, view in enumerate(views)}
-        addresses[_FIXED], scratch = 0, {}
+        addresses, scratch = {_FIXED: 0}, {}
+        for array, view in enumerate(views):
+            addresses[array] = view.ptr
         for entry, operands, constants, allocates, frees in self.steps:
             for array, nbytes in allocates:
                 scratch[array] = gpu.memory.take(nbytes)

@@ -158,12 +158,13 @@ class View(NamedTuple):
 
     def reshaped(self, shape: Shape) -> View:
         """Without a copy, so only for views whose elements are evenly spaced in C order."""
-        assert math.prod(shape) == self.size
-        stride = self.dtype.itemsize
-        if self.strides != row_major_strides(self.shape, stride):
+        ptr, dtype, old_shape, old_strides, device, owner = self
+        assert math.prod(shape) == math.prod(old_shape)
+        stride = dtype.itemsize
+        if old_strides != row_major_strides(old_shape, stride):
             (_, stride), *others = self.merged_axes() or [(1, stride)]
             assert not others or self.size == 0
-        return self.as_strided(shape, row_major_strides(shape, stride))
+        return new_view((ptr, dtype, shape, row_major_strides(shape, stride), device, owner))
 
     def transposed(self, axes: Sequence[int]) -> View:
         return self.as_strided([self.shape[a] for a in axes], [self.strides[a] for a in axes])
