@@ -3,6 +3,7 @@
 import doctest
 import inspect
 import re
+from pathlib import Path
 
 import matplotlib.pyplot as plt
 import pytest
@@ -71,3 +72,11 @@ def test_its_examples_run(name, real_device, monkeypatch, tmp_path):
     plt.close("all")
     assert not failed, "".join(report)
     assert attempted
+
+
+def test_the_reference_s_index_has_every_name():
+    index = (Path(__file__).parents[2] / "docs" / "reference.md").read_text("utf-8")
+    first_cells = "".join(re.findall(r"^\| (`.*?) \|", index, re.M))
+    for module in (gw, *PACKAGES):
+        names = {name for name in module.__all__ if not inspect.ismodule(getattr(module, name))}
+        assert names <= set(re.findall(r"(\w+)`", first_cells))

@@ -49,8 +49,7 @@ def _transform(
     output = Output(out, "out", dtype, shape)
     with Call(device, a, out) as call:
         # After Ctrl-C a longer transform runs on in the background, so it must not write to `out`.
-        longest = TUNING[call.device.kind].longest_uninterruptible
-        is_awaited = max(lengths.values(), default=0) <= longest
+        is_awaited = max(lengths.values(), default=0) <= TUNING[call.device.kind].longest_awaited
         if is_awaited and output.can_be_result(call.device, dtype, data):
             transform_into(output.view, kind, data, lengths, scale)
             output.finish()

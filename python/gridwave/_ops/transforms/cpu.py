@@ -146,6 +146,4 @@ def _scipy_fft(kind: int, data: View, lengths: Lengths, overwrite: bool, threads
 
 def _threaded_scipy_fft(kind: int, data: View, lengths: Lengths, overwrite: bool) -> View:
     work = partial(_scipy_fft, kind, data, lengths, overwrite, HOST.threads)
-    return call_fork_safe(
-        work, is_long=max(lengths.values()) > TUNING["cpu"].longest_uninterruptible
-    )
+    return call_fork_safe(work, is_long=max(lengths.values()) > TUNING["cpu"].longest_awaited)

@@ -10,14 +10,10 @@ class Tuning(NamedTuple):
     largest_quick_prime: int  # a length with a larger prime factor is rough, and others are smooth
     rough_four_step: float  # from this length on, a rough flat FFT is quicker in four steps
     smooth_four_step: float  # the same for a smooth length
-    longest_uninterruptible: (
-        float  # after Ctrl-C, a longer transform is left to finish in the background
-    )
+    longest_awaited: float  # after Ctrl-C, a longer transform is left to finish in the background
 
 
 TUNING = {
-    "cpu": Tuning(31, rough_four_step=2**15, smooth_four_step=2**21, longest_uninterruptible=2**20),
-    "cuda": Tuning(
-        127, rough_four_step=2**19, smooth_four_step=math.inf, longest_uninterruptible=math.inf
-    ),
+    "cpu": Tuning(31, rough_four_step=2**15, smooth_four_step=2**21, longest_awaited=2**20),
+    "cuda": Tuning(127, rough_four_step=2**19, smooth_four_step=math.inf, longest_awaited=math.inf),
 }
