@@ -20,7 +20,7 @@ from .first_call import first_call
 Work: TypeAlias = Callable[[], Any]  # has finished on the device when it returns
 
 HEADER = (
-    "| Row | Work | gridwave | Rate | Baseline | Speed-up | Target | Share | First call "
+    "| Row | Work | gridwave | Rate | Baseline | Speed-up | Target | Of ceiling | First call "
     "| Peak memory | Error |\n| --- | --- | --: | --: | --- | --: | --: | --: | --: | --: | --: |"
 )
 ARRAY_TOLERANCE = 1e-13  # of FFTs, convolutions and interpolation, against SciPy
@@ -38,7 +38,7 @@ class Row:
     error_of: Callable[[Any], float]  # of our result or a baseline's, against a reference
     tolerance: float
     baseline_tolerance: float | None = None  # where the baseline is known to be less exact
-    baseline_share: float = 1  # the fraction of the work that it does, if all takes too long
+    baseline_fraction: float = 1  # the fraction of the work that it does, if all takes too long
     target: float | None = None  # speed-up
     target_rate: float | None = None
     ceiling: float  # seconds, at the hardware's measured limit
@@ -148,10 +148,10 @@ def measure(row: Row, seconds: float, device: str) -> str:
         tolerance = row.baseline_tolerance or row.tolerance
         checked_error(f"{row.name}: {name}", row.error_of(work()), tolerance)
     ours, *others = median_times([row.ours, *row.baselines.values()], seconds)
-    times = {name: t / row.baseline_share for name, t in zip(row.baselines, others, strict=True)}
+    times = {name: t / row.baseline_fraction for name, t in zip(row.baselines, others, strict=True)}
     best = min((name for name in times if name != PINNED), key=times.__getitem__)
     shown = {name: times[name] for name in (best, PINNED) if name in times}
-    scaled = ", scaled" * (row.baseline_share < 1)
+    scaled = ", scaled" * (row.baseline_fraction < 1)
     rate = row.amount[0] / ours if row.amount else 0
     cells = [
         row.name,

@@ -1,12 +1,12 @@
 /* Cloud-in-cell weighting, on side³ cells in the unit box. Returns the index of the c-th of a
- * particle's eight cells, and multiplies *share by that cell's weight. */
-__device__ int plain_corner(const double *position, int side, int c, double *share) {
+ * particle's eight cells, and multiplies *portion by that cell's weight. */
+__device__ int plain_corner(const double *position, int side, int c, double *portion) {
     int cell = 0;
     for (int a = 0; a < 3; a++) {
         double t = position[a] * side - 0.5, lower = floor(t);
         int upper = c >> (2 - a) & 1;
         cell = cell * side + min(max((int)lower + upper, 0), side - 1);
-        *share *= upper ? t - lower : 1 - (t - lower);
+        *portion *= upper ? t - lower : 1 - (t - lower);
     }
     return cell;
 }
@@ -21,9 +21,9 @@ extern "C" __global__ void plain_deposit(int count, const double *__restrict__ p
     double weight = weights ? weights[p] : 1;
 #pragma unroll
     for (int c = 0; c < 8; c++) {
-        double share = weight;
-        int cell = plain_corner(position, side, c, &share);
-        atomicAdd(out + cell, share);
+        double portion = weight;
+        int cell = plain_corner(position, side, c, &portion);
+        atomicAdd(out + cell, portion);
     }
 }
 
@@ -36,10 +36,10 @@ extern "C" __global__ void plain_gather(int count, const double *__restrict__ po
     double sums[3] = {};
 #pragma unroll
     for (int c = 0; c < 8; c++) {
-        double share = 1;
-        int cell = plain_corner(positions + 3 * p, side, c, &share);
+        double portion = 1;
+        int cell = plain_corner(positions + 3 * p, side, c, &portion);
         for (int k = 0; k < 3; k++)
-            sums[k] += share * field[k * side * side * side + cell];
+            sums[k] += portion * field[k * side * side * side + cell];
     }
     for (int k = 0; k < 3; k++)
         out[k * count + p] = sums[k];

@@ -36,9 +36,9 @@ def plain_deposit(positions: Any, weights: Any) -> Any:
         j0, j1, y = neighbours(positions[p, 1])
         k0, k1, z = neighbours(positions[p, 2])
         for i, across in ((i0, weight * (1 - x)), (i1, weight * x)):
-            for j, share in ((j0, across * (1 - y)), (j1, across * y)):
-                out[i, j, k0] += share * (1 - z)
-                out[i, j, k1] += share * z
+            for j, portion in ((j0, across * (1 - y)), (j1, across * y)):
+                out[i, j, k0] += portion * (1 - z)
+                out[i, j, k1] += portion * z
     return out
 
 
@@ -51,8 +51,8 @@ def plain_gather(field: Any, positions: Any) -> Any:
         for c in range(len(field)):
             total = 0.0
             for i, across in ((i0, 1 - x), (i1, x)):
-                for j, share in ((j0, across * (1 - y)), (j1, across * y)):
-                    total += share * (field[c, i, j, k0] * (1 - z) + field[c, i, j, k1] * z)
+                for j, portion in ((j0, across * (1 - y)), (j1, across * y)):
+                    total += portion * (field[c, i, j, k0] * (1 - z) + field[c, i, j, k1] * z)
             out[c, p] = total
     return out
 

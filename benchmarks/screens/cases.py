@@ -61,17 +61,17 @@ class ScreenCase:
             field, self.source, wavelength=jobs.WAVELENGTH, device=device, **options
         )
 
-    def some_pixels(self, share: float) -> NDArray[np.float64]:
-        """That share of the screen's points, starting with those that are checked."""
+    def some_pixels(self, fraction: float) -> NDArray[np.float64]:
+        """That fraction of the screen's points, starting with those that are checked."""
         points = self.screen.points().reshape(-1, 3)
-        if share == 1:
+        if fraction == 1:
             return points
-        return points[np.r_[self._pixels, len(self._pixels) : round(share * len(points))]]
+        return points[np.r_[self._pixels, len(self._pixels) : round(fraction * len(points))]]
 
-    def plain_arguments(self, share: float = 1) -> list[NDArray[Any]]:
+    def plain_arguments(self, fraction: float = 1) -> list[NDArray[Any]]:
         """Sources (x, y, z, path), field and pixels, as the baselines take them."""
         sources = np.column_stack([self.source.points().reshape(-1, 3), self.path.ravel()])
-        return [sources, self.field.reshape(3, -1), self.some_pixels(share)]
+        return [sources, self.field.reshape(3, -1), self.some_pixels(fraction)]
 
     def error_of(self, result: Any) -> float:
         sums = on_host(result).reshape(3, -1)

@@ -39,8 +39,8 @@ def plain_screen(
 _compiled_screen = numba.njit(parallel=True)(plain_screen)
 
 
-def numba_loop(case: cases.ScreenCase, share: float = 1) -> Work:
-    return partial(_compiled_screen, *case.plain_arguments(share), math.tau / jobs.WAVELENGTH)
+def numba_loop(case: cases.ScreenCase, fraction: float = 1) -> Work:
+    return partial(_compiled_screen, *case.plain_arguments(fraction), math.tau / jobs.WAVELENGTH)
 
 
 def direct_sum(cpu: Cpu) -> Iterator[Row]:
@@ -60,13 +60,13 @@ def direct_sum(cpu: Cpu) -> Iterator[Row]:
 
 
 def fast_sum(cpu: Cpu) -> Iterator[Row]:
-    case, share = cases.ScreenCase(512, 512), 1 / 1024
+    case, fraction = cases.ScreenCase(512, 512), 1 / 1024
     yield Row(
         name="S3",
         work=f"{case.label}, auto",
         ours=partial(case.accumulate, case.field, case.path, "auto", "cpu"),
-        baselines={"Numba loop": numba_loop(case, share)},
-        baseline_share=share,
+        baselines={"Numba loop": numba_loop(case, fraction)},
+        baseline_fraction=fraction,
         error_of=case.error_of,
         tolerance=cases.DEFAULT_TOL,
         baseline_tolerance=cases.PLAIN_TOLERANCE,

@@ -100,14 +100,16 @@ def other_fast_sums(gpu: Gpu) -> Iterator[Row]:
         (4096, 10, 0.37, [cases.DEFAULT_TOL]),
     ]:
         case = ScreenCase(size, size, tilt, ratio)
-        share = 2**36 / case.pairs
+        fraction = 2**36 / case.pairs
         field, path = (gw.to_device(a, device=gpu.device) for a in (case.field, case.path))
         direct = partial(
-            case.accumulate, field, path, "direct", gpu.device, screen=case.some_pixels(share)
+            case.accumulate, field, path, "direct", gpu.device, screen=case.some_pixels(fraction)
         )
         for tol in tols:
             how = f"pitch ratio {ratio}, tol {tol:.0e}"
-            yield _fast_row(gpu, "S5", how, case, {'`"direct"`': direct}, share=share, tol=tol)
+            yield _fast_row(
+                gpu, "S5", how, case, {'`"direct"`': direct}, fraction=fraction, tol=tol
+            )
 
 
 def _fast_row(
@@ -118,7 +120,7 @@ def _fast_row(
     baselines: dict[str, Work],
     *,
     target: float | None = None,
-    share: float = 1,
+    fraction: float = 1,
     tol: float = cases.DEFAULT_TOL,
 ) -> Row:
     ours = partial(case.accumulate, case.field, case.path, "auto", gpu.device, tol=tol)
@@ -127,7 +129,7 @@ def _fast_row(
         work=f"{case.label}, {how}, host",
         ours=ours,
         baselines=baselines,
-        baseline_share=share,
+        baseline_fraction=fraction,
         error_of=case.error_of,
         tolerance=tol,
         baseline_tolerance=cases.PLAIN_TOLERANCE,

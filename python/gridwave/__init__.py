@@ -1,4 +1,4 @@
-"""Pitched transfers, diffraction sums and padded real FFTs, on a GPU or the CPU.
+"""MATLAB numerics on a GPU or the CPU: diffraction sums, FFTs, convolutions and particles.
 
 ``gridwave.matlab`` follows MATLAB's conventions, and all the rest follows NumPy's.
 
@@ -22,7 +22,7 @@ is done where the device arrays among the inputs are, else on the default device
 ``GRIDWAVE_DEVICE`` names, else the first usable GPU, else the CPU.
 
 Arithmetic is in double precision. Results are NumPy arrays, unless an input is a `DeviceArray` or
-another library's GPU array; then they are DeviceArrays.
+another library's GPU array; then they are DeviceArrays. For a plan, only the call's inputs count.
 
 Examples
 --------

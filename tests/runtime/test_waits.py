@@ -9,10 +9,12 @@ import pytest
 import gridwave as gw
 from gridwave import _core
 from gridwave._ops import elementwise
+from gridwave._ops.convolution import direct
 from gridwave._runtime import registry
 from gridwave._runtime.gpu import Gpu
 from gridwave._runtime.progress import UNSHOWN
 from gridwave._screens import rayleigh
+from gridwave._screens.methods import blocked
 
 from ..arrays import assert_same
 from ..reference import complex_noise
@@ -90,6 +92,47 @@ def test_long_work_waits_between_slabs_so_that_ctrl_c_is_answered(gpu, log, monk
     plan = gw.ScreenPlan(SOURCE, FAR, 0.8, kernel="spherical", method="direct", device=gpu)
     monkeypatch.setattr(registry.named(gpu), "pairs_per_slab", 2**10)
     assert phases(log(plan, gw.to_device(BEAM, device=gpu))).count("wait") > 2
+
+
+def longest_queue(events):
+    return max(len(list(run)) for event, run in itertools.groupby(events) if event == "kernel")
+
+
+def test_a_launch_too_small_to_fill_the_gpu_counts_by_its_time(gpu, log, monkeypatch):
+    """A long kernel is split into many launches of one tile, each as slow as a full one."""
+    monkeypatch.setattr(direct, "MOST_TILE_PRODUCTS", 2**14)
+    monkeypatch.setattr(registry.named(gpu), "pairs_per_slab", 1)
+    data, kernel = (gw.zeros(length, device=gpu) for length in (40_010, 40_000))
+    events = log(gw.convolve, data, kernel, "valid", method="direct")
+    assert events.count("kernel") > 60
+    assert longest_queue(events) <= 2 * direct._LEAST_TILES + 3
+
+
+def test_so_does_a_direct_sum_onto_one_point(gpu, log, monkeypatch):
+    card = registry.named(gpu)
+    monkeypatch.setattr(card, "pairs_per_slab", SOURCE.x.size**2 * card.description.pair_tile)
+    plan = gw.ScreenPlan(SOURCE, [0, 0, 3000], 0.8, kernel="spherical", device=gpu)
+    assert longest_queue(log(plan, gw.zeros((80, 24, 24), complex, device=gpu))) <= 3
+
+
+def test_the_sampling_check_takes_many_frames_in_several_launches(device, monkeypatch):
+    plan, check, frames = coarse_plan(device), _core.check_aliasing, []
+
+    def counted(handle, operands, constants):
+        frames.append(operands[1].shape[0])
+        check(handle, operands, constants)
+
+    monkeypatch.setattr(_core, "check_aliasing", counted)
+    with pytest.warns(gw.SamplingWarning):
+        plan(np.eye(150)[-1, :, None, None] * BEAM)  # only the last has any light
+    assert frames == [64, 64, 22]
+
+
+def test_a_plan_between_single_rows_uploads_nothing_more(gpu, log, monkeypatch):
+    monkeypatch.setattr(blocked, "SMALLEST_UNIT", 1)
+    source, screen = gw.Plane(X, [0]), gw.Plane(X, [0], origin=(0, 0, 3000))
+    plan = gw.ScreenPlan(source, screen, 0.8, kernel="spherical", method="fft", device=gpu)
+    assert phases(log(plan, gw.to_device(BEAM[:1], device=gpu))) == ["kernel", "wait"]
 
 
 @pytest.mark.parametrize("function", [gw.propagate, gw.accumulate_screen])

@@ -2,7 +2,9 @@
 
 import collections
 import itertools
+import threading
 import warnings
+from concurrent.futures import ThreadPoolExecutor
 
 import mpmath
 import numpy as np
@@ -13,7 +15,7 @@ from gridwave._cli.demo import jobs
 from gridwave._runtime import registry
 from gridwave._screens import costs
 from gridwave._screens.kernels import SPHERICAL
-from gridwave._screens.methods import blocked, choice, direct, lowrank
+from gridwave._screens.methods import blocked, choice, direct, lattice, lowrank
 from gridwave._screens.problem import read_problem
 
 from ..arrays import assert_same
@@ -357,7 +359,7 @@ def test_frames_stay_apart_and_repeat_exactly(device, rng, method):
 def test_one_method_s_refusal_leaves_the_others(device, retune, monkeypatch):
     """The methods for two planes refuse free points, and the one after them is still asked."""
 
-    class Free(direct.Direct):
+    class Free(direct.DirectSum):
         def estimate(self, usage):
             return costs.Estimate(costs.Work(), costs.Work())
 
@@ -370,6 +372,17 @@ def test_one_method_s_refusal_leaves_the_others(device, retune, monkeypatch):
 def test_fft_between_long_thin_planes_sends_its_lines_as_it_goes(device, rng, monkeypatch):
     monkeypatch.setattr(blocked, "SMALLEST_UNIT", 1)
     setting = Setting(
-        grid(1, 40, 8.0), grid(1, 50, 1.0, origin=(0, 0, 90)), 0.8, "spherical", None, 1e-11
+        grid(1, 40, 16.0), grid(1, 50, 1.0, origin=(0, 0, 90)), 0.8, "spherical", None, 1e-11
     )
     assert not assert_fits(setting, "fft", device, rng)._state._method._lines
+
+
+def test_threads_that_make_the_same_operator_count_it_once(monkeypatch):
+    setting = Setting(EVEN, FACING, 0.8, "spherical", None, 1e-10)
+    alone, together = (setting.plan("fft", "cpu") for _ in range(2))
+    alone(np.ones(EVEN.shape))
+    barrier, fill_table = threading.Barrier(3), lattice.fill_table
+    monkeypatch.setattr(lattice, "fill_table", lambda *a: (barrier.wait(30), fill_table(*a)))
+    with ThreadPoolExecutor(3) as pool:
+        list(pool.map(together, np.ones((3, *EVEN.shape))))
+    assert together._state._method._room == alone._state._method._room

@@ -146,7 +146,7 @@ def _sums_by_offset(picks: _Picks, dtype: DType) -> tuple[NDArray[np.int64], Vie
     sums = elementwise.zeros(distinct.shape, dtype, HOST)
     places = HOST.borrow((which * dtype.itemsize).reshape(cells.shape))
     first_sum = sums.as_strided(cells.shape, (0,) * cells.ndim)
-    _core.scatter_add(HOST.handle, (first_sum, places, values))
+    HOST.launch(_core.scatter_add, (first_sum, places, values))
     return distinct, sums
 
 
@@ -191,7 +191,8 @@ def scatter_add(
         Keeps its dtype, and only its indexed elements are written. A narrow type is summed in
         double precision, or in int64, and rounded once.
     index : int, slice, array_like, DeviceArray, or tuple of them
-        Any of NumPy's indices, masks included. Positions count from 0.
+        NumPy's indices, and masks with one or more axes. Positions are integers, not the doubles
+        of a MATLAB file, and count from 0.
     values : array_like or DeviceArray
         What to add. It broadcasts to the shape of ``target[index]``.
     device : {"cpu", "cuda", "cuda:N"}, optional

@@ -28,10 +28,10 @@ def compare(
         Each is an array, a mapping of names to arrays, the path of a .mat, .npy, .npz or text
         file, or a ``(real_path, imag_path)`` tuple. Structs and cells may be nested in a mapping,
         as mappings, dataclasses, namespaces, lists, or structured or object arrays. A bare array
-        needs a single variable on the other side.
+        needs a single variable on the other side. Names that only `expected` has are skipped.
     rtol : float, optional
         The tolerance relative to the largest expected value of each variable. By default 1e-9, or
-        1e-5 where `expected` is single precision.
+        1e-5 where `expected` is single precision. Two integer arrays get neither tolerance.
     atol : float, default 0.0
         An absolute tolerance, added to that.
     allow : str or iterable of str, optional
@@ -90,7 +90,7 @@ def assert_matches(
         Arrays, mappings of them, or .mat, .npy, .npz or text files, as in `compare`.
     rtol : float, optional
         The tolerance relative to the largest expected value of each variable. By default 1e-9, or
-        1e-5 where `expected` is single precision.
+        1e-5 where `expected` is single precision. Two integer arrays get neither tolerance.
     atol : float, default 0.0
         An absolute tolerance, added to that.
     allow : str or iterable of str, optional

@@ -165,8 +165,7 @@ def half_spectra(shape: Shape, other: Shape, side: str) -> Iterator[Step]:
 
 
 def _conjugate(sample: Sample, index: Index) -> Sample:
-    values = sample.values
-    return Sample(values.conj() if np.iscomplexobj(values) else values, sample.slack)
+    return Sample(sample.values.conj(), sample.slack)
 
 
 def _swap_parts(sample: Sample, index: Index) -> Sample:

@@ -28,7 +28,8 @@ class Report:
         Whether they match, once any allowed causes are undone. Also the report's truth value.
     error : float
         The largest difference over the largest expected value, once any allowed causes are undone;
-        of several variables, the largest. It is inf if the shapes differ, or if NaN or Inf do.
+        of several variables, the largest. It is inf if the shapes differ, if NaN or Inf do, or if
+        values differ where all that is expected is zero.
     index : tuple of int or None
         Where in `actual` that difference is; of several variables, in the worst, taking those
         that fail first. None if the shapes differ or the arrays are empty.

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import itertools
 import math
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple, TypeAlias
@@ -11,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._runtime.cpu import HOST
-from .._runtime.view import Shape, is_vector
+from .._runtime.view import Shape, halved_until, is_vector, slices
 
 Index: TypeAlias = tuple[NDArray[np.intp], ...]  # an array for each axis; they broadcast
 Tile: TypeAlias = tuple[slice, ...]
@@ -22,15 +23,8 @@ _LARGEST_KEPT = 16
 
 def tiles(shape: Shape) -> Iterator[Tile]:
     """Cache-sized blocks. They are near cubes, since one side may be column-major and one not."""
-    sides = list(shape)
-    while math.prod(sides) > _TILE_SIZE:
-        longest = sides.index(max(sides))
-        sides[longest] = -(-sides[longest] // 2)
-    for place in np.ndindex(*(-(-n // side) for n, side in zip(shape, sides, strict=True))):
-        yield tuple(
-            slice(i * side, min((i + 1) * side, n))
-            for i, side, n in zip(place, sides, shape, strict=True)
-        )
+    sides = halved_until(lambda *sides: math.prod(sides) <= _TILE_SIZE, shape)
+    return itertools.product(*map(slices, shape, sides))
 
 
 def promoted(values: NDArray[Any]) -> NDArray[Any]:

@@ -128,7 +128,7 @@ class Convolver(KeptPlan[_Prepared]):
     kernel : array_like or DeviceArray
         Real, complex or integer, with one to three axes, and not empty.
     shape : int or sequence of int
-        The shape of the arrays to convolve. Only its last ``kernel.ndim`` lengths are binding.
+        The shape of the arrays to convolve. The lengths of any batch axes are not binding.
     mode : {"full", "same", "valid", "circular"}, default "full"
         The outputs to give, as in `convolve`.
     method : {"auto", "direct", "fft"}, default "auto"
@@ -155,6 +155,7 @@ class Convolver(KeptPlan[_Prepared]):
     """
 
     __module__ = "gridwave"
+    _ARGUMENTS = "kernel", "shape", "mode", "method", "device"
 
     def __init__(
         self,
@@ -165,7 +166,7 @@ class Convolver(KeptPlan[_Prepared]):
         method: str = "auto",
         device: str | None = None,
     ) -> None:
-        self._start(kernel=kernel, shape=shape, mode=mode, method=method, device=device)
+        self._start(kernel, shape, mode, method, device)
 
     def __call__(self, a: Operand) -> Any:
         """Convolve an array, or a batch of them, with the kernel.

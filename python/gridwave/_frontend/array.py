@@ -28,7 +28,20 @@ def _cast_by_numpy(value: object, dtype: DType) -> NDArray[Any]:
         raise ValueError(f"the value does not fit: {error}") from None
 
 
-class DeviceArray:
+class _NoArithmetic:
+    """A base class, so that help() lists these after the members that work."""
+
+    __slots__ = ()
+    __array_ufunc__ = __bool__ = __neg__ = __pos__ = __abs__ = __invert__ = _no_arithmetic
+    __eq__ = __ne__ = __lt__ = __le__ = __gt__ = __ge__ = _no_arithmetic
+    __add__ = __sub__ = __mul__ = __matmul__ = __truediv__ = __floordiv__ = _no_arithmetic
+    __radd__ = __rsub__ = __rmul__ = __rmatmul__ = __rtruediv__ = __rfloordiv__ = _no_arithmetic
+    __mod__ = __divmod__ = __pow__ = __rmod__ = __rdivmod__ = __rpow__ = _no_arithmetic
+    __and__ = __or__ = __xor__ = __lshift__ = __rshift__ = _no_arithmetic
+    __rand__ = __ror__ = __rxor__ = __rlshift__ = __rrshift__ = _no_arithmetic
+
+
+class DeviceArray(_NoArithmetic):
     """An array that stays on a GPU, or in pitched host memory on "cpu".
 
     `to_device`, `zeros` and `full` make one, and a function that is given one returns one. It
@@ -93,7 +106,7 @@ class DeviceArray:
 
     @property
     def pitch(self) -> int:
-        """The bytes from the start of one row to the next. For a vector, those of its elements."""
+        """The bytes from the start of one row to the next. For a vector, its size in bytes."""
         return self.strides[-2] if self.ndim > 1 else self._view.nbytes
 
     @property
@@ -166,7 +179,8 @@ class DeviceArray:
             return wrap(elementwise.copy_of(view, view.device))
 
     def __dlpack_device__(self) -> tuple[int, int]:
-        return dlpack.device_code(self._view.device.physical)
+        device = self._view.device.physical
+        return dlpack.HOST_CODE if device is HOST else (dlpack.CUDA, device.handle[1])
 
     def __dlpack__(
         self,
@@ -222,14 +236,6 @@ class DeviceArray:
 
     def __reduce__(self) -> NoReturn:
         raise TypeError("a DeviceArray cannot be pickled; use to_numpy(), or copy() for a copy")
-
-    __array_ufunc__ = __bool__ = __neg__ = __pos__ = __abs__ = __invert__ = _no_arithmetic
-    __eq__ = __ne__ = __lt__ = __le__ = __gt__ = __ge__ = _no_arithmetic
-    __add__ = __sub__ = __mul__ = __matmul__ = __truediv__ = __floordiv__ = _no_arithmetic
-    __radd__ = __rsub__ = __rmul__ = __rmatmul__ = __rtruediv__ = __rfloordiv__ = _no_arithmetic
-    __mod__ = __divmod__ = __pow__ = __rmod__ = __rdivmod__ = __rpow__ = _no_arithmetic
-    __and__ = __or__ = __xor__ = __lshift__ = __rshift__ = _no_arithmetic
-    __rand__ = __ror__ = __rxor__ = __rlshift__ = __rrshift__ = _no_arithmetic
 
 
 class SpeaksDlpack(Protocol):

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import functools
 from abc import ABC, abstractmethod
-from typing import Any, Generic, TypeVar
+from typing import Any, ClassVar, Generic, TypeVar
 
 import numpy as np
 
@@ -16,11 +16,13 @@ from .arguments import numeric_array
 _State = TypeVar("_State")
 
 
-class Immutable(ABC):
+class Immutable:
     """An object that cannot be changed and holds nothing on a device, so it unpickles at once."""
 
-    @abstractmethod
-    def __getstate__(self) -> dict[str, Any]: ...
+    _ARGUMENTS: ClassVar[tuple[str, ...]]  # the constructor's, each of which is also a property
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in self._ARGUMENTS}
 
     def __setstate__(self, arguments: dict[str, Any]) -> None:
         type(self).__init__(self, **arguments)
@@ -32,9 +34,12 @@ class KeptPlan(ABC, Generic[_State]):
     So unpickling is harmless in a scheduler, and in a worker that has yet to be given its GPU.
     """
 
-    def _start(self, **arguments: object) -> None:
-        self._state = self._set_up(**arguments)
-        self._arguments = {name: _snapshot(value, name) for name, value in arguments.items()}
+    _ARGUMENTS: ClassVar[tuple[str, ...]]  # the constructor's, which `_start` takes in this order
+
+    def _start(self, *values: object) -> None:
+        self._state = self._set_up(*values)
+        pairs = zip(self._ARGUMENTS, values, strict=True)
+        self._arguments = {name: _snapshot(value, name) for name, value in pairs}
 
     @abstractmethod
     def _set_up(self, *positional: Any, **arguments: Any) -> _State:

@@ -20,7 +20,7 @@ def copy(to: View, source: View) -> None:
     elif to.device is HOST:
         source.device.download(to, source)
     else:
-        to.device.upload(to, on_host(source))
+        to.device.upload(to, on_device(source, HOST))
 
 
 def assign(to: View, source: View) -> None:
@@ -41,13 +41,9 @@ def on_device(view: View, device: Device) -> View:
     return view if view.device is device else copy_of(view, device)
 
 
-def on_host(view: View) -> View:
-    return on_device(view, HOST)
-
-
 def as_numpy(view: View) -> NDArray[Any]:
     """A NumPy array of the same memory if the view is on the host, else of a copy."""
-    return _core.as_ndarray(on_host(view))
+    return _core.as_ndarray(on_device(view, HOST))
 
 
 def zeros(shape: Shape, dtype: DType, device: Device) -> View:
@@ -115,7 +111,7 @@ def multiply(out: View, a: View, b: View) -> None:
 
 def extrema(view: View) -> tuple[float, float]:
     """The range of the real parts; (-inf, inf) if one is NaN, and (0, 0) if there are none."""
-    # The answer is needed now, so this cannot be recorded: on `physical`, placeholders raise.
+    # The answer is needed now, so launch on the real device. Under a Recorder, that raises.
     return cast("tuple[float, float]", view.device.physical.launch(_core.extrema, (view,)))
 
 

@@ -6,9 +6,10 @@ import itertools
 import math
 
 from .._runtime.progress import UNSHOWN, Progress
-from .._runtime.view import View, ceil_div, even_part
+from .._runtime.view import View, ceil_div, even_part, slices
 
 _BLAS_TILE = 16  # a slab's sides are multiples of this, which keeps the libraries' own tiles whole
+_THIN = 64  # a product with a shorter side is bound by memory, and takes about as long
 
 
 def matmul(out: View, left: View, right: View, progress: Progress = UNSHOWN) -> None:
@@ -21,19 +22,17 @@ def matmul(out: View, left: View, right: View, progress: Progress = UNSHOWN) -> 
         height = _side(rows, max(math.isqrt(outputs), outputs // columns))
         width = _side(columns, outputs // height)
         depth = even_part(batch, max(outputs // (height * width), 1))
-        parts = itertools.product(*map(_slices, out.shape, (depth, height, width)))
+        parts = itertools.product(*map(slices, out.shape, (depth, height, width)))
         slabs = [
             (out.select(some, down, across), left.along(0, down), right.select(some, ..., across))
             for some, down, across in parts
         ]
     for operands, _ in progress.over(slabs):
-        device.throttle(math.prod(operands[0].shape) / outputs)
+        count, height, width = operands[0].shape
+        padded = count * max(height, _THIN) * max(width, _THIN) * max(products_each, _THIN)
+        device.throttle(padded / device.products_per_slab)
         device.launch(device.physical.matmul, operands)
 
 
 def _side(length: int, longest: int) -> int:
     return min(ceil_div(even_part(length, max(longest, 1)), _BLAS_TILE) * _BLAS_TILE, length)
-
-
-def _slices(length: int, step: int) -> list[slice]:
-    return [slice(first, first + step) for first in range(0, length, step)]

@@ -12,7 +12,7 @@ from typing import TypeAlias
 
 from .. import _core
 from .._runtime.progress import Progress
-from .._runtime.view import View, ceil_div, even_part
+from .._runtime.view import View, ceil_div, even_part, slices
 from . import elementwise
 
 _SHORTEST_SPLIT = 128  # sources; with fewer, a task spends its time starting up
@@ -55,8 +55,7 @@ def sum_pairs(
     else:  # even one tile against all the sources is more than a slab
         splits_at_once = even_part(splits, max(pairs // (slab_size * split_size), 1))
 
-    for first, slab_progress in progress.over(range(0, targets, slab_size)):
-        which = slice(first, first + slab_size)
+    for which, slab_progress in progress.over(slices(targets, slab_size)):
         slab = out.along(1, which)
         shape, in_place = (splits, *slab.shape), atomic or splits == 1
         if in_place:
@@ -66,7 +65,7 @@ def sum_pairs(
         for split, _ in slab_progress.over(range(0, splits, splits_at_once)):
             end = split + splits_at_once
             some = slice(split * split_size, min(end * split_size, sources))
-            device.throttle(slab.shape[1] * (some.stop - some.start) / pairs)
+            device.throttle(max(slab.shape[1], tile) * (some.stop - some.start) / pairs)
             sum_slab(sums.along(0, slice(split, end)), some, which, split_size)
         if not in_place:
             first_part = sums.as_strided(slab.shape, sums.strides[1:])

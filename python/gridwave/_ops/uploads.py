@@ -24,7 +24,10 @@ class UploadBatch:
         self._waiting: list[tuple[NDArray[Any], list[View]]] = []
 
     def add(self, array: NDArray[Any]) -> Upload:
-        """It has elements of 8 or 16 bytes, and must not change: the CPU uses it in place."""
+        """Queues an array, and returns a function that gives its View on the device.
+
+        Its elements have 8 or 16 bytes. It must not change, since the CPU uses it in place.
+        """
         array = np.ascontiguousarray(array)
         if self.device is HOST:
             return lambda: HOST.borrow(array)
@@ -39,7 +42,7 @@ class UploadBatch:
         return view
 
     def send(self, *arrays: NDArray[Any]) -> list[View]:
-        """Adds them, and uses them."""
+        """Uploads these now, together with all that are queued."""
         return [upload() for upload in [*map(self.add, arrays)]]
 
     def _send(self) -> None:

@@ -29,7 +29,7 @@ class Device(Protocol):
     processors: int  # threads, or a GPU's multiprocessors
 
     # Long work is cut into slabs, and Ctrl-C is answered between them. These are their sizes.
-    pairs_per_slab: int  # source-target pairs; fixes the order of additions, whatever the threads
+    pairs_per_slab: int  # fixes the order of additions, so it is independent of the thread count
     slabs_at_once: int  # slabs of pairs in one launch, which grows with the threads
     products_per_slab: int  # real multiply-adds in a matrix product
     samples_per_slab: int  # of a batch, which go through all the steps of a job together

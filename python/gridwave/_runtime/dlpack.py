@@ -21,7 +21,7 @@ from .physical import PhysicalDevice
 from .pool import Block
 from .view import STORABLE, DType, View, row_major_strides
 
-_CPU, _CUDA, _CUDA_MANAGED = 1, 2, 13  # DLPack's device types
+_CPU, CUDA, _CUDA_MANAGED = 1, 2, 13  # DLPack's device types
 _VERSION = (1, 0)
 _DTYPES: dict[tuple[str, int], DType] = {(dtype.kind, dtype.itemsize): dtype for dtype in STORABLE}
 HOST_CODE = (_CPU, 0)
@@ -34,11 +34,6 @@ class Imported(NamedTuple):
     writable: bool
 
 
-def device_code(device: PhysicalDevice) -> tuple[int, int]:
-    """DLPack's device type and index."""
-    return HOST_CODE if device is HOST else (_CUDA, device.handle[1])
-
-
 def gpu_of(value: Any) -> PhysicalDevice | None:
     """The GPU that holds another library's array; None for anything else."""
     # NumPy reports a GPU for managed memory that it was lent, but can read that itself.
@@ -48,7 +43,7 @@ def gpu_of(value: Any) -> PhysicalDevice | None:
         kind, index = value.__dlpack_device__()
     except BufferError:  # spread over several devices, so it can only come through NumPy
         return None
-    return registry.named(f"cuda:{index}") if kind in (_CUDA, _CUDA_MANAGED) else None
+    return registry.named(f"cuda:{index}") if kind in (CUDA, _CUDA_MANAGED) else None
 
 
 def imported(value: Any, device: PhysicalDevice, name: str) -> View:

@@ -23,7 +23,7 @@ _FEW_STEPS = 4
 _FIXED = -1  # the array number of a view with a real address, such as a table that `work` holds
 
 
-class Operand(NamedTuple):
+class RecordedView(NamedTuple):
     """A recorded view, as an offset in bytes into one of the recording's arrays."""
 
     array: int
@@ -31,11 +31,11 @@ class Operand(NamedTuple):
     rest: tuple[object, ...]  # the View's fields after `ptr`
 
 
-class Step(NamedTuple):
+class Launch(NamedTuple):
     """One recorded launch."""
 
     entry: Callable[..., object]
-    operands: list[Operand | None]
+    operands: list[RecordedView | None]
     constants: tuple[object, ...]
     allocates: list[tuple[int, int]]  # the number and size of each scratch array first used here
     frees: list[int]  # those last used here
@@ -44,7 +44,7 @@ class Step(NamedTuple):
 class Recording(NamedTuple):
     """Arrays are numbered from 0: the caller's views, then scratch that each replay allocates."""
 
-    steps: list[Step]
+    steps: list[Launch]
 
     def play(self, gpu: PhysicalDevice, views: tuple[View, ...]) -> None:
         if len(self.steps) <= _FEW_STEPS:  # quicker to hold signals back once than in each step
@@ -74,8 +74,8 @@ class Recorder(Device):
         self.description, self.processors = gpu.description, gpu.processors
         self.pairs_per_slab, self.slabs_at_once = gpu.pairs_per_slab, gpu.slabs_at_once
         self.products_per_slab, self.samples_per_slab = gpu.products_per_slab, gpu.samples_per_slab
-        self.steps: list[Step] = []
-        self.last_steps: dict[int, Step] = {}  # the last step that uses each scratch array
+        self.steps: list[Launch] = []
+        self.last_steps: dict[int, Launch] = {}  # the last step that uses each scratch array
         self._unused: dict[int, int] = {}  # sizes of scratch arrays that no step has touched yet
         self._starts: list[int] = []  # each array's placeholder address
 
@@ -94,14 +94,14 @@ class Recorder(Device):
         return self.placeholder(0, dtype, shape, strides, self)
 
     def launch(self, entry: Entry[*Constants], operands: Operands, *args: *Constants) -> None:
-        step = Step(entry, [], args, [], [])
+        step = Launch(entry, [], args, [], [])
         self.steps.append(step)
         for view in operands:
             if view is None or not isinstance(array := view.owner, int):
-                step.operands.append(view and Operand(_FIXED, view.ptr, view[1:]))
+                step.operands.append(view and RecordedView(_FIXED, view.ptr, view[1:]))
                 continue
             rest = view.dtype, view.shape, view.strides, None, None
-            step.operands.append(Operand(array, view.ptr - self._starts[array], rest))
+            step.operands.append(RecordedView(array, view.ptr - self._starts[array], rest))
             if array in self._unused:
                 step.allocates.append((array, self._unused.pop(array)))
             elif array not in self.last_steps:

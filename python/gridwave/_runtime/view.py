@@ -64,6 +64,20 @@ def even_part(total: int, largest: int) -> int:
     return ceil_div(total, ceil_div(total, largest))
 
 
+def slices(length: int, step: int) -> list[slice]:
+    """Which cut an axis into parts of `step` elements; the last may be shorter."""
+    return [slice(first, min(first + step, length)) for first in range(0, length, step)]
+
+
+def halved_until(fits: Callable[..., bool], lengths: Shape) -> Shape:
+    """Halves the longest, again and again, until fits(*lengths)."""
+    parts = list(lengths)
+    while not fits(*parts):
+        longest = parts.index(max(parts))
+        parts[longest] = ceil_div(parts[longest], 2)
+    return tuple(parts)
+
+
 def double_type(*dtypes: DType) -> DType:
     """The type in which arithmetic on these is done: complex128 if any is complex, else float64."""
     return COMPLEX128 if any(dtype.kind == "c" for dtype in dtypes) else FLOAT64

@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from .. import _core
 from .._ops import elementwise
 from .._runtime.structs import AliasingCheck
-from .._runtime.view import FLOAT64, View
+from .._runtime.view import FLOAT64, View, slices
 from .cells import SortedAxis
 from .geometry import Box
 from .problem import Problem
@@ -72,9 +72,9 @@ def may_alias(problem: Problem, y: SortedAxis, x: SortedAxis) -> bool:
 
 
 class FalseImageCheck:
-    """The source is cut into blocks, over each of which a kernel averages the phase steps.
+    """The source is cut into blocks, and the device averages the phase steps over each.
 
-    Arrays have the last axes of (beam direction, frame, block, axis), with y before x.
+    Every array's shape is a suffix of (beam direction, frame, block, axis), with y before x.
     """
 
     def __init__(self, problem: Problem, y: SortedAxis, x: SortedAxis) -> None:
@@ -109,9 +109,12 @@ class FalseImageCheck:
     def phase_steps(self, fields: View) -> View:
         """Queues the kernel. `fields` is contiguous complex (frames, sources)."""
         frames, axes = fields.shape[0], [upload and upload() for upload in self._axes]
-        steps = fields.device.empty((frames, len(self._pitches), 2 * 4), FLOAT64)
-        if frames:
-            operands = steps, fields.reshaped((frames, *self._shape)), self._path, *axes
+        steps = fields.device.empty(
+            (frames, len(self._pitches), 2 * _PHASE_STEPS.itemsize // 8), FLOAT64
+        )
+        fields = fields.reshaped((frames, *self._shape))
+        for some in slices(frames, _FRAMES_AT_ONCE):  # between which the CPU answers Ctrl-C
+            operands = steps.along(0, some), fields.along(0, some), self._path, *axes
             fields.device.launch(_core.check_aliasing, operands, self._constants)
         return steps
 
@@ -119,9 +122,8 @@ class FalseImageCheck:
         sums = elementwise.as_numpy(phase_steps).view(_PHASE_STEPS)
         fastest = np.zeros(self._pitches.shape)
         with np.errstate(all="ignore"):  # where a field is zero, or not finite
-            for first in range(0, len(sums), _FRAMES_AT_ONCE):
-                some = sums[first : first + _FRAMES_AT_ONCE]
-                fastest = np.fmax(fastest, self._fastest_if_false(some))
+            for some in slices(len(sums), _FRAMES_AT_ONCE):
+                fastest = np.fmax(fastest, self._aliased_steps(sums[some]))
         too_fast = fastest.max(axis=0) >= 1
         if not too_fast.any():
             return None
@@ -134,7 +136,7 @@ class FalseImageCheck:
             "neighbouring source samples"
         )
 
-    def _fastest_if_false(self, sums: NDArray[Any]) -> NDArray[np.float64]:
+    def _aliased_steps(self, sums: NDArray[Any]) -> NDArray[np.float64]:
         """The largest step in each block that carries power, among frames with a false image."""
         correlation, power = sums["correlation"], sums["power"]
         along_normal, tilt = _shape_of_beam(correlation, power, sums["turns"])

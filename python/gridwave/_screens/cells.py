@@ -46,10 +46,13 @@ class SortedAxis(NamedTuple):
             return np.empty(0, np.intp)
         places = np.flatnonzero(self.steps)
         steps = self.steps[places]
-        logs = np.log(steps)  # slits of two samples are regular only from one slit to the next
+        # Roughness is the lower quartile of the changes in log(step), one step apart or two: in a
+        # grating with two samples to a slit, only every second step repeats.
+        logs = np.log(steps)
         roughness = min(np.quantile(abs(logs[lag:] - logs[:-lag]), 0.25) for lag in (1, 2))
         least = _NARROWEST_GAP * math.exp(min(16 * roughness, 6))
-        # Past each end, an axis is taken to go on growing, and faster, as at a pole of tan.
+        # An end step has one neighbour, so extrapolate the other, generously: on an axis such as
+        # tan(angle), the steps grow ever faster.
         ends = [max(b, a * (a / b) ** 4) for a, b in (steps[1:3], steps[-3:-1][::-1])]
         around = np.concatenate([ends[:1], steps, ends[1:]])
         stands_out = steps > least * np.maximum(around[:-2], around[2:])

@@ -19,20 +19,20 @@ class Work(NamedTuple):
     """How many of each thing a sum does; or, in SECONDS, how long one takes on one processor."""
 
     step: float = 0  # a call from Python
-    node: float = 0  # of the Chebyshev grid on which the separable method samples the kernel
+    node: float = 0  # a Chebyshev node at which the separable method samples the kernel
     node_by_length: float = 0  # the same times that grid's shorter side, for its SVD
-    point: float = 0  # placed for a direct sum
+    point: float = 0  # a point that is placed for a direct sum
     wave: float = 0  # an instruction spent on the kernel of a pair of points
     pair: float = 0  # that kernel applied to one frame
     product: float = 0  # a complex multiply-add in a matrix product
-    entry: float = 0  # of a table of the kernel
-    coefficient: float = 0  # of an entry's Chebyshev series, for a group of terms
-    element: float = 0  # passing through memory
+    entry: float = 0  # an entry in a table of the kernel
+    coefficient: float = 0  # a coefficient of an entry's Chebyshev series, for four terms at once
+    element: float = 0  # an element that passes through memory
     fft_level: float = 0  # for each sample and each doubling of a transform's length
     fft_element: float = 0  # for each sample, whatever the length
 
     def on(self, processors: int) -> Work:
-        """What the busiest of them does. The first three kinds run in Python's own thread."""
+        """The busiest processor's part. The first three kinds all run in Python's own thread."""
         return Work(*self[:3], *(amount / processors for amount in self[3:]))
 
 

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
+from .._frontend import arguments
 from .._frontend.additions import ADDITIONS
 from .._frontend.array import Output
 from .._frontend.call import Call
@@ -24,6 +25,7 @@ class Engine:
     """A prepared method, and the checks around its sum. It keeps none of the user's arrays."""
 
     def __init__(self, problem: Problem, method: str, usage: Usage) -> None:
+        arguments.choice(method, "method", ("auto", *choice.METHODS))
         self.device = problem.device
         self.shapes = {SOURCE: problem.source.shape, SCREEN: problem.screen.shape}
         self._integral = None
@@ -45,10 +47,10 @@ class Engine:
         adjoint: bool = False,
     ) -> Any:
         """`field` is the user's argument, and `fields` what `read_fields` made of it."""
-        taken, given = (SCREEN, SOURCE) if adjoint else (SOURCE, SCREEN)
-        shape = self.shapes[given]
+        start, end = (SCREEN, SOURCE) if adjoint else (SOURCE, SCREEN)
+        shape = self.shapes[end]
         outputs = {} if add_to is None else read_outputs(add_to, fields, shape)
-        matrix = as_matrix(fields, self.shapes[taken], self.device)
+        matrix = as_matrix(fields, self.shapes[start], self.device)
         read_check = None
         if adjoint:
             sums = self._adjoint(matrix, progress)
@@ -58,7 +60,7 @@ class Engine:
         index = _singular_point(sums, matrix, shape) if self._method.may_be_singular else None
         if index is not None:
             raise ValueError(
-                f"{given.name} point {index} lies on a {taken.name} point, or path cancels its "
+                f"{end.name} point {index} lies on a {start.name} point, or path cancels its "
                 "distance from one, or the field is too large: the sum there is infinite"
             )
         if read_check:  # before add_to is changed, since a warning may be an error

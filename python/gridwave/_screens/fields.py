@@ -16,14 +16,14 @@ Fields: TypeAlias = Operand | Mapping[str, Operand]
 Sums: TypeAlias = Target | Mapping[str, Target]
 
 
-class Side(NamedTuple):
+class End(NamedTuple):
     """What errors call an end of the sum, and a field on it."""
 
     name: str
     argument: str
 
 
-SOURCE, SCREEN = Side("source", "field"), Side("screen", "screen_field")
+SOURCE, SCREEN = End("source", "field"), End("screen", "screen_field")
 
 
 class Field(NamedTuple):
@@ -45,13 +45,13 @@ def _label(argument: str, name: object) -> str:
     return argument if name is None else f"{argument}[{name!r}]"
 
 
-def on_side(view: View, side: Side, shape: Shape, label: str) -> View:
+def on_side(view: View, side: End, shape: Shape, label: str) -> View:
     return arguments.require_last_axes(
         view, shape, label, f"the {side.name} has", ", since a Plane's shape is (len(y), len(x))"
     )
 
 
-def read_fields(field: object, side: Side, shape: Shape) -> dict[Any, Field]:
+def read_fields(field: object, side: End, shape: Shape) -> dict[Any, Field]:
     fields, first_row = {}, 0
     for name, value in by_name(field).items():
         label = _label(side.argument, name)

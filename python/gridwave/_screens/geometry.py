@@ -87,6 +87,7 @@ class Plane(Immutable):
     """
 
     __module__ = "gridwave"
+    _ARGUMENTS = "x", "y", "origin", "tilt_x", "tilt_y"
 
     def __init__(
         self,
@@ -156,9 +157,6 @@ class Plane(Immutable):
         along_x, along_y, _ = np.transpose(self._box.rotation)
         local = self.x[:, None] * along_x + self.y[:, None, None] * along_y
         return np.asarray(local + self.origin)
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in ("x", "y", "origin", "tilt_x", "tilt_y")}
 
     def __repr__(self) -> str:
         return (

@@ -105,7 +105,7 @@ def pair_geometry(source: Box, screen: Box, wavelength: float, least_path: float
     widths = [*map(operator.add, _half_widths_in_space(source), _half_widths_in_space(screen))]
     between_boxes = math.hypot(*(max(abs(a) - w, 0) for a, w in zip(lead, widths, strict=True)))
     clearance = max(between_boxes, distance - radii)  # no pair is closer
-    # The other regimes need both r and d to stay well clear of zero.
+    # FAR and PARAXIAL need both r and r + path to stay well clear of zero; otherwise it is NEAR.
     if clearance < max(radii / 2, -2 * least_path) or turns < _SHORTEST_REFERENCE:
         if distance > 4 * WIDEST_SET * wavelength:  # only a negative path brings this here
             raise ValueError(

@@ -22,9 +22,9 @@ _LIKELY_USE = Usage(frames=1, calls=16)
 class ScreenPlan(KeptPlan[Engine]):
     """A screen sum that is set up once, and applied to many fields: ``plan(field)``.
 
-    The plan keeps its own copy of the geometry on its device, with as many factors or spectra as
-    the memory bound allows. It pickles without those, and sets itself up again wherever it is next
-    used.
+    The plan keeps its own copy of the geometry on its device, and factors or spectra of up to five
+    times the size of an input and an output. It pickles without those, and sets itself up again
+    wherever it is next used. A result is a DeviceArray only if that call's field is on a device.
 
     Parameters
     ----------
@@ -37,7 +37,7 @@ class ScreenPlan(KeptPlan[Engine]):
     path : float or array_like, optional
         A length that is added at each source, such as `lens_path` gives, or one for all.
     method : {"auto", "direct", "atomic", "separable", "fft"}, default "auto"
-        As in `accumulate_screen`. Here "auto" expects 16 calls of one frame each, so it may choose
+        As in `accumulate_screen`. Here "auto" expects 16 calls of one field each, so it may choose
         otherwise than for a single call.
     tol : float, default 1e-10
         The relative L2 error allowed for a random field. A looser one is faster.
@@ -59,6 +59,7 @@ class ScreenPlan(KeptPlan[Engine]):
     """
 
     __module__ = "gridwave"
+    _ARGUMENTS = "source", "screen", "wavelength", "kernel", "path", "method", "tol", "device"
 
     def __init__(
         self,
@@ -72,16 +73,7 @@ class ScreenPlan(KeptPlan[Engine]):
         tol: float = 1e-10,
         device: str | None = None,
     ) -> None:
-        self._start(
-            source=source,
-            screen=screen,
-            wavelength=wavelength,
-            kernel=kernel,
-            path=path,
-            method=method,
-            tol=tol,
-            device=device,
-        )
+        self._start(source, screen, wavelength, kernel, path, method, tol, device)
 
     @property
     def method(self) -> str:

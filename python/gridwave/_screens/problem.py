@@ -44,9 +44,8 @@ class Problem(NamedTuple):
 
     def without_arrays(self) -> Problem:
         """For what outlives the set-up: the path and free points may be the user's own memory."""
-        kernel, source, screen, wavelength, (_, low, high), *others = self
-        source, screen = (PointSet(*side[:3], ()) for side in (source, screen))
-        return Problem._make((kernel, source, screen, wavelength, Path(None, low, high), *others))
+        source, screen = PointSet(*self.source[:3], ()), PointSet(*self.screen[:3], ())
+        return self._replace(source=source, screen=screen, path=Path(None, *self.path[1:]))
 
 
 class Method(Protocol):

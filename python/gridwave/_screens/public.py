@@ -36,8 +36,8 @@ def accumulate_screen(
     Parameters
     ----------
     field : array_like or DeviceArray, or a mapping of names to them
-        Of shape ``(..., *source.shape)``. Pass components and frames together: the set-up is done
-        once, and a direct sum evaluates each wave once for up to eight of them.
+        Of shape ``(..., *source.shape)``. Each field of a batch or a mapping is a frame. Pass them
+        together: the set-up is done once, and a direct sum evaluates each wave once for up to 8.
     source, screen : Plane or array_like
         A `Plane`, or points of shape ``(..., 3)``.
     wavelength : float
@@ -46,9 +46,9 @@ def accumulate_screen(
         A length that is added at each source, such as `lens_path` gives, or one for all.
     method : {"auto", "direct", "atomic", "separable", "fft"}, default "auto"
         "direct" sums every pair. "atomic" does too, but joins partial sums with atomic adds, so
-        its last bits vary. "separable" takes planes that are tilted about one common axis, and
-        "fft" parallel, evenly spaced ones whose pitches are in a whole ratio. "auto" takes the
-        one that is expected to be quickest among those that meet `tol`.
+        its last bits vary. "separable" takes two planes with the same `tilt_x`, or with no
+        `tilt_y`. "fft" takes parallel, evenly spaced ones whose sample spacings are in a whole
+        ratio, up to 64. "auto" takes the one expected to be quickest among those that meet `tol`.
     tol : float, default 1e-10
         The relative L2 error allowed for a random field, between 0 and 1, and tested from 1e-3 to
         1e-11. A looser one makes the fast methods faster. Rounding sets a floor under every
@@ -113,12 +113,13 @@ def propagate(
         U(t) = Σ_s field(s) exp(ik path(s)) dA(s) n·(t - s)/(2π r²) (1/r - ik) exp(ikr)
 
     dA is ``abs(np.gradient(y))`` ⊗ ``abs(np.gradient(x))`` of the sorted axes, so the samples may
-    come in any order. The result is in the field's own unit, and power is conserved.
+    come in any order. The result is in the field's own unit, so a screen that catches the whole
+    beam, and no false image, gets the source's power.
 
     Parameters
     ----------
     field : array_like or DeviceArray, or a mapping of names to them
-        Of shape ``(..., *source.shape)``. Frames that are passed together are set up once.
+        Of shape ``(..., *source.shape)``. The set-up is done once for a whole batch or mapping.
     source : Plane
         With two or more samples along each axis.
     screen : Plane or array_like
@@ -151,7 +152,7 @@ def propagate(
     Warns
     -----
     SamplingWarning
-        If the source's pitch is so coarse that the screen shows a false image or single samples,
+        If the source is so coarsely sampled that the screen shows a false image or single samples,
         or if a gap in an axis counts as illuminated area.
 
     See Also

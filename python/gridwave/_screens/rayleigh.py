@@ -34,13 +34,14 @@ class SurfaceIntegral:
         # Device work is put off until the method has added its arrays to the problem's uploads.
         plane = _emitting_plane(problem)
         y, x = sorted_axis(plane.y), sorted_axis(plane.x)
-        make_weights = _source_weights(problem, y, x)
+        dy, dx = (problem.uploads.add(side) for side in _cell_sides(problem, y, x))
         self._false_images = FalseImageCheck(problem, y, x) if may_alias(problem, y, x) else None
         make_heights, lowest = (_plane_heights if problem.screen.plane else _point_heights)(problem)
         self._poor_cells = find_poor_cells(problem, y, x, lowest)
 
         self.name, self.method = choice.prepared(problem._replace(path=Path()), method, usage)
-        self._weights = [view.reshaped((view.size,)) for view in (make_weights(), make_heights())]
+        weights = _source_weights(problem, dy(), dx()), make_heights()
+        self._weights = [view.reshaped((view.size,)) for view in weights]
         self._seconds_a_frame = 0.0
         if self._false_images or self._poor_cells:
             call = self.method.estimate(usage).call
@@ -86,22 +87,21 @@ def _emitting_plane(problem: Problem) -> Plane:
     return plane
 
 
-def _source_weights(problem: Problem, y: SortedAxis, x: SortedAxis) -> Callable[[], View]:
-    """exp(ik path) dA k²/(2π); a method's sum brings one more k."""
-    device, k = problem.device, math.tau / problem.wavelength
-    heights = problem.uploads.add((k * y.widths()[:, None] + 0j) / math.tau)
-    widths = problem.uploads.add(k * x.widths() + 0j)
+def _cell_sides(problem: Problem, y: SortedAxis, x: SortedAxis) -> tuple[Any, Any]:
+    """A column and a row whose product is dA k²/(2π). Not k³: a method gives k times its sum."""
+    k = math.tau / problem.wavelength
+    return (k * y.widths()[:, None] + 0j) / math.tau, k * x.widths() + 0j
 
-    def make() -> View:
-        weights = device.empty(problem.source.shape, COMPLEX128)
-        elementwise.multiply(weights, heights(), widths())
-        if path := problem.path.lengths:  # from infinitely far, a path's weight is only its phase
-            phases = device.empty(path.shape, COMPLEX128)
-            device.launch(_core.path_weights, (phases, path, None), problem.wavelength, 0, math.inf)
-            elementwise.multiply(weights, weights, phases)
-        return weights
 
-    return make
+def _source_weights(problem: Problem, dy: View, dx: View) -> View:
+    device, path = problem.device, problem.path.lengths
+    weights = device.empty(problem.source.shape, COMPLEX128)
+    elementwise.multiply(weights, dy, dx)
+    if path:  # at an infinite distance, path_weights gives just exp(ik path)
+        phases = device.empty(path.shape, COMPLEX128)
+        device.launch(_core.path_weights, (phases, path, None), problem.wavelength, 0, math.inf)
+        elementwise.multiply(weights, weights, phases)
+    return weights
 
 
 def _plane_heights(problem: Problem) -> tuple[Callable[[], View], float]:

@@ -9,7 +9,8 @@ rfft_flat, irfft_flat
 full_spectrum
     The whole spectrum from its half.
 
-Unlike MATLAB's, the transforms work along the last axes by default. Inside
+Any length works. Unlike NumPy's, the transforms give double precision for single too, and unlike
+MATLAB's they work along the last axes by default. Take fftshift and fftfreq from NumPy. Inside
 ``with scipy.fft.set_backend(gridwave.fft):``, SciPy uses the first twelve.
 """
 

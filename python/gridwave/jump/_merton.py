@@ -13,7 +13,7 @@ from .._ops import elementwise
 from .._ops.matmul import matmul
 from .._runtime.cpu import HOST
 from .._runtime.device import Device
-from .._runtime.view import COMPLEX128, FLOAT64, Shape, View
+from .._runtime.view import COMPLEX128, FLOAT64, Shape, View, slices
 from ._factors import Floats, expectation_matrix, factor_quadrature
 
 _LARGEST_MEAN, _LARGEST_STD = 100, 10  # so that e^Y stays within float64
@@ -51,8 +51,8 @@ class _Matrices(NamedTuple):
         grids = elementwise.contiguous(values, device, FLOAT64).reshaped(stack)
         out = device.empty(stack, FLOAT64)
         slab = max(device.samples_per_slab // (rows * terms * columns), 1)
-        for first in range(0, stack[0], slab):
-            some, results = (view.along(0, slice(first, first + slab)) for view in (grids, out))
+        for part in slices(stack[0], slab):
+            some, results = grids.along(0, part), out.along(0, part)
             count = some.shape[0]
             halfway = device.empty((1, count * rows, terms * columns), FLOAT64)
             matmul(halfway, some.reshaped((count * rows, columns)), self.right)
@@ -109,6 +109,7 @@ class MertonJump(KeptPlan[_Matrices]):
     """
 
     __module__ = "gridwave.jump"
+    _ARGUMENTS = "s1", "s2", "intensity", "mean", "std", "correlation", "device"
 
     def __init__(
         self,
@@ -121,15 +122,7 @@ class MertonJump(KeptPlan[_Matrices]):
         *,
         device: str | None = None,
     ) -> None:
-        self._start(
-            s1=s1,
-            s2=s2,
-            intensity=intensity,
-            mean=mean,
-            std=std,
-            correlation=correlation,
-            device=device,
-        )
+        self._start(s1, s2, intensity, mean, std, correlation, device)
 
     def __call__(self, u: Operand) -> Any:
         """Evaluate the jump integral at every node.

@@ -11,17 +11,7 @@ from .. import _core
 from .._frontend.array import Operand, as_view
 from .._frontend.call import Call
 from .._ops import elementwise
-from .._ops.transforms import dispatch, symmetry
-from .._ops.transforms.job import (
-    COMPLEX,
-    COMPLEX_INVERSE,
-    REAL,
-    REAL_INVERSE,
-    Fft,
-    Lengths,
-    half_shape,
-    resized,
-)
+from .._ops.transforms import dispatch, job, symmetry
 from .._runtime.device import Device
 from .._runtime.view import COMPLEX128, FLOAT64, View
 from ._conventions import as_given, optional, with_axes
@@ -35,7 +25,7 @@ def _optional(value: object, name: str, least: int) -> int | None:
 
 class _Signal(NamedTuple):
     data: View  # with two axes at least
-    lengths: Lengths
+    lengths: job.Lengths
     given: View  # as the user passed it
 
 
@@ -61,14 +51,14 @@ def _first_two_dims(given: View, m: object, n: object) -> _Signal:
 
 def _forward(signal: _Signal, device: Device) -> View:
     data, lengths, _ = signal
-    shape = resized(data.shape, lengths)
+    shape = job.resized(data.shape, lengths)
     if 0 in shape:
         return device.empty(shape, COMPLEX128)
     if data.dtype.kind == "c":
-        return dispatch.transformed(COMPLEX, data, lengths, 1.0, device)
+        return dispatch.transformed(job.COMPLEX, data, lengths, 1.0, device)
     # Symmetric to the last bit, as MATLAB's is, so that the inverse comes back real.
     whole = device.empty(shape, COMPLEX128)
-    dispatch.run(Fft(REAL, whole.corner(half_shape(shape, lengths)), data, lengths))
+    dispatch.run(job.Fft(job.REAL, whole.corner(job.half_shape(shape, lengths)), data, lengths))
     symmetry.make_hermitian(whole, list(lengths))
     return whole
 
@@ -77,15 +67,15 @@ def _inverse(signal: _Signal, symmetric: object, device: Device) -> View:
     if not isinstance(symmetric, bool | np.bool_):
         raise TypeError(f"symmetric must be True or False, not {symmetric!r}")
     data, lengths, _ = signal
-    shape = resized(data.shape, lengths)
+    shape = job.resized(data.shape, lengths)
     if 0 in shape:
         return device.empty(shape, FLOAT64)
     scale = 1 / math.prod(lengths.values())
     if symmetric:  # MATLAB is column-major, so the halved axis is the first
         lengths = dict(reversed(lengths.items()))
-        return dispatch.transformed(REAL_INVERSE, data, lengths, scale, device)
+        return dispatch.transformed(job.REAL_INVERSE, data, lengths, scale, device)
     padded = elementwise.padded(data, shape, COMPLEX128, device)
-    kind = REAL_INVERSE if symmetry.is_hermitian(padded, list(lengths)) else COMPLEX_INVERSE
+    kind = job.REAL_INVERSE if symmetry.is_hermitian(padded, list(lengths)) else job.COMPLEX_INVERSE
     return dispatch.transformed(kind, padded.corner(data.shape), lengths, scale, device)
 
 

@@ -18,7 +18,7 @@ def load(path: str | os.PathLike[str], names: str | Iterable[str] | None = None)
     Parameters
     ----------
     path : str or path-like
-        A MAT-file of version 4 to 7.3. From Octave, export with ``save -v7``.
+        A MAT-file of version 4 to 7.3; no suffix is added. From Octave, export with ``save -v7``.
     names : str or iterable of str, optional
         The variables to read. By default, all.
 
@@ -73,7 +73,7 @@ def save(path: str | os.PathLike[str], variables: Mapping[str, object]) -> None:
     variables : mapping
         Values by name. A 1-D array becomes a row, a dict a struct, a str a row of characters, and
         an object array, or a list of anything but numbers, a cell. Python's own integers become
-        doubles, while NumPy's integer arrays keep their type.
+        doubles if that is exact, while NumPy's integer arrays keep their type.
 
     Raises
     ------
@@ -162,6 +162,8 @@ def writematrix(
     header: str | Iterable[str] | None = None,
 ) -> None:
     """Write a matrix as comma-separated text that reads back bit for bit.
+
+    The file comes first, as in `save`; MATLAB's ``writematrix(A, file)`` has it second.
 
     Parameters
     ----------

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from .._ops import elementwise
 from .._runtime.device import Device, Operands
 from .._runtime.structs import Ruler
-from .._runtime.view import FLOAT64, INT64, View
+from .._runtime.view import FLOAT64, INT64, View, slices
 from ._tuning import TUNING
 
 
@@ -32,9 +32,8 @@ class Bunch:
 
     def slabs(self, most: int = sys.maxsize) -> list[slice]:
         """Starts a pass, and gives its slabs of at most `most` particles. `check` ends it."""
-        size = min(TUNING[self.device.kind].slab, most)
         elementwise.fill_zero(self._findings)
-        return [slice(first, min(first + size, self.count)) for first in range(0, self.count, size)]
+        return slices(self.count, min(TUNING[self.device.kind].slab, most))
 
     def launch(
         self, entry: Callable[..., None], slab: slice, operands: Operands, *constants: object

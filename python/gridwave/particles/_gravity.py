@@ -81,8 +81,9 @@ def accelerations(
     Parameters
     ----------
     positions : array_like or DeviceArray
-        A row for each particle: shape ``(N, d)`` with d from 1 to 3, or ``(N,)``. The law is the
-        same for each d. Coordinates are within ±1e100.
+        A row for each particle: shape ``(N, d)`` with d from 1 to 3, or ``(N,)``, so a MATLAB
+        row of coordinates needs ``.T``. The law is the same for each d. Coordinates are within
+        ±1e100.
     masses : float, array_like or DeviceArray, optional
         One number or N of them, of either sign. By default 1.
     softening : float, default 0.0

@@ -29,9 +29,9 @@ def locate(
     Parameters
     ----------
     positions : array_like or DeviceArray
-        A row for each particle: shape ``(N, d)`` with d from 1 to 3, or ``(N,)``. Columns of a
-        wider array, such as ``bunch[:, 0:6:2]``, are read in place, and a NumPy array need not
-        fit on the GPU.
+        A row for each particle: shape ``(N, d)`` with d from 1 to 3, or ``(N,)``, so a MATLAB
+        row of coordinates needs ``.T``. Columns of a wider array, such as ``bunch[:, 0:6:2]``, are
+        read in place, and a NumPy array need not fit on the GPU.
     spacing : float or array_like
         The width of a cell, which is positive: one number, or one for each axis.
     origin : float or array_like, default 0.0

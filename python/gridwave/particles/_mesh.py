@@ -59,6 +59,7 @@ class Mesh(Immutable):
     """
 
     __module__ = "gridwave.particles"
+    _ARGUMENTS = "shape", "lower", "upper", "centering", "periodic"
 
     def __init__(
         self,
@@ -250,10 +251,6 @@ class Mesh(Immutable):
                     bunch.launch(_core.gather, slab, (fields, some), domain)
             bunch.check(why_outside(domain, "zero"))
             return call.result(out)
-
-    def __getstate__(self) -> dict[str, Any]:
-        names = "shape", "lower", "upper", "centering", "periodic"
-        return {name: getattr(self, name) for name in names}
 
     def __repr__(self) -> str:
         return (

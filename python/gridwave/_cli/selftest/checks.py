@@ -120,17 +120,17 @@ def particle_kernels(device: str, rng: np.random.Generator) -> Iterator[Check]:
     deposited, gathered = np.zeros(mesh.shape), np.zeros(len(positions))
     for corner in np.ndindex(2, 2, 2):
         nodes = tuple((cells + corner).astype(int).T)
-        shares = np.where(corner, offsets, 1 - offsets).prod(axis=1)
-        np.add.at(deposited, nodes, shares * weights)
-        gathered += shares * field[nodes]
+        fractions = np.where(corner, offsets, 1 - offsets).prod(axis=1)
+        np.add.at(deposited, nodes, fractions * weights)
+        gathered += fractions * field[nodes]
     yield Check("Mesh.deposit", partial(mesh.deposit, positions, weights, device=device), deposited)
     yield Check("Mesh.gather", partial(mesh.gather, field, positions, device=device), gathered)
 
     bodies, masses = positions[:700], weights[:700]
     apart = bodies - bodies[:, None]
-    pulls = masses @ (apart / ((apart**2).sum(axis=-1, keepdims=True) + 0.01**2) ** 1.5)
+    expected = masses @ (apart / ((apart**2).sum(axis=-1, keepdims=True) + 0.01**2) ** 1.5)
     work = partial(gw.particles.accelerations, bodies, masses, softening=0.01, device=device)
-    yield Check("particles.accelerations", work, pulls)
+    yield Check("particles.accelerations", work, expected)
 
 
 def files() -> Iterator[Check]:

@@ -118,7 +118,7 @@ class Direct:
         slab = min(slab, _MOST_TILES * device.processors)
         for first in range(0, schedule.tiles, slab):
             tiles = min(slab, schedule.tiles - first)
-            device.throttle(tiles / slab)
+            device.throttle(max(tiles, device.processors) / slab)  # fewer tiles take as long
             device.launch(_core.convolve, operands, axes, schedule.tiling, first, tiles)
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ..._runtime.device import Device
 from ..._runtime.progress import UNSHOWN, Progress
-from ..._runtime.view import COMPLEX128, Shape, View, ceil_div, double_type
+from ..._runtime.view import COMPLEX128, Shape, View, ceil_div, double_type, slices
 from .. import elementwise
 from ..transforms import dispatch
 from ..transforms.job import COMPLEX, COMPLEX_INVERSE, REAL, REAL_INVERSE, Fft
@@ -19,7 +19,7 @@ from .window import Span, Window
 # An output's error is at most this many roundings for each doubling of the transform's size, times
 # the inputs' L2 norms. The worst case of three radix-2 transforms comes to about 13.
 _ROUNDINGS_PER_LEVEL = 32
-_SLAB_TIME = 1 / 8  # a slab of samples takes this fraction of the time of `throttle`'s slab
+_SLAB_TIME = 1 / 8  # samples_per_slab take about this much of the time that `throttle` counts as 1
 
 
 class Pass(NamedTuple):
@@ -103,9 +103,8 @@ def _convolved(
         shape = _resized(data.shape, {step.axis: step.span.length for step in steps})
         out = out or device.empty(shape, COMPLEX128)
         varies = spectrum.ndim >= -axis and spectrum.shape[axis] > 1
-        for first, its_progress in progress.over(range(0, shape[axis], count)):
+        for part, its_progress in progress.over(slices(shape[axis], count)):
             device.throttle(_SLAB_TIME)
-            part = slice(first, first + count)
             bins = spectrum.along(axis, part) if varies else spectrum
             _convolved(out.along(axis, part), data.along(axis, part), bins, steps, its_progress)
         return out
@@ -145,7 +144,7 @@ def _padded_size(shape: Shape, steps: tuple[Pass, ...]) -> int:
 
 @functools.lru_cache(maxsize=256)
 def _slab(shape: Shape, steps: tuple[Pass, ...], samples: int) -> tuple[int, int] | None:
-    """The axis of the batch to cut and the length of a piece, if the whole is too large."""
+    """The axis of the batch to cut and the length of a slab, if the whole is too large."""
     axes = {step.axis for step in steps}
     batch = [axis for axis in range(-len(shape), 0) if axis not in axes and shape[axis] > 1]
     signals = math.prod(shape[axis] for axis in batch)

@@ -47,7 +47,7 @@ def run(job: Fft) -> None:
             run(one_pass)
         return
     if job.data.device is not HOST:
-        job = job._replace(data=elementwise.on_host(job.data))
+        job = job._replace(data=elementwise.on_device(job.data, HOST))
     ((axis, length),) = job.lengths.items()
     signals = max(_longest_call() // length, HOST.threads)
     if in_slab := _signals_per_thread_slab(job):

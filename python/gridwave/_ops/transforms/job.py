@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple, TypeAlias
 
 from ... import _core
-from ..._runtime.view import COMPLEX128, FLOAT64, DType, Shape, View
+from ..._runtime.view import COMPLEX128, FLOAT64, DType, Shape, View, slices
 
 REAL, REAL_INVERSE = _core.FFT_REAL, _core.FFT_REAL_INVERSE
 COMPLEX, COMPLEX_INVERSE = _core.FFT_COMPLEX, _core.FFT_COMPLEX_INVERSE
@@ -78,6 +78,5 @@ class Fft(NamedTuple):
     def parts(self, axis: int, count: int) -> Iterator[Fft]:
         """Cuts the job along a batch axis, into slices of length `count`."""
         kind, out, data, lengths, scale = self
-        for start in range(0, out.shape[axis], count):
-            part = slice(start, start + count)
+        for part in slices(out.shape[axis], count):
             yield Fft(kind, out.along(axis, part), data.along(axis, part), lengths, scale)

@@ -14,7 +14,7 @@ from typing import NamedTuple, TypeAlias
 from ..._ops import elementwise
 from ..._runtime.device import Device
 from ..._runtime.progress import Progress
-from ..._runtime.view import COMPLEX128, Shape, View, ceil_div, even_part
+from ..._runtime.view import COMPLEX128, Shape, View, even_part
 from ..costs import Usage
 from ..problem import Method, Problem
 from .distance_split import split_distance
@@ -32,8 +32,8 @@ Operator: TypeAlias = Callable[[View, Progress], View]
 class Submatrix(NamedTuple):
     """What one patch of the input adds to one patch of the output."""
 
-    taken: Patch
-    given: Patch
+    inputs: Patch
+    outputs: Patch
     make: Callable[[Device], Operator]
     size: int  # the elements that its operator holds
     scratch: int  # and those that it needs for each frame
@@ -56,18 +56,19 @@ class BlockedMethod(Method):
     def _submatrices(self, order: int, *, transposed: bool) -> Iterator[Submatrix]: ...
 
     def prepare(self, usage: Usage) -> None:
+        # Order n of the series is applied to field * weight * beta^n.
         self._weight, self._beta = source_factors(self._problem, self._pair, self._series)
         self._problem = self._problem.without_arrays()
         self._kept: dict[_Key, Operator] = {}
         self._room = KEPT_UNITS * self._unit if usage.calls > 1 else 0
 
     def sum(self, fields: View, progress: Progress, *, transposed: bool) -> View:
-        (taken, given), frames = self._shapes(transposed=transposed), fields.shape[0]
-        out = elementwise.zeros((frames, *given), COMPLEX128, fields.device)
+        (inputs, outputs), frames = self._shapes(transposed=transposed), fields.shape[0]
+        out = elementwise.zeros((frames, *outputs), COMPLEX128, fields.device)
         if frames:
             add = self._add_transposed if transposed else self._add
-            add(out, fields.reshaped((frames, *taken)), progress)
-        return out.reshaped((frames, given[0] * given[1]))
+            add(out, fields.reshaped((frames, *inputs)), progress)
+        return out.reshaped((frames, outputs[0] * outputs[1]))
 
     def _shapes(self, *, transposed: bool) -> tuple[Shape, Shape]:
         """Of the input and the output."""
@@ -101,32 +102,29 @@ class BlockedMethod(Method):
         orders = range(self._series.orders)[:: -1 if transposed else 1]
         blocks = {n: list(self._submatrices(n, transposed=transposed)) for n in orders}
         weights = {n: [block.weight for block in blocks[n]] for n in orders}
-        for order, stretch in progress.over(orders, [sum(weights[n]) for n in orders]):
+        for order, its_progress in progress.over(orders, [sum(weights[n]) for n in orders]):
             keyed = [((transposed, order, n), block) for n, block in enumerate(blocks[order])]
-            yield order, stretch.over(keyed, weights[order])
+            yield order, its_progress.over(keyed, weights[order])
+
+    def _operator(self, key: _Key, block: Submatrix, device: Device) -> Operator:
+        if block.size > self._room:
+            return block.make(device)
+        operator = block.make(device.physical)
+        if key not in self._kept and block.size <= self._room:  # another thread may have been first
+            self._room -= block.size
+            self._kept[key] = operator
+        return operator
 
     def _add_order(self, out: View, fields: View, steps: _Steps) -> None:
         frames = out.shape[0]
         scratch = SCRATCH_UNITS * self._unit_for(frames)
         for (key, block), progress in steps:
-            if key not in self._kept and block.size <= self._room:
-                self._kept[key] = block.make(out.device.physical)
-                self._room -= block.size
-            apply = self._kept.get(key) or block.make(out.device)
+            apply = self._kept.get(key) or self._operator(key, block, out.device)
             groups = cut(range(frames), even_part(frames, max(scratch // block.scratch, 1)))
-            for some, stretch in progress.over(groups):
-                total, taken = _part(out, some, block.given), _part(fields, some, block.taken)
-                elementwise.multiply_add(total, apply(taken, stretch), 1.0, total)
+            for some, its_progress in progress.over(groups):
+                total, inputs = _part(out, some, block.outputs), _part(fields, some, block.inputs)
+                elementwise.multiply_add(total, apply(inputs, its_progress), 1.0, total)
             del apply  # before the next one is made
-
-
-def halved_until(fits: Callable[..., bool], lengths: Shape) -> Shape:
-    """Halves the longest, again and again."""
-    parts = list(lengths)
-    while not fits(*parts):
-        longest = parts.index(max(parts))
-        parts[longest] = ceil_div(parts[longest], 2)
-    return tuple(parts)
 
 
 def cut(indices: range, longest: int) -> list[range]:

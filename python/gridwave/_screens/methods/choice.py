@@ -4,27 +4,29 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
+from typing import TypeAlias
 
-from ..._frontend import arguments
 from ..costs import Usage, Work, seconds
 from ..problem import Method, Problem, UnfitError
-from .direct import Atomic, Direct
+from .direct import DirectSum
 from .lattice import LatticeConvolution
 from .separable import Separable
 
-FAST: dict[str, Callable[[Problem], Method]] = {"separable": Separable, "fft": LatticeConvolution}
-METHODS = {"direct": Direct, "atomic": Atomic, **FAST}
+_Makers: TypeAlias = dict[str, Callable[[Problem], Method]]
+
+FAST: _Makers = {"separable": Separable, "fft": LatticeConvolution}
+METHODS: _Makers = {"direct": DirectSum, "atomic": partial(DirectSum, atomic=True), **FAST}
 _STEPS_TO_PLAN = 100  # no fast method is found, set up and run in fewer calls from Python
 
 
 def prepared(problem: Problem, name: str, usage: Usage) -> tuple[str, Method]:
     """The method of that name, or the quickest for "auto", and what it is called."""
-    arguments.choice(name, "method", ("auto", *METHODS))
     is_empty = problem.source.size == 0 or problem.screen.size == 0
     if name == "auto" and not is_empty:
         return _quickest(problem, usage)
     try:
-        method = Direct(problem) if is_empty else METHODS[name](problem)
+        method = DirectSum(problem) if is_empty else METHODS[name](problem)
         method.prepare(usage)
     except UnfitError as reason:
         raise ValueError(
@@ -35,7 +37,7 @@ def prepared(problem: Problem, name: str, usage: Usage) -> tuple[str, Method]:
 
 def _quickest(problem: Problem, usage: Usage) -> tuple[str, Method]:
     device = problem.device
-    methods: dict[str, Method] = {"direct": Direct(problem)}
+    methods: dict[str, Method] = {"direct": DirectSum(problem)}
     times = {"direct": methods["direct"].estimate(usage).seconds_a_call(usage, device)}
     if times["direct"] > seconds(Work(step=_STEPS_TO_PLAN / usage.calls), device):
         for name, make in FAST.items():

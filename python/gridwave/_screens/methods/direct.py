@@ -7,7 +7,7 @@ from ..._ops import elementwise
 from ..._ops.pair_sums import sum_pairs
 from ..._runtime.progress import Progress
 from ..._runtime.structs import Placement
-from ..._runtime.view import COMPLEX128, View, ceil_div, even_part
+from ..._runtime.view import COMPLEX128, View, ceil_div, even_part, slices
 from ..costs import TARGETS_AT_ONCE, Estimate, Usage, Work
 from ..points import PointSet
 from ..problem import Method, Problem
@@ -16,13 +16,12 @@ from ..problem import Method, Problem
 _WAVE_INSTRUCTIONS = {_core.PARAXIAL: 28, _core.FAR: 31, _core.NEAR: 38}
 
 
-class Direct(Method):
+class DirectSum(Method):
     """Keeps a table of each set of points (gw_point) on the device."""
 
-    _is_atomic = False
-
-    def __init__(self, problem: Problem) -> None:
-        self._problem, self._metric = problem, problem.geometry.metric
+    def __init__(self, problem: Problem, *, atomic: bool = False) -> None:
+        """Atomic adds join the partial sums in an order that varies."""
+        self._problem, self._metric, self._is_atomic = problem, problem.geometry.metric, atomic
         self.may_be_singular = self._metric.regime == _core.NEAR
 
     def estimate(self, usage: Usage) -> Estimate:
@@ -52,25 +51,20 @@ class Direct(Method):
         constants = kernel.transposed_code if is_mirrored else kernel.code, self._metric
 
         def sum_slab(sums: View, some: slice, which: slice, split_size: int) -> None:
-            operands = sums, source.along(0, some), screen.along(0, which), taken.along(1, some)
+            operands = sums, source.along(0, some), screen.along(0, which), inputs.along(1, some)
             sums.device.launch(_core.sum_pairs, operands, split_size, *constants, self._is_atomic)
 
         out = fields.device.empty((frames, screen.shape[0]), COMPLEX128)
         group_size = even_part(frames or 1, _core.MAX_COMPONENTS)
-        for first, stretch in progress.over(range(0, frames, group_size)):
-            group = slice(first, first + group_size)
-            taken, given = fields.along(0, group), out.along(0, group)
-            sum_pairs(given, source.shape[0], sum_slab, stretch, atomic=self._is_atomic)
-        if is_mirrored:  # the path's phase is in the source's gains, and both sides' hold a k
+        for group, its_progress in progress.over(slices(frames, group_size)):
+            inputs, outputs = fields.along(0, group), out.along(0, group)
+            sum_pairs(outputs, source.shape[0], sum_slab, its_progress, atomic=self._is_atomic)
+        if is_mirrored:
+            # A point's last number is k exp(ik path). The kernel has applied the screen's, so
+            # divide its k out, and apply the source's.
             elementwise.scale(out, out, 1 / self._metric.wavenumber)
             elementwise.multiply(out, out, self._source.select(..., -1))
         return out
-
-
-class Atomic(Direct):
-    """Joins partial sums with atomic adds, so their order varies."""
-
-    _is_atomic = True
 
 
 def _placed(points: PointSet, path: View | None, placement: Placement) -> View:

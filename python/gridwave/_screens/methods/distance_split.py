@@ -21,9 +21,11 @@ from ..problem import Problem, UnfitError
 
 Nodes: TypeAlias = NDArray[np.float64]
 Range: TypeAlias = tuple[float, float]
-Line: TypeAlias = NDArray[np.complex128]  # gw_line_point in csrc/gridwave.h
+# position + i square, for each sample: gw_line_point in csrc/gridwave.h. Between two samples, a
+# part of r² is (position' - position)² + square + square'.
+Line: TypeAlias = NDArray[np.complex128]
 
-# The error from rounding (docs/accuracy.md): so much for each wavelength of |r - z|, and at least.
+# Rounding errs by the first of these for each wavelength of |r - z|, and by the second at least.
 _FLOOR_PER_WAVELENGTH, _LOWEST_FLOOR = 5e-15, 1e-13
 _SKEW_BUDGET = 1 / 8  # of the error allowed
 
@@ -35,7 +37,7 @@ class AxisPair(NamedTuple):
     sign: float  # -1 where the screen's axis was turned round, to run the way the source's does
     ends: tuple[Range, Range]
     anchors: tuple[float, float]  # the coordinates from which this part of r² is measured
-    leads: tuple[float, float]  # from anchor to anchor, along each of the two axes
+    leads: tuple[float, float]  # the vector from anchor to anchor, projected on each axis
     chord: float  # the distance between the axes' unit vectors, which is 0 if they are parallel
 
     @property
@@ -47,7 +49,7 @@ class AxisPair(NamedTuple):
         return self.chord**2 * (1 - self.chord**2 / 4)
 
     def source_point(self, along: Nodes | float) -> tuple[Nodes | float, Nodes | float]:
-        """The `position` and `square` of csrc/formula/wave_table.h, that far from the anchor."""
+        """A Line's position and square, for a sample that far from the anchor."""
         return along, -2 * self.leads[0] * along
 
     def screen_point(self, along: Nodes | float) -> tuple[Nodes | float, Nodes | float]:

@@ -18,18 +18,18 @@ from ..._ops.transforms.smooth import fast_length
 from ..._runtime.device import Device
 from ..._runtime.progress import Progress
 from ..._runtime.structs import WaveShape
-from ..._runtime.view import COMPLEX128, View, ceil_div
+from ..._runtime.view import COMPLEX128, View, ceil_div, halved_until
 from ..costs import Estimate, Usage, Work
 from ..problem import Problem, UnfitError
-from .blocked import BlockedMethod, Operator, Patch, Submatrix, cut, halved_until
+from .blocked import KEPT_UNITS, BlockedMethod, Operator, Patch, Submatrix, cut
 from .distance_split import AxisPair, Line, Nodes, line
 from .tables import fill_table
 
 LARGEST_RATIO = 64
 _SNAPPING_BUDGET = 1 / 2  # of the error allowed, for each axis; the two add in quadrature
-# In blocked.py's units of memory. Planes of one size take 2, before the lengths are rounded up.
+# Memory, in units of one input plus one output field. The FFT between equal planes takes 2, before
+# its lengths are rounded up.
 _LARGEST_TRANSFORM = 2.2
-_KEPT_LINES = 0.5
 
 
 class Lattice(NamedTuple):
@@ -46,7 +46,7 @@ class Lattice(NamedTuple):
         return max(map(abs, self.steps))
 
     def phases(self, side: int) -> int:
-        """How many grids of the coarser pitch interleave on that side."""
+        """That side's polyphase components: the grids of the coarser pitch that interleave."""
         return self.coarse // abs(self.steps[side])
 
     def grids(self, side: int, longest: int) -> list[range]:
@@ -85,10 +85,10 @@ def _deviations(nodes: Nodes, pitch: float) -> Nodes:
     return np.asarray(nodes - _middle(nodes) - (np.arange(len(nodes)) - len(nodes) // 2) * pitch)
 
 
-def _rms_error(deviations: Nodes, contrast: float) -> float:
-    """Their root mean square, allowing that some samples' waves are `contrast` times stronger."""
+def _rms_error(deviations: Nodes, amplitude_ratio: float) -> float:
+    """Their root mean square, allowing that some samples' waves are so many times stronger."""
     sizes = abs(deviations - deviations.sum() / len(deviations))
-    return float(min(contrast * math.sqrt((sizes**2).sum() / len(sizes)), sizes.max()))
+    return float(min(amplitude_ratio * math.sqrt((sizes**2).sum() / len(sizes)), sizes.max()))
 
 
 def _likely_lattice(name: str, axis: AxisPair, nodes: tuple[Nodes, Nodes]) -> Lattice:
@@ -101,7 +101,7 @@ def _likely_lattice(name: str, axis: AxisPair, nodes: tuple[Nodes, Nodes]) -> La
     return Lattice(axis, nodes, finest, (round(here / finest), round(there / finest)))
 
 
-def _fitted(name: str, lattice: Lattice, tolerance: float, contrast: float) -> Lattice:
+def _fitted(name: str, lattice: Lattice, tolerance: float, amplitude_ratio: float) -> Lattice:
     """By least squares. The nodes must come within `tolerance` of it."""
     axis, sides, _, steps, _ = lattice
     wider = int(abs(sides[1][-1] - sides[1][0]) > abs(sides[0][-1] - sides[0][0]))
@@ -109,7 +109,10 @@ def _fitted(name: str, lattice: Lattice, tolerance: float, contrast: float) -> L
     here, there = (
         _deviations(nodes, step * spacing) for nodes, step in zip(sides, steps, strict=True)
     )
-    if math.hypot(_rms_error(here, contrast), _rms_error(there, contrast)) <= tolerance:
+    if (
+        math.hypot(_rms_error(here, amplitude_ratio), _rms_error(there, amplitude_ratio))
+        <= tolerance
+    ):
         start, end = (_middle(nodes) - at for nodes, at in zip(sides, axis.anchors, strict=True))
         shift = float(there.sum() / len(there) - here.sum() / len(here))
         return Lattice(axis, sides, spacing, steps, end - start + shift)
@@ -117,7 +120,7 @@ def _fitted(name: str, lattice: Lattice, tolerance: float, contrast: float) -> L
     pitches = [_pitch(nodes) for nodes in sides]
     for side, nodes, pitch in zip(("source", "screen"), sides, pitches, strict=True):
         if (len(nodes) > 1 and pitch == 0) or _rms_error(
-            _deviations(nodes, pitch), contrast
+            _deviations(nodes, pitch), amplitude_ratio
         ) > tolerance / 2:
             raise UnfitError(f"the {side}'s {name} is not evenly spaced, to within tol")
     raise UnfitError(
@@ -130,7 +133,9 @@ class LatticeConvolution(BlockedMethod):
     def __init__(self, problem: Problem) -> None:
         super().__init__(problem)
         pair = self._pair
-        self._least = pair.nearest + min(pair.k * problem.path.low, 0)  # of r and d
+        self._least_distance = pair.nearest + min(
+            pair.k * problem.path.low, 0
+        )  # of r, and of r + path
         self._tolerances = [self._tolerance(axis) for axis in (0, 1)]
         nodes = [axis.nodes(problem) for axis in pair.axes]
         self._lattices = list(map(_likely_lattice, "yx", pair.axes, nodes))
@@ -146,16 +151,22 @@ class LatticeConvolution(BlockedMethod):
         ]
 
     def prepare(self, usage: Usage) -> None:
-        contrast = (1 + self._pair.depth / self._least) ** 3 / (1 - self._series.beta) ** 2
-        self._lattices = list(map(_fitted, "yx", self._lattices, self._tolerances, [contrast] * 2))
+        amplitude_ratio = (1 + self._pair.depth / self._least_distance) ** 3 / (
+            1 - self._series.beta
+        ) ** 2
+        self._lattices = list(
+            map(_fitted, "yx", self._lattices, self._tolerances, [amplitude_ratio] * 2)
+        )
         sources, screens = self._grids
         keys = [(n, a, b) for n in (0, 1) for a in sources[n] for b in screens[n]]
-        if sum(len(a) + len(b) for _, a, b in keys) > _KEPT_LINES * self._unit:
-            keys = []  # between long, thin planes; each is sent when it is needed
+        size = sum(len(a) + len(b) for _, a, b in keys)
+        if size > KEPT_UNITS * self._unit:  # only between long, thin planes
+            keys, size = [], 0  # so each line is sent when it is needed
         gain, lines = np.array([[self._pair.gain]]), itertools.starmap(self._line, keys)
         self._gain, *sent = self._problem.uploads.send(gain, *lines)
         self._lines = dict(zip(keys, sent, strict=True))
         super().prepare(usage)
+        self._room -= size
 
     def _submatrices(self, order: int, *, transposed: bool) -> Iterator[Submatrix]:
         sides = [itertools.product(*grids) for grids in self._grids]
@@ -167,14 +178,18 @@ class LatticeConvolution(BlockedMethod):
         patches = math.prod(map(len, itertools.chain(*self._grids)))
         operators, frames = self._series.orders * patches, usage.frames
         made = self._fraction_made(usage, operators * self._size)
-        (rows, columns), (taken, _, given, width) = _transform_shape(*self._longest), self._longest
+        (rows, columns), (inputs, _, outputs, width) = (
+            _transform_shape(*self._longest),
+            self._longest,
+        )
         across, down = columns * math.log2(2 * columns), rows * math.log2(2 * rows)
-        data = (taken + given) * across + 2 * columns * down
+        data = (inputs + outputs) * across + 2 * columns * down
         call = Work(
             step=operators * (12 + 8 * made),
             entry=operators * made * self._size,
             fft_level=operators * (frames * data + made * (rows * across + columns * down)),
-            fft_element=operators * (frames * (2 * self._size + given * width) + made * self._size),
+            fft_element=operators
+            * (frames * (2 * self._size + outputs * width) + made * self._size),
         )
         return Estimate(Work(step=20), call)
 
@@ -182,21 +197,21 @@ class LatticeConvolution(BlockedMethod):
         """How far the samples along that axis may lie from the lattice."""
         pair, axis = self._pair, self._pair.axes[index]
         # The kernel's relative change for each unit of r: its phase's, and its amplitude's.
-        in_r = _SNAPPING_BUDGET * pair.allowed / (pair.k * (1 + 3 / self._least))
-        in_r -= axis.chord * 2 * self._problem.screen.box.half_widths[1 - index]
-        if in_r < 0:
+        error_in_r = _SNAPPING_BUDGET * pair.allowed / (pair.k * (1 + 3 / self._least_distance))
+        error_in_r -= axis.chord * 2 * self._problem.screen.box.half_widths[1 - index]
+        if error_in_r < 0:
             raise UnfitError("the planes are not parallel, to within tol")
         widest = math.sqrt(pair.spans[index] + (pair.k * axis.leads[0]) ** 2)
-        return in_r * math.hypot(widest, pair.nearest) / widest if widest else math.inf
+        return error_in_r * math.hypot(widest, pair.nearest) / widest if widest else math.inf
 
     def _line(self, axis: int, source: range, screen: range) -> Line:
         return self._lattices[axis].line(source, screen, self._pair.k)
 
     def _make(
-        self, order: int, taken: Patch, given: Patch, transposed: bool, device: Device
+        self, order: int, inputs: Patch, outputs: Patch, transposed: bool, device: Device
     ) -> Operator:
         pair, series, problem = self._pair, self._series, self._problem
-        source, screen = (given, taken) if transposed else (taken, given)
+        source, screen = (outputs, inputs) if transposed else (inputs, outputs)
         rows, columns = (
             self._lines.get(key) or problem.uploads.send(self._line(*key))[0]
             for key in zip((0, 1), source, screen, strict=True)
@@ -209,12 +224,12 @@ class LatticeConvolution(BlockedMethod):
             kernel = kernel.select(*[slice(None, None, -1)] * 2)
         window = tuple(
             Span(len(data), taps, len(data) - 1, len(out))
-            for data, taps, out in zip(taken, kernel.shape, given, strict=True)
+            for data, taps, out in zip(inputs, kernel.shape, outputs, strict=True)
         )
         convolve = PaddedFft(kernel, window, device)
 
         def apply(fields: View, progress: Progress) -> View:
-            out = fields.device.empty((fields.shape[0], *map(len, given)), COMPLEX128)
+            out = fields.device.empty((fields.shape[0], *map(len, outputs)), COMPLEX128)
             convolve(out, fields, progress)
             return out
 

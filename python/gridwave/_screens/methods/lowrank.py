@@ -27,7 +27,7 @@ Values: TypeAlias = NDArray[np.complex128]
 LONGEST_SERIES = 1024
 _QUICK_SVD = 200**2  # elements
 # Fractions of the error allowed, which bounds every pair's error and not just their mean.
-_LAST_COEFFICIENT, _CUT_TERMS, _WHOLE_ERROR = 1 / 64, 1 / 2, 3 / 4
+_LAST_COEFFICIENT, _TRUNCATION, _WHOLE_ERROR = 1 / 64, 1 / 2, 3 / 4
 _ENDS = np.array([-1.0, 1.0])
 TOO_WIDE = (
     "the planes are too wide or too tilted for their distance, so that the kernel is not a short "
@@ -61,9 +61,9 @@ class ResidualKernel:
 
     def likely_terms(self) -> list[int]:
         """For each order. Term n of exp(icst) is about (ec/4n)^n, and α^m needs m + 1 terms."""
-        ratio, knee = self._series.alpha * self._series.beta, math.e * self._bandwidth / 4
+        ratio, scale = self._series.alpha * self._series.beta, math.e * self._bandwidth / 4
         return [
-            _first_below(knee, self._pair.allowed / ratio**order) + order
+            _first_below(scale, self._pair.allowed / ratio**order) + order
             for order in range(self._series.orders)
         ]
 
@@ -75,7 +75,7 @@ class ResidualKernel:
 
         def find_factors() -> list[Factors]:
             orders = [
-                _truncated_svd(s, _CUT_TERMS * allowed / self._series.orders) for s in samples
+                _truncated_svd(s, _TRUNCATION * allowed / self._series.orders) for s in samples
             ]
             self._verify(orders, lengths)
             return orders
@@ -156,9 +156,9 @@ class ResidualKernel:
         return self._kernel.amplitude(r, self._series.delay)
 
 
-def _first_below(knee: float, error: float) -> int:
-    """The least n, from the knee on, for which (knee/n)^n is within the error."""
-    return next(n for n in itertools.count(int(knee) + 1) if (knee / n) ** n <= error)
+def _first_below(scale: float, error: float) -> int:
+    """The least n above `scale` for which (scale/n)^n is within the error."""
+    return next(n for n in itertools.count(int(scale) + 1) if (scale / n) ** n <= error)
 
 
 def _extreme_points(count: int) -> Nodes:

@@ -36,8 +36,9 @@ def path_series(problem: Problem, pair: PlanePair) -> PathSeries:
     least = pair.nearest + low
     if least < _LEAST_LEFT * pair.nearest:
         raise UnfitError("path takes away nearly all of the distance between the planes, or more")
-    pivot = rise = 0.0
-    for _ in range(8):  # toward where α, and β, are as large at one end as at the other
+    pivot = rise = 0.0  # r0 and p0, above their least values
+    # Iterate toward the r0 and p0 at which |α|, and |β|, are equal at both ends of their ranges.
+    for _ in range(8):
         pivot = pair.depth / (2 + pair.depth / (least + rise))
         rise = width / (2 + width / (least + pivot))
     alpha = max(pivot / (least + rise), (pair.depth - pivot) / (least + rise + pair.depth))

@@ -17,19 +17,10 @@ from ..._ops.matmul import matmul
 from ..._runtime.device import Device
 from ..._runtime.progress import Progress
 from ..._runtime.structs import WaveShape
-from ..._runtime.view import COMPLEX128, Shape, View, ceil_div, even_part
+from ..._runtime.view import COMPLEX128, Shape, View, ceil_div, even_part, halved_until
 from ..costs import Estimate, Usage, Work
 from ..problem import Problem, UnfitError
-from .blocked import (
-    SCRATCH_UNITS,
-    BlockedMethod,
-    Operator,
-    Patch,
-    Submatrix,
-    as_slice,
-    cut,
-    halved_until,
-)
+from .blocked import SCRATCH_UNITS, BlockedMethod, Operator, Patch, Submatrix, as_slice, cut
 from .lowrank import TOO_WIDE, ResidualKernel
 from .tables import fill_table
 
@@ -41,19 +32,19 @@ class Blocking(NamedTuple):
     """The size of a submatrix. Each pair is for the left factor and the right one."""
 
     axes: tuple[int, int]  # 0 for y, 1 for x
-    taken: Shape  # the lengths of a patch of the input along those axes
-    given: Shape  # and of the output
+    inputs: Shape  # the lengths of a patch of the input along those axes
+    outputs: Shape  # and of the output
     group: int  # how many terms it takes
 
     @property
     def tables(self) -> tuple[int, int]:
         """Elements of each factor."""
-        return self.taken[0] * self.given[0], self.taken[1] * self.given[1]
+        return self.inputs[0] * self.outputs[0], self.inputs[1] * self.outputs[1]
 
     @property
     def halfway(self) -> int:
         """Elements of field @ right, for a frame and a term."""
-        return self.taken[0] * self.given[1]
+        return self.inputs[0] * self.outputs[1]
 
 
 class Separable(BlockedMethod):
@@ -78,10 +69,10 @@ class Separable(BlockedMethod):
 
     def _submatrices(self, order: int, *, transposed: bool) -> Iterator[Submatrix]:
         blocking, terms = self._blocking(transposed=transposed), self._terms[order]
-        (taken, given), (y, x) = self._shapes(transposed=transposed), blocking.axes
+        shapes, (y, x) = self._shapes(transposed=transposed), blocking.axes
         inputs, outputs = (
             list(itertools.product(cut(range(ny), part[y]), cut(range(nx), part[x])))
-            for (ny, nx), part in ((taken, blocking.taken), (given, blocking.given))
+            for (ny, nx), part in zip(shapes, (blocking.inputs, blocking.outputs), strict=True)
         )
         groups = cut(range(terms), even_part(terms, blocking.group)) if terms else []
         size, scratch = blocking.group * sum(blocking.tables), blocking.group * blocking.halfway
@@ -92,7 +83,7 @@ class Separable(BlockedMethod):
     def estimate(self, usage: Usage) -> Estimate:
         blocking = self._blocking(transposed=False)
         sides = self._problem.source.size * self._problem.screen.size
-        blocks = sides / math.prod(blocking.taken + blocking.given)
+        blocks = sides / math.prod(blocking.inputs + blocking.outputs)
         terms, frames = blocks * sum(self._terms), usage.frames
         groups = [ceil_div(count, blocking.group) for count in self._terms]
         passes = sum(
@@ -105,11 +96,11 @@ class Separable(BlockedMethod):
         degrees = sum(n * lengths[a] for a, n in zip(blocking.axes, blocking.tables, strict=True))
         call = Work(
             step=operators * (3 + 4 * made),
-            product=frames * terms * blocking.halfway * (blocking.taken[1] + blocking.given[0]),
+            product=frames * terms * blocking.halfway * (blocking.inputs[1] + blocking.outputs[0]),
             entry=made * operators * sum(blocking.tables),
             coefficient=made * blocks * passes * degrees,
             element=terms * (frames * blocking.halfway + sum(blocking.tables))
-            + frames * operators * 2 * math.prod(blocking.given),
+            + frames * operators * 2 * math.prod(blocking.outputs),
         )
         orders = self._series.orders
         nodes = orders * math.prod(lengths)
@@ -146,10 +137,10 @@ class Separable(BlockedMethod):
             series = self._coefficients[order][axis].along(0, as_slice(group))
             fill_table(table, self._wave(axis), rows, columns, series)
 
-        (taken, given), (second, first), terms = patches, blocking.axes, len(group)
+        (inputs, outputs), (second, first), terms = patches, blocking.axes, len(group)
         rooms = [blocking.group * size for size in blocking.tables]
-        left = _empty(device, (len(given[second]), len(taken[second]), terms), rooms[0])
-        right = _empty(device, (len(taken[first]), terms, len(given[first])), rooms[1])
+        left = _empty(device, (len(outputs[second]), len(inputs[second]), terms), rooms[0])
+        right = _empty(device, (len(inputs[first]), terms, len(outputs[first])), rooms[1])
         fill(left, second, rows_are_inputs=False)
         fill(right.swapped(1, 2), first, rows_are_inputs=True)
         return partial(_multiply, left, right, blocking)
