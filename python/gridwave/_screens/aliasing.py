@@ -109,9 +109,8 @@ class FalseImageCheck:
     def phase_steps(self, fields: View) -> View:
         """Queues the kernel. `fields` is contiguous complex (frames, sources)."""
         frames, axes = fields.shape[0], [upload and upload() for upload in self._axes]
-        steps = fields.device.empty(
-            (frames, len(self._pitches), 2 * _PHASE_STEPS.itemsize // 8), FLOAT64
-        )
+        doubles = 2 * _PHASE_STEPS.itemsize // FLOAT64.itemsize  # for a block's two axes
+        steps = fields.device.empty((frames, len(self._pitches), doubles), FLOAT64)
         fields = fields.reshaped((frames, *self._shape))
         for some in slices(frames, _FRAMES_AT_ONCE):  # between which the CPU answers Ctrl-C
             operands = steps.along(0, some), fields.along(0, some), self._path, *axes

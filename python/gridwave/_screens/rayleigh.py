@@ -30,6 +30,8 @@ _LONG_SUM = 1.0  # seconds, beyond which a warning is worth a wait before the su
 
 
 class SurfaceIntegral:
+    """Chooses and prepares a method, weights its sum, and checks the source's sampling."""
+
     def __init__(self, problem: Problem, method: str, usage: Usage) -> None:
         # Device work is put off until the method has added its arrays to the problem's uploads.
         plane = _emitting_plane(problem)

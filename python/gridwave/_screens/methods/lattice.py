@@ -106,22 +106,16 @@ def _fitted(name: str, lattice: Lattice, tolerance: float, amplitude_ratio: floa
     axis, sides, _, steps, _ = lattice
     wider = int(abs(sides[1][-1] - sides[1][0]) > abs(sides[0][-1] - sides[0][0]))
     spacing = _pitch(sides[wider]) / steps[wider]
-    here, there = (
-        _deviations(nodes, step * spacing) for nodes, step in zip(sides, steps, strict=True)
-    )
-    if (
-        math.hypot(_rms_error(here, amplitude_ratio), _rms_error(there, amplitude_ratio))
-        <= tolerance
-    ):
+    here, there = map(_deviations, sides, (steps[0] * spacing, steps[1] * spacing))
+    error_of = partial(_rms_error, amplitude_ratio=amplitude_ratio)
+    if math.hypot(error_of(here), error_of(there)) <= tolerance:
         start, end = (_middle(nodes) - at for nodes, at in zip(sides, axis.anchors, strict=True))
         shift = float(there.sum() / len(there) - here.sum() / len(here))
         return Lattice(axis, sides, spacing, steps, end - start + shift)
 
     pitches = [_pitch(nodes) for nodes in sides]
     for side, nodes, pitch in zip(("source", "screen"), sides, pitches, strict=True):
-        if (len(nodes) > 1 and pitch == 0) or _rms_error(
-            _deviations(nodes, pitch), amplitude_ratio
-        ) > tolerance / 2:
+        if (len(nodes) > 1 and pitch == 0) or error_of(_deviations(nodes, pitch)) > tolerance / 2:
             raise UnfitError(f"the {side}'s {name} is not evenly spaced, to within tol")
     raise UnfitError(
         f"the pitches along {name}, {pitches[0]:.15g} and {pitches[1]:.15g}, are not in a whole "
@@ -133,9 +127,7 @@ class LatticeConvolution(BlockedMethod):
     def __init__(self, problem: Problem) -> None:
         super().__init__(problem)
         pair = self._pair
-        self._least_distance = pair.nearest + min(
-            pair.k * problem.path.low, 0
-        )  # of r, and of r + path
+        self._least_distance = pair.nearest + min(pair.k * problem.path.low, 0)  # r, or r + path
         self._tolerances = [self._tolerance(axis) for axis in (0, 1)]
         nodes = [axis.nodes(problem) for axis in pair.axes]
         self._lattices = list(map(_likely_lattice, "yx", pair.axes, nodes))
@@ -151,12 +143,9 @@ class LatticeConvolution(BlockedMethod):
         ]
 
     def prepare(self, usage: Usage) -> None:
-        amplitude_ratio = (1 + self._pair.depth / self._least_distance) ** 3 / (
-            1 - self._series.beta
-        ) ** 2
-        self._lattices = list(
-            map(_fitted, "yx", self._lattices, self._tolerances, [amplitude_ratio] * 2)
-        )
+        farthest = 1 + self._pair.depth / self._least_distance
+        amplitude_ratios = [farthest**3 / (1 - self._series.beta) ** 2] * 2
+        self._lattices = [*map(_fitted, "yx", self._lattices, self._tolerances, amplitude_ratios)]
         sources, screens = self._grids
         keys = [(n, a, b) for n in (0, 1) for a in sources[n] for b in screens[n]]
         size = sum(len(a) + len(b) for _, a, b in keys)
@@ -178,18 +167,15 @@ class LatticeConvolution(BlockedMethod):
         patches = math.prod(map(len, itertools.chain(*self._grids)))
         operators, frames = self._series.orders * patches, usage.frames
         made = self._fraction_made(usage, operators * self._size)
-        (rows, columns), (inputs, _, outputs, width) = (
-            _transform_shape(*self._longest),
-            self._longest,
-        )
+        (rows, columns), size = _transform_shape(*self._longest), self._size
+        rows_in, _, rows_out, columns_out = self._longest
         across, down = columns * math.log2(2 * columns), rows * math.log2(2 * rows)
-        data = (inputs + outputs) * across + 2 * columns * down
+        data = (rows_in + rows_out) * across + 2 * columns * down
         call = Work(
             step=operators * (12 + 8 * made),
-            entry=operators * made * self._size,
+            entry=operators * made * size,
             fft_level=operators * (frames * data + made * (rows * across + columns * down)),
-            fft_element=operators
-            * (frames * (2 * self._size + outputs * width) + made * self._size),
+            fft_element=operators * (frames * (2 * size + rows_out * columns_out) + made * size),
         )
         return Estimate(Work(step=20), call)
 
