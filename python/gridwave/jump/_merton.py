@@ -43,21 +43,25 @@ class _Matrices(NamedTuple):
     left: View  # (rows, rows * terms)
     right: View  # (1, columns, terms * columns)
     shape: Shape  # of the grid: (rows, columns)
-    terms: int
 
     def apply(self, values: View, device: Device) -> View:
-        (rows, columns), terms = self.shape, self.terms
-        stack = (math.prod(values.shape[:-2]), rows, columns)
-        grids = elementwise.contiguous(values, device, FLOAT64).reshaped(stack)
-        out = device.empty(stack, FLOAT64)
-        slab = max(device.samples_per_slab // (rows * terms * columns), 1)
-        for part in slices(stack[0], slab):
-            some, results = grids.along(0, part), out.along(0, part)
-            count = some.shape[0]
-            halfway = device.empty((1, count * rows, terms * columns), FLOAT64)
-            matmul(halfway, some.reshaped((count * rows, columns)), self.right)
-            matmul(results, self.left, halfway.reshaped((count, rows * terms, columns)))
-        return out.reshaped(values.shape)
+        out = device.empty(values.shape, FLOAT64)
+        device.replay(_multiply, (out, values, self.left, self.right))
+        return out
+
+
+def _multiply(out: View, values: View, left: View, right: View) -> None:
+    """The two products of `_Matrices`, a slab of grids at a time."""
+    device, (*batch, rows, columns) = out.device, out.shape
+    stack, terms = (math.prod(batch), rows, columns), left.shape[1] // rows
+    grids = elementwise.contiguous(values, device, FLOAT64).reshaped(stack)
+    slab = max(device.samples_per_slab // (rows * terms * columns), 1)
+    for part in slices(stack[0], slab):
+        some, results = grids.along(0, part), out.reshaped(stack).along(0, part)
+        count = some.shape[0]
+        halfway = device.empty((1, count * rows, terms * columns), FLOAT64)
+        matmul(halfway, some.reshaped((count * rows, columns)), right)
+        matmul(results, left, halfway.reshaped((count, rows * terms, columns)))
 
 
 class MertonJump(KeptPlan[_Matrices]):
@@ -201,4 +205,4 @@ class MertonJump(KeptPlan[_Matrices]):
                 elementwise.copy(left.select(..., p), HOST.borrow(second))
         left = left.reshaped((rows, rows * terms))
         right = right.reshaped((1, columns, terms * columns))
-        return _Matrices(left, right, (rows, columns), terms)
+        return _Matrices(left, right, (rows, columns))
