@@ -4,6 +4,8 @@ import numpy as np
 
 from gridwave import _core
 from gridwave._arrays import scatter
+from gridwave._ops.arithmetic import choice, cupy_functions
+from gridwave._ops.arithmetic.by_numpy import ByNumpy
 from gridwave._ops.convolution import methods
 from gridwave._ops.transforms import tuning
 from gridwave._runtime.cpu import HOST
@@ -47,6 +49,18 @@ class NumpyPlans(FftPlans):
             source[...] = np.nan
 
 
+class NumpyAsCupy(ByNumpy):
+    """Takes the corrections that CuPy's functions need, and does not warn of NaN."""
+
+    def function(self, name):
+        found = cupy_functions.named(name, np)
+        return lambda args, options: found(*args, **options)
+
+    def call(self, work, arguments, views):
+        with np.errstate(all="ignore"):
+            return work(*arguments)
+
+
 class MockGpu(Gpu):
     kind = "mock"
     pairs_per_slab = 2**16  # so that small sums take several slabs
@@ -61,5 +75,6 @@ class MockGpu(Gpu):
 
 for table in (tuning.TUNING, methods.COSTS, costs.SECONDS, costs.TARGETS_AT_ONCE):
     table["mock"] = table["cuda"]
+choice.LIBRARIES["mock"] = NumpyAsCupy
 scatter.ELEMENTS_PER_SORTED_INDEX["mock"] = scatter.ELEMENTS_PER_SORTED_INDEX["cuda"]
 _tuning.TUNING["mock"] = _tuning.TUNING["cuda"]._replace(slab=2**10)

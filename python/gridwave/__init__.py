@@ -8,12 +8,14 @@ Convolution and interpolation
     convolve, Convolver, interpolate
 Arrays
     DeviceArray, to_device, zeros, full, scatter_add
+Loops on the device
+    fuse, asynchronous, synchronize, forbid_transfers
 Devices
     devices, set_num_threads, get_num_threads, memory_info, free_memory, DeviceError
 Checking results
     compare, assert_matches, Report
 Subpackages
-    fft (as numpy.fft), matlab (files and functions), particles, jump, plot
+    numpy (NumPy on a device), fft (as numpy.fft), matlab, particles, jump, plot
 
 Notes
 -----
@@ -21,8 +23,9 @@ A function that computes takes ``device="cpu"``, ``"cuda"`` or ``"cuda:N"``. Wit
 is done where the device arrays among the inputs are, else on the default device: the one that
 ``GRIDWAVE_DEVICE`` names, else the first usable GPU, else the CPU.
 
-Arithmetic is in double precision. Results are NumPy arrays, unless an input is a `DeviceArray` or
-another library's GPU array; then they are DeviceArrays. For a plan, only the call's inputs count.
+These functions work in double precision. Results are NumPy arrays, unless an input is a
+`DeviceArray` or another library's GPU array; then they are DeviceArrays. For a plan, only the
+call's inputs count. Operators on DeviceArrays, and `gridwave.numpy`, follow NumPy 2's types.
 
 Examples
 --------
@@ -36,7 +39,10 @@ True
 """
 
 from . import fft, jump, matlab, particles, plot
+from . import numpy as numpy  # not in __all__, where it would hide NumPy itself
 from ._arrays.creation import full, to_device, zeros
+from ._arrays.fusion import fuse
+from ._arrays.loops import asynchronous, forbid_transfers, synchronize
 from ._arrays.scatter import scatter_add
 from ._arrays.settings import devices, free_memory, get_num_threads, memory_info, set_num_threads
 from ._compare.check import assert_matches, compare
@@ -44,7 +50,7 @@ from ._compare.report import Report
 from ._core import DeviceError
 from ._filters.convolution import Convolver, convolve
 from ._filters.interpolation import interpolate
-from ._frontend.array import DeviceArray
+from ._frontend.device_array import DeviceArray
 from ._screens.aliasing import SamplingWarning
 from ._screens.geometry import Plane, lens_path
 from ._screens.plan import ScreenPlan
@@ -62,12 +68,15 @@ __all__ = [
     "ScreenPlan",
     "accumulate_screen",
     "assert_matches",
+    "asynchronous",
     "compare",
     "convolve",
     "devices",
     "fft",
+    "forbid_transfers",
     "free_memory",
     "full",
+    "fuse",
     "get_num_threads",
     "interpolate",
     "jump",
@@ -79,6 +88,7 @@ __all__ = [
     "propagate",
     "scatter_add",
     "set_num_threads",
+    "synchronize",
     "to_device",
     "zeros",
 ]

@@ -1,4 +1,3 @@
-import operator
 import pickle
 
 import numpy as np
@@ -107,15 +106,9 @@ def test_a_view_outlives_its_array_and_a_copy_is_separate(device):
     assert_same(copy, np.full((4, 100), 5.0))
 
 
-def test_no_arithmetic(device):
-    d = gw.zeros(3, device=device)
-    for operation in (operator.add, operator.mul, operator.pow, operator.eq, operator.lt, np.add):
-        for pair in [(d, 1), (1, d), (d, d), (np.ones(3), d)]:
-            with pytest.raises(TypeError, match=r"to_numpy\(\)"):
-                operation(*pair)
-    for operation in (operator.neg, abs, bool, np.sin, pickle.dumps):
-        with pytest.raises(TypeError, match=r"to_numpy\(\)"):
-            operation(d)
+def test_it_cannot_be_pickled(device):
+    with pytest.raises(TypeError, match=r"to_numpy\(\)"):
+        pickle.dumps(gw.zeros(3, device=device))
 
 
 @pytest.mark.parametrize(
@@ -125,10 +118,8 @@ def test_no_arithmetic(device):
         ((0, -5), IndexError),
         ((0, 0, 0), IndexError),
         ((..., ...), IndexError),
-        ([0, 1], TypeError),
-        (np.array([0]), TypeError),
-        (True, TypeError),
         (1.0, TypeError),
+        (1.0, IndexError),
         (slice(None, None, 0), ValueError),
     ],
 )

@@ -5,9 +5,10 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from .._frontend import arguments
-from .._frontend.array import DeviceArray, Operand, as_view, device_of, wrap
+from .._frontend import arguments, modes
+from .._frontend.array import Operand, as_view, device_of, wrap
 from .._frontend.call import Call
+from .._frontend.device_array import DeviceArray
 from .._ops import elementwise
 
 
@@ -44,14 +45,18 @@ def to_device(a: Operand, *, device: str | None = None) -> DeviceArray:
     >>> type(gw.fft.rfft2(d)).__name__
     'DeviceArray'
     """
+    return modes.permitted(_pitched_copy, a, device)
+
+
+def _pitched_copy(a: Operand, device: str | None) -> DeviceArray:
     if device_of(a) is None:  # refuse float16 and long double, which as_view would convert
         a = arguments.numeric_array(a, "a")
         arguments.storable_dtype(a.dtype, "a")
     source = as_view(a, "a")
     with Call(device, a) as call:
-        result = call.device.empty(source.shape, source.dtype, pitched=True)
-        elementwise.copy(result, source)
-        return wrap(result)
+        result: DeviceArray = wrap(call.device.empty(source.shape, source.dtype, pitched=True))
+        elementwise.copy(result._view, source)
+        return result
 
 
 def full(
@@ -91,7 +96,7 @@ def full(
     wanted = as_view(value, "value").dtype if dtype is None else np.dtype(dtype)
     stored = arguments.storable_dtype(wanted, "dtype")
     with Call(device, value) as call:
-        result = wrap(call.device.empty(lengths, stored, pitched=True))
+        result: DeviceArray = wrap(call.device.empty(lengths, stored, pitched=True))
         result[...] = value
         return result
 

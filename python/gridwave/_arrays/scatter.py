@@ -12,8 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _core
+from .._frontend import modes
 from .._frontend.additions import ADDITIONS
-from .._frontend.array import Operand, Output, Target, as_view
+from .._frontend.array import Operand, Output, Target, as_view, wrap
 from .._frontend.call import Call
 from .._ops import elementwise
 from .._runtime.cpu import HOST
@@ -87,7 +88,10 @@ def _parse(index: tuple[object, ...], shape: Shape) -> _Index:
 def _mask_positions(mask: View, remaining: Shape) -> list[View]:
     if mask.shape != remaining[: mask.ndim]:
         raise IndexError(f"a mask of shape {mask.shape} for axes of shape {remaining[: mask.ndim]}")
-    positions = np.nonzero(elementwise.as_numpy(mask))
+    if modes.are_transfers_forbidden():
+        positions = wrap(elementwise.copy_of(mask, mask.device)).nonzero()
+    else:
+        positions = np.nonzero(elementwise.as_numpy(mask))
     return [as_view(position, "index") for position in positions]
 
 
@@ -162,6 +166,7 @@ def _prepare(output: Output, index: _Index, values: View, device: Device) -> Cal
     indexed = math.prod(target.shape[axis] for axis in index.arrays)
     sort_cost = min(ELEMENTS_PER_SORTED_INDEX[home.kind], ELEMENTS_PER_SORTED_INDEX[device.kind])
     is_sparse = math.prod(_common_shape(index.arrays)) * sort_cost < indexed
+    is_sparse &= not modes.are_transfers_forbidden()  # since the host does the sorting
 
     if output.is_stand_in:  # a target that kernels cannot write, such as a big-endian one
         offsets, sums = _sums_by_offset(_pick(target, index, values, HOST), dtype)

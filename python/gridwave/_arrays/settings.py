@@ -6,7 +6,6 @@ from .. import _core
 from .._frontend import arguments
 from .._runtime import registry
 from .._runtime.cpu import HOST
-from .._runtime.structs import Description
 
 
 def devices() -> list[str]:
@@ -27,8 +26,7 @@ def devices() -> list[str]:
     >>> cpu
     'cpu'
     """
-    gpus = registry.describe_gpus()
-    return [HOST.name, *(name for name, found in gpus.items() if isinstance(found, Description))]
+    return registry.usable()
 
 
 def set_num_threads(n: int) -> None:

@@ -13,7 +13,7 @@ from .. import _core
 from .._ops import elementwise
 from .._runtime import dlpack
 from .._runtime.view import COMPLEX128, FLOAT64, DType, Shape, View, is_vector, same_vector
-from . import masks_and_units
+from . import masks_and_units, modes
 
 _WIDEST = {"f": FLOAT64, "c": COMPLEX128}
 _HALF_AND_LONG_DOUBLE = "egG"  # NumPy's type codes
@@ -46,14 +46,16 @@ def _converted(value: object, name: str) -> NDArray[Any]:
         array = masks_and_units.with_its_mask(value)
     except ValueError as error:
         raise ValueError(f"{name} must be a rectangular array of numbers: {error}") from None
-    except _core.DeviceError:
+    except (_core.DeviceError, modes.TransferError):
         raise
     except (TypeError, RuntimeError) as error:
         gpu = dlpack.gpu_of(value)  # CuPy and PyTorch leave the GPU only when told to
         if gpu is None:
             raise TypeError(f"{name} must be an array of numbers: {error}") from None
         with gpu:
-            return elementwise.as_numpy(dlpack.imported(value, gpu, name))
+            view = dlpack.imported(value, gpu, name)
+            modes.check_download(name, view.shape)
+            return elementwise.as_numpy(view)
     masks_and_units.refuse_mask(array, name)
     return np.asarray(array)
 

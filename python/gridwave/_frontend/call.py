@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager
+from typing import cast
 
 from .. import _core
 from .._ops import elementwise
@@ -10,14 +12,17 @@ from .._runtime import registry
 from .._runtime.cpu import HOST
 from .._runtime.interrupts import uninterrupted
 from .._runtime.physical import lock_devices
+from .._runtime.pool import Block
 from .._runtime.view import DType, Shape, View
-from .array import Result, device_of, wrap
+from . import modes
+from .array import Resident, Result, device_of, is_shared, wrap
 
 
 class Call:
     """`with Call(device, *arrays) as call:` picks `call.device`, and locks every device involved.
 
-    Their work has finished when the block ends.
+    Their work has finished when the block ends, unless it is on DeviceArrays that no other library
+    shares, and the user has asked for it only to be queued.
     """
 
     def __init__(self, device: str | None, *arguments: object) -> None:
@@ -31,7 +36,12 @@ class Call:
         else:
             self.device = homes.pop() if homes else registry.default()
         homes.discard(self.device)
-        self._held = lock_devices(self.device, *homes) if homes else self.device
+        self._held: AbstractContextManager[object] = self.device
+        if homes:
+            modes.check_move(next(iter(homes)).name, self.device.name)
+            self._held = lock_devices(self.device, *homes)
+        elif self._resident and modes.is_asynchronous() and not any(map(is_shared, arguments)):
+            self._held = self.device.queueing
 
     @property
     def __enter__(self) -> Callable[[], Call]:
@@ -57,5 +67,7 @@ class Call:
     def result(self, view: View) -> Result:
         """A DeviceArray if an argument was one or was on a GPU, else a NumPy array."""
         if self._resident:
-            return wrap(view)
+            if not isinstance(view.owner, Block):  # SciPy's result, which must count as in use
+                view = view._replace(owner=self.device.memory.adopt(view.owner, view.nbytes))
+            return cast(Resident, wrap(view))
         return _core.as_ndarray(view if view.device is HOST else elementwise.copy_of(view, HOST))

@@ -12,6 +12,7 @@ from typing import Any, ClassVar, Generic, TypeVar
 import numpy as np
 
 from .arguments import numeric_array
+from .modes import permitted
 
 _State = TypeVar("_State")
 
@@ -39,7 +40,7 @@ class KeptPlan(ABC, Generic[_State]):
     def _start(self, *values: object) -> None:
         self._state = self._set_up(*values)
         pairs = zip(self._ARGUMENTS, values, strict=True)
-        self._arguments = {name: _snapshot(value, name) for name, value in pairs}
+        self._arguments = {name: permitted(_snapshot, value, name) for name, value in pairs}
 
     @abstractmethod
     def _set_up(self, *positional: Any, **arguments: Any) -> _State:
@@ -50,7 +51,7 @@ class KeptPlan(ABC, Generic[_State]):
 
     @functools.cached_property
     def _state(self) -> _State:
-        return self._set_up(**self._arguments)
+        return permitted(self._set_up, **self._arguments)
 
     def __getstate__(self) -> dict[str, Any]:
         return self._arguments

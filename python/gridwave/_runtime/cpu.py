@@ -34,6 +34,7 @@ class Cpu(PhysicalDevice):
 
     def __init__(self) -> None:
         super().__init__("cpu", (_core.CPU_TABLE, 0))
+        self.queueing = self
         self.set_threads(_default_threads())
 
     def set_threads(self, count: int) -> None:

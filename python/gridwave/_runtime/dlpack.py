@@ -1,9 +1,9 @@
 """Sharing memory with CuPy, PyTorch, JAX and any other library that speaks DLPack.
 
 Their CUDA streams are not ordered with gridwave's. On import, gridwave's stream is made to wait for
-the producer. On export gridwave's work has finished, but the consumer may queue work on the array
-at any later time, on unknown streams. So its block is marked as shared, and each later use by
-gridwave first waits for the whole device.
+the producer. An export waits for gridwave's work, but the consumer may queue work on the array at
+any later time, on unknown streams. So its block is marked as shared, and each later use by gridwave
+first waits for the whole device, and is finished before it returns.
 """
 
 from __future__ import annotations
@@ -85,16 +85,22 @@ def _request_capsule(value: Any, stream: int) -> Imported:
             return Imported(value.__dlpack__(stream=stream), writable)
 
 
+def is_exported(view: View) -> bool:
+    return isinstance(view.owner, Block) and view.owner.shared
+
+
 def wait_if_shared(view: View) -> View:
     """Returns the view, after waiting for other libraries' work if its memory was exported."""
-    if isinstance(view.owner, Block) and view.owner.shared:
+    if is_exported(view):
         view.device.physical.wait_for_others()
     return view
 
 
 def mark_shared(view: View) -> None:
-    if isinstance(view.owner, Block):
-        view.owner.shared = True
+    """Also waits for gridwave's queued work, which others cannot know of."""
+    with view.device.physical:
+        if isinstance(view.owner, Block):
+            view.owner.shared = True
 
 
 def export(view: View) -> View:

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import functools
 import threading
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
+from contextlib import AbstractContextManager
+from typing import TypeVar
 
 from .. import _core
 from . import libraries
@@ -19,11 +21,25 @@ from .view import DType, Shape, View
 
 _LOCK_TIMEOUT = 0.05  # seconds, after which a thread that waits for the GPU looks for Ctrl-C
 _MOST_RECORDINGS = 256
+_Result = TypeVar("_Result")
 
 FORKED = (
     "CUDA cannot be used in a process forked from one that had started it; "
     "use multiprocessing's 'spawn' start method, or device='cpu'"
 )
+
+
+class _Queueing(AbstractContextManager[None]):
+    def __init__(self, gpu: Gpu) -> None:
+        self._gpu = gpu
+
+    @uninterrupted
+    def __enter__(self) -> None:
+        self._gpu._take()
+
+    @uninterrupted
+    def __exit__(self, *exception: object) -> None:
+        self._gpu._leave()
 
 
 class Gpu(PhysicalDevice):
@@ -40,7 +56,7 @@ class Gpu(PhysicalDevice):
 
     def __init__(self, name: str, handle: Handle) -> None:
         super().__init__(name, handle)
-        self.handle = handle[0], handle[1], self._clear_caches
+        self.handle = handle[0], handle[1], self.clear_caches
         self.processors = self.description.multiprocessors
         self.transfers = Transfers(self)
         self.plans = FftPlans(self)
@@ -49,6 +65,8 @@ class Gpu(PhysicalDevice):
         HOST.memory.on_shortage.append(self.transfers.results.clear)
         self._lock = threading.RLock()
         self._depth = 0  # only the outermost `with` waits for the stream
+        self._must_wait = False
+        self.queueing = _Queueing(self)
         self._queued = 0.0  # slabs of work since the last wait
         self._forked = False
 
@@ -58,16 +76,32 @@ class Gpu(PhysicalDevice):
 
     @uninterrupted
     def __enter__(self) -> None:
+        self._take()
+        self._must_wait = True
+
+    @uninterrupted
+    def __exit__(self, *exception: object) -> None:
+        self._leave()
+
+    @uninterrupted
+    def queue(self, work: Callable[..., _Result], *arguments: object) -> _Result:
+        self._take()
+        try:
+            return work(*arguments)
+        finally:
+            self._leave()
+
+    def _take(self) -> None:
         self.check_usable()
         while not self._lock.acquire(True, _LOCK_TIMEOUT):  # another thread has the GPU
             _core.answer_interrupt()
         self._depth += 1
 
-    @uninterrupted
-    def __exit__(self, *exception: object) -> None:
+    def _leave(self) -> None:
         try:
             self._depth -= 1
-            if self._depth == 0:
+            if self._depth == 0 and self._must_wait:
+                self._must_wait = False
                 self.synchronize()
         finally:
             self._lock.release()
@@ -89,8 +123,10 @@ class Gpu(PhysicalDevice):
             signatures.append((ptr % ALIGNMENT, dtype, shape, strides, device))
         return self.recordings(work, tuple(signatures), *constants).play(self, views)
 
-    def _clear_caches(self) -> None:
-        self.plans.clear()
+    def clear_caches(self) -> None:
+        """Frees all the memory on the GPU that is only kept for reuse."""
+        for empty_cache in self.memory.on_shortage:
+            empty_cache()
         self.memory.clear()
 
     def upload(self, to: View, host: View) -> None:

@@ -23,6 +23,11 @@ def toolkit_version() -> tuple[int, int]:
     return major, rest // 10
 
 
+def install_cuda_extra() -> str:
+    """The command that installs the libraries for this build's CUDA."""
+    return install_command("cuda12" if toolkit_version()[0] == 12 else "cuda")
+
+
 def _candidate_paths(name: str, soname: str) -> Iterator[str]:
     """Where the library may be, best first.
 
@@ -54,5 +59,4 @@ def load(name: str, handle: Handle) -> str:
             return path
         unusable.append(path)
     problem = f"at {unusable[0]} cannot be loaded" if unusable[1:] else "was not found"
-    remedy = install_command("cuda12" if major == 12 else "cuda")
-    raise _core.DeviceError(f"{name} {problem}; this build needs {soname}: {remedy}")
+    raise _core.DeviceError(f"{name} {problem}; this build needs {soname}: {install_cuda_extra()}")

@@ -6,7 +6,7 @@ from abc import abstractmethod
 from collections.abc import Callable
 from contextlib import AbstractContextManager, ExitStack
 from functools import partial
-from typing import TypeAlias
+from typing import TypeAlias, TypeVar
 
 from .. import _core
 from .device import Constants, Device, Entry, Operands
@@ -18,12 +18,17 @@ from .view import DType, Shape, View, new_layout, new_view
 # How the C binding names a device: the back end's table of functions, the device's index, and for a
 # GPU a function that frees cached memory when there is too little to load a kernel's code.
 Handle: TypeAlias = tuple[object, int] | tuple[object, int, Callable[[], None]]
+_Result = TypeVar("_Result")
 
 
 class PhysicalDevice(Device, AbstractContextManager[None]):
-    """Work runs inside `with device:`, and has finished when that block ends."""
+    """Work runs inside `with device:`, and has finished when that block ends.
+
+    `with device.queueing:` does not wait at its end, unless a `with device:` was nested in it.
+    """
 
     largest_cache: int  # bytes of freed blocks that the pool may keep
+    queueing: AbstractContextManager[None]
 
     def __init__(self, name: str, handle: Handle) -> None:
         self.name, self.handle, self.physical = name, handle, self
@@ -45,6 +50,10 @@ class PhysicalDevice(Device, AbstractContextManager[None]):
 
     def launch(self, entry: Entry[*Constants], operands: Operands, *args: *Constants) -> object:
         return entry(self.handle, operands, *args)
+
+    def queue(self, work: Callable[..., _Result], *arguments: object) -> _Result:
+        """Calls `work` as if inside `with device.queueing:`, but more quickly."""
+        return work(*arguments)
 
     def wait_for_others(self) -> None:
         """Waits until other libraries have finished all the work that they have queued here."""

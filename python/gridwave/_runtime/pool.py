@@ -42,6 +42,16 @@ class Block:
         self.pool.take_back((self.ptr, self.size, self.generation, self.shared))
 
 
+class Adopted(Block):
+    """Memory that a NumPy array allocated and will free. The pool only counts it."""
+
+    __slots__ = ("array",)
+
+    def __init__(self, pool: Pool, array: object, size: int) -> None:
+        super().__init__(pool, 0, size)
+        self.array = array
+
+
 class Pool:
     """Hands out at most `capacity` bytes, and keeps up to `cache_cap` of returned ones."""
 
@@ -89,6 +99,13 @@ class Pool:
                 ptr = self._allocate_fresh(size)
             self._used_bytes += size
             return Block(self, ptr, size)
+
+    @uninterrupted
+    def adopt(self, array: object, nbytes: int) -> Block:
+        """An owner for `array`, which counts as in use for as long as that lives."""
+        with self._lock:
+            self._used_bytes += nbytes
+            return Adopted(self, array, nbytes)
 
     def require_room(self, nbytes: int) -> None:
         """Raises MemoryError unless that much more would fit, as before SciPy allocates it."""
@@ -150,6 +167,8 @@ class Pool:
         while self._returned:
             ptr, size, generation, shared = self._returned.popleft()
             self._used_bytes -= size
+            if not ptr:  # adopted
+                continue
             self._others_may_be_working |= shared
             if size > self.cache_cap or generation != self.generation:
                 self._release_quietly(ptr, size)

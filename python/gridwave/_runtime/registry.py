@@ -64,6 +64,11 @@ def describe_gpus() -> dict[str, Description | DeviceError]:
     return found
 
 
+def usable() -> list[str]:
+    gpus = describe_gpus()
+    return [HOST.name, *(name for name, found in gpus.items() if isinstance(found, Description))]
+
+
 def _open_gpu(index: int) -> PhysicalDevice:
     handles, name = gpu_handles(), f"cuda:{index}"
     if index >= len(handles):

@@ -83,6 +83,15 @@ def double_type(*dtypes: DType) -> DType:
     return COMPLEX128 if any(dtype.kind == "c" for dtype in dtypes) else FLOAT64
 
 
+@functools.lru_cache(maxsize=64)
+def stored_type(dtype: DType) -> DType:
+    """The type in which a device holds the results of arithmetic, for NumPy's type of them."""
+    native = np.dtype(np.float32) if dtype.char == "e" else dtype.newbyteorder("=")
+    if native not in STORABLE:
+        raise TypeError(f"a device cannot hold {dtype} values; use NumPy itself, after to_numpy()")
+    return STORABLE[STORABLE.index(native)]
+
+
 def broadcasts_to(shape: Shape, target: Shape) -> bool:
     return len(shape) <= len(target) and all(
         length in (1, wanted) for length, wanted in zip(shape[::-1], target[::-1], strict=False)
@@ -109,15 +118,20 @@ def expand_ellipsis(key: Sequence[object], ndim: int, axes_used: int) -> list[ob
 
 
 def _position(item: Any, axis: int, length: int) -> int:
-    if isinstance(item, bool) or not hasattr(item, "__index__") or np.ndim(item) > 0:
-        raise TypeError(
-            "a DeviceArray takes only integers, slices, None and ... as indices, "
-            f"not {type(item).__name__}; use to_numpy() for others"
-        )
     position = operator.index(item)
     if not -length <= position < length:
         raise IndexError(f"index {position} is out of range for axis {axis} of length {length}")
     return position % length
+
+
+def _sliced(part: slice, length: int, stride: int) -> tuple[int, int, int]:
+    """The length and stride of an axis once it is sliced, and the offset of its start in bytes."""
+    kept = range(length)[part]
+    return (
+        len(kept),
+        stride * kept.step if len(kept) > 1 else stride,
+        kept.start * stride if kept else 0,
+    )
 
 
 class View(NamedTuple):
@@ -193,13 +207,11 @@ class View(NamedTuple):
 
     def along(self, axis: int, part: slice) -> View:
         """Slices one axis."""
-        kept = range(self.shape[axis])[part]
-        if len(kept) == self.shape[axis] and kept.step == 1:
+        length, stride, offset = _sliced(part, self.shape[axis], self.strides[axis])
+        if length == self.shape[axis] and stride == self.strides[axis]:
             return self
         shape, strides = list(self.shape), list(self.strides)
-        offset = kept.start * strides[axis] if kept else 0
-        shape[axis] = len(kept)
-        strides[axis] *= kept.step if len(kept) > 1 else 1
+        shape[axis], strides[axis] = length, stride
         return self.as_strided(shape, strides, offset)
 
     def corner(self, shape: Shape) -> View:
@@ -216,21 +228,22 @@ class View(NamedTuple):
 
     def select(self, *key: object) -> View:
         """NumPy's basic indexing."""
-        axes_used = sum(item is not None and item is not Ellipsis for item in key)
-        view, axis = self, 0
-        kept: list[tuple[int, int]] = []
-        for item in expand_ellipsis(key, self.ndim, axes_used):
+        axes_used = sum([item is not None and item is not Ellipsis for item in key])
+        shape, strides, offset, axis = [], [], 0, 0
+        for item in expand_ellipsis(key, len(self.shape), axes_used):
             if item is None:
-                kept.append((1, 0))
+                shape.append(1)
+                strides.append(0)
                 continue
             if isinstance(item, slice):
-                view = view.along(axis, item)
-                kept.append((view.shape[axis], view.strides[axis]))
+                length, stride, start = _sliced(item, self.shape[axis], self.strides[axis])
+                shape.append(length)
+                strides.append(stride)
             else:
-                position = _position(item, axis, self.shape[axis])
-                view = view.along(axis, slice(position, position + 1))
+                start = _position(item, axis, self.shape[axis]) * self.strides[axis]
+            offset += start
             axis += 1
-        return view.as_strided([length for length, _ in kept], [stride for _, stride in kept])
+        return self.as_strided(shape, strides, offset)
 
     def starts_as(self, other: View) -> bool:
         """Whether both have the same first element, type and strides. Their shapes may differ."""

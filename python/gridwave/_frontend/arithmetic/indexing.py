@@ -1,0 +1,158 @@
+"""d[key], d[key] = value and ufunc.at, with NumPy's indices.
+
+Basic indices give views, and need no array library. CuPy wraps an index that is out of range, so
+arrays of indices are checked here first.
+"""
+
+from __future__ import annotations
+
+import operator
+from types import EllipsisType, NoneType
+from typing import Any
+
+import numpy as np
+
+from ..._ops import elementwise
+from ..._runtime import dlpack, registry
+from ..._runtime.physical import PhysicalDevice, lock_devices
+from ..._runtime.view import DType, View, broadcasts_to, expand_ellipsis
+from .. import arguments, modes
+from ..array import Resident, as_view, device_of, require_own_elements, wrap
+from . import functions, lending, operands
+
+_BASIC = frozenset({int, slice, NoneType, EllipsisType})
+
+
+class _IndexTypeError(IndexError, TypeError):
+    """NumPy raises the first of these, and programs may expect the second from a DeviceArray."""
+
+
+def _read_item(item: Any, device: PhysicalDevice) -> Any:
+    """One of the _BASIC types, or a DeviceArray of integers or booleans."""
+    if type(item) in _BASIC:
+        return item
+    if operands.is_array_like(item) or isinstance(item, bool | np.bool_):
+        item = operands.index_array(item, device)
+        if item.dtype.kind == "b" or (item.dtype.kind in "iu" and item.ndim):
+            return item
+    try:
+        return operator.index(item)
+    except TypeError:
+        found = f"an array of {item.dtype}" if isinstance(item, Resident) else type(item).__name__
+        raise _IndexTypeError(
+            f"an index must be an integer, a slice, None, ... or an array of integers or booleans, "
+            f"not {found}"
+        ) from None
+
+
+def _read_key(array: Resident, key: object) -> tuple[Any, ...]:
+    items = key if isinstance(key, tuple) else (key,)
+    if _is_basic(items):
+        return items
+    device = operands.common_device([array, items])
+    assert device
+    items = tuple(_read_item(item, device) for item in items)
+    _check_ranges(array._view, items)
+    return items
+
+
+def _check_ranges(view: View, items: tuple[Any, ...]) -> None:
+    def axes_of(item: Any) -> int:
+        is_mask = isinstance(item, Resident) and item._view.dtype.kind == "b"
+        return int(item.ndim) if is_mask else item is not None and item is not Ellipsis
+
+    axis = 0
+    for item in expand_ellipsis(items, view.ndim, sum(map(axes_of, items))):
+        if isinstance(item, Resident) and item._view.dtype.kind != "b" and item._view.size:
+            length = view.shape[axis]
+            with view.device.physical.queueing:
+                bounds = elementwise.extrema(as_view(item, "index").unbroadcast())
+            for bound in bounds:
+                if not -length <= bound < length:
+                    raise IndexError(
+                        f"index {bound:.0f} is out of range for axis {axis} of length {length}"
+                    )
+        axis += axes_of(item)
+
+
+def _is_basic(items: tuple[Any, ...]) -> bool:
+    return _BASIC.issuperset(map(type, items))
+
+
+def get(array: Resident, key: object) -> Any:
+    items = _read_key(array, key)
+    if _is_basic(items):
+        return wrap(array._view.select(*items))
+    return lending.lend(array._view.device.physical, operator.getitem, (array, items))
+
+
+def assign(array: Resident, key: object, value: Any) -> None:
+    items, view = _read_key(array, key), array._view
+    device = view.device.physical
+    if _is_basic(items):
+        _assign_to_view(view.select(*items), value)
+        return
+    require_own_elements(view, "the DeviceArray")
+    operands.common_device([array, value])
+    source = operands.resident(_castable(value, view.dtype, device), device)
+    mask, *others = items
+    if not others and not source.ndim and mask.dtype.kind == "b" and mask.shape == view.shape:
+        # One kernel, with no wait for the number of elements that the mask picks.
+        functions.call("copyto", (array, source), {"casting": "unsafe", "where": mask})
+        return
+    items = tuple(operands.apart_from(array, item) for item in items)
+    lending.lend(device, operator.setitem, (array, items, operands.apart_from(array, source)))
+
+
+def _castable(value: Any, dtype: DType, device: PhysicalDevice) -> Any:
+    """The value, which can be assigned by a plain cast. NumPy casts one that is on the host."""
+    if isinstance(value, list | tuple) and operands.common_device(value):
+        value = operands.copied(value, device)
+    found = as_view(value, "the value").dtype
+    if found.kind == "c":
+        arguments.require_castable(dtype, found, "the DeviceArray")
+    if device_of(value) or np.can_cast(found, dtype):
+        return value
+    try:
+        return np.asarray(value, dtype)
+    except OverflowError as error:
+        raise ValueError(f"the value does not fit: {error}") from None
+
+
+def _assign_to_view(target: View, value: Any) -> None:
+    device = target.device.physical
+    require_own_elements(dlpack.wait_if_shared(target), "the DeviceArray")
+    value = _castable(value, target.dtype, device)
+    source, home = as_view(value, "the value"), device_of(value) or device
+    while source.ndim > target.ndim and source.shape[0] == 1:
+        source = source.select(0)
+    if not broadcasts_to(source.shape, target.shape):
+        raise ValueError(f"cannot assign a value of shape {source.shape} to {target.shape}")
+    if home is not device:
+        modes.check_move(home.name, device.name)
+    is_transfer = home is not device or (source.device is not device and source.size > 1)
+    with (
+        lock_devices(device, home) if is_transfer else operands.holding(device, wrap(target), value)
+    ):
+        if source[:4] != target[:4] or source.device is not device:  # as after d[key] += value
+            elementwise.assign(target, source)
+
+
+def update_at(ufunc: np.ufunc, target: Any, key: object, *values: Any) -> None:
+    """ufunc.at(target, key, *values), for a target on the host too."""
+    device = operands.common_device([target, key, *values]) or registry.default()
+    array = functions.writable(target, "the target", device)
+    items = tuple(operands.apart_from(array, item) for item in _read_key(array, key))
+    addends = [operands.apart_from(array, operands.resident(value, device)) for value in values]
+    for addend in addends:
+        arguments.require_castable(array.dtype, addend.dtype, "the target")
+    name = ufunc.__name__
+    if _is_basic(items):  # no element is named twice
+        part = get(array, items)
+        ufunc(part, *addends, out=part, casting="unsafe")
+    else:
+        lending.lend(
+            device, lending.function_for(device, f"{name}.at"), [(array, items, *addends), {}]
+        )
+    if array is not target:
+        functions.into(target, array)

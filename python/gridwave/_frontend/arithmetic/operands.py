@@ -1,0 +1,150 @@
+"""Brings the operands of arithmetic to one device."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from ..._ops import elementwise
+from ..._runtime.physical import PhysicalDevice, lock_devices
+from ..._runtime.view import DType, Shape, View, stored_type
+from .. import arguments, modes
+from ..array import Resident, as_view, device_of, is_shared, wrap
+from ..printing import warn
+
+WEAK = {int, float, complex}  # Python's numbers, which take the type of the arrays beside them
+NUMBERS = frozenset({bool, *WEAK, *(np.dtype(code).type for code in "?bBhHiIlLqQefdFD")})
+
+
+def is_array_like(value: object) -> bool:
+    """Whether it can be an operand that is not a number."""
+    if isinstance(value, np.ndarray | list | tuple | range):
+        return True
+    is_array = hasattr(type(value), "__array__") or hasattr(type(value), "__dlpack__")
+    return is_array and not isinstance(value, np.generic | type)
+
+
+def _devices(values: Iterable[object]) -> Iterator[PhysicalDevice]:
+    for value in values:
+        if isinstance(value, list | tuple):
+            yield from () if NUMBERS.issuperset(map(type, value)) else _devices(value)
+        elif device := device_of(value):
+            yield device
+
+
+def common_device(values: Iterable[object]) -> PhysicalDevice | None:
+    """Where the device arrays among the values are, in lists too. None if there are none."""
+    devices = set(_devices(values))
+    if len(devices) > 1:
+        names = " and ".join(sorted(device.name for device in devices))
+        raise ValueError(f"the arrays are on {names}; move one with gridwave.to_device")
+    return devices.pop() if devices else None
+
+
+def holding(device: PhysicalDevice, *arrays: object) -> Any:
+    """Locks the device, and waits at the end only if another library shares one of the arrays."""
+    return device if any(map(is_shared, arrays)) else device.queueing
+
+
+def new_array(device: PhysicalDevice, shape: Shape, dtype: DType, order: str = "C") -> View:
+    """Contiguous and uninitialised, in C's order or Fortran's."""
+    with device.queueing:
+        if order != "F":
+            return device.empty(shape, dtype)
+        return device.empty(shape[::-1], dtype).transposed(range(len(shape))[::-1])
+
+
+def copied(
+    value: Any, device: PhysicalDevice, dtype: DTypeLike | None = None, order: str = "C"
+) -> Any:
+    """A new contiguous DeviceArray, as np.array would make it. Lists may hold device arrays."""
+    if isinstance(value, list | tuple) and any(_devices(value)):
+        value = _stacked([copied(item, device, dtype) for item in value], device)
+    elif device_of(value) is None:
+        array = arguments.numeric_array(value, "the operand")
+        wanted = stored_type(array.dtype if dtype is None else np.dtype(dtype))
+        value = array if array.dtype == wanted else np.asarray(value, wanted)
+    source = as_view(value, "the operand")
+    dtype = source.dtype if dtype is None else stored_type(np.dtype(dtype))
+    if source.dtype.kind == "c" and dtype.kind in "iuf":
+        warn(
+            np.exceptions.ComplexWarning(
+                "casting complex values to real discards the imaginary part"
+            )
+        )
+        source = source.real
+    home = device_of(value) or device
+    with holding(device, value) if home is device else lock_devices(device, home):
+        result = new_array(device, source.shape, dtype, order)
+        elementwise.copy(result, source)
+    return wrap(result)
+
+
+def _stacked(items: list[Resident], device: PhysicalDevice) -> Any:
+    views = [item._view for item in items]
+    if len(shapes := {view.shape for view in views}) > 1:
+        raise ValueError(f"the arrays in a list must have one shape, not {sorted(shapes)}")
+    dtype = np.result_type(*{view.dtype for view in views})
+    with device.queueing:
+        result = device.empty((len(views), *views[0].shape), dtype)
+        for place, view in enumerate(views):
+            elementwise.copy(result.select(place), view)
+    return wrap(result)
+
+
+def resident(value: Any, device: PhysicalDevice) -> Any:
+    """The value itself if it is a DeviceArray, else a copy on the device."""
+    return value if isinstance(value, Resident) else copied(value, device)
+
+
+def index_array(value: Any, device: PhysicalDevice) -> Any:
+    """`resident`, for indices. An empty list holds integers, though NumPy makes floats of it."""
+    array = resident(value, device)
+    return array if array.size or hasattr(value, "dtype") else copied(array, device, np.intp)
+
+
+def number_or_resident(value: Any, device: PhysicalDevice) -> Any:
+    if type(value) in NUMBERS or isinstance(value, Resident):
+        return value
+    if type(value) is np.ndarray and value.ndim == 0 and type(value[()]) in NUMBERS:
+        return value[()]
+    return copied(value, device)
+
+
+def uploaded(result: Any, device: PhysicalDevice) -> Any:
+    """What NumPy made on the host, with its arrays on the device. Scalars stay as they are."""
+    if isinstance(result, np.ndarray):
+        return modes.permitted(copied, result, device)
+    if isinstance(result, list | tuple):
+        return rebuilt(result, [uploaded(item, device) for item in result])
+    return result
+
+
+def downloaded(value: Any) -> Any:
+    """With each DeviceArray as a NumPy array, in lists too."""
+    if isinstance(value, Resident):
+        return np.asarray(value)
+    if isinstance(value, list | tuple) and any(_devices(value)):
+        return rebuilt(value, [downloaded(item) for item in value])
+    return value
+
+
+def rebuilt(sequence: Any, items: list[Any]) -> Any:
+    """A list, tuple or named tuple of the same type, with other items."""
+    return getattr(sequence, "_make", type(sequence))(items)
+
+
+def apart_from(target: Resident, value: Any, *, unless_alike: bool = False) -> Any:
+    """The value, or a copy of it if writing `target` could change it before it is read.
+
+    Elementwise work reads each element before it writes it, so it can leave the target itself.
+    """
+    if not isinstance(value, Resident) or value._view.owner is not target._view.owner:
+        return value
+    view, written = value._view, target._view
+    if (unless_alike and view[:4] == written[:4]) or not view.may_overlap(written):
+        return value
+    return copied(value, view.device.physical)

@@ -1,0 +1,64 @@
+"""What `asynchronous` and `forbid_transfers` switch. Each thread has its own settings."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from contextvars import ContextVar, copy_context
+from typing import Any, TypeVar
+
+from .._runtime.view import Shape
+
+_Result = TypeVar("_Result")
+
+ASYNCHRONOUS = ContextVar("asynchronous", default=False)
+FORBIDDEN = ContextVar("transfers are forbidden", default=False)
+is_asynchronous, are_transfers_forbidden = ASYNCHRONOUS.get, FORBIDDEN.get
+
+
+class TransferError(RuntimeError):
+    """A copy inside `forbid_transfers()` that the user did not ask for by name."""
+
+
+def _call_with(
+    setting: ContextVar[bool], value: bool, function: Callable[..., _Result], args: Any, kwargs: Any
+) -> _Result:
+    context = copy_context()  # so that there is nothing to restore, which Ctrl-C could prevent
+    context.run(setting.set, value)
+    return context.run(function, *args, **kwargs)
+
+
+def permitted(function: Callable[..., _Result], /, *args: Any, **kwargs: Any) -> _Result:
+    """Calls a function whose transfers the user has asked for."""
+    if not are_transfers_forbidden():
+        return function(*args, **kwargs)
+    return _call_with(FORBIDDEN, False, function, args, kwargs)
+
+
+def queued(function: Callable[..., _Result], /, *args: Any, **kwargs: Any) -> _Result:
+    """Calls one of gridwave's functions as if inside `asynchronous()`."""
+    return _call_with(ASYNCHRONOUS, True, function, args, kwargs)
+
+
+def refuse_host_array(name: str, shape: Shape) -> None:
+    if math.prod(shape) > 1:
+        raise TransferError(
+            f"{name} is a host array of shape {shape}, inside forbid_transfers(); "
+            "make it a DeviceArray first, with gridwave.numpy.asarray or gridwave.to_device"
+        )
+
+
+def check_download(name: str, shape: Shape) -> None:
+    if are_transfers_forbidden() and math.prod(shape) > 1:
+        raise TransferError(
+            f"{name}, of shape {shape}, would be copied to the host inside forbid_transfers(); "
+            "use gridwave.numpy in place of numpy, or call to_numpy() if the copy is meant"
+        )
+
+
+def check_move(source: str, target: str) -> None:
+    if are_transfers_forbidden():
+        raise TransferError(
+            f"an array on {source} would be copied to {target} inside forbid_transfers(); "
+            "move it first, with gridwave.to_device"
+        )

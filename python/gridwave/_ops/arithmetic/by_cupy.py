@@ -1,0 +1,152 @@
+"""Arithmetic on a GPU. CuPy runs on gridwave's stream and allocates from gridwave's pool."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Hashable, Sequence
+from functools import partial
+from typing import Any
+
+import cupy
+import cupyx
+from cupy.cuda import MemoryPointer, UnownedMemory, runtime
+
+from ... import _core
+from ..._runtime import libraries
+from ..._runtime.gpu import Gpu
+from ..._runtime.pool import Block
+from ..._runtime.view import View, new_view, stored_type
+from . import cupy_functions, cupy_ufuncs
+from .library import Library
+from .program import Program
+
+# CUDA and its libraries load code at its first use, and a load that runs out of memory can fail for
+# good. So work that may need new code starts only with this much free.
+_ROOM_FOR_CODE = 192 << 20
+_MOST_KNOWN_USES = 4096
+_CUPYS_FAILURES = (
+    "CUDARuntimeError",
+    "CUDADriverError",
+    "CUBLASError",
+    "CUSOLVERError",
+    "CuFFTError",
+)
+
+
+class _Memory(UnownedMemory):  # type: ignore[misc]
+    """A whole block, since CuPy sees that two arrays overlap only if their memories start alike."""
+
+    __slots__ = ("block",)
+
+
+class ByCupy(Library):
+    arrays = cupy.ndarray
+    device: Gpu
+
+    def __init__(self, device: Gpu) -> None:
+        super().__init__(device)
+        self._index = device.handle[1]
+        self._stream = cupy.cuda.Stream.from_external(self)
+        self._known_uses: set[Hashable] = set()
+        self._is_new_use = False
+        device.memory.on_shortage.append(self._empty_cupys_caches)
+
+    def __cuda_stream__(self) -> tuple[int, int]:
+        return 0, self.device.stream
+
+    def twin(self, view: View) -> Any:
+        assert isinstance(view.owner, Block)
+        pointer = self._pointer(view.owner, view.ptr - view.owner.ptr)
+        return cupy.ndarray(view.shape, view.dtype, pointer, view.strides)
+
+    def view_of(self, array: Any) -> tuple[View, Any]:
+        dtype = stored_type(array.dtype)
+        if type(array.data.mem) is not _Memory or dtype != array.dtype:
+            array = self.device.queue(self.call, cupy.ndarray.astype, (array, dtype), [])
+        data = array.data
+        fields = data.ptr, dtype, array.shape, array.strides, self.device, data.mem.block
+        return new_view(fields), array
+
+    def kernel(self, program: Program) -> Callable[..., Any]:
+        return cupy_ufuncs.fused(program)
+
+    def function(self, name: str) -> Callable[..., Any]:
+        return partial(_as_numpy_would, name, cupy_functions.named(name, cupy))
+
+    def call(self, work: Callable[..., Any], arguments: Sequence[Any], views: list[View]) -> Any:
+        if runtime.getDevice() != self._index:
+            with cupy.cuda.Device(self._index):
+                return self.call(work, arguments, views)
+        use = work, *[view[1:4] for view in views]  # their dtypes, shapes and strides
+        self._is_new_use = use not in self._known_uses
+        users_stream = cupy.cuda.get_current_stream(self._index)
+        try:
+            if self._is_new_use:
+                self._require_room()
+            self._stream.use()  # `with` would not restore a stream that the user chose by use()
+            with cupy.cuda.using_allocator(self._allocate):
+                result = work(*arguments)
+        except RuntimeError as error:
+            self._explain(error)
+            raise
+        finally:
+            users_stream.use()
+        if self._is_new_use:
+            if len(self._known_uses) > _MOST_KNOWN_USES:
+                self._known_uses.clear()
+            self._known_uses.add(use)
+        return result
+
+    def _pointer(self, block: Block, offset: int) -> Any:
+        memory = _Memory(block.ptr, block.size, None, self._index)
+        memory.block = block
+        return MemoryPointer(memory, offset)
+
+    def _allocate(self, nbytes: int) -> Any:
+        block = self.device.memory.take(nbytes)
+        if self._is_new_use:
+            self._require_room()
+        return self._pointer(block, 0)
+
+    def _require_room(self) -> None:
+        if runtime.memGetInfo()[0] < _ROOM_FOR_CODE:
+            self.device.clear_caches()
+            handle = self.device.handle
+            try:  # a GPU that shares the host's memory can get more than it calls free
+                _core.release(handle, _core.allocate(handle, _ROOM_FOR_CODE), _ROOM_FOR_CODE)
+            except MemoryError:
+                raise MemoryError(
+                    "the GPU's memory is too full to load the code for this work"
+                ) from None
+
+    def _explain(self, error: RuntimeError) -> None:
+        """Raises gridwave's own error in place of one from CUDA."""
+        if type(error).__name__ == "DynamicLibNotFoundError":
+            remedy = libraries.install_cuda_extra()
+            raise _core.DeviceError(f"CuPy lacks one of NVIDIA's libraries: {remedy}") from error
+        if type(error).__name__ in _CUPYS_FAILURES:
+            self.device.synchronize()  # which words a kernel's fault
+            is_full = runtime.memGetInfo()[0] < _ROOM_FOR_CODE
+            raise (MemoryError if is_full else _core.DeviceError)(
+                f"CuPy failed: {error}"
+            ) from error
+
+    def _empty_cupys_caches(self) -> None:
+        """Those that the user's own CuPy code has filled."""
+        with cupy.cuda.Device(self._index):
+            if "cupy.cuda.cufft" in sys.modules:  # or asking for its plans would load cuFFT
+                cupy.fft.config.get_plan_cache().clear()
+            cupy.get_default_memory_pool().free_all_blocks()
+
+
+def _as_numpy_would(name: str, function: Callable[..., Any], args: Any, options: Any) -> Any:
+    """Calls one of CuPy's functions, with NumPy's errors and ours."""
+    try:
+        if not name.startswith("linalg."):
+            return function(*args, **options)
+        with cupyx.errstate(linalg="raise"):  # or a singular matrix gives nonsense in silence
+            return function(*args, **options)
+    except (TypeError, NotImplementedError) as error:
+        raise TypeError(
+            f"a GPU cannot do this {name} ({error}); if NumPy can, call to_numpy() first"
+        ) from error

@@ -1,0 +1,178 @@
+"""The functions and index tricks that cannot simply be forwarded to a device's library."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from .._frontend.arithmetic import functions, methods, operands, tracing
+from .._frontend.array import device_of
+from .._frontend.device_array import DeviceArray
+from .._runtime import registry
+from .._runtime.view import STORABLE
+from ._creation import array, asarray, empty
+from ._forwarding import chosen_device, named_as, on_the_host
+
+
+def _elementwise(name: str) -> Callable[..., Any]:
+    """It can be part of a fused function, and is one kernel by itself too."""
+    original, formula = getattr(np, name), tracing.ELEMENTWISE[name]
+
+    def function(*args: Any, **kwargs: Any) -> Any:
+        if not any(map(operands.is_array_like, [*args, *kwargs.values()])):
+            return operands.uploaded(original(*args, **kwargs), registry.default())
+        return tracing.call_fused(formula, args, kwargs)
+
+    return function
+
+
+_where, _angle = _elementwise("where"), _elementwise("angle")
+
+
+def where(condition: Any, *choices: Any) -> Any:
+    if len(choices) not in (0, 2):
+        raise ValueError("either both or neither of x and y should be given")
+    return _where(condition, *choices) if choices else functions.call("nonzero", (condition,), {})
+
+
+def angle(z: Any, deg: bool = False) -> Any:
+    return _angle(z, deg)
+
+
+def clip(a: Any, *args: Any, **kwargs: Any) -> Any:
+    has_array = any(map(operands.is_array_like, [a, *args, *kwargs.values()]))
+    return (methods.clip if has_array else np.clip)(a, *args, **kwargs)
+
+
+def _as_operand(value: Any) -> Any:
+    is_ready = isinstance(value, tracing.Traced) or not operands.is_array_like(value)
+    return value if is_ready else operands.resident(value, chosen_device(None, value))
+
+
+def real(val: Any) -> Any:
+    return _as_operand(val).real
+
+
+def imag(val: Any) -> Any:
+    return _as_operand(val).imag
+
+
+def nan_to_num(x: Any, copy: bool = True, *args: Any, **kwargs: Any) -> Any:
+    result = functions.call("nan_to_num", (x, True, *args), kwargs)
+    return (
+        result if copy or not hasattr(x, "shape") or np.isscalar(x) else functions.into(x, result)
+    )
+
+
+def fromfunction(
+    function: Callable[..., Any], shape: Any, *, dtype: Any = float, **kwargs: Any
+) -> Any:
+    device = kwargs.pop("device", None)
+    return function(*on_the_host(np.indices, shape, dtype, device=device), **kwargs)
+
+
+def meshgrid(*xi: Any, device: str | None = None, **options: Any) -> Any:
+    place = chosen_device(device, xi).name
+    lines = [asarray(x, device=place) for x in xi]
+    return tuple(functions.call("meshgrid", lines, options))
+
+
+def ix_(*args: Any) -> Any:
+    if operands.common_device(args) is None:
+        return on_the_host(np.ix_, *args)
+    place = chosen_device(None, args).name
+    return functions.call("ix_", [asarray(line, device=place) for line in args], {})
+
+
+def may_share_memory(a: Any, b: Any, max_work: int | None = None) -> bool:
+    if isinstance(a, DeviceArray) and isinstance(b, DeviceArray):
+        return a._view.may_overlap(b._view)
+    return not device_of(a) and not device_of(b) and np.may_share_memory(a, b)
+
+
+def shares_memory(a: Any, b: Any, max_work: int | None = None) -> bool:
+    if not isinstance(a, DeviceArray) or not isinstance(b, DeviceArray):
+        return not device_of(a) and not device_of(b) and np.shares_memory(a, b)
+    return may_share_memory(a, b) and bool(functions.call("shares_memory", (a, b), {}))
+
+
+class _Grid:
+    """As NumPy's ``mgrid`` and ``ogrid``: ``mgrid[0:3, -1:1:5j]``, on the default device."""
+
+    def __init__(self, *, is_open: bool) -> None:
+        self._is_open = is_open
+
+    def __getitem__(self, key: Any) -> Any:
+        lines = operands.uploaded(np.ogrid[_with_plain_bounds(key)], registry.default())
+        if self._is_open or not isinstance(key, tuple):
+            return lines
+        shape = np.broadcast_shapes(*(line.shape for line in lines))
+        grid = empty((len(lines), *shape), lines[0].dtype)
+        for axis, line in enumerate(lines):
+            grid[axis] = line
+        return grid
+
+
+def _with_plain_bounds(key: Any) -> Any:
+    """Slices may end at the result of a reduction."""
+    if isinstance(key, slice):
+        parts = key.start, key.stop, key.step
+        return slice(*(p.item() if isinstance(p, DeviceArray) else p for p in parts))
+    return tuple(map(_with_plain_bounds, key)) if isinstance(key, tuple) else key
+
+
+class _Concatenator:
+    """As NumPy's ``r_`` and ``c_``: ``r_[0:3, 7, d]``."""
+
+    def __init__(self, numpys: Any) -> None:
+        self._numpys = numpys
+
+    def __getitem__(self, key: Any) -> Any:
+        items = _with_plain_bounds(key if isinstance(key, tuple) else (key,))
+        if (device := operands.common_device(items)) is None:
+            return operands.uploaded(np.asarray(self._numpys[items]), registry.default())
+        if isinstance(items[0], str):
+            raise TypeError("a device takes no directive here; use concatenate, or to_numpy()")
+        parts = [np.r_[item] if isinstance(item, slice) else item for item in items]
+        parts = [p if type(p) in operands.WEAK else asarray(p, device=device.name) for p in parts]
+        dtype = np.result_type(*parts)
+        parts = [array(part, dtype, copy=None, ndmin=1, device=device.name) for part in parts]
+        if self._numpys is np.r_:
+            return functions.call("concatenate", (parts,), {})
+        return functions.call(
+            "concatenate", ([p if p.ndim > 1 else p[:, None] for p in parts], -1), {}
+        )
+
+
+class _Info:
+    """What the Python array API standard asks of a namespace."""
+
+    def capabilities(self) -> dict[str, Any]:
+        return {"boolean indexing": True, "data-dependent shapes": True, "max dimensions": 32}
+
+    def default_device(self) -> str:
+        return registry.default().name
+
+    def devices(self) -> list[str]:
+        return registry.usable()
+
+    def default_dtypes(self, *, device: str | None = None) -> Any:
+        return np.__array_namespace_info__().default_dtypes()
+
+    def dtypes(self, *, device: str | None = None, kind: Any = None) -> dict[str, Any]:
+        return {t.name: t for t in STORABLE if kind is None or np.isdtype(t, kind)}
+
+
+_FUNCTIONS = where, angle, clip, real, imag, nan_to_num, fromfunction, meshgrid, ix_
+FUNCTIONS: dict[str, Any] = {
+    function.__name__: named_as(getattr(np, function.__name__))(function)
+    for function in (*_FUNCTIONS, may_share_memory, shares_memory)
+} | {
+    "mgrid": _Grid(is_open=False),
+    "ogrid": _Grid(is_open=True),
+    "r_": _Concatenator(np.r_),
+    "c_": _Concatenator(np.c_),
+    "__array_namespace_info__": _Info,
+}
