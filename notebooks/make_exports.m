@@ -1,5 +1,5 @@
-% Writes the file that the notebooks compare with. It is meant for MATLAB or GNU Octave; the file
-% beside this script was written by Octave 7.3. `make exports` writes it again.
+% Writes the files that the notebooks compare with. It is meant for MATLAB or GNU Octave; the files
+% beside this script were written by Octave 7.3. `make exports` writes them again.
 
 [x, y] = meshgrid(linspace(-3, 3, 70), linspace(-3, 3, 40));
 A = peaks(x, y) + x;
@@ -14,3 +14,21 @@ signal = A(20, :);
 S = fft(signal, 128);
 
 save('-v7', 'octave_exports.mat', 'A', 'B', 'F', 'samples', 'block', 'Z', 'G', 'signal', 'S');
+
+% The loop that notebook 6 ports: a second-order soliton, by the split-step Fourier method.
+N = 512; T = 40; steps = 2000; dz = 2.5/steps;
+t = (-N/2:N/2-1)*T/N;
+w = 2*pi/T*[0:N/2-1, -N/2:-1];
+half = exp(-1i*w.^2*dz/4);
+
+u = 2*sech(t);
+P = zeros(steps, N);
+for n = 1:steps
+    u = ifft(half.*fft(u));
+    u = u.*exp(1i*dz*abs(u).^2);
+    u = ifft(half.*fft(u));
+    P(n, :) = abs(u).^2;
+end
+peak = max(P, [], 2);
+
+save('-v7', 'octave_split_step.mat', 'u', 'peak');
