@@ -57,6 +57,7 @@ $(BIN)/pip:
 
 .venv/built: pyproject.toml setup.py $(C_FILES) $(CUDA_FILES) | $(BIN)/pip
 	$(BIN)/pip install --quiet --editable '.[test]'
+	$(BIN)/python tools/install_cupy.py
 	touch $@
 
 .venv/extra-%: pyproject.toml | .venv/built

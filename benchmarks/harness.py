@@ -40,6 +40,7 @@ class Row:
     baseline_tolerance: float | None = None  # where the baseline is known to be less exact
     baseline_fraction: float = 1  # the fraction of the work that it does, if all takes too long
     target: float | None = None  # speed-up
+    target_baseline: str | None = None  # to which that refers, if not to the fastest
     target_rate: float | None = None
     ceiling: float  # seconds, at the hardware's measured limit
     amount: tuple[float, str] | None = None  # what is done in one call, and the rate's unit
@@ -132,7 +133,7 @@ def in_ms(seconds: float) -> str:
 
 def _target(row: Row, speed_up: float, rate: float) -> str:
     if row.target:
-        text, is_met = f"{row.target:g}x", speed_up >= row.target
+        text, is_met = f"{row.target:.3g}x", speed_up >= row.target
     elif row.target_rate and row.amount:
         text, is_met = f"{row.target_rate / 1e9:g}{row.amount[1]}", rate >= row.target_rate
     else:
@@ -150,7 +151,8 @@ def measure(row: Row, seconds: float, device: str) -> str:
     ours, *others = median_times([row.ours, *row.baselines.values()], seconds)
     times = {name: t / row.baseline_fraction for name, t in zip(row.baselines, others, strict=True)}
     best = min((name for name in times if name != PINNED), key=times.__getitem__)
-    shown = {name: times[name] for name in (best, PINNED) if name in times}
+    rival = row.target_baseline or best
+    shown = {name: times[name] for name in (rival, best, PINNED) if name in times}
     scaled = ", scaled" * (row.baseline_fraction < 1)
     rate = row.amount[0] / ours if row.amount else 0
     cells = [
@@ -160,7 +162,7 @@ def measure(row: Row, seconds: float, device: str) -> str:
         f"{rate / 1e9:.3g}{row.amount[1]}" if row.amount else "",
         "; ".join(f"{name}: {in_ms(t)}{scaled}" for name, t in shown.items()),
         "; ".join(f"{t / ours:.{2 if t < 100 * ours else 0}f}x" for t in shown.values()),
-        _target(row, times[best] / ours, rate),
+        _target(row, times[rival] / ours, rate),
         f"{row.ceiling / ours:.0%}",
         in_ms(first.seconds),
         first.memory,

@@ -24,11 +24,13 @@ def _cpu_suite() -> Suite:
     from .fft import cpu as fft
     from .filters import cpu as filters
     from .hardware.cpu import Cpu
+    from .jobs import cpu as jobs
     from .jump import cpu as jump
     from .particles import cpu as particles
     from .screens import cpu as screens
 
-    cpu, rows = Cpu(), screens.ROWS | fft.ROWS | filters.ROWS | jump.ROWS | particles.ROWS
+    cpu = Cpu()
+    rows = jobs.ROWS | screens.ROWS | fft.ROWS | filters.ROWS | jump.ROWS | particles.ROWS
     return Suite({name: partial(make, cpu) for name, make in rows.items()}, 5.0, cpu.conditions)
 
 
@@ -36,11 +38,13 @@ def _gpu_suite(device: str) -> Suite:
     from .fft import gpu as fft
     from .filters import gpu as filters
     from .hardware.gpu import Gpu
+    from .jobs import gpu as jobs
     from .jump import gpu as jump
     from .particles import gpu as particles
     from .screens import gpu as screens
     from .transfers import gpu as transfers
 
     gpu = Gpu(device)
-    rows = transfers.ROWS | screens.ROWS | fft.ROWS | filters.ROWS | jump.ROWS | particles.ROWS
+    rows = jobs.ROWS | transfers.ROWS | screens.ROWS | fft.ROWS | filters.ROWS | jump.ROWS
+    rows |= particles.ROWS
     return Suite({name: partial(make, gpu) for name, make in rows.items()}, 0.5, gpu.conditions)

@@ -377,9 +377,9 @@ typedef struct {
 typedef struct {
     gw_slab slab;
     gw_mesh mesh;
-    const char *field; /* [component][node], contiguous */
+    const char *field; /* [component][node], or interleaved as [node][component] */
     char *out;         /* [component][particle] */
-    int64_t components, field_stride, out_stride;
+    int64_t components, field_stride, node_stride, out_stride;
     bool is_complex; /* both are complex128, or else float64 */
 } gw_gather;
 

@@ -23,8 +23,9 @@ from ..harness import Row, Work, on_host
 class JumpCase:
     """The jump integral of u = s1 s2, which has a closed form. It is checked near the strike."""
 
-    def __init__(self) -> None:
-        self.prices = gw.jump.sinh_grid(jobs.STRIKE, 128)
+    def __init__(self, side: int = 128) -> None:
+        self.prices = gw.jump.sinh_grid(jobs.STRIKE, side)
+        self.near = np.ix_(*[abs(self.prices - jobs.STRIKE) <= jobs.STRIKE / 2] * 2)
         self.u = np.outer(self.prices, self.prices)
         self.products = 2 * len(factor_quadrature(CORRELATION)[0]) * len(self.prices) ** 3
         self._covariance = np.outer(STD, STD) * [[1, CORRELATION], [CORRELATION, 1]]
@@ -45,9 +46,8 @@ class JumpCase:
         return gw.jump.MertonJump(self.prices, self.prices, *JUMPS, device=device)
 
     def error_of(self, result: Any) -> float:
-        near = np.ix_(*[abs(self.prices - jobs.STRIKE) <= jobs.STRIKE / 2] * 2)
         growth = math.exp(sum(MEAN) + self._covariance.sum() / 2)
-        return relative_error(on_host(result)[near], INTENSITY * growth * self.u[near])
+        return relative_error(on_host(result)[self.near], INTENSITY * growth * self.u[self.near])
 
     def flat_route(self, xp: Any, fft: Any) -> Callable[[Any], Any]:
         """The baseline: onto a log grid, a convolution by flat FFTs, and back to the prices."""

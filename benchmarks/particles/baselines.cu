@@ -27,22 +27,45 @@ extern "C" __global__ void plain_deposit(int count, const double *__restrict__ p
     }
 }
 
-/* Interpolates a field of three components to each particle. */
+/* Interpolates a field of three components to a particle. */
+__device__ void plain_field_at(const double *position, const double *field, int side,
+                               double *sums) {
+#pragma unroll
+    for (int c = 0; c < 8; c++) {
+        double portion = 1;
+        int cell = plain_corner(position, side, c, &portion);
+        for (int k = 0; k < 3; k++)
+            sums[k] += portion * field[k * side * side * side + cell];
+    }
+}
+
 extern "C" __global__ void plain_gather(int count, const double *__restrict__ positions,
                                         const double *__restrict__ field, int side, double *out) {
     int p = blockIdx.x * blockDim.x + threadIdx.x;
     if (p >= count)
         return;
     double sums[3] = {};
-#pragma unroll
-    for (int c = 0; c < 8; c++) {
-        double portion = 1;
-        int cell = plain_corner(positions + 3 * p, side, c, &portion);
-        for (int k = 0; k < 3; k++)
-            sums[k] += portion * field[k * side * side * side + cell];
-    }
+    plain_field_at(positions + 3 * p, field, side, sums);
     for (int k = 0; k < 3; k++)
         out[k * count + p] = sums[k];
+}
+
+/* A gather and a leapfrog step in one, so that the particles' forces are never stored. */
+extern "C" __global__ void gather_and_push(int count, const double *__restrict__ positions,
+                                           const double *__restrict__ velocities,
+                                           const double *__restrict__ slopes, int side, double dt,
+                                           double *new_positions, double *new_velocities) {
+    int p = blockIdx.x * blockDim.x + threadIdx.x;
+    if (p >= count)
+        return;
+    double position[] = {positions[3 * p], positions[3 * p + 1], positions[3 * p + 2]};
+    double slope[3] = {};
+    plain_field_at(position, slopes, side, slope);
+    for (int k = 0; k < 3; k++) {
+        double velocity = velocities[3 * p + k] - dt * slope[k];
+        new_velocities[3 * p + k] = velocity;
+        new_positions[3 * p + k] = position[k] + dt * velocity;
+    }
 }
 
 /* Softened gravity by direct summation, with a thread for each body and the sources tiled through

@@ -107,6 +107,7 @@ static PyObject *gather(PyObject *self, PyObject *args) {
     job.field = field.data;
     job.components = field.shape[0];
     job.field_stride = field.strides[0];
+    job.node_stride = field.strides[1];
     job.is_complex = field.dtype.kind == 'c';
     job.out = out.data;
     job.out_stride = out.strides[0];

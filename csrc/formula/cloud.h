@@ -81,11 +81,11 @@ GW_INLINE gw_complex gw_in_cloud(const char *at, gw_dtype dtype, int dims, const
     return gw_mix(near, far, places[0].fraction);
 }
 
-/* Interpolates every component of the field at one particle. */
+/* Interpolates the field at one particle: every `step`-th component, starting from `first`. */
 GW_INLINE void gw_gather_at(const gw_gather *job, int dims, gw_dtype dtype, int64_t particle,
-                            bool inside, const gw_place *places) {
+                            bool inside, const gw_place *places, int first, int step) {
     const char *at = job->field;
-    int64_t reach[GW_SPACE], stride = dtype.size;
+    int64_t reach[GW_SPACE], stride = job->node_stride;
     GW_UNROLL
     for (int a = dims - 1; a >= 0; a--) {
         int64_t node = places[a].node, count = job->mesh.axis[a].count;
@@ -95,7 +95,7 @@ GW_INLINE void gw_gather_at(const gw_gather *job, int dims, gw_dtype dtype, int6
     }
 
     const gw_complex zero = {0, 0};
-    for (int64_t c = 0; c < job->components; c++)
+    for (int64_t c = first; c < job->components; c += step)
         gw_store(job->out + c * job->out_stride + particle * dtype.size, dtype,
                  inside ? gw_in_cloud(at + c * job->field_stride, dtype, dims, reach, places)
                         : zero);

@@ -102,3 +102,15 @@ a.ravel(); a.flatten(); a.astype(bool); a.astype("c8"); a.transpose(); c.transpo
 a.sort(0) or a; a.fill(1) or a; a.nonzero(); a.item(7); a[0, 0].item(); a.tolist(); a.flat[::6]; a.copy().view("u1"); a.copy("F")
 """
 CALLS = REDUCTIONS + [call for line in _LINES.strip().splitlines() for call in line.split("; ")]
+
+# The functions that a GPU lacks, each with a call on a vector `d`.
+CPU_ONLY = {
+    "histogram_bin_edges": "np.histogram_bin_edges(d)",
+    "nanpercentile": "np.nanpercentile(d, 10)",
+    "nanquantile": "np.nanquantile(d, 0.1)",
+    "poly": "np.poly(d)",
+    "polyder": "np.polyder(d)",
+    "polydiv": "np.polydiv(d, d[:2])",
+    "polyint": "np.polyint(d)",
+    "roots": "np.roots(d)",
+}

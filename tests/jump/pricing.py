@@ -23,18 +23,24 @@ def _derivatives(s):
     return first, second
 
 
-def solve(s, payoff, jump, steps):
-    """For one year, by the modified Craig-Sneyd splitting, with Adams-Bashforth for the jumps."""
+def solver(s, steps, *, american=False, upload=np.asarray):
+    """Gives solve(payoff, jump), for one year. Its arrays are of the kind that `upload` makes.
+
+    The scheme is the modified Craig-Sneyd splitting, with Adams-Bashforth for the jumps, and
+    Ikonen and Toivanen's splitting for early exercise.
+    """
     first, second = _derivatives(s)
     one, theta, dt = np.eye(len(s)), 1 / 3, 1 / steps
-    across, down = (
+    along = [
         volatility**2 / 2 * second + drift * first - (RATE + INTENSITY) / 2 * one
         for volatility, drift in zip(VOLATILITY, DRIFT, strict=True)
-    )
-    undo_across, undo_down = (np.linalg.inv(one - theta * dt * a) for a in (across, down))
+    ]
+    undo_across, undo_down = (upload(np.linalg.inv(one - theta * dt * a)) for a in along)
+    across, down, first = map(upload, (*along, first))
+    scaled_first = DIFFUSION_CORRELATION * math.prod(VOLATILITY) * first
 
     def mixed(u):
-        return DIFFUSION_CORRELATION * math.prod(VOLATILITY) * first @ u @ first.T
+        return scaled_first @ u @ first.T
 
     def diffusion(u):
         return mixed(u) + u @ across.T + down @ u
@@ -42,14 +48,25 @@ def solve(s, payoff, jump, steps):
     def implicit(change):
         return undo_down @ change @ undo_across.T
 
-    u, earlier = payoff, jump(payoff)
-    for _ in range(steps):
-        jumps = jump(u)
-        explicit = dt * (diffusion(u) + 1.5 * jumps - 0.5 * earlier)
-        trial = implicit(explicit)
-        u = u + implicit(explicit + dt * (theta * mixed(trial) + (0.5 - theta) * diffusion(trial)))
-        earlier = jumps
-    return u
+    def solve(payoff, jump):
+        u, earlier, lift = payoff, jump(payoff), 0
+        for _ in range(steps):
+            jumps = jump(u)
+            explicit = dt * (diffusion(u) + 1.5 * jumps - 0.5 * earlier + lift)
+            trial = implicit(explicit)
+            u = u + implicit(
+                explicit + dt * (theta * mixed(trial) + (0.5 - theta) * diffusion(trial))
+            )
+            if american:
+                u, lift = np.maximum(u - dt * lift, payoff), np.maximum(lift + (payoff - u) / dt, 0)
+            earlier = jumps
+        return u
+
+    return solve
+
+
+def solve(s, payoff, jump, steps):
+    return solver(s, steps)(payoff, jump)
 
 
 def exact_price(spot, strike):

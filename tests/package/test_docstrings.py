@@ -13,6 +13,12 @@ import gridwave as gw
 PACKAGES = gw.fft, gw.jump, gw.matlab, gw.particles, gw.plot
 
 
+def own_members(cls):
+    """With those of its base classes in gridwave."""
+    bases = [base for base in cls.__mro__[::-1] if base.__module__.startswith("gridwave")]
+    return {name: body for base in bases for name, body in vars(base).items()}
+
+
 def public_objects():
     for module in (gw, *PACKAGES):
         for name in module.__all__:
@@ -21,7 +27,7 @@ def public_objects():
                 continue
             yield path, value
             if inspect.isclass(value):
-                for member, body in vars(value).items():
+                for member, body in own_members(value).items():
                     is_public = not member.startswith("_") or member == "__call__"
                     if is_public and (inspect.isfunction(body) or isinstance(body, property)):
                         yield f"{path}.{member}", body

@@ -1,6 +1,7 @@
 """Another library fills the GPU. These need it to themselves."""
 
 import ctypes
+import importlib.util
 import subprocess
 import sys
 from contextlib import contextmanager
@@ -60,7 +61,17 @@ def kinds_of_work():
     def screen(method):
         return lambda **on: gw.accumulate_screen(a, *planes, 1e-6, method=method, tol=1e-11, **on)
 
-    return {
+    def arithmetic(work):
+        return lambda **on: work(gw.numpy.asarray(a, **on)).to_numpy()
+
+    with_cupy = {
+        "operators": arithmetic(lambda d: d * d + 1),
+        "reduction": arithmetic(lambda d: d.sum()),
+        "sort": arithmetic(gw.numpy.sort),
+        "matrix product": arithmetic(lambda d: d @ d),
+        "solve": arithmetic(lambda d: gw.numpy.linalg.solve(d, d[0])),
+    }
+    return (with_cupy if importlib.util.find_spec("cupy") else {}) | {
         "transposed upload": lambda **on: gw.to_device(a.T, **on).to_numpy(),
         "rfft": lambda **on: gw.fft.rfft(a, **on),
         "MertonJump": lambda **on: gw.jump.MertonJump(prices, prices, 1, (0, 0), (1, 1), 0, **on)(
@@ -121,7 +132,7 @@ def recover_by_degrees(device):
                 result = work(device=device)
                 break
             except MemoryError:
-                assert attempt < 150, name
+                assert attempt < 250, name
                 other.release(1)
         assert_right(result, work)
 
@@ -142,6 +153,29 @@ def work_beside_a_large_cache(device):
 
 def test_the_cache_gives_way_to_a_first_call():
     run_alone(work_beside_a_large_cache, usable("cuda"))
+
+
+def fill_with_results(device):
+    import cupy
+
+    other, d = prepare(device, "open"), gw.numpy.ones(GIB // 8, device=device)
+    assert (d + 1)[-1] == 2
+    gw.free_memory()
+    cupy.empty(4 * GIB, "u1")  # which stays in CuPy's own cache
+    registry.named(device).memory.take(4 * GIB)
+    other.fill()
+    results = [d + 1 for _ in range(7)]
+    assert cupy.get_default_memory_pool().total_bytes() == 0
+    with pytest.raises(MemoryError, match="cannot allocate"):
+        results += [d + 1 for _ in range(2)]
+    del results[1:]
+    assert gw.numpy.sort(results[0] * d)[-1] == 2
+
+
+def test_arithmetic_empties_both_caches_then_raises_and_recovers():
+    device = usable("cuda")
+    pytest.importorskip("cupy")
+    run_alone(fill_with_results, device)
 
 
 @contextmanager

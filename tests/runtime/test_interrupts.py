@@ -72,6 +72,7 @@ def small_jobs(device):
         lambda: jump(field),
         lambda: gw.particles.Mesh((4, 4, 4), 0, 1).deposit(bodies, device=device),
         lambda: gw.particles.accelerations(bodies, device=device),
+        lambda: abs(gw.numpy.fft.fft(resident[1:] * field[0])).sum(0).to_numpy(),
         lambda: gw.free_memory() or gw.to_device(field, device=device).to_numpy(),
     ]
 

@@ -16,8 +16,8 @@ GW_INLINE void gather_as(const gw_gather *job, int dims, gw_dtype dtype, int64_t
                          int64_t end) {
     double strides[GW_SPACE] = {0};
     for (int a = dims - 1; a >= 0; a--)
-        strides[a] =
-            a == dims - 1 ? dtype.size : strides[a + 1] * (double)job->mesh.axis[a + 1].count;
+        strides[a] = a == dims - 1 ? (double)job->node_stride
+                                   : strides[a + 1] * (double)job->mesh.axis[a + 1].count;
 
     for (int64_t first = begin; first < end; first += BATCH) {
         cloud_batch batch;
@@ -30,7 +30,7 @@ GW_INLINE void gather_as(const gw_gather *job, int dims, gw_dtype dtype, int64_t
             gw_place places[GW_SPACE];
             for (int a = 0; a < dims; a++)
                 places[a] = (gw_place){(int64_t)batch.nodes[a][i], batch.fractions[a][i]};
-            gw_gather_at(job, dims, dtype, first + i, batch.inside[i], places);
+            gw_gather_at(job, dims, dtype, first + i, batch.inside[i], places, 0, 1);
         }
     }
 }

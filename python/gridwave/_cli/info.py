@@ -12,6 +12,7 @@ from pathlib import Path
 
 from .. import __version__
 from .._core import DeviceError
+from .._ops.arithmetic.choice import cupy_version
 from .._runtime import libraries, registry
 from .._runtime.cpu import HOST
 from .._runtime.pool import in_gib
@@ -31,6 +32,10 @@ def _gpu_status(name: str) -> str:
             facts.append(f"{work} by {libraries.load(library, gpu.handle)}")
         except DeviceError as error:
             facts.append(f"but no {work}: {error}")
+    try:
+        facts.append(f"arithmetic by CuPy {cupy_version()}")
+    except DeviceError as error:
+        facts.append(f"but {error}")
     return f"works: {', '.join(facts)}"
 
 

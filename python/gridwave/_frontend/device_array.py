@@ -11,7 +11,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from .. import _core
 from .._ops import elementwise
-from .._runtime import dlpack
+from .._runtime import dlpack, registry
 from .._runtime.cpu import HOST
 from .._runtime.view import DType, Shape
 from . import modes
@@ -204,6 +204,30 @@ class DeviceArray(Methods, Values, Operators):
         (896, 800)
         """
         return operands.copied(self, self._view.device.physical, None, order)
+
+    def to_device(self, device: str, *, stream: None = None) -> Any:
+        """Return the array on a device, as the array API standard has it.
+
+        Parameters
+        ----------
+        device : {"cpu", "cuda", "cuda:N"}
+            Where it should be.
+        stream : None
+            gridwave orders the copy by itself.
+
+        Returns
+        -------
+        DeviceArray
+            The array itself if it is there already, else a contiguous copy.
+
+        Examples
+        --------
+        >>> import gridwave as gw
+        >>> gw.zeros(3).to_device("cpu").device
+        'cpu'
+        """
+        place = registry.named(device)
+        return self if place is self._view.device else modes.permitted(operands.copied, self, place)
 
     def __dlpack_device__(self) -> tuple[int, int]:
         device = self._view.device.physical

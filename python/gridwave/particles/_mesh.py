@@ -14,15 +14,27 @@ from .._frontend.array import Operand, as_view
 from .._frontend.call import Call
 from .._frontend.pickling import Immutable
 from .._ops import elementwise
+from .._runtime.device import Device
 from .._runtime.structs import MeshShape
 from .._runtime.view import Shape, View, double_type, is_vector
 from ._axes import coordinates, make_axis, why_outside
 from ._bunch import Bunch, filling
 from ._deposit import deposited
 from ._inputs import as_columns, checked_positions, per_axis, per_particle
+from ._tuning import TUNING
 
 Centering: TypeAlias = Literal["cell", "node"]
 _FIELD_ORDER = ": axis a goes with column a of the positions, as from ndgrid and not meshgrid"
+
+
+def _by_component(field: View, nodes: int, particles: int, device: Device) -> View:
+    """The field as (components, nodes), interleaved in memory where that repays a copy."""
+    components = field.size // nodes
+    rows = elementwise.contiguous(field, device, double_type(field.dtype))
+    rows = rows.reshaped((components, nodes))
+    if 1 < components <= TUNING[device.kind].interleaved and particles >= nodes:
+        return elementwise.copy_of(rows.swapped(0, 1), device).swapped(0, 1)
+    return rows
 
 
 class Mesh(Immutable):
@@ -243,8 +255,7 @@ class Mesh(Immutable):
         with Call(device, field, positions) as call:
             out = call.empty_result((*batch, count), dtype)
             rows = out.reshaped((components, count))
-            fields = elementwise.contiguous(values, call.device, dtype)
-            fields = fields.reshaped((components, math.prod(self.shape)))
+            fields = _by_component(values, math.prod(self.shape), count, call.device)
             bunch = self._bunch(columns, call)
             for slab in bunch.slabs():
                 with filling(rows.along(1, slab), call.device) as some:

@@ -12,13 +12,15 @@ import numpy as np
 
 from ..._arrays.settings import devices
 from ..._core import DeviceError
+from ..._ops.arithmetic.choice import NoCupyError
 from ..._runtime import registry
 from ..info import print_environment
-from . import checks, screens
+from . import arithmetic, checks, screens
 from .check import Check
 
 _SUBJECTS = (
     checks.arrays,
+    arithmetic.checks,
     screens.sums,
     checks.transforms,
     checks.convolutions,
@@ -27,10 +29,12 @@ _SUBJECTS = (
 )
 
 
-def _verdict(check: Check) -> tuple[bool, str]:
-    """Does not rely on `compare`, which is among the things checked."""
+def _verdict(check: Check) -> tuple[bool | None, str]:
+    """None if it needs an extra. It does not rely on `compare`, which is among the things checked."""
     try:
         actual, expected = np.asarray(check.work()), np.asarray(check.expected)
+    except NoCupyError as error:
+        return None, f"skipped: {error}"
     except Exception as error:
         place = traceback.extract_tb(error.__traceback__)[-1]
         where = f"{Path(place.filename).name}:{place.lineno}"
@@ -52,7 +56,7 @@ def _run(place: str, group: Iterable[Check]) -> list[bool]:
         print(f"{place:<8} {check.name:<30} ", end="", flush=True)  # a crash then names its check
         ok, words = _verdict(check)
         print(words)
-        outcomes.append(ok)
+        outcomes += [] if ok is None else [ok]
     return outcomes
 
 

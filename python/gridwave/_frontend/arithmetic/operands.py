@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
-from numpy.typing import DTypeLike
+from numpy.typing import DTypeLike, NDArray
 
 from ..._ops import elementwise
 from ..._runtime.physical import PhysicalDevice, lock_devices
@@ -64,7 +64,7 @@ def copied(
     if isinstance(value, list | tuple) and any(_devices(value)):
         value = _stacked([copied(item, device, dtype) for item in value], device)
     elif device_of(value) is None:
-        array = arguments.numeric_array(value, "the operand")
+        array = _host_array(value)
         wanted = stored_type(array.dtype if dtype is None else np.dtype(dtype))
         value = array if array.dtype == wanted else np.asarray(value, wanted)
     source = as_view(value, "the operand")
@@ -81,6 +81,13 @@ def copied(
         result = new_array(device, source.shape, dtype, order)
         elementwise.copy(result, source)
     return wrap(result)
+
+
+def _host_array(value: object) -> NDArray[Any]:
+    try:
+        return arguments.numeric_array(value, "the operand")
+    except TypeError as error:
+        raise TypeError(f"{error}; for anything else use NumPy itself, after to_numpy()") from None
 
 
 def _stacked(items: list[Resident], device: PhysicalDevice) -> Any:

@@ -15,7 +15,7 @@ from .library import Library
 _OLDEST_CUPY = 14  # earlier ones promote types as NumPy 1 did
 
 
-class _NoCupyError(DeviceError, ImportError):
+class NoCupyError(DeviceError, ImportError):
     """A GPU that works, but cannot do arithmetic."""
 
 
@@ -29,7 +29,7 @@ def cupy_version() -> str:
         if int(cupy.__version__.partition(".")[0]) >= _OLDEST_CUPY:
             return str(cupy.__version__)
         problem = f"is only at version {cupy.__version__}"
-    raise _NoCupyError(
+    raise NoCupyError(
         f"arithmetic on a GPU needs CuPy {_OLDEST_CUPY}, but CuPy {problem}: "
         f"{libraries.install_cuda_extra()}"
     )
