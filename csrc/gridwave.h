@@ -246,14 +246,15 @@ typedef struct {
 
 /* ---- Matrix products ---- */
 
-/* out[b] = left right[b], each of them row-major. Strides are in elements. */
+/* out[b] = left right[b], each of them row-major unless it is marked. Strides are in elements. */
 typedef struct {
     void *out;
     const void *left, *right;
     int64_t batch, rows, inner, columns;
-    int64_t out_pitch, left_pitch, right_pitch; /* between rows */
-    int64_t out_stride, right_stride;           /* between the matrices of the batch */
-    bool is_complex;                            /* complex128, or else float64 */
+    int64_t out_pitch, left_pitch, right_pitch; /* between rows, or between columns */
+    bool left_by_columns, right_by_columns;
+    int64_t out_stride, right_stride; /* between the matrices of the batch */
+    bool is_complex;                  /* complex128, or else float64 */
 } gw_product;
 
 /* ---- Direct convolutions; formula/convolution.h gives these their meaning ---- */
@@ -401,6 +402,8 @@ typedef struct {
 
 /* ---- Back ends ---- */
 
+enum { GW_MAX_PARAMETERS = 1000 }; /* of a kernel that is compiled at run time */
+
 typedef struct {
     char name[256];
     int64_t memory;            /* bytes */
@@ -475,9 +478,11 @@ typedef struct {
     gw_status (*sum_gravity)(int device, const gw_gravity_sum *sum);
 
     gw_status (*flat_step)(int device, const gw_flat_step *step);
-    /* The rest are NULL on the CPU, whose transforms are SciPy's and whose products NumPy's. */
+    /* The rest are NULL on the CPU, whose transforms are SciPy's and whose arithmetic NumPy's. */
     gw_status (*load_blas)(const char *library);
     gw_status (*matmul)(int device, const gw_product *product);
+    /* A kernel that was compiled at run time, with a pointer to each of its parameters. */
+    gw_status (*run_compiled)(int device, void *kernel, int blocks, int threads, void **parameters);
     gw_status (*load_fft)(const char *library);
     gw_status (*plan_fft)(int device, const gw_fft_shape *shape, int *plan, int64_t *work_bytes);
     gw_status (*run_fft)(int device, int plan, gw_fft_kind kind, void *in, void *out, void *work);

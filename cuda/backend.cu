@@ -49,6 +49,7 @@ extern "C" const gw_backend gw_cuda_backend = {
     .flat_step = as_guest<gw_cuda_flat_step>,
     .load_blas = gw_cuda_load_blas,
     .matmul = as_guest<gw_cuda_matmul>,
+    .run_compiled = as_guest<gw_cuda_run_compiled>,
     .load_fft = gw_cuda_load_fft,
     .plan_fft = as_guest<gw_cuda_plan_fft>,
     .run_fft = as_guest<gw_cuda_run_fft>,

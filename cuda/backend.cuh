@@ -80,6 +80,8 @@ gw_status gw_cuda_describe(int device, gw_description *description);
 gw_status gw_cuda_open(int device, void **stream);
 gw_status gw_cuda_synchronize(int device);
 gw_status gw_cuda_wait_for_others(int device);
+gw_status gw_cuda_run_compiled(int device, void *kernel, int blocks, int threads,
+                               void **parameters);
 void *gw_current_context(void);
 void gw_restore_context(void *context);
 

@@ -40,7 +40,9 @@ gw_status gw_cuda_load_blas(const char *path) {
 template <typename Gemm, typename Number>
 static gw_status multiply(Gemm gemm, cublasHandle_t handle, const gw_product *p, Number one) {
     const Number zero = {};
-    return cublas_status(gemm(handle, CUBLAS_OP_N, CUBLAS_OP_N, p->columns, p->rows, p->inner, &one,
+    cublasOperation_t first = p->right_by_columns ? CUBLAS_OP_T : CUBLAS_OP_N;
+    cublasOperation_t second = p->left_by_columns ? CUBLAS_OP_T : CUBLAS_OP_N;
+    return cublas_status(gemm(handle, first, second, p->columns, p->rows, p->inner, &one,
                               (const Number *)p->right, p->right_pitch, p->right_stride,
                               (const Number *)p->left, p->left_pitch, 0, &zero, (Number *)p->out,
                               p->out_pitch, p->out_stride, p->batch));
@@ -48,8 +50,9 @@ static gw_status multiply(Gemm gemm, cublasHandle_t handle, const gw_product *p,
 
 /* A hash of all that cuBLAS chooses its kernel by, for gw_room_for_use. */
 static uint64_t use_of(const gw_product *p) {
-    const int64_t facts[] = {p->batch,     p->rows,       p->inner,       p->columns,
-                             p->out_pitch, p->left_pitch, p->right_pitch, p->is_complex};
+    const int64_t facts[] = {
+        p->batch,      p->rows,        p->inner,      p->columns,         p->out_pitch,
+        p->left_pitch, p->right_pitch, p->is_complex, p->left_by_columns, p->right_by_columns};
     uint64_t use = ((uintptr_t)p->out | (uintptr_t)p->left | (uintptr_t)p->right) % 16;
     for (int64_t fact : facts)
         use = gw_mix(use, fact);

@@ -12,11 +12,16 @@ static const char NO_KERNELS[] =
 
 /* The driver API's functions: restoring by cudaSetDevice would create a context where none was. */
 static int (*get_context)(void **context), (*set_context)(void *context);
+/* And the runtime API does not launch a kernel that another library has loaded. */
+static int (*launch_kernel)(void *kernel, unsigned, unsigned, unsigned, unsigned, unsigned,
+                            unsigned, unsigned shared_bytes, cudaStream_t, void **parameters,
+                            void **extra);
 
 static bool find_driver(void) {
     void *driver = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
     return driver && (get_context = (int (*)(void **))dlsym(driver, "cuCtxGetCurrent")) &&
-           (set_context = (int (*)(void *))dlsym(driver, "cuCtxSetCurrent"));
+           (set_context = (int (*)(void *))dlsym(driver, "cuCtxSetCurrent")) &&
+           (launch_kernel = (decltype(launch_kernel))dlsym(driver, "cuLaunchKernel"));
 }
 
 void *gw_current_context(void) {
@@ -136,4 +141,13 @@ gw_status gw_cuda_synchronize(int device) {
 gw_status gw_cuda_wait_for_others(int device) {
     CUDA_TRY(cudaSetDevice(device));
     return gw_cuda_status(cudaDeviceSynchronize());
+}
+
+gw_status gw_cuda_run_compiled(int device, void *kernel, int blocks, int threads,
+                               void **parameters) {
+    cudaStream_t stream;
+    GW_TRY(gw_enter(device, &stream));
+    GW_TRY(gw_room_for_use(device, (uintptr_t)kernel));
+    int error = launch_kernel(kernel, blocks, 1, 1, threads, 1, 1, 0, stream, parameters, NULL);
+    return gw_repeatable(gw_cuda_status((cudaError_t)error)); /* both APIs number errors alike */
 }

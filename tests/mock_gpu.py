@@ -1,5 +1,7 @@
 """The GPU's Python code (pools, routes, the ring, FFT layouts) over the CPU's table."""
 
+from functools import partial
+
 import numpy as np
 
 from gridwave import _core
@@ -52,11 +54,17 @@ class NumpyPlans(FftPlans):
 class NumpyAsCupy(ByNumpy):
     """Takes the corrections that CuPy's functions need, and does not warn of NaN."""
 
+    def kernel(self, program, operands):
+        return partial(self._quietly, super().kernel(program, operands))
+
     def function(self, name):
         found = cupy_functions.named(name, np)
         return lambda args, options: found(*args, **options)
 
     def call(self, work, arguments, views):
+        return self._quietly(work, *arguments)
+
+    def _quietly(self, work, *arguments):
         with np.errstate(all="ignore"):
             return work(*arguments)
 

@@ -4,6 +4,8 @@
 #include "cpu/cpu.h"
 #include "loop.h"
 
+#include <string.h>
+
 /* The Views of most entries make a loop, and there is nothing to do if that is empty. */
 #define DEVICE_AND_LOOP gw_to_device, &device, gw_to_loop, &loop
 #define RUN_LOOP(call) GW_RUN(loop.size > 0 ? device.backend->call : gw_success())
@@ -308,6 +310,8 @@ static PyObject *matmul(PyObject *self, PyObject *args) {
     GW_PARSE("O&(O&O&O&)", gw_to_device, &device, gw_to_view, &out, gw_to_view, &left, gw_to_view,
              &right);
     int size = out.dtype.size;
+    bool left_by_columns = left.shape[1] > 1 && left.strides[1] != size;
+    bool right_by_columns = right.shape[2] > 1 && right.strides[2] != size;
     gw_product p = {
         .out = out.data,
         .left = left.data,
@@ -317,13 +321,54 @@ static PyObject *matmul(PyObject *self, PyObject *args) {
         .inner = left.shape[1],
         .columns = out.shape[2],
         .out_pitch = out.strides[1] / size,
-        .left_pitch = left.strides[0] / size,
-        .right_pitch = right.strides[1] / size,
+        .left_pitch = left.strides[left_by_columns] / size,
+        .right_pitch = right.strides[1 + right_by_columns] / size,
+        .left_by_columns = left_by_columns,
+        .right_by_columns = right_by_columns,
         .out_stride = out.strides[0] / size,
         .right_stride = right.strides[0] / size,
         .is_complex = out.dtype.kind == 'c',
     };
     GW_RUN(device.backend->matmul(device.index, &p));
+    Py_RETURN_NONE;
+}
+
+/* A kernel's parameter: the address of a View, or the value of a NumPy scalar. */
+typedef union {
+    void *address;
+    double widest[2];
+} parameter;
+
+static bool read_parameter(PyObject *operand, parameter *value) {
+    if (PyTuple_Check(operand))
+        return gw_to_data(operand, &value->address);
+    Py_buffer number;
+    if (PyObject_GetBuffer(operand, &number, PyBUF_SIMPLE) < 0)
+        return false;
+    memcpy(value, number.buf, GW_MIN((size_t)number.len, sizeof *value));
+    PyBuffer_Release(&number);
+    return true;
+}
+
+/* The kernel's parameters are the bytes of `first`, and then the operands. */
+static PyObject *run_compiled(PyObject *self, PyObject *args) {
+    gw_device device;
+    PyObject *operands;
+    void *kernel, *parameters[1 + GW_MAX_PARAMETERS];
+    parameter values[GW_MAX_PARAMETERS];
+    int blocks, threads;
+    Py_ssize_t first_size;
+    GW_PARSE("O&O!O&iiy#", gw_to_device, &device, &PyTuple_Type, &operands, gw_to_pointer, &kernel,
+             &blocks, &threads, &parameters[0], &first_size);
+    Py_ssize_t count = PyTuple_Size(operands);
+    if (count > GW_MAX_PARAMETERS)
+        return PyErr_Format(PyExc_ValueError, "a kernel cannot take %zd operands", count);
+    for (Py_ssize_t i = 0; i < count; i++) {
+        parameters[1 + i] = &values[i];
+        if (!read_parameter(PyTuple_GetItem(operands, i), &values[i]))
+            return NULL;
+    }
+    GW_RUN(device.backend->run_compiled(device.index, kernel, blocks, threads, parameters));
     Py_RETURN_NONE;
 }
 
@@ -369,17 +414,13 @@ static PyObject *destroy_fft(PyObject *self, PyObject *args) {
 }
 
 PyMethodDef gw_kernel_methods[] = {
-    GW_METHOD(copy),           GW_METHOD(multiply_add),
-    GW_METHOD(multiply),       GW_METHOD(add_parts),
-    GW_METHOD(extrema),        GW_METHOD(index_offsets),
-    GW_METHOD(scatter_add),    GW_METHOD(add_sums),
-    GW_METHOD(place_points),   GW_METHOD(sum_pairs),
-    GW_METHOD(fill_table),     GW_METHOD(path_weights),
-    GW_METHOD(check_aliasing), GW_METHOD(convolve),
-    GW_METHOD(split_limb),     GW_METHOD(join_limb),
-    GW_METHOD(find_places),    GW_METHOD(interpolate),
-    GW_METHOD(flat_step),      GW_METHOD(load_blas),
-    GW_METHOD(matmul),         GW_METHOD(load_fft),
-    GW_METHOD(plan_fft),       GW_METHOD(run_fft),
-    GW_METHOD(destroy_fft),    {0},
+    GW_METHOD(copy),           GW_METHOD(multiply_add), GW_METHOD(multiply),
+    GW_METHOD(add_parts),      GW_METHOD(extrema),      GW_METHOD(index_offsets),
+    GW_METHOD(scatter_add),    GW_METHOD(add_sums),     GW_METHOD(place_points),
+    GW_METHOD(sum_pairs),      GW_METHOD(fill_table),   GW_METHOD(path_weights),
+    GW_METHOD(check_aliasing), GW_METHOD(convolve),     GW_METHOD(split_limb),
+    GW_METHOD(join_limb),      GW_METHOD(find_places),  GW_METHOD(interpolate),
+    GW_METHOD(flat_step),      GW_METHOD(load_blas),    GW_METHOD(matmul),
+    GW_METHOD(run_compiled),   GW_METHOD(load_fft),     GW_METHOD(plan_fft),
+    GW_METHOD(run_fft),        GW_METHOD(destroy_fft),  {0},
 };

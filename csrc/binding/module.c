@@ -45,6 +45,7 @@ static bool add_constants(PyObject *module) {
         {"SPACE", GW_SPACE},
         {"MAX_COMPONENTS", GW_MAX_COMPONENTS},
         {"MAX_THREADS", GW_MAX_THREADS},
+        {"MAX_PARAMETERS", GW_MAX_PARAMETERS},
         {"RING_SLOTS", GW_RING_SLOTS},
         {"SLOT_BYTES", GW_SLOT_BYTES},
         {"POINT_BYTES", sizeof(gw_point)},

@@ -17,6 +17,7 @@ MAX_FFT_AXES: int
 SPACE: int
 MAX_COMPONENTS: int
 MAX_THREADS: int
+MAX_PARAMETERS: int
 RING_SLOTS: int
 SLOT_BYTES: int
 POINT_BYTES: int
@@ -152,3 +153,8 @@ def matmul(d: Handle, o: Operands, /) -> None: ...
 
 # data, out, work
 def run_fft(d: Handle, o: Operands, plan: int, kind: int, /) -> None: ...
+
+# Views and NumPy scalars, which are the kernel's parameters after `first`
+def run_compiled(
+    d: Handle, o: Any, kernel: int, blocks: int, threads: int, first: bytes, /
+) -> None: ...

@@ -8,7 +8,6 @@ import numpy as np
 import gridwave as gw
 import gridwave.numpy as gnp
 
-
 # Each gives a DeviceArray on the default device, with the values of a NumPy array.
 DEVICE_LAYOUTS = {
     "contiguous": gnp.asarray,

@@ -6,11 +6,9 @@ import zlib
 import numpy as np
 import pytest
 
-import gridwave as gw
 import gridwave.numpy as gnp
-from gridwave.numpy import _forwarding
 
-from ..arrays import DTYPES, assert_same
+from ..arrays import DTYPES
 from .calls import CALLS
 from .sweep import assert_agrees, moderate, on_device, quietly
 
@@ -18,9 +16,11 @@ SHAPES = {"a": (4, 5), "b": (4, 5), "c": (2, 3, 4), "v": (5,), "w": (5,), "long"
 ROUNDINGS = 200  # of the largest value, which allows for a long sum or a small factorisation
 
 
-def variables(rng, dtype):
-    found = {name: moderate(rng, shape, dtype) for name, shape in SHAPES.items()}
-    found["m"] = (moderate(rng, (4, 4), dtype) + np.diag([30, 40, 50, 60])).astype(dtype)
+def variables(rng, dtypes):
+    """Each takes one of the types."""
+    found = {name: moderate(rng, shape, rng.choice(dtypes)) for name, shape in SHAPES.items()}
+    m = moderate(rng, (4, 4), rng.choice(dtypes))
+    found["m"] = (m + np.diag([30, 40, 50, 60])).astype(m.dtype)
     found["holed"] = found["a"].copy()
     if found["a"].dtype.kind in "fc":
         found["holed"][[1, 2], [3, 0]] = np.nan
@@ -29,10 +29,10 @@ def variables(rng, dtype):
     return found | {"mask": mask, "i": np.array([2, 0, 3, 3, 1, 0, 3]), "rising": rising}
 
 
-def check_call(call, dtype, seed):
+def check_call(call, dtypes, seed):
     """Returns whether NumPy can do it."""
     rng = np.random.default_rng(seed)
-    code, host = compile(call, call, "eval"), variables(rng, dtype)
+    code, host = compile(call, call, "eval"), variables(rng, dtypes)
     resident = {name: on_device(rng, host[name]) for name in code.co_names if name in host}
     with quietly():
         try:
@@ -49,5 +49,5 @@ def test_against_numpy(device, call):
     if not all(hasattr(np, name) for name in re.findall(r"np\.(\w+)", call)):
         pytest.skip("this NumPy is older than the function")
     seed = zlib.crc32(call.encode())
-    dtypes = "f8", "c16", "i8", DTYPES[seed % len(DTYPES)]
-    assert any([check_call(call, dtype, seed) for dtype in dtypes])  # noqa: C419
+    kinds = ["f8"], ["c16"], ["i8"], [DTYPES[seed % len(DTYPES)]], ["f8", "i2"]
+    assert sum(check_call(call, dtypes, seed) for dtypes in kinds)

@@ -5,7 +5,7 @@ import pytest
 
 import gridwave as gw
 import gridwave.numpy as gnp
-from gridwave._frontend.arithmetic import lending
+from gridwave._ops.arithmetic.jobs import Job
 
 from ..arrays import assert_same
 from .sweep import assert_agrees, moderate, on_device, quietly
@@ -37,6 +37,7 @@ FUNCTIONS = {
     "results of three shapes": lambda xp, x, y: (x + 1, x * y, y * 2, x + 1),
     "an operand as a result": lambda xp, x, y: (y, x.astype(complex), 3),
     "types": lambda xp, x, y: (x * np.float32(2), x + 1, x / 2, x * 1j, x + True),
+    "round": lambda xp, x, y: (xp.round(x, 1), y.round(), xp.around(9 * x, -1), xp.sinc(x)),
     "loop": mandelbrot,
     "in place": updated,
 }
@@ -60,8 +61,8 @@ def test_it_gives_the_functions_values(device, rng, name, dtypes):
 
 
 def test_it_is_one_kernel_and_new_numbers_compile_nothing(device, monkeypatch):
-    kernels, lend = [], lending.lend
-    monkeypatch.setattr(lending, "lend", lambda *a: (kernels.append(a[1]), lend(*a))[1])
+    kernels, run = [], Job.run
+    monkeypatch.setattr(Job, "run", lambda job, *a: (kernels.append(job.kernel), run(job, *a))[1])
     inner = gw.fuse(lambda x: x * x)
     outer = gw.fuse(lambda x, step, *, shift: (inner(x) * step + shift, inner(x + step)))
     for step in 0.5, 0.25:

@@ -139,6 +139,21 @@ def test_what_is_asked_for_passes(device):
     assert (d.tolist(), single[:5].tolist()) == ([0, 1, 12, 13], [1, 1, 1, 1, 0])
 
 
+def test_a_list_of_device_arrays_stays_on_the_device(device):
+    mesh, field = gw.particles.Mesh((3, 3), 0, 2, "node"), gnp.arange(9.0).reshape(3, 3)
+    with gw.forbid_transfers():
+        slopes = mesh.gather(gnp.gradient(field), gnp.ones((1, 2)))
+        with pytest.raises(RuntimeError, match="the result"):
+            gw.fft.fft([field, field])
+        with pytest.raises(RuntimeError, match="x is read on the host"):
+            gw.interpolate(field[0], [0, 1, 2], field, 1, 1)
+    assert_same(slopes, [[3.0], [1.0]])
+    for place in device, "cpu":  # and the result is NumPy's, as for any list
+        result = gw.fft.fft([field[0], [3, 4, 5]], device=place)
+        assert type(result) is np.ndarray
+        assert_close(result, np.fft.fft([[0, 1, 2], [3, 4, 5]]))
+
+
 def test_the_ban_nests_and_holds_for_its_thread(device):
     d, found = gnp.ones(2), []
     with gw.forbid_transfers():

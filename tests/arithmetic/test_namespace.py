@@ -21,12 +21,14 @@ CREATION = """
 zeros((2, 70)); ones(3, bool); ones((2, 3), order="F"); full((2, 3), 2.5); full(3, [1, 2, 3], "f4")
 array([[1, 2.5]]); array(3); asarray([1, 2], complex); asanyarray([True]); ascontiguousarray(1.0)
 asfortranarray([[1, 2], [3, 4]]); asarray_chkfinite([1.0]); arange(0, 1, 0.1); arange(5, dtype="u1")
-linspace(0, 1, 7); linspace(0, 1, 3, retstep=True)[0]; logspace(0, 2, 3); geomspace(1, 8, 4); eye(3, k=1)
-identity(2); tri(3); indices((2, 3)); diag_indices(3); tril_indices(3); triu_indices(3, 1); hanning(8)
-hamming(8); blackman(8); bartlett(8); kaiser(8, 2); fromiter(range(3), int); fft.fftfreq(8, 0.1)
-fft.rfftfreq(9); fromfunction(lambda i, j: i * j, (2, 3)); meshgrid([1, 2], [3.0, 4, 5]); ix_([0], [1, 2])
-mgrid[0:2, -1:1:3j]; mgrid[0:1:0.25]; mgrid[:2, :3]; ogrid[:2, :3]; r_[0:3, 7.5, [1, 2]]; c_[[1, 2], [3, 4]]
-r_["0,2", [1, 2], [3, 4]]; tile(1.5, 3); atleast_1d(2); zeros_like([1, 2]); ones_like(1.5)
+linspace(0, 1, 7); linspace(0, 1, 3, retstep=True)[0]; logspace(0, 2, 3); geomspace(1, 8, 4)
+eye(3, k=1); identity(2); tri(3); indices((2, 3)); diag_indices(3); tril_indices(3)
+triu_indices(3, 1); hanning(8); hamming(8); blackman(8); bartlett(8); kaiser(8, 2)
+fromiter(range(3), int); fft.fftfreq(8, 0.1); fft.rfftfreq(9)
+fromfunction(lambda i, j: i * j, (2, 3)); meshgrid([1, 2], [3.0, 4, 5]); ix_([0], [1, 2])
+mgrid[0:2, -1:1:3j]; mgrid[0:1:0.25]; mgrid[:2, :3]; ogrid[:2, :3]; r_[0:3, 7.5, [1, 2]]
+c_[[1, 2], [3, 4]]; r_["0,2", [1, 2], [3, 4]]; tile(1.5, 3); atleast_1d(2); zeros_like([1, 2])
+ones_like(1.5)
 """
 
 
@@ -195,32 +197,17 @@ def test_a_function_that_writes_can_write_an_ndarray(device):
 def test_numpys_own_functions_give_numpys_results(device):
     a = np.arange(-2.0, 4).reshape(2, 3)
     d = gw.to_device(a)
-    for call in (
-        "angle(x) mean(x) reshape(x,-1) transpose(x) real(x) sum(x,0) clip(x,0,1)".split()
-        + [
-            *(
-                "stack([x, x])",
-                "linalg.norm(x)",
-                "fft.fft(x)",
-                "where(x > 0, x, 0)",
-                "zeros_like(x)",
-            ),
-            *(
-                "average(x[0], weights=x[1])",
-                "round(x)",
-                "squeeze(x)",
-                "take(x, 1)",
-                "moveaxis(x, 0, 1)",
-            ),
-        ]
-    ):
+    calls = """angle(x) mean(x) reshape(x,-1) transpose(x) real(x) sum(x,0) clip(x,0,1) stack([x,x])
+        linalg.norm(x) fft.fft(x) where(x>0,x,0) zeros_like(x) average(x[0],weights=x[1]) round(x)
+        squeeze(x) take(x,1) moveaxis(x,0,1)"""
+    for call in calls.split():
         actual, expected = (eval(f"np.{call}", {"np": np, "x": x}) for x in (d, a))
         assert type(actual) is type(expected)
         assert_same(actual, expected)
     with gw.forbid_transfers():
         flipped, trimmed = np.flip(d), np.trim_zeros(gnp.array([0, 1])[1:])
         assert (np.shape(d), np.ndim(d), np.size(d), np.iscomplexobj(d)) == ((2, 3), 2, 6, False)
-        assert np.result_type(d, 1j) == complex
+        assert np.result_type(d, 1j) == "c16"
     assert (flipped.device, trimmed.device) == (device, device)
 
 

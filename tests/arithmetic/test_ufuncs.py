@@ -44,6 +44,8 @@ def check_ufunc(name, dtype):
     operands = [grid.ravel() for grid in np.meshgrid(*[values] * ufunc.nin)]
     if name == "ldexp":
         operands[1] = np.arange(operands[0].size) % 41 - 20
+    if name == "reciprocal" and values.dtype.kind in "iu":  # of 0, NumPy's depends on the processor
+        operands[0] = operands[0][operands[0] != 0]
     if name == "power" and values.dtype.kind == "i":
         operands[1] = np.maximum(operands[1], 0)
     with quietly():

@@ -20,8 +20,9 @@ def fuse(f: Callable[..., Any]) -> Callable[..., Any]:
     ----------
     f : callable
         A function of arrays and numbers, which returns an array or a tuple of them. It may use
-        operators, ufuncs, ``where``, ``clip``, ``angle``, ``real``, ``imag``, ``conj``, ``astype``
-        and other fused functions. It cannot index its arrays, change them or branch on them.
+        operators, ufuncs, ``where``, ``clip``, ``round``, ``sinc``, ``angle``, ``real``, ``imag``,
+        ``conj``, ``astype`` and other fused functions. It cannot index its arrays, change them or
+        branch on them.
 
     Returns
     -------

@@ -46,8 +46,13 @@ def _converted(value: object, name: str) -> NDArray[Any]:
         array = masks_and_units.with_its_mask(value)
     except ValueError as error:
         raise ValueError(f"{name} must be a rectangular array of numbers: {error}") from None
-    except (_core.DeviceError, modes.TransferError):
+    except _core.DeviceError:
         raise
+    except modes.TransferError:
+        raise modes.TransferError(
+            f"{name} is read on the host, so inside forbid_transfers() it must be given from "
+            "there; keep it in a NumPy array, or call its to_numpy()"
+        ) from None
     except (TypeError, RuntimeError) as error:
         gpu = dlpack.gpu_of(value)  # CuPy and PyTorch leave the GPU only when told to
         if gpu is None:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Any, ClassVar, Protocol, TypeAlias
+from collections.abc import Sequence
+from typing import Any, ClassVar, Protocol, TypeAlias, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -12,7 +13,7 @@ from .._ops import elementwise
 from .._runtime import dlpack
 from .._runtime.cpu import HOST
 from .._runtime.device import Device
-from .._runtime.physical import PhysicalDevice
+from .._runtime.physical import PhysicalDevice, lock_devices
 from .._runtime.view import DType, Shape, View, same_vector
 from . import arguments, modes
 
@@ -51,6 +52,31 @@ def device_of(value: object) -> PhysicalDevice | None:
     return value._view.device.physical if isinstance(value, Resident) else dlpack.gpu_of(value)
 
 
+def device_of_items(value: object) -> PhysicalDevice | None:
+    """For a list or tuple that starts with a DeviceArray, as from gradient, that one's device."""
+    if not isinstance(value, list | tuple) or not value:
+        return None
+    first = value[0]
+    return first._view.device.physical if isinstance(first, Resident) else device_of_items(first)
+
+
+def stacked(items: Sequence[object], device: PhysicalDevice, name: str) -> View:
+    """A new array on the device, with the items along its first axis."""
+    views = [as_view(item, name) for item in items]
+    if len(shapes := {view.shape for view in views}) > 1:
+        raise ValueError(
+            f"{name} must be rectangular, so its items need one shape, not {sorted(shapes)}"
+        )
+    gpus = {view.device.physical for view in views} - {HOST, device}
+    is_private = not gpus and not any(map(is_shared, items))
+    with device.queueing if is_private else lock_devices(device, *gpus):
+        dtype = np.result_type(*{view.dtype for view in views})
+        result = device.empty((len(views), *views[0].shape), dtype)
+        for place, view in enumerate(views):
+            elementwise.copy(result.select(place), view)
+    return result
+
+
 def is_shared(value: object) -> bool:
     """Whether another library may queue work on the array."""
     if isinstance(value, Resident):
@@ -66,6 +92,8 @@ def as_view(value: object, name: str) -> View:
         return dlpack.wait_if_shared(value._view)
     elif gpu := dlpack.gpu_of(value):
         return dlpack.imported(value, gpu, name)
+    elif home := device_of_items(value):
+        return stacked(cast(Sequence[object], value), home, name)
     else:
         array = arguments.native_array(value, name)
     if modes.are_transfers_forbidden():

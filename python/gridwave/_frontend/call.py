@@ -6,16 +6,18 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager
 from typing import cast
 
+import numpy as np
+
 from .. import _core
 from .._ops import elementwise
 from .._runtime import registry
 from .._runtime.cpu import HOST
 from .._runtime.interrupts import uninterrupted
-from .._runtime.physical import lock_devices
+from .._runtime.physical import PhysicalDevice, lock_devices
 from .._runtime.pool import Block
 from .._runtime.view import DType, Shape, View
 from . import modes
-from .array import Resident, Result, device_of, is_shared, wrap
+from .array import Resident, Result, device_of, device_of_items, is_shared, wrap
 
 
 class Call:
@@ -26,7 +28,13 @@ class Call:
     """
 
     def __init__(self, device: str | None, *arguments: object) -> None:
-        homes = {*filter(None, map(device_of, arguments))}  # where the device arrays are
+        homes: set[PhysicalDevice] = set()  # where the device arrays are
+        others: set[PhysicalDevice] = set()  # and those in lists, which do not choose the device
+        for argument in arguments:
+            if home := device_of(argument):
+                homes.add(home)
+            elif type(argument) is not np.ndarray and (home := device_of_items(argument)):
+                others.add(home)
         self._resident = bool(homes)
         if device is not None:
             self.device = registry.named(device)
@@ -35,11 +43,12 @@ class Call:
             raise ValueError(f"the inputs are on {names}; choose one with device=")
         else:
             self.device = homes.pop() if homes else registry.default()
-        homes.discard(self.device)
+        others |= homes
+        others.discard(self.device)
         self._held: AbstractContextManager[object] = self.device
-        if homes:
-            modes.check_move(next(iter(homes)).name, self.device.name)
-            self._held = lock_devices(self.device, *homes)
+        if others:
+            modes.check_move(next(iter(others)).name, self.device.name)
+            self._held = lock_devices(self.device, *others)
         elif self._resident and modes.is_asynchronous() and not any(map(is_shared, arguments)):
             self._held = self.device.queueing
 
@@ -70,4 +79,6 @@ class Call:
             if not isinstance(view.owner, Block):  # SciPy's result, which must count as in use
                 view = view._replace(owner=self.device.memory.adopt(view.owner, view.nbytes))
             return cast(Resident, wrap(view))
+        if modes.are_transfers_forbidden():
+            modes.check_download("the result, since no input is a DeviceArray", view.shape)
         return _core.as_ndarray(view if view.device is HOST else elementwise.copy_of(view, HOST))

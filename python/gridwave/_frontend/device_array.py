@@ -121,7 +121,8 @@ class DeviceArray(Methods, Values, Operators):
     @property
     def T(self) -> Any:  # noqa: N802
         """A view with the axes in reverse order. Unlike MATLAB's ``'``, it does not conjugate."""
-        return wrap(self._view.transposed(range(self.ndim)[::-1]))
+        view = self._view
+        return wrap(view.as_strided(view.shape[::-1], view.strides[::-1]))
 
     @property
     def mT(self) -> Any:  # noqa: N802
@@ -144,8 +145,7 @@ class DeviceArray(Methods, Values, Operators):
         """A view of the imaginary parts, or new zeros for a real array."""
         if self.dtype.kind == "c":
             return wrap(self._view.imag)
-        with self._view.device.physical.queueing:
-            return wrap(elementwise.zeros(self.shape, self.dtype, self._view.device))
+        return operands.zeros(self._view.device.physical, self.shape, self.dtype)
 
     @imag.setter
     def imag(self, value: Operand) -> None:
@@ -272,11 +272,7 @@ class DeviceArray(Methods, Values, Operators):
         np.empty(0).__array_namespace__(api_version=api_version)  # NumPy refuses an unknown one
         return self._namespace
 
-    _operate = staticmethod(ufuncs.call)
-
-    def _update(self, ufunc: np.ufunc, inputs: tuple[Any, ...]) -> Any:
-        """An array without axes stands for a number, which += replaces and does not change."""
-        return ufuncs.call_with_options(ufunc, inputs, self if self._view.shape else None)
+    _operate, _update = staticmethod(ufuncs.call), staticmethod(ufuncs.update)
 
     def __len__(self) -> int:
         if not self.shape:
@@ -303,6 +299,10 @@ class DeviceArray(Methods, Values, Operators):
 
     def __repr__(self) -> str:
         return f"DeviceArray(shape={self.shape}, dtype={self.dtype}, device={self.device!r})"
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        """A notebook shows the values too."""
+        printer.text(f"{self!r}\n{self!s}")
 
     def __reduce__(self) -> NoReturn:
         raise TypeError("a DeviceArray cannot be pickled; use to_numpy(), or copy() for a copy")

@@ -51,8 +51,8 @@ def refuse_host_array(name: str, shape: Shape) -> None:
 def check_download(name: str, shape: Shape) -> None:
     if are_transfers_forbidden() and math.prod(shape) > 1:
         raise TransferError(
-            f"{name}, of shape {shape}, would be copied to the host inside forbid_transfers(); "
-            "use gridwave.numpy in place of numpy, or call to_numpy() if the copy is meant"
+            f"inside forbid_transfers(), the host would get a copy of {name} (shape {shape}); "
+            "compute with gridwave.numpy, not numpy, and call to_numpy() where a copy is meant"
         )
 
 

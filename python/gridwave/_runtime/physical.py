@@ -55,6 +55,12 @@ class PhysicalDevice(Device, AbstractContextManager[None]):
         """Calls `work` as if inside `with device.queueing:`, but more quickly."""
         return work(*arguments)
 
+    def call_on_shared(self, work: Callable[..., _Result], *arguments: object) -> _Result:
+        """For work on memory that another library shares: waits before it, and after it."""
+        with self:
+            self.wait_for_others()
+            return work(*arguments)
+
     def wait_for_others(self) -> None:
         """Waits until other libraries have finished all the work that they have queued here."""
         self.check_usable()
@@ -69,7 +75,10 @@ class PhysicalDevice(Device, AbstractContextManager[None]):
 
     @abstractmethod
     def matmul(self, handle: Handle, operands: tuple[View, View, View]) -> None:
-        """A kernel for `launch` on (out, left, right): out[b] = left @ right[b], at any pitch."""
+        """A kernel for `launch` on (out, left, right): out[b] = left @ right[b].
+
+        Each has any pitch, and `left` and `right` may be transposed.
+        """
 
     @abstractmethod
     def memory_usage(self) -> dict[str, int]: ...

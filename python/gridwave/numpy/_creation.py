@@ -11,8 +11,7 @@ from .._frontend import arguments, modes
 from .._frontend.arithmetic import operands
 from .._frontend.array import device_of, wrap
 from .._frontend.device_array import DeviceArray
-from .._ops import elementwise
-from .._runtime.view import stored_type
+from .._runtime.view import DType, Shape, stored_type
 from ._forwarding import chosen_device, named_as
 
 FUNCTIONS: dict[str, Any] = {}
@@ -40,7 +39,7 @@ def array(
     device: str | None = None,
 ) -> Any:
     place = chosen_device(device, object)
-    arguments.choice(order or "K", "order", "CFKA")
+    arguments.choice(order or "K", "order", ("C", "F", "K", "A"))
     is_kept = not copy and isinstance(object, DeviceArray) and device_of(object) is place
     is_kept = is_kept and (dtype is None or stored_type(np.dtype(dtype)) == object.dtype)
     if is_kept and _is_laid_out(object, order):
@@ -97,21 +96,19 @@ def astype(x: Any, dtype: Any, *, copy: bool = True, device: str | None = None) 
     return array(x, dtype, copy=copy or None, device=device)
 
 
+def _form(shape: Any, dtype: Any, order: str, device: str | None) -> tuple[Any, Shape, DType, str]:
+    lengths, stored = modes.permitted(arguments.array_shape, shape), stored_type(np.dtype(dtype))
+    return chosen_device(device), lengths, stored, arguments.choice(order, "order", ("C", "F"))
+
+
 @_numpys
 def empty(shape: Any, dtype: Any = None, order: str = "C", *, device: str | None = None) -> Any:
-    lengths = modes.permitted(arguments.array_shape, shape)
-    order = arguments.choice(order, "order", "CF")
-    return wrap(
-        operands.new_array(chosen_device(device), lengths, stored_type(np.dtype(dtype)), order)
-    )
+    return wrap(operands.new_array(*_form(shape, dtype, order, device)))
 
 
 @_numpys
 def zeros(shape: Any, dtype: Any = None, order: str = "C", *, device: str | None = None) -> Any:
-    result = empty(shape, dtype, order, device=device)
-    with result._view.device.queueing:
-        elementwise.fill_zero(result._view)
-    return result
+    return operands.zeros(*_form(shape, dtype, order, device))
 
 
 @_numpys

@@ -28,7 +28,7 @@ def _elementwise(name: str) -> Callable[..., Any]:
     return function
 
 
-_where, _angle = _elementwise("where"), _elementwise("angle")
+_where, _angle, _sinc = map(_elementwise, ("where", "angle", "sinc"))
 
 
 def where(condition: Any, *choices: Any) -> Any:
@@ -39,6 +39,16 @@ def where(condition: Any, *choices: Any) -> Any:
 
 def angle(z: Any, deg: bool = False) -> Any:
     return _angle(z, deg)
+
+
+def sinc(x: Any) -> Any:
+    return _sinc(x)
+
+
+def round(a: Any, decimals: int = 0, out: Any = None) -> Any:
+    if isinstance(a, tracing.Traced) and out is None:
+        return a.round(decimals)
+    return functions.call("round", (a, decimals, out), {})
 
 
 def clip(a: Any, *args: Any, **kwargs: Any) -> Any:
@@ -165,11 +175,12 @@ class _Info:
         return {t.name: t for t in STORABLE if kind is None or np.isdtype(t, kind)}
 
 
-_FUNCTIONS = where, angle, clip, real, imag, nan_to_num, fromfunction, meshgrid, ix_
+_FUNCTIONS = where, angle, sinc, round, clip, real, imag, nan_to_num, fromfunction, meshgrid, ix_
 FUNCTIONS: dict[str, Any] = {
     function.__name__: named_as(getattr(np, function.__name__))(function)
     for function in (*_FUNCTIONS, may_share_memory, shares_memory)
 } | {
+    "around": round,
     "mgrid": _Grid(is_open=False),
     "ogrid": _Grid(is_open=True),
     "r_": _Concatenator(np.r_),

@@ -30,7 +30,7 @@ _SUBJECTS = (
 
 
 def _verdict(check: Check) -> tuple[bool | None, str]:
-    """None if it needs an extra. It does not rely on `compare`, which is among the things checked."""
+    """None if it needs an extra. It does without `compare`, which is among the things checked."""
     try:
         actual, expected = np.asarray(check.work()), np.asarray(check.expected)
     except NoCupyError as error:

@@ -14,6 +14,7 @@ from .. import arguments
 from ..array import Output, Resident, as_view, device_of, require_own_elements
 from . import lending, operands, parameters
 from .operands import NUMBERS
+from .parameters import SHORT_LISTS
 
 # These change their first argument, with values from one of the _VALUES.
 WRITERS = frozenset("copyto fill_diagonal place put put_along_axis putmask".split())
@@ -55,7 +56,9 @@ def call(name: str, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
 
 def _prepared(role: str, value: Any, device: PhysicalDevice) -> Any:
     """With arrays on the device, and everything else in Python's own types."""
-    if isinstance(value, Resident) and role in _DATA and (value._view.shape or role != "bins"):
+    if isinstance(value, Resident) and (
+        role in _DATA or (role in SHORT_LISTS and value._view.shape)
+    ):
         return value
     if value is None or isinstance(value, str | slice):
         return value
@@ -66,7 +69,7 @@ def _prepared(role: str, value: Any, device: PhysicalDevice) -> Any:
             return operands.resident(value, device)
         inner = role if role == "blocks" else "a"  # only there do lists nest
         return type(value)(_prepared(inner, item, device) for item in value)
-    if role in _DATA and type(value) not in NUMBERS and not isinstance(value, Resident):
+    if role in _DATA and type(value) not in NUMBERS:
         convert = operands.index_array if role in parameters.INDICES else operands.resident
         return convert(value, device)
     return _option(value)

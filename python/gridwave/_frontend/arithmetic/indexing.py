@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from ..._ops import elementwise
+from ..._ops.arithmetic import jobs
 from ..._runtime import dlpack, registry
 from ..._runtime.physical import PhysicalDevice, lock_devices
 from ..._runtime.view import DType, View, broadcasts_to, expand_ellipsis
@@ -52,27 +53,36 @@ def _read_key(array: Resident, key: object) -> tuple[Any, ...]:
     device = operands.common_device([array, items])
     assert device
     items = tuple(_read_item(item, device) for item in items)
-    _check_ranges(array._view, items)
+    _check_arrays(array._view, items)
     return items
 
 
-def _check_ranges(view: View, items: tuple[Any, ...]) -> None:
+def _check_arrays(view: View, items: tuple[Any, ...]) -> None:
     def axes_of(item: Any) -> int:
         is_mask = isinstance(item, Resident) and item._view.dtype.kind == "b"
         return int(item.ndim) if is_mask else item is not None and item is not Ellipsis
 
-    axis = 0
+    axis, shapes = 0, []
     for item in expand_ellipsis(items, view.ndim, sum(map(axes_of, items))):
-        if isinstance(item, Resident) and item._view.dtype.kind != "b" and item._view.size:
-            length = view.shape[axis]
-            with view.device.physical.queueing:
-                bounds = elementwise.extrema(as_view(item, "index").unbroadcast())
-            for bound in bounds:
-                if not -length <= bound < length:
-                    raise IndexError(
-                        f"index {bound:.0f} is out of range for axis {axis} of length {length}"
-                    )
+        if isinstance(item, Resident) and item._view.dtype.kind != "b":
+            shapes.append(item._view.shape)
+            _check_range(item, axis, view.shape[axis])
         axis += axes_of(item)
+    try:
+        jobs.broadcast_shape(shapes)
+    except ValueError:
+        raise IndexError(f"index arrays of shapes {shapes} do not broadcast together") from None
+
+
+def _check_range(indices: Resident, axis: int, length: int) -> None:
+    view = as_view(indices, "the index").unbroadcast()
+    with view.device.physical.queueing:
+        bounds = elementwise.extrema(view) if view.size else ()
+    for bound in bounds:
+        if not -length <= bound < length:
+            raise IndexError(
+                f"index {bound:.0f} is out of range for axis {axis} of length {length}"
+            )
 
 
 def _is_basic(items: tuple[Any, ...]) -> bool:

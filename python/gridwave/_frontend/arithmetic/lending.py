@@ -8,20 +8,13 @@ from typing import Any
 
 from ..._ops.arithmetic.choice import library_of
 from ..._ops.arithmetic.library import Library
-from ..._ops.arithmetic.program import Program
 from ..._runtime import dlpack
 from ..._runtime.physical import PhysicalDevice
 from ..._runtime.view import View
 from ..array import Resident, wrap
 from .operands import rebuilt
 
-_MOST_KERNELS = 1024
 Work = Callable[..., Any]
-
-
-@functools.lru_cache(_MOST_KERNELS)
-def kernel_for(device: PhysicalDevice, program: Program) -> Work:
-    return library_of(device).kernel(program)
 
 
 @functools.cache
@@ -37,11 +30,9 @@ def lend(device: PhysicalDevice, work: Work, arguments: Sequence[Any]) -> Any:
 def _lend(library: Library, work: Work, arguments: Sequence[Any]) -> Any:
     views: list[View] = []
     twins = _twins(arguments, library, views)
-    if not any(map(dlpack.is_exported, views)):
-        return _wrapped(library.call(work, twins, views), library)
-    with library.device:  # so the work is finished before the other library can queue more
-        library.device.wait_for_others()
-        return _wrapped(library.call(work, twins, views), library)
+    if any(map(dlpack.is_exported, views)):
+        return _wrapped(library.device.call_on_shared(library.call, work, twins, views), library)
+    return _wrapped(library.call(work, twins, views), library)
 
 
 def _twins(values: Any, library: Library, views: list[View]) -> list[Any]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -12,7 +12,7 @@ from ..._ops import elementwise
 from ..._runtime.physical import PhysicalDevice, lock_devices
 from ..._runtime.view import DType, Shape, View, stored_type
 from .. import arguments, modes
-from ..array import Resident, as_view, device_of, is_shared, wrap
+from ..array import Resident, as_view, device_of, is_shared, stacked, wrap
 from ..printing import warn
 
 WEAK = {int, float, complex}  # Python's numbers, which take the type of the arrays beside them
@@ -39,9 +39,13 @@ def common_device(values: Iterable[object]) -> PhysicalDevice | None:
     """Where the device arrays among the values are, in lists too. None if there are none."""
     devices = set(_devices(values))
     if len(devices) > 1:
-        names = " and ".join(sorted(device.name for device in devices))
-        raise ValueError(f"the arrays are on {names}; move one with gridwave.to_device")
+        refuse_devices(*devices)
     return devices.pop() if devices else None
+
+
+def refuse_devices(*devices: PhysicalDevice) -> NoReturn:
+    names = " and ".join(sorted(device.name for device in devices))
+    raise ValueError(f"the arrays are on {names}; move one with gridwave.to_device")
 
 
 def holding(device: PhysicalDevice, *arrays: object) -> Any:
@@ -57,17 +61,30 @@ def new_array(device: PhysicalDevice, shape: Shape, dtype: DType, order: str = "
         return device.empty(shape[::-1], dtype).transposed(range(len(shape))[::-1])
 
 
+def zeros(device: PhysicalDevice, shape: Shape, dtype: DType, order: str = "C") -> Any:
+    with device.queueing:
+        result = new_array(device, shape, dtype, order)
+        elementwise.fill_zero(result)
+    return wrap(result)
+
+
 def copied(
-    value: Any, device: PhysicalDevice, dtype: DTypeLike | None = None, order: str = "C"
+    value: Any,
+    device: PhysicalDevice,
+    dtype: DTypeLike | None = None,
+    order: str = "C",
+    name: str = "the operand",
 ) -> Any:
     """A new contiguous DeviceArray, as np.array would make it. Lists may hold device arrays."""
     if isinstance(value, list | tuple) and any(_devices(value)):
-        value = _stacked([copied(item, device, dtype) for item in value], device)
+        value = wrap(
+            stacked([copied(item, device, dtype, name=name) for item in value], device, name)
+        )
     elif device_of(value) is None:
-        array = _host_array(value)
+        array = _host_array(value, name)
         wanted = stored_type(array.dtype if dtype is None else np.dtype(dtype))
         value = array if array.dtype == wanted else np.asarray(value, wanted)
-    source = as_view(value, "the operand")
+    source = as_view(value, name)
     dtype = source.dtype if dtype is None else stored_type(np.dtype(dtype))
     if source.dtype.kind == "c" and dtype.kind in "iuf":
         warn(
@@ -83,23 +100,11 @@ def copied(
     return wrap(result)
 
 
-def _host_array(value: object) -> NDArray[Any]:
+def _host_array(value: object, name: str) -> NDArray[Any]:
     try:
-        return arguments.numeric_array(value, "the operand")
+        return arguments.numeric_array(value, name)
     except TypeError as error:
         raise TypeError(f"{error}; for anything else use NumPy itself, after to_numpy()") from None
-
-
-def _stacked(items: list[Resident], device: PhysicalDevice) -> Any:
-    views = [item._view for item in items]
-    if len(shapes := {view.shape for view in views}) > 1:
-        raise ValueError(f"the arrays in a list must have one shape, not {sorted(shapes)}")
-    dtype = np.result_type(*{view.dtype for view in views})
-    with device.queueing:
-        result = device.empty((len(views), *views[0].shape), dtype)
-        for place, view in enumerate(views):
-            elementwise.copy(result.select(place), view)
-    return wrap(result)
 
 
 def resident(value: Any, device: PhysicalDevice) -> Any:
@@ -109,7 +114,7 @@ def resident(value: Any, device: PhysicalDevice) -> Any:
 
 def index_array(value: Any, device: PhysicalDevice) -> Any:
     """`resident`, for indices. An empty list holds integers, though NumPy makes floats of it."""
-    array = resident(value, device)
+    array = value if isinstance(value, Resident) else copied(value, device, name="the index")
     return array if array.size or hasattr(value, "dtype") else copied(array, device, np.intp)
 
 

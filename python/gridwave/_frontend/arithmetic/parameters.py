@@ -18,8 +18,9 @@ ARRAYS = frozenset(
 )
 # An array, or else a number that must stay one.
 ARRAYS_OR_NUMBERS = frozenset(
-    "atol bins default dx left q repeats right rtol src varargs where sorter".split()
+    "atol default dx left repeats right rtol src varargs where sorter".split()
 )
+SHORT_LISTS = frozenset({"bins", "q"})  # an array, or else numbers that stay on the host
 INDICES = frozenset({"ind", "indices", "obj"})  # or else a number or a slice
 LISTS = frozenset(
     "arrays blocks choicelist choices condlist keys multi_index tup".split()
@@ -32,6 +33,7 @@ _RENAMED = {
     "isclose": {"a": "src", "b": "src"},
     "histogram2d": {"bins": "edges"},
     "histogramdd": {"bins": "edges"},
+    "digitize": {"bins": "a"},
     "linalg.cond": {"p": "ord"},
     "polyder": {"m": "n"},
     "polyint": {"m": "n"},

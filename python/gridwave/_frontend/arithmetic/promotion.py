@@ -9,12 +9,11 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from ..._runtime.view import FLOAT64, DType, Shape, stored_type
+from ..._runtime.view import FLOAT64, DType, stored_type
 from .operands import WEAK
 
 OperandType: TypeAlias = DType | type  # a Python number's type stands for itself
 _COMPARISONS = np.less, np.less_equal, np.equal, np.not_equal, np.greater_equal, np.greater
-LOOK_AT_INTEGERS = {np.power, *_COMPARISONS}  # at their values, and not only at their types
 
 
 def type_of(operand: Any) -> OperandType:
@@ -39,7 +38,7 @@ def common_type(*types: OperandType) -> DType:
 
 
 def adjusted(ufunc: np.ufunc, operands: Sequence[Any]) -> Sequence[Any]:
-    """The operands, checked and adjusted for the ufuncs in LOOK_AT_INTEGERS."""
+    """The operands, checked and adjusted where NumPy looks at the value of an integer."""
     if ufunc in _COMPARISONS:
         a, b = operands
         return _within_reach(a, b), _within_reach(b, a)
@@ -60,14 +59,3 @@ def _within_reach(number: Any, other: Any) -> Any:
         return number
     limits = np.iinfo(other.dtype)
     return number if limits.min <= number <= limits.max else math.inf if number > 0 else -math.inf
-
-
-def broadcast_shape(shapes: Sequence[Shape]) -> Shape:
-    distinct = set(shapes) - {()}
-    if len(distinct) < 2:  # the usual case; np.broadcast_shapes is slow
-        return distinct.pop() if distinct else ()
-    try:
-        return np.broadcast_shapes(*distinct)
-    except ValueError:
-        listed = " and ".join(str(shape) for shape in shapes if shape)
-        raise ValueError(f"operands could not be broadcast together with shapes {listed}") from None

@@ -7,20 +7,20 @@ so they count at their present values, and a new value compiles nothing.
 from __future__ import annotations
 
 import functools
-import itertools
 from collections.abc import Callable, Sequence
 from typing import Any, NoReturn
 
 import numpy as np
 from numpy.typing import DTypeLike
 
+from ..._ops.arithmetic import jobs
 from ..._ops.arithmetic.program import CAST, IMAG, REAL, WHERE, Program, Step
 from ..._runtime import registry
 from ..._runtime.physical import PhysicalDevice
 from ..._runtime.view import DType, Shape, stored_type
-from ..array import Resident
-from . import lending, promotion
-from .operands import NUMBERS, common_device, is_array_like, number_or_resident
+from ..array import Resident, wrap
+from . import promotion
+from .operands import NUMBERS, common_device, is_array_like, number_or_resident, refuse_devices
 from .operators import Operators
 
 
@@ -32,66 +32,79 @@ def _refuse(what: str) -> Callable[..., NoReturn]:
 
 
 class _Tape:
-    """The steps so far. Values are numbered as they appear."""
+    """The steps so far, each as the fields of a Step. Values are numbered as they appear."""
+
+    __slots__ = ("count", "device", "inputs", "known", "steps")
 
     def __init__(self, device: PhysicalDevice) -> None:
-        self.device = device
+        self.device, self.count = device, 0
         self.inputs: dict[int, Any] = {}  # DeviceArrays and NumPy scalars
-        self.steps: list[Step] = []
-        self._known: dict[object, int] = {}  # so that an input is passed once, however often used
-        self._numbers = itertools.count()
+        self.known: dict[object, int] = {}  # so that an input is passed once, however often used
+        self.steps: list[tuple[Any, ...]] = []
 
-    def input(self, value: Any) -> int:
-        key = id(value) if isinstance(value, Resident) else (value.dtype, value.tobytes())
-        if key not in self._known:
-            self._known[key] = number = next(self._numbers)
+    def input(self, key: object, value: Any) -> int:
+        number = self.known.setdefault(key, self.count)
+        if number == self.count:
             self.inputs[number] = value
-        return self._known[key]
+            self.count += 1
+        return number
 
     def traced(self, value: Any) -> Any:
         """A number as it is, and an array as a Traced."""
-        if isinstance(value, Traced):
+        if type(value) is Traced:
             if value._tape is not self:
                 raise TypeError("a value from inside one fused function was used in another")
             return value
-        value = number_or_resident(value, self.device)
         if not isinstance(value, Resident):
-            return value
-        view = value._view
-        if view.device is not self.device:
-            common_device([value, *self.inputs.values()])
-        return Traced(self, self.input(value), view.dtype, view.shape)
+            value = number_or_resident(value, self.device)
+            if not isinstance(value, Resident):
+                return value
+        _, dtype, shape, _, device, _ = value._view
+        if device is not self.device:
+            refuse_devices(device.physical, self.device)
+        return Traced(self, self.input(id(value), value), dtype, shape)
 
     def record(self, operation: object, operands: Sequence[Any], types: tuple[DType, ...]) -> Any:
-        numbers = [
-            x._number if isinstance(x, Traced) else self.input(dtype.type(x))
-            for x, dtype in zip(operands, types, strict=False)
-        ]
-        shape = promotion.broadcast_shape([x.shape for x in operands if isinstance(x, Traced)])
-        results = [Traced(self, next(self._numbers), t, shape) for t in types[len(operands) :]]
-        self.steps.append(
-            Step(operation, tuple(numbers), tuple([r._number for r in results]), types)
-        )
-        return tuple(results) if results[1:] else results[0]
+        numbers, shape = [], None
+        for operand, dtype in zip(operands, types, strict=False):
+            if type(operand) is not Traced:
+                scalar = dtype.type(operand)
+                numbers.append(self.input((dtype, scalar.data.tobytes()), scalar))
+                continue
+            numbers.append(operand._number)
+            if operand.shape != shape:
+                shape = jobs.broadcast_shape([shape, operand.shape]) if shape else operand.shape
+        first, made = self.count, types[len(operands) :]
+        self.count += len(made)
+        self.steps.append((operation, tuple(numbers), tuple(range(first, self.count)), types))
+        if len(made) == 1:
+            return Traced(self, first, made[0], shape)
+        return tuple(Traced(self, n, dtype, shape) for n, dtype in enumerate(made, first))
 
     def evaluate(self, results: Sequence[Any]) -> list[Any]:
         """The results, with a DeviceArray for each Traced. It takes a kernel for each shape."""
-        values, by_shape = dict(self.inputs), dict[Shape, dict[int, None]]()
+        arrays, by_shape = dict(self.inputs), dict[Shape, dict[int, None]]()
         for result in results:
-            if isinstance(result, Traced) and self.traced(result)._number not in values:
+            if type(result) is Traced and self.traced(result)._number not in arrays:
                 by_shape.setdefault(result.shape, {})[result._number] = None
+        forms = [
+            (n, x._view[1:5] if isinstance(x, Resident) else x.dtype) for n, x in arrays.items()
+        ]
         for numbers in by_shape.values():
-            whole = Program(tuple(self.inputs), tuple(self.steps), tuple(numbers))
-            needed, kernel = _compiled(self.device, whole)
-            found = lending.lend(self.device, kernel, [values[number] for number in needed])
-            values.update(zip(numbers, found if len(numbers) > 1 else [found], strict=True))
-        return [values[r._number] if isinstance(r, Traced) else r for r in results]
+            needed, job = _plan(self.device, tuple(forms), tuple(self.steps), tuple(numbers))
+            found = job.run([getattr(arrays[number], "_view", arrays[number]) for number in needed])
+            arrays.update(zip(numbers, map(wrap, found[len(needed) :]), strict=True))
+        return [arrays[r._number] if type(r) is Traced else r for r in results]
 
 
-@functools.lru_cache(maxsize=256)
-def _compiled(device: PhysicalDevice, whole: Program) -> tuple[tuple[int, ...], lending.Work]:
-    program = whole.pruned()
-    return program.inputs, lending.kernel_for(device, program)
+@functools.lru_cache(maxsize=1024)
+def _plan(
+    device: PhysicalDevice, forms: Any, steps: Any, results: tuple[int, ...]
+) -> tuple[tuple[int, ...], jobs.Job]:
+    """The numbers of the inputs that those results need, and the job."""
+    layouts = dict(forms)
+    program = Program(tuple(layouts), tuple(map(Step._make, steps)), results).pruned()
+    return program.inputs, jobs.elementwise(device, program, [layouts[n] for n in program.inputs])
 
 
 class Traced(Operators):
@@ -99,13 +112,15 @@ class Traced(Operators):
 
     __slots__ = ("_number", "_tape", "dtype", "shape")
 
-    def __init__(self, tape: _Tape, number: int, dtype: DType, shape: Shape) -> None:
+    def __init__(self, tape: _Tape, number: int, dtype: DType, shape: Any) -> None:
         self._tape, self._number, self.dtype, self.shape = tape, number, dtype, shape
 
     __bool__ = _refuse("branch on its operands; choose between values with where()")
-    __float__ = __int__ = __complex__ = __index__ = _refuse("make a Python number of an operand")
-    __getitem__ = __setitem__ = __iter__ = __len__ = _refuse("index its operands")
-    __array__ = _refuse("pass an operand to a function of whole arrays")
+    __float__ = __int__ = __complex__ = __index__ = _refuse(
+        "make a Python number of an operand; use ufuncs, not math"
+    )
+    __getitem__ = __setitem__ = __iter__ = __len__ = _refuse("index or count its operands")
+    __array__ = _refuse("use functions of whole arrays, but only those that help(fuse) lists")
     sum = prod = mean = max = min = any = all = reshape = ravel = __array__
 
     @property
@@ -128,6 +143,12 @@ class Traced(Operators):
     def astype(self, dtype: DTypeLike) -> Any:
         return self._tape.record(CAST, [self], (self.dtype, stored_type(np.dtype(dtype))))
 
+    def round(self, decimals: int = 0) -> Any:
+        return _round(self, decimals)
+
+    def clip(self, *args: Any, **kwargs: Any) -> Any:
+        return _clip(self, *args, **kwargs)
+
     def copy(self) -> Any:
         return self.astype(self.dtype)
 
@@ -147,9 +168,15 @@ class Traced(Operators):
     def _operate(self, ufunc: np.ufunc, operands: Sequence[Any]) -> Any:
         if ufunc.signature:
             _refuse(f"call {ufunc.__name__}")()
-        operands = promotion.adjusted(ufunc, [self._tape.traced(x) for x in operands])
-        types = (*map(promotion.type_of, operands), *[None] * ufunc.nout)
-        return self._tape.record(ufunc, operands, promotion.loop_types(ufunc, types))
+        tape, given, types = self._tape, [], []
+        for x in operands:
+            is_ready = type(x) in NUMBERS or (type(x) is Traced and x._tape is tape)
+            given.append(x if is_ready else tape.traced(x))
+        for x in (adjusted := promotion.adjusted(ufunc, given)):
+            types.append(x.dtype if type(x) is Traced else promotion.type_of(x))
+        return tape.record(
+            ufunc, adjusted, promotion.loop_types(ufunc, (*types, *[None] * ufunc.nout))
+        )
 
     def _update(self, ufunc: np.ufunc, operands: Sequence[Any]) -> Any:
         result = self._operate(ufunc, operands)
@@ -169,14 +196,16 @@ class Traced(Operators):
 
 def call_fused(function: Callable[..., Any], args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
     """function(*args, **kwargs), as one kernel if an argument is an array."""
-    given = [*args, *kwargs.values()]
-    if any(isinstance(value, Traced) for value in given):  # inside another fused function
-        tape = next(value._tape for value in given if isinstance(value, Traced))
-        return _call_on(tape, function, args, kwargs)
-    arrays = [value for value in given if _is_array(value)]
-    if not arrays:
-        return function(*args, **kwargs)
-    tape = _Tape(common_device(arrays) or registry.default())
+    tape = None
+    for value in (*args, *kwargs.values()):
+        if type(value) is Traced:  # inside another fused function
+            return _call_on(value._tape, function, args, kwargs)
+        if isinstance(value, Resident):
+            tape = tape or _Tape(value._view.device.physical)
+    if tape is None:
+        if not (arrays := list(filter(_is_array, (*args, *kwargs.values())))):
+            return function(*args, **kwargs)
+        tape = _Tape(common_device(arrays) or registry.default())
     found = _call_on(tape, function, args, kwargs)
     results = found if isinstance(found, tuple) else [found]
     if not all(isinstance(r, Traced | Resident) or type(r) in NUMBERS for r in results):
@@ -223,10 +252,28 @@ def _clip(a: Any, a_min: Any = None, a_max: Any = None, *, min: Any = None, max:
     return raised if high is None else np.minimum(raised, high)
 
 
+def _round(a: Any, decimals: int = 0) -> Any:
+    if a.dtype.kind in "iu":
+        return a.copy() if decimals >= 0 else _round(a.astype(float), decimals).astype(a.dtype)
+    if a.dtype.kind == "c":  # whose quotients are not rounded as those of its parts are
+        return _round(a.real, decimals) + 1j * _round(a.imag, decimals)
+    scale = 10.0 ** abs(decimals)
+    return np.rint(a * scale) / scale if decimals >= 0 else np.rint(a / scale) * scale
+
+
+def _sinc(x: Any) -> Any:
+    turned = np.pi * x
+    turned = _where(turned == 0, np.finfo(turned.dtype).eps, turned)
+    return np.sin(turned) / turned
+
+
 ELEMENTWISE: dict[str, Callable[..., Any]] = {
     "where": _where,
     "angle": _angle,
     "clip": _clip,
+    "round": _round,
+    "around": _round,
+    "sinc": _sinc,
     "real": lambda val: val.real,
     "imag": lambda val: val.imag,
 }

@@ -4,38 +4,117 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..._ops import elementwise
+from ..._ops.arithmetic import jobs
 from ..._ops.arithmetic.program import Program, Step
 from ..._runtime import registry
 from ..._runtime.physical import PhysicalDevice
-from ..._runtime.view import DType
-from ..array import Output, Resident, as_view, require_own_elements, wrap
-from . import functions, indexing, lending, operands, promotion
-from .operands import NUMBERS
+from ..._runtime.view import DType, View
+from ..array import Resident, as_view, require_own_elements, wrap
+from . import functions, indexing, operands, promotion
+from .operands import NUMBERS, WEAK
 from .tracing import Traced
 
 
-def call(ufunc: np.ufunc, inputs: Sequence[Any]) -> Any:
-    """The usual call, which has no keywords. Every operator takes it, so it is kept short."""
-    device, types = None, []
+class _Plan(NamedTuple):
+    job: jobs.Job
+    numbers: tuple[tuple[int, type], ...]  # the place of each, and the scalar type that it takes
+
+
+def _forms(inputs: Sequence[Any]) -> tuple[list[Any], list[Any]]:
+    """Each operand's layout, or its type if it is no DeviceArray; and its View, or itself."""
+    forms, values = [], []
     for value in inputs:
-        if isinstance(value, Resident) and device in (None, value._view.device):
-            device = value._view.device
-            types.append(value._view.dtype)
-        elif type(value) in NUMBERS:
-            types.append(promotion.type_of(value))
+        if isinstance(value, Resident):
+            value = value._view
+            forms.append(value[1:5])
         else:
-            return call_with_options(ufunc, inputs)
-    if device is None or ufunc.signature:
-        return call_with_options(ufunc, inputs)
-    loop, kernel = _plan(device, ufunc, (*types, *[None] * ufunc.nout))
-    if ufunc in promotion.LOOK_AT_INTEGERS and loop[0].kind in "iu":
-        return call_with_options(ufunc, inputs)
-    return lending.lend(device.physical, kernel, _with_typed_numbers(inputs, loop))
+            forms.append(type(value))
+        values.append(value)
+    return forms, values
+
+
+def _launch(plan: _Plan, values: list[Any]) -> None:
+    for place, scalar_type in plan.numbers:
+        values[place] = scalar_type(values[place])
+    plan.job.run(values)
+
+
+def _results(plan: _Plan, values: list[Any]) -> Any:
+    given = len(values)
+    _launch(plan, values)
+    return wrap(values[-1]) if len(values) == given + 1 else tuple(map(wrap, values[given:]))
+
+
+def call(ufunc: np.ufunc, inputs: Sequence[Any]) -> Any:
+    """The call without keywords, which every operator makes. It is quick for the usual operands."""
+    forms, values = _forms(inputs)
+    if plan := _usual_plan(ufunc, *forms):
+        try:
+            return _results(plan, values)
+        except OverflowError:  # an integer beyond the type, which a comparison allows
+            pass
+    return call_with_options(ufunc, inputs)
+
+
+def update(ufunc: np.ufunc, inputs: Sequence[Any]) -> Any:
+    """An in-place operator. An array without axes stands for a number, so it is replaced."""
+    target, other = inputs
+    if not target._view.shape:
+        return call(ufunc, inputs)
+    forms, values = _forms((target, other, target))
+    is_apart = not isinstance(other, Resident) or other._view.owner is not target._view.owner
+    if is_apart and (plan := _usual_plan(ufunc, *forms)):
+        _launch(plan, values)
+        return target
+    return call_with_options(ufunc, inputs, target)
+
+
+@functools.lru_cache(maxsize=4096)
+def _usual_plan(ufunc: np.ufunc, *forms: Any) -> _Plan | None:
+    """For numbers and DeviceArrays on one device. The inputs may be followed by an out."""
+    arrays = [form for form in forms if isinstance(form, tuple)]
+    devices = {device for *_, device in arrays}
+    if len(devices) != 1 or not NUMBERS.issuperset(f for f in forms if not isinstance(f, tuple)):
+        return None
+    if ufunc.signature:
+        is_product = ufunc is np.matmul and len(forms) == len(arrays) == 2
+        job = jobs.product(*devices, *arrays) if is_product else None
+        return job and _Plan(job, ())
+    types = tuple(map(_type_of, forms[: ufunc.nin]))
+    if ufunc is np.power and promotion.common_type(*types).kind == "i":  # whose values need a check
+        return None
+    for layout in forms[ufunc.nin :]:
+        require_own_elements(View(0, *layout, None), "out")
+    return _plan(*devices, ufunc, forms, None, "same_kind", masked=False)
+
+
+def _type_of(form: Any) -> promotion.OperandType:
+    return form[0] if isinstance(form, tuple) else form if form in WEAK else np.dtype(form)
+
+
+@functools.lru_cache(maxsize=1024)
+def _plan(
+    device: PhysicalDevice,
+    ufunc: np.ufunc,
+    forms: tuple[Any, ...],
+    signature: Any,
+    casting: str,
+    masked: bool,
+) -> _Plan:
+    """`forms` are those of the inputs, then of any mask, and then of all the outs or none."""
+    outs = [form[0] for form in forms[ufunc.nin + masked :]] or [None] * ufunc.nout
+    types = (*map(_type_of, forms[: ufunc.nin]), *outs)
+    loop = promotion.loop_types(ufunc, types, signature, casting)
+    inputs, results = tuple(range(ufunc.nin)), tuple(range(ufunc.nin, ufunc.nargs))
+    program = Program(inputs, (Step(ufunc, inputs, results, loop),), results, masked)
+    numbers = {place: loop[place] for place in inputs if not isinstance(forms[place], tuple)}
+    job = jobs.elementwise(device, program, [numbers.get(*each) for each in enumerate(forms)])
+    return _Plan(job, tuple((place, dtype.type) for place, dtype in numbers.items()))
 
 
 def call_with_options(
@@ -55,9 +134,7 @@ def call_with_options(
     if Traced in map(type, (*inputs, *outs, where)):
         return _record(ufunc, inputs, out, where, dtype, signature)
     if ufunc.signature:  # such as matmul, which is not elementwise
-        result = functions.call(ufunc.__name__, inputs, others)
-        result = result if dtype is None else result.astype(dtype, casting=casting, copy=False)
-        return functions.into(outs[0], result)
+        return _call_on_whole_arrays(ufunc, inputs, outs[0], dtype, casting, others)
     if others or len(inputs) != ufunc.nin or len(outs) != ufunc.nout:
         raise TypeError(
             f"{ufunc.__name__} takes {ufunc.nin} operand(s) and the keywords of NumPy's"
@@ -71,51 +148,28 @@ def call_with_options(
 
     device = device or registry.default()
     inputs = promotion.adjusted(ufunc, [operands.number_or_resident(x, device) for x in inputs])
-    if not any(isinstance(value, Resident) for value in inputs):
-        inputs = _with_one_array(ufunc, inputs, signature, casting, device)
-    types = tuple(map(promotion.type_of, inputs))
-    if where is True and all(target is None for target in outs):
-        loop, kernel = _plan(device, ufunc, types + outs, signature, casting)
-        _check_exponents(ufunc, inputs, loop)
-        return lending.lend(device, kernel, _with_typed_numbers(inputs, loop))
-    mask = [] if where is True else [_as_mask(where, device)]
-    return _write(device, ufunc, inputs, outs, mask, signature, casting)
-
-
-def _write(
-    device: PhysicalDevice,
-    ufunc: np.ufunc,
-    inputs: Sequence[Any],
-    outs: Sequence[Any],
-    mask: list[Any],
-    signature: Any,
-    casting: str,
-) -> Any:
-    """An out that is not a DeviceArray is filled from a copy of it on the device."""
-    for out in outs:
-        if isinstance(out, Resident):
-            require_own_elements(out._view, "out")
-        elif out is not None:
-            Output(out, "out", np.dtype(bool))
-    targets = [None if out is None else operands.resident(out, device) for out in outs]
-    given = [target for target in targets if target is not None]
-    types = (*map(promotion.type_of, inputs), *[getattr(t, "dtype", None) for t in targets])
-    loop, kernel = _plan(device, ufunc, types, signature, casting, writes=True, masked=bool(mask))
+    types = (*map(promotion.type_of, inputs), *[None] * ufunc.nout)
+    loop = promotion.loop_types(ufunc, types, signature, casting)
     _check_exponents(ufunc, inputs, loop)
-    shape = promotion.broadcast_shape([getattr(x, "shape", ()) for x in (*inputs, *mask, *given)])
+    mask = [] if where is True else [_as_mask(where, device)]
+    targets = [None if out is None else functions.writable(out, "out", device) for out in outs]
+    given = [target for target in targets if target is not None]
     for target in given:
-        if target.shape != shape:
-            raise ValueError(f"out has shape {target.shape}, but the result has shape {shape}")
         inputs = [operands.apart_from(target, x, unless_alike=True) for x in inputs]
         mask = [operands.apart_from(target, x) for x in mask]
-    for place, target in enumerate(targets):
-        if target is None:
-            with device.queueing:
-                targets[place] = wrap(elementwise.zeros(shape, loop[ufunc.nin + place], device))
-    lending.lend(device, kernel, [*_with_typed_numbers(inputs, loop), *targets, *mask])
-    results = [
-        t if out is t else functions.into(out, t) for out, t in zip(outs, targets, strict=True)
-    ]
+    if given or mask:  # what the mask leaves out of a new array is zero
+        shape = jobs.broadcast_shape([getattr(x, "shape", ()) for x in (*inputs, *mask, *given)])
+        for place, dtype in enumerate(loop[ufunc.nin :]):
+            if targets[place] is None:
+                targets[place] = operands.zeros(device, shape, dtype)
+
+    forms, values = _forms([*inputs, *mask, *(t for t in targets if t is not None)])
+    plan = _plan(device, ufunc, tuple(forms), signature, casting, bool(mask))
+    if plan.job.new:
+        return _results(plan, values)
+    _launch(plan, values)
+    # An out that is not a DeviceArray is filled from its copy on the device.
+    results = [t if o is t else functions.into(o, t) for o, t in zip(outs, targets, strict=True)]
     return tuple(results) if results[1:] else results[0]
 
 
@@ -141,34 +195,15 @@ def call_method(ufunc: np.ufunc, method: str, args: Sequence[Any], options: dict
     return functions.call(f"{ufunc.__name__}.{method}", args, options)
 
 
-@functools.lru_cache(maxsize=4096)
-def _plan(
-    device: PhysicalDevice,
-    ufunc: np.ufunc,
-    types: tuple[promotion.OperandType | None, ...],
-    signature: Any = None,
-    casting: str = "same_kind",
-    **form: bool,
-) -> tuple[tuple[DType, ...], lending.Work]:
-    loop = promotion.loop_types(ufunc, types, signature, casting)
-    inputs, results = tuple(range(ufunc.nin)), tuple(range(ufunc.nin, ufunc.nargs))
-    program = Program(inputs, (Step(ufunc, inputs, results, loop),), results, **form)
-    return loop, lending.kernel_for(device, program)
-
-
-def _with_typed_numbers(inputs: Sequence[Any], loop: tuple[DType, ...]) -> list[Any]:
-    return [x if isinstance(x, Resident) else loop[n].type(x) for n, x in enumerate(inputs)]
-
-
-def _with_one_array(
-    ufunc: np.ufunc, numbers: Sequence[Any], signature: Any, casting: str, device: PhysicalDevice
-) -> list[Any]:
-    """A kernel needs an array, so the first number becomes one, of the type that it would take."""
-    types = (*map(promotion.type_of, numbers), *[None] * ufunc.nout)
-    first, *others = _with_typed_numbers(
-        numbers, promotion.loop_types(ufunc, types, signature, casting)
-    )
-    return [operands.copied(first, device), *others]
+def _call_on_whole_arrays(
+    ufunc: np.ufunc, inputs: Sequence[Any], out: Any, dtype: Any, casting: str, options: Any
+) -> Any:
+    if dtype is not None:
+        device = operands.common_device(inputs) or registry.default()
+        inputs = [
+            operands.resident(x, device).astype(dtype, casting=casting, copy=False) for x in inputs
+        ]
+    return functions.into(out, functions.call(ufunc.__name__, inputs, options))
 
 
 def _as_mask(where: Any, device: PhysicalDevice) -> Any:

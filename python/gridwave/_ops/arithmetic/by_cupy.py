@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable, Hashable, Sequence
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 import cupy
@@ -15,15 +15,15 @@ from ... import _core
 from ..._runtime import libraries
 from ..._runtime.gpu import Gpu
 from ..._runtime.pool import Block
-from ..._runtime.view import View, new_view, stored_type
-from . import cupy_functions, cupy_ufuncs
-from .library import Library
-from .program import Program
+from ..._runtime.view import DType, View, ceil_div, new_view, stored_type
+from . import cupy_functions, elementwise_kernel
+from .library import Kernel, Library
+from .program import Layout, Program
 
 # CUDA and its libraries load code at its first use, and a load that runs out of memory can fail for
 # good. So work that may need new code starts only with this much free.
 _ROOM_FOR_CODE = 192 << 20
-_MOST_KNOWN_USES = 4096
+_MOST_KNOWN_USES, _MOST_KERNELS = 4096, 1024
 _CUPYS_FAILURES = (
     "CUDARuntimeError",
     "CUDADriverError",
@@ -49,6 +49,7 @@ class ByCupy(Library):
         self._stream = cupy.cuda.Stream.from_external(self)
         self._known_uses: set[Hashable] = set()
         self._is_new_use = False
+        self._compiled = lru_cache(_MOST_KERNELS)(self._compile)
         device.memory.on_shortage.append(self._empty_cupys_caches)
 
     def __cuda_stream__(self) -> tuple[int, int]:
@@ -67,8 +68,22 @@ class ByCupy(Library):
         fields = data.ptr, dtype, array.shape, array.strides, self.device, data.mem.block
         return new_view(fields), array
 
-    def kernel(self, program: Program) -> Callable[..., Any]:
-        return cupy_ufuncs.fused(program)
+    def kernel(self, program: Program, operands: Sequence[Layout | DType]) -> Kernel:
+        """CuPy compiles it. The launch is ours, since CuPy's takes longer than small work does."""
+        loop = elementwise_kernel.loop_over(operands)
+        if loop.size == 0:
+            return lambda operands: None
+        types = tuple((x[0], True) if isinstance(x, tuple) else (x, False) for x in operands)
+        compiled = self._compiled(program, types, len(loop.shape), loop.size >= 2**31)
+        launch, threads, geometry = self.device.launch, elementwise_kernel.THREADS, loop.packed()
+        blocks = ceil_div(loop.size, threads)
+        return lambda operands: launch(
+            _core.run_compiled, operands, compiled.ptr, blocks, threads, geometry
+        )
+
+    def _compile(self, *form: Any) -> Any:
+        kernel = cupy.RawKernel(elementwise_kernel.source(*form), "elementwise")
+        return self.device.queue(self.call, lambda: kernel.kernel, (), [])
 
     def function(self, name: str) -> Callable[..., Any]:
         return partial(_as_numpy_would, name, cupy_functions.named(name, cupy))

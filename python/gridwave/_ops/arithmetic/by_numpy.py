@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 
 from ... import _core
-from ..._runtime.view import View, new_view, stored_type
-from .library import Library
-from .program import CAST, WHERE, Program, Step
+from ..._runtime.view import DType, View, new_view, stored_type
+from .library import Kernel, Library
+from .program import CAST, WHERE, Layout, Program, Step
 
 _BLOCK = 2**14  # elements that go through all of a program's steps together, while in the cache
 
@@ -22,7 +22,7 @@ def _apply(step: Step, *operands: Any, **options: Any) -> Any:
     if isinstance(operation, np.ufunc):
         if types[0].kind + types[1].kind not in ("iu", "ui"):  # NumPy finds those loops only itself
             options["signature"] = types
-        return operation(*operands, casting="unsafe", order="C", **options)
+        return operation(*operands, casting="unsafe", **options)
     if operation == CAST:
         return operands[0].astype(types[-1])
     if operation == WHERE:
@@ -30,32 +30,38 @@ def _apply(step: Step, *operands: Any, **options: Any) -> Any:
     return getattr(np, operation)(*operands)
 
 
-def _write(program: Program, *arguments: Any) -> None:
-    inputs, others = arguments[: len(program.inputs)], arguments[len(program.inputs) :]
-    mask = others[-1] if program.masked else True
-    _apply(program.steps[0], *inputs, out=others[: len(program.results)], where=mask)
+def _twins(operands: tuple[Any, ...]) -> list[Any]:
+    return [_core.as_ndarray(x) if type(x) is View else x for x in operands]
 
 
-def _run_in_blocks(program: Program, *inputs: Any) -> Any:
-    types = {
-        n: t for s in program.steps for n, t in zip(s.results[::-1], s.types[::-1], strict=False)
-    }
-    shape = np.broadcast_shapes(*(value.shape for value in inputs))
-    outs = tuple(np.empty(shape, types[number]) for number in program.results)
-    arrays = {place: value for place, value in enumerate(inputs) if value.ndim}
-    values = list(inputs)
-    with np.nditer(
-        [*arrays.values(), *outs],
-        ["external_loop", "buffered", "zerosize_ok"],
-        [["readonly"]] * len(arrays) + [["writeonly"]] * len(outs),
-        buffersize=_BLOCK,
-    ) as blocks:
-        for _ in blocks:
-            for operand, place in enumerate(arrays):
-                values[place] = blocks[operand]
-            for operand, result in enumerate(program.interpret(values, _apply), len(arrays)):
-                blocks[operand][...] = result
-    return outs if outs[1:] else outs[0]
+def _run_ufunc(program: Program, operands: tuple[Any, ...]) -> None:
+    arrays, count = _twins(operands), len(program.inputs)
+    outs, mask = tuple(arrays[count + program.masked :]), arrays[count] if program.masked else True
+    _apply(program.steps[0], *arrays[:count], out=outs, where=mask)
+
+
+def _run_steps(program: Program, arrays: Sequence[Any]) -> None:
+    values = dict(zip(program.inputs, arrays, strict=False))
+    for step in program.steps:
+        found = _apply(step, *[values[number] for number in step.operands])
+        values.update(zip(step.results, found if step.results[1:] else [found], strict=True))
+    for out, number in zip(arrays[len(program.inputs) :], program.results, strict=True):
+        out[...] = values[number]
+
+
+def _run_in_blocks(program: Program, operands: tuple[Any, ...]) -> None:
+    arrays = _twins(operands)
+    if arrays[-1].size <= _BLOCK:
+        _run_steps(program, arrays)
+        return
+    places = [place for place, array in enumerate(arrays) if array.ndim]
+    uses: Any = [["readonly" if place < len(program.inputs) else "writeonly"] for place in places]
+    whole = [arrays[place] for place in places]
+    with np.nditer(whole, ["external_loop", "buffered"], uses, buffersize=_BLOCK) as blocks:
+        for parts in blocks:
+            for place, part in zip(places, parts, strict=True):
+                arrays[place] = part
+            _run_steps(program, arrays)
 
 
 class ByNumpy(Library):
@@ -74,14 +80,11 @@ class ByNumpy(Library):
             (address, array.dtype, array.shape, array.strides, self.device, owner)
         ), None
 
-    def kernel(self, program: Program) -> Callable[..., Any]:
-        if program.writes:
-            return partial(_write, program)
+    def kernel(self, program: Program, operands: Sequence[Layout | DType]) -> Kernel:
         first, *others = program.steps
         is_whole = (first.operands, first.results) == (program.inputs, program.results)
-        if is_whole and not others and isinstance(first.operation, np.ufunc):
-            return partial(_apply, first)
-        return partial(_run_in_blocks, program)
+        is_one_ufunc = is_whole and not others and isinstance(first.operation, np.ufunc)
+        return partial(_run_ufunc if is_one_ufunc else _run_in_blocks, program)
 
     def function(self, name: str) -> Callable[..., Any]:
         found = operator.attrgetter(name)(np)

@@ -1,20 +1,16 @@
-"""A Program as one CuPy kernel, with NumPy's definitions of the ufuncs for which CuPy's differ."""
+"""CUDA code for each ufunc: CuPy's own, or NumPy's definition where CuPy's differs from it."""
 
 from __future__ import annotations
 
-import functools
 import importlib
 import sys
-from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import cupy
 import numpy as np
 
-from ..._runtime.view import DType
-from .program import CAST, Program, Step
+from ..._runtime.view import STORABLE, DType
 
-_BOOL = np.dtype(bool)
 _LOGICAL = np.logical_and, np.logical_or, np.logical_xor, np.logical_not
 _INTEGERS, _FLOATS, _COMPLEX = "bBhHiIlL", "fd", "FD"  # NumPy's type codes
 
@@ -83,6 +79,7 @@ template <typename T> __device__ T gw_lcm(T a, T b) {
 }
 """
 _SHIFT_FITS = "(unsigned long long)in1 < 8 * sizeof in0"  # C leaves other shifts undefined
+_LOG2_OF_RATIO = "log1p(exp2(-fabs(in0 - in1))) / log(2.0)"
 
 # For each ufunc, the types for which CuPy's is not NumPy's, and CUDA code to use for those.
 _CORRECTIONS = {
@@ -96,6 +93,9 @@ _CORRECTIONS = {
     "float_power": ("dD", "out0 = gw_power(in0, in1)"),
     "exp2": (_FLOATS, "out0 = exp2(in0)"),
     "expm1": (_COMPLEX, "out0 = gw_expm1(in0)"),
+    "log1p": (_COMPLEX, "out0 = {log(abs(in0 + in0_type(1))), arg(in0 + in0_type(1))}"),
+    "log2": (_COMPLEX, "out0 = log(in0) / log(in0_type::value_type(2))"),
+    "logaddexp2": (_FLOATS, f"out0 = in0 == in1 ? in0 + 1 : fmax(in0, in1) + {_LOG2_OF_RATIO}"),
     "lcm": (_INTEGERS, "out0 = gw_lcm(in0, in1)"),
     "left_shift": (_INTEGERS, f"out0 = {_SHIFT_FITS} ? in0 << in1 : 0"),
     "right_shift": (_INTEGERS, f"out0 = {_SHIFT_FITS} ? in0 >> in1 : -(in0 < 0)"),
@@ -103,70 +103,35 @@ _CORRECTIONS = {
 }
 
 
-@functools.cache
-def _corrected(ufunc: np.ufunc) -> Any:
-    codes, source = _CORRECTIONS[ufunc.__name__]
-    loops = tuple(f"{code * ufunc.nin}->{code * ufunc.nout}" for code in codes)
-    name = f"gridwave_{ufunc.__name__}"
-    return cupy._core.create_ufunc(name, loops, source, preamble=_HELPERS)
+class Formula(NamedTuple):
+    """Statements that set out0, out1... from in0, in1..., whose types are named as in0_type."""
+
+    statements: str
+    types: tuple[DType, ...]  # of the operands, and then of the results
+    preamble: str  # the functions that they call
 
 
-def _cupys(step: Step) -> Any:
-    """The function that does a step, once its operands have their types."""
-    operation = step.operation
-    if isinstance(operation, str):
-        return getattr(cupy, operation)
-    name = operation.__name__
-    if getattr(np, name, None) is operation:
-        codes, _ = _CORRECTIONS.get(name, ("", ""))
-        is_wrong = any(step.types[0] == code for code in codes)
-        found = _corrected(operation) if is_wrong else getattr(cupy, name, None)
-    elif getattr(sys.modules.get("scipy.special"), name, None) is operation:
-        found = getattr(importlib.import_module("cupyx.scipy.special"), name, None)
-    else:
-        found = None
-    codes = "".join(dtype.char for dtype in step.types[: operation.nin])
-    if not isinstance(found, cupy.ufunc) or not _has_loop(found, codes, operation in _LOGICAL):
-        types = " and ".join(sorted({dtype.name for dtype in step.types[: operation.nin]}))
-        raise TypeError(f"a GPU has no {name} for {types}; call to_numpy() first")
-    return found
+def formula_for(ufunc: np.ufunc, types: tuple[DType, ...]) -> Formula:
+    """For NumPy's loop of those types. The formula's own may be wider."""
+    name, theirs = ufunc.__name__, None
+    if getattr(np, name, None) is ufunc:
+        codes, statements = _CORRECTIONS.get(name, ("", ""))
+        if any(types[0] == code for code in codes):
+            return Formula(statements, types, _HELPERS)
+        theirs = getattr(cupy, name, None)
+    elif getattr(sys.modules.get("scipy.special"), name, None) is ufunc:
+        theirs = getattr(importlib.import_module("cupyx.scipy.special"), name, None)
+    given = [np.dtype(bool)] * ufunc.nin if ufunc in _LOGICAL else types[: ufunc.nin]
+    if isinstance(theirs, cupy.ufunc) and (formula := _cupys(theirs, given)):
+        return formula
+    listed = " and ".join(sorted({dtype.name for dtype in given}))
+    raise TypeError(f"a GPU has no {name} for {listed}; call to_numpy() first")
 
 
-def _has_loop(ufunc: Any, codes: str, takes_anything: bool) -> bool:
-    loops = (loop.partition("->")[0] for loop in ufunc.types if "E" not in loop)  # bfloat16's
-    return takes_anything or any(all(map(np.can_cast, codes, loop)) for loop in loops)
-
-
-def _cast(value: Any, dtype: DType) -> Any:
-    if value.dtype == dtype:
-        return value
-    if dtype == _BOOL:
-        return cupy.not_equal(value, False)
-    return (cupy.real(value) if value.dtype.kind == "c" != dtype.kind else value).astype(dtype)
-
-
-def _apply(step: Step, *operands: Any) -> Any:
-    if step.operation == CAST:
-        return _cast(operands[0], step.types[-1])
-    types = [_BOOL] * len(operands) if step.operation in _LOGICAL else step.types
-    found = _cupys(step)(*map(_cast, operands, types))
-    results = map(_cast, found if step.results[1:] else [found], step.types[len(operands) :])
-    return tuple(results) if step.results[1:] else next(results)
-
-
-def fused(program: Program) -> Callable[..., Any]:
-    for step in program.steps:
-        _cupys(step)  # now, since cupy.fuse would swallow the error
-
-    def trace(*arguments: Any) -> Any:
-        count = len(program.inputs)
-        results = program.interpret(arguments[:count], _apply)
-        if not program.writes:
-            return tuple(results) if results[1:] else results[0]
-        for out, result in zip(arguments[count:], results, strict=False):
-            value = _cast(result, out.dtype)
-            out[...] = cupy.where(arguments[-1], value, out) if program.masked else value
-        return None
-
-    kernel: Callable[..., Any] = cupy.fuse(kernel_name="gridwave_elementwise")(trace)
-    return kernel
+def _cupys(ufunc: Any, given: Any) -> Formula | None:
+    """Its first loop that can take those types, as CuPy itself chooses."""
+    for loop in ufunc._ops.ops:
+        types = tuple(map(np.dtype, (*loop.in_types, *loop.out_types)))
+        if all(dtype in STORABLE for dtype in types) and all(map(np.can_cast, given, types)):
+            return Formula(f"{ufunc._loop_prep};{loop.routine}", types, ufunc._preamble)
+    return None

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 from ..._runtime.physical import PhysicalDevice
-from ..._runtime.view import View
-from .program import Program
+from ..._runtime.view import DType, View
+from .program import Layout, Program
+
+Kernel: TypeAlias = Callable[[tuple[Any, ...]], object]  # queues work on Views and NumPy scalars
 
 
 class Library(ABC):
@@ -26,8 +28,8 @@ class Library(ABC):
         """A View of one of the library's results, and its twin if that is at hand, or None."""
 
     @abstractmethod
-    def kernel(self, program: Program) -> Callable[..., Any]:
-        """Takes twins and scalars. It returns one twin, or a tuple for several results."""
+    def kernel(self, program: Program, operands: Sequence[Layout | DType]) -> Kernel:
+        """For arrays of those layouts, which broadcast to the last, and numbers of those types."""
 
     @abstractmethod
     def function(self, name: str) -> Callable[..., Any]:

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
-from ..._runtime.view import DType
+from ..._runtime.device import Device
+from ..._runtime.view import DType, Shape
 
 # The operations that are not ufuncs. Each has the name of its function in NumPy.
 WHERE, REAL, IMAG, CAST = "where", "real", "imag", "astype"
@@ -20,17 +20,19 @@ class Step(NamedTuple):
     types: tuple[DType, ...]  # to which each operand is cast, and then those of the results
 
 
-class Program(NamedTuple):
-    """Its kernel takes the inputs, which are arrays and NumPy scalars, and returns the results.
+# All that a kernel knows in advance of an operand: of an array, those fields of its View.
+Layout: TypeAlias = tuple[DType, Shape, Shape, Device]  # dtype, shape, strides, device
 
-    If it `writes`, the kernel also takes an array for each result, and then a mask if it is
-    `masked`. Such a program has one step.
+
+class Program(NamedTuple):
+    """Its kernel takes the inputs, then a mask if it is `masked`, then an array for each result.
+
+    The inputs are arrays and NumPy scalars. Only a program of one ufunc is masked.
     """
 
     inputs: tuple[int, ...]
     steps: tuple[Step, ...]
     results: tuple[int, ...]
-    writes: bool = False
     masked: bool = False
 
     def pruned(self) -> Program:
@@ -43,10 +45,8 @@ class Program(NamedTuple):
         inputs = tuple(number for number in self.inputs if number in needed)
         return self._replace(inputs=inputs, steps=tuple(reversed(steps)))
 
-    def interpret(self, inputs: Sequence[Any], apply: Callable[..., Any]) -> list[Any]:
-        """The results, with each step done by apply(step, *operands)."""
-        values = dict(zip(self.inputs, inputs, strict=True))
+    def result_types(self) -> list[DType]:
+        types = {}
         for step in self.steps:
-            found = apply(step, *[values[number] for number in step.operands])
-            values.update(zip(step.results, found if step.results[1:] else [found], strict=True))
-        return [values[number] for number in self.results]
+            types.update(zip(step.results, step.types[len(step.operands) :], strict=True))
+        return [types[number] for number in self.results]
