@@ -80,7 +80,7 @@ def particle_in_cell(gpu: Gpu) -> Iterator[Row]:
 
     def ours(x: Any, v: Any) -> Any:
         with gw.asynchronous():
-            slopes = gw.numpy.stack(gw.numpy.gradient(coulomb(MESH.deposit(x)), 1 / SIDE))
+            slopes = gw.numpy.gradient(coulomb(MESH.deposit(x)), 1 / SIDE)
             return push(x, v, MESH.gather(slopes, x).T)
 
     padded, kept = (2 * SIDE,) * 3, (slice(SIDE - 1, 2 * SIDE - 1),) * 3

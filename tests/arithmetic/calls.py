@@ -73,7 +73,8 @@ np.angle(a); np.angle(a, deg=True); np.real(a); np.imag(a); np.real_if_close(a +
 np.nan_to_num(holed); np.nan_to_num(holed / 0, nan=3, posinf=4); np.iscomplex(a); np.isreal(a)
 np.isposinf(a / 0); np.isneginf(a / 0); np.sinc(a); np.i0(a); np.unwrap(3 * a)
 np.unwrap(a, period=4, axis=0); np.diff(a); np.diff(a, 2, 0); np.diff(v, prepend=0); np.ediff1d(a)
-np.gradient(v); np.gradient(a, 0.5); np.gradient(a, rising, axis=1, edge_order=2)
+np.gradient(v); np.gradient(a, 0.5)
+np.gradient(m[:3], 2, 0.3); np.gradient(c); np.gradient(a, rising, axis=1, edge_order=2)
 np.gradient(a, 2, rising); np.trapezoid(a); np.trapezoid(a, rising); np.trapezoid(a, dx=0.5, axis=0)
 np.interp(a, rising, v); np.interp(0.3, rising, v); np.interp(a, rising, rising, -1, 1)
 np.interp(a.real, rising, rising, period=3); np.convolve(v, w[:3])
@@ -115,7 +116,7 @@ np.triu_indices_from(a, 1); np.geomspace(1, rising[-1], 3); np.shares_memory(a, 
 np.shares_memory(long[::2], long[1::2]); np.may_share_memory(a, b); np.copyto(a, v) or a
 np.copyto(a, True, where=mask) or a; np.copyto(a[1:], a[:-1]) or a; np.fill_diagonal(a, 1) or a
 np.fill_diagonal(a, v[:2]) or a; np.put(a, [0, -1], v[:2]) or a; np.put(v, 9, 1, "clip") or v
-np.putmask(a, mask, b) or a; np.place(a, mask, v) or a; np.put_along_axis(a, i[:4, None], 1, 1) or a
+np.putmask(a, mask, v) or a; np.place(a, mask, v) or a; np.put_along_axis(a, i[:4, None], 1, 1) or a
 np.sum(a, 0, out=v + 0j); np.dot(m, m, m.copy()); np.add.at(v, i, v[4]) or v
 np.add.at(a, (i, i), a.flat[:7]) or a; np.subtract.at(a, i, a[1]) or a
 np.add.at(a, mask, True) or a; np.add.at(a, (slice(None), i), True) or a; np.add.at(a, 1, a[0]) or a

@@ -41,10 +41,11 @@ def quietly():
         yield
 
 
-def assert_agrees(actual, expected, roundings=8, *, of_largest=False):
+def assert_agrees(actual, expected, roundings=8, *, of_largest=False, least_size=0):
     """The same structure, shapes and types, and values within that many roundings.
 
-    Integers and booleans are exact. `of_largest` is for sums, whose terms may cancel.
+    Integers and booleans are exact. `of_largest` is for sums, whose terms may cancel, and so
+    is `least_size`, the size of a term.
     """
     if isinstance(expected, list | tuple):
         assert (type(actual), len(actual)) == (type(expected), len(expected))
@@ -64,6 +65,7 @@ def assert_agrees(actual, expected, roundings=8, *, of_largest=False):
     tolerance = roundings * float(np.finfo(expected.dtype).eps)
     largest = float(abs(expected[np.isfinite(expected)]).max(initial=0))
     floor = tolerance * largest if of_largest else float(np.finfo(stored).tiny)
+    floor = max(floor, tolerance * least_size)
     with quietly():
         found = found.astype(expected.dtype)
         np.testing.assert_allclose(found, expected, tolerance, floor)

@@ -11,7 +11,6 @@ import gridwave as gw
 import gridwave.numpy as gnp
 
 from ..arrays import assert_same
-from ..processes import free_gpu_memory, host_memory, run_alone
 from ..reference import assert_close, relative_error
 from .loops import LOOPS
 
@@ -22,34 +21,6 @@ def test_a_numpy_script_runs_unchanged(device, loop):
         result = loop(gnp, 40)
     assert result.device == device
     assert relative_error(result.to_numpy(), loop(np, 40)) < 1e-11
-
-
-def run_for_long():
-    u, blur = gnp.ones((32, 32), complex), gw.Convolver(np.ones((3, 3)) / 9, (32, 32), "same")
-    turn = gw.fuse(lambda u, angle: u * gnp.exp(1j * angle) / (abs(u).real + 1))
-
-    def memory_after(steps, u):
-        with gw.forbid_transfers(), gw.asynchronous():
-            for step in range(steps):
-                u = gnp.fft.ifft2(gnp.fft.fft2(turn(blur(u), step * 1e-3))) + step % 3
-                u[1:] -= u[:-1] / abs(u).max()
-                u[abs(u) > 2] = 0
-        del u
-        gc.collect()
-        return host_memory()[1], free_gpu_memory(gw.zeros(1).device), gw.memory_info()
-
-    (host, free, pools), (host_later, free_later, pools_later) = (
-        memory_after(n, u) for n in (500, 10_000)
-    )
-    print("growth:", host_later - host, free - free_later)
-    assert pools_later == pools
-    assert host_later - host < 2 * 2**20
-    assert free_later >= free
-
-
-@pytest.mark.large
-def test_memory_is_flat_over_ten_thousand_steps(real_device):
-    run_alone(run_for_long)
 
 
 def test_results_count_in_memory_info(device):

@@ -60,7 +60,7 @@ def check_ufunc(name, dtype):
             expected = ufunc(*operands, dtype="f4")
     # A complex power is exp(b log a), whose phase has the error of that product.
     is_complex_power = "power" in name and values.dtype.kind == "c"
-    assert_agrees(actual, expected, 64 if is_complex_power else 8)
+    assert_agrees(actual, expected, 64 if is_complex_power else 8, least_size="logadd" in name)
     return True
 
 

@@ -37,16 +37,17 @@ def solver(s, steps, *, american=False, upload=np.asarray):
     ]
     undo_across, undo_down = (upload(np.linalg.inv(one - theta * dt * a)) for a in along)
     across, down, first = map(upload, (*along, first))
+    across, undo_across, first_across = across.T, undo_across.T, first.T  # they act from the right
     scaled_first = DIFFUSION_CORRELATION * math.prod(VOLATILITY) * first
 
     def mixed(u):
-        return scaled_first @ u @ first.T
+        return scaled_first @ u @ first_across
 
     def diffusion(u):
-        return mixed(u) + u @ across.T + down @ u
+        return mixed(u) + u @ across + down @ u
 
     def implicit(change):
-        return undo_down @ change @ undo_across.T
+        return undo_down @ change @ undo_across
 
     def solve(payoff, jump):
         u, earlier, lift = payoff, jump(payoff), 0

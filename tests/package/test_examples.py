@@ -79,7 +79,8 @@ def test_page(page, real_device, run_script):
     script = "".join(b for b in blocks(page, "python") if has_torch or "import torch" not in b)
     for name in re.findall(r"^def (test_\w+)", script, re.M):
         script += f"{name}({real_device!r})\n"
-    assert run_script(script) in page.read_text("utf-8")
+    printed = run_script(script)
+    assert printed in page.read_text("utf-8") or printed == "".join(blocks(page, "text"))
 
 
 def test_the_dask_example_on_two_workers(real_device, run_script):

@@ -1,5 +1,6 @@
 """Long runs, full devices and huge arrays. The system and the driver do the measuring."""
 
+import gc
 import resource
 import threading
 from contextlib import suppress
@@ -8,6 +9,7 @@ import numpy as np
 import pytest
 
 import gridwave as gw
+import gridwave.numpy as gnp
 from gridwave._cli.demo import jobs
 from gridwave._runtime import registry
 
@@ -162,3 +164,31 @@ def test_an_fft_of_more_than_2_to_the_31_elements(real_device, rng):
     assert_close(gw.fft.irfft(spectrum)[ends], a[ends].astype(float))
     del spectrum
     gw.free_memory()
+
+
+def long_loop():
+    u, blur = gnp.ones((32, 32), complex), gw.Convolver(np.ones((3, 3)) / 9, (32, 32), "same")
+    turn = gw.fuse(lambda u, angle: u * gnp.exp(1j * angle) / (abs(u).real + 1))
+
+    def memory_after(steps, u):
+        with gw.forbid_transfers(), gw.asynchronous():
+            for step in range(steps):
+                u = gnp.fft.ifft2(gnp.fft.fft2(turn(blur(u), step * 1e-3))) + step % 3
+                u[1:] -= u[:-1] / abs(u).max()
+                u[abs(u) > 2] = 0
+        del u
+        gc.collect()
+        return host_memory()[1], free_gpu_memory(gw.zeros(1).device), gw.memory_info()
+
+    (host, free, pools), (host_later, free_later, pools_later) = (
+        memory_after(n, u) for n in (500, 10_000)
+    )
+    print("growth:", host_later - host, free - free_later)
+    assert pools_later == pools
+    assert host_later - host < 2 * MIB
+    assert free_later >= free
+
+
+def test_arithmetic_is_flat_over_ten_thousand_steps(real_device, monkeypatch):
+    monkeypatch.setenv("GRIDWAVE_DEVICE", real_device)
+    run_alone(long_loop)

@@ -54,7 +54,7 @@ def _pitched_copy(a: Operand, device: str | None) -> DeviceArray:
         arguments.storable_dtype(a.dtype, "a")
     source = as_view(a, "a")
     with Call(device, a) as call:
-        result: DeviceArray = wrap(call.device.empty(source.shape, source.dtype, pitched=True))
+        result = wrap(call.device.empty(source.shape, source.dtype, pitched=True))
         elementwise.copy(result._view, source)
         return result
 
@@ -96,7 +96,7 @@ def full(
     wanted = as_view(value, "value").dtype if dtype is None else np.dtype(dtype)
     stored = arguments.storable_dtype(wanted, "dtype")
     with Call(device, value) as call:
-        result: DeviceArray = wrap(call.device.empty(lengths, stored, pitched=True))
+        result = wrap(call.device.empty(lengths, stored, pitched=True))
         result[...] = value
         return result
 

@@ -191,3 +191,8 @@ def choice(value: object, name: str, options: Collection[str]) -> str:
     if not isinstance(value, str) or value not in options:
         raise ValueError(f"{name} must be one of {', '.join(map(repr, options))}, not {value!r}")
     return value
+
+
+def memory_order(value: object) -> str:
+    """ "F" or "C", for NumPy's `order`. Those that leave a choice, "K" and "A", give "C"."""
+    return "F" if choice(value or "K", "order", ("C", "F", "K", "A")) == "F" else "C"

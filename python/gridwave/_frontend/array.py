@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any, ClassVar, Protocol, TypeAlias, cast
+from typing import TYPE_CHECKING, Any, ClassVar, Protocol, TypeAlias, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -17,6 +17,9 @@ from .._runtime.physical import PhysicalDevice, lock_devices
 from .._runtime.view import DType, Shape, View, same_vector
 from . import arguments, modes
 
+if TYPE_CHECKING:
+    from .device_array import DeviceArray
+
 
 class Resident:
     """The part of DeviceArray that the code below its methods needs: an array on a device."""
@@ -24,7 +27,7 @@ class Resident:
     __slots__ = ("_twin", "_view")
     _view: View
     _twin: Any  # the same memory as an array of NumPy's or CuPy's, once arithmetic has needed it
-    _public_class: ClassVar[type[Resident]]  # DeviceArray, which sets this
+    _public_class: ClassVar[type[DeviceArray]]  # which sets this, once it is defined
 
 
 class SpeaksDlpack(Protocol):
@@ -38,8 +41,7 @@ Target: TypeAlias = SpeaksDlpack  # written in place
 Result: TypeAlias = NDArray[Any] | Resident
 
 
-def wrap(view: View, twin: object = None) -> Any:
-    """A DeviceArray of that memory."""
+def wrap(view: View, twin: object = None) -> DeviceArray:
     array = object.__new__(Resident._public_class)
     array._view, array._twin = view, twin
     return array
@@ -54,7 +56,7 @@ def device_of(value: object) -> PhysicalDevice | None:
 
 def device_of_items(value: object) -> PhysicalDevice | None:
     """For a list or tuple that starts with a DeviceArray, as from gradient, that one's device."""
-    if not isinstance(value, list | tuple) or not value:
+    if not isinstance(value, (list, tuple)) or not value:
         return None
     first = value[0]
     return first._view.device.physical if isinstance(first, Resident) else device_of_items(first)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager
-from typing import cast
 
 import numpy as np
 
@@ -17,7 +16,7 @@ from .._runtime.physical import PhysicalDevice, lock_devices
 from .._runtime.pool import Block
 from .._runtime.view import DType, Shape, View
 from . import modes
-from .array import Resident, Result, device_of, device_of_items, is_shared, wrap
+from .array import Result, device_of, device_of_items, is_shared, wrap
 
 
 class Call:
@@ -78,7 +77,7 @@ class Call:
         if self._resident:
             if not isinstance(view.owner, Block):  # SciPy's result, which must count as in use
                 view = view._replace(owner=self.device.memory.adopt(view.owner, view.nbytes))
-            return cast(Resident, wrap(view))
+            return wrap(view)
         if modes.are_transfers_forbidden():
             modes.check_download("the result, since no input is a DeviceArray", view.shape)
         return _core.as_ndarray(view if view.device is HOST else elementwise.copy_of(view, HOST))

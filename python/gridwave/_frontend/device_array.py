@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from types import ModuleType
-from typing import Any, ClassVar, NoReturn
+from typing import Any, ClassVar, NoReturn, cast
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -14,7 +14,7 @@ from .._ops import elementwise
 from .._runtime import dlpack, registry
 from .._runtime.cpu import HOST
 from .._runtime.view import DType, Shape
-from . import modes
+from . import arguments, modes
 from .arithmetic import functions, indexing, numpys_own, operands, ufuncs
 from .arithmetic.methods import Methods
 from .arithmetic.operators import Operators
@@ -119,20 +119,20 @@ class DeviceArray(Methods, Values, Operators):
         return self._view.device.name
 
     @property
-    def T(self) -> Any:  # noqa: N802
+    def T(self) -> DeviceArray:  # noqa: N802
         """A view with the axes in reverse order. Unlike MATLAB's ``'``, it does not conjugate."""
         view = self._view
         return wrap(view.as_strided(view.shape[::-1], view.strides[::-1]))
 
     @property
-    def mT(self) -> Any:  # noqa: N802
+    def mT(self) -> DeviceArray:  # noqa: N802
         """A view with the last two axes swapped."""
         if self.ndim < 2:
             raise ValueError(f"mT needs at least two axes, not {self.ndim}")
         return wrap(self._view.swapped(self.ndim - 2, self.ndim - 1))
 
     @property
-    def real(self) -> Any:
+    def real(self) -> DeviceArray:
         """A view of the real parts."""
         return wrap(self._view.real)
 
@@ -141,11 +141,11 @@ class DeviceArray(Methods, Values, Operators):
         self.real[...] = value
 
     @property
-    def imag(self) -> Any:
+    def imag(self) -> DeviceArray:
         """A view of the imaginary parts, or new zeros for a real array."""
         if self.dtype.kind == "c":
             return wrap(self._view.imag)
-        return operands.zeros(self._view.device.physical, self.shape, self.dtype)
+        return cast(DeviceArray, operands.zeros(self._view.device.physical, self.shape, self.dtype))
 
     @imag.setter
     def imag(self, value: Operand) -> None:
@@ -183,7 +183,7 @@ class DeviceArray(Methods, Values, Operators):
             modes.permitted(Output, out, "out", self.dtype, self.shape).assign(view)
             return out
 
-    def copy(self, order: str = "C") -> Any:
+    def copy(self, order: str = "C") -> DeviceArray:
         """Copy the array on its own device.
 
         Parameters
@@ -203,9 +203,10 @@ class DeviceArray(Methods, Values, Operators):
         >>> d.pitch, d.copy().pitch
         (896, 800)
         """
-        return operands.copied(self, self._view.device.physical, None, order)
+        device, order = self._view.device.physical, arguments.memory_order(order)
+        return cast(DeviceArray, operands.copied(self, device, None, order))
 
-    def to_device(self, device: str, *, stream: None = None) -> Any:
+    def to_device(self, device: str, *, stream: None = None) -> DeviceArray:
         """Return the array on a device, as the array API standard has it.
 
         Parameters
@@ -268,7 +269,7 @@ class DeviceArray(Methods, Values, Operators):
     def __array_function__(self, function: Any, types: Any, args: Any, kwargs: Any) -> Any:
         return NotImplemented if Traced in types else numpys_own.call(function, args, kwargs)
 
-    def __array_namespace__(self, *, api_version: str | None = None) -> Any:
+    def __array_namespace__(self, *, api_version: Any = None) -> Any:
         np.empty(0).__array_namespace__(api_version=api_version)  # NumPy refuses an unknown one
         return self._namespace
 

@@ -84,7 +84,8 @@ class Pool:
     def take(self, nbytes: int) -> Block:
         size = block_size(nbytes)
         with self._lock:
-            self._collect_returned()
+            if self._returned or self._cached_generation != self.generation:
+                self._collect_returned()
             if self._used_bytes + size > self.capacity:
                 raise self._shortage(size)
             for ptr, held in reversed(self._cached.items()):

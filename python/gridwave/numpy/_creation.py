@@ -39,7 +39,7 @@ def array(
     device: str | None = None,
 ) -> Any:
     place = chosen_device(device, object)
-    arguments.choice(order or "K", "order", ("C", "F", "K", "A"))
+    layout = arguments.memory_order(order)
     is_kept = not copy and isinstance(object, DeviceArray) and device_of(object) is place
     is_kept = is_kept and (dtype is None or stored_type(np.dtype(dtype)) == object.dtype)
     if is_kept and _is_laid_out(object, order):
@@ -47,7 +47,7 @@ def array(
     elif copy is False:
         raise ValueError("copy=False, but only a copy can make this DeviceArray")
     else:
-        result = modes.permitted(operands.copied, object, place, dtype, order)
+        result = modes.permitted(operands.copied, object, place, dtype, layout)
     return result[(None,) * (ndmin - result.ndim)] if result.ndim < ndmin else result
 
 
@@ -133,7 +133,7 @@ def _like(make: Callable[..., Any], values: int = 0) -> None:
     def like(a: Any, *args: Any, device: str | None = None, **options: Any) -> Any:
         options |= zip(("dtype", "order", "subok", "shape"), args[values:], strict=False)
         place = chosen_device(device, a).name
-        model = a if isinstance(a, DeviceArray | np.ndarray) else asarray(a, device=place)
+        model = a if isinstance(a, (DeviceArray, np.ndarray)) else asarray(a, device=place)
         shape, dtype = options.pop("shape", None), options.pop("dtype", None)
         options["order"] = "F" if options.get("order") == "F" else "C"
         options.pop("subok", None)

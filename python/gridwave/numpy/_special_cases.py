@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from .._frontend.arithmetic import functions, methods, operands, tracing
-from .._frontend.array import device_of
+from .._frontend.arithmetic import functions, methods, operands, tracing, ufuncs
+from .._frontend.array import device_of, wrap
 from .._frontend.device_array import DeviceArray
 from .._runtime import registry
 from .._runtime.view import STORABLE
@@ -74,6 +74,24 @@ def nan_to_num(x: Any, copy: bool = True, *args: Any, **kwargs: Any) -> Any:
     return (
         result if copy or not hasattr(x, "shape") or np.isscalar(x) else functions.into(x, result)
     )
+
+
+def gradient(f: Any, *varargs: Any, axis: Any = None, edge_order: int = 1) -> Any:
+    """The plain case is written out, since on a small mesh CuPy's takes three times as long."""
+    is_plain = isinstance(f, DeviceArray) and f.dtype.kind in "fc" and min(f.shape, default=0) > 2
+    steps = (varargs or (1,)) * f.ndim if is_plain and len(varargs) < 2 else varargs
+    is_plain = is_plain and len(steps) == f.ndim and {int, float}.issuperset(map(type, steps))
+    if not is_plain or axis is not None or edge_order != 1:
+        return functions.call("gradient", (f, *varargs), {"axis": axis, "edge_order": edge_order})
+    slopes = [empty(f.shape, f.dtype, device=f.device) for _ in steps]
+    for along, (slope, step, n) in enumerate(zip(slopes, steps, f.shape, strict=True)):
+        inside = np.s_[1:-1, 2:, :-2], 2 * step
+        ends = np.s_[:: n - 1, 1 :: n - 2, : -1 : n - 2], step
+        for parts, span in inside, ends:
+            views = zip((slope._view, f._view, f._view), parts, strict=True)
+            out, *sides = (wrap(view.along(along, part)) for view, part in views)
+            ufuncs.call_into(np.divide, (ufuncs.call_into(np.subtract, sides, out), span), out)
+    return tuple(slopes) if slopes[1:] else slopes[0]
 
 
 def fromfunction(
@@ -175,7 +193,20 @@ class _Info:
         return {t.name: t for t in STORABLE if kind is None or np.isdtype(t, kind)}
 
 
-_FUNCTIONS = where, angle, sinc, round, clip, real, imag, nan_to_num, fromfunction, meshgrid, ix_
+_FUNCTIONS = (
+    where,
+    angle,
+    sinc,
+    round,
+    clip,
+    real,
+    imag,
+    nan_to_num,
+    gradient,
+    fromfunction,
+    meshgrid,
+    ix_,
+)
 FUNCTIONS: dict[str, Any] = {
     function.__name__: named_as(getattr(np, function.__name__))(function)
     for function in (*_FUNCTIONS, may_share_memory, shares_memory)

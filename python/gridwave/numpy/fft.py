@@ -34,7 +34,7 @@ def _resident(a: Any) -> Any:
     return a if isinstance(a, Resident) else operands.copied(a, chosen_device(None, a))
 
 
-def _transform(function: Callable[..., Any]) -> Callable[..., Any]:
+def _transform(function: Any) -> Callable[..., Any]:
     def transform(a: Any, *args: Any, **kwargs: Any) -> Any:
         a = _resident(a)
         result = modes.queued(function, a, *args, **kwargs)

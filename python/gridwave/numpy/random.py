@@ -20,7 +20,7 @@ import numpy as _numpy
 
 from .._frontend import modes
 from .._frontend.arithmetic import operands
-from .._frontend.array import Resident
+from .._frontend.device_array import DeviceArray
 from ._forwarding import named_as, on_the_host
 
 _STATE = {"seed", "get_state", "set_state", "get_bit_generator", "set_bit_generator"}
@@ -44,7 +44,7 @@ def _drawing(draw: Any) -> Any:
 
 
 def _fill(target: Any, change: Callable[[Any], object]) -> None:
-    if not isinstance(target, Resident):
+    if not isinstance(target, DeviceArray):
         change(target)
         return
     change(values := target.to_numpy())

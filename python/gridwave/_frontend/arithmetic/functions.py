@@ -60,12 +60,12 @@ def _prepared(role: str, value: Any, device: PhysicalDevice) -> Any:
         role in _DATA or (role in SHORT_LISTS and value._view.shape)
     ):
         return value
-    if value is None or isinstance(value, str | slice):
+    if value is None or isinstance(value, (str, slice)):
         return value
     if role in parameters.ARRAYS:
         return operands.resident(value, device)
     if role in parameters.LISTS:
-        if not isinstance(value, list | tuple):
+        if not isinstance(value, (list, tuple)):
             return operands.resident(value, device)
         inner = role if role == "blocks" else "a"  # only there do lists nest
         return type(value)(_prepared(inner, item, device) for item in value)
@@ -77,11 +77,11 @@ def _prepared(role: str, value: Any, device: PhysicalDevice) -> Any:
 
 def _option(value: Any) -> Any:
     """Such as a shape, an axis or a shift, which a script may hold in an array."""
-    if isinstance(value, list | tuple):
+    if isinstance(value, (list, tuple)):
         return type(value)(map(_option, value))
-    if isinstance(value, Resident | np.ndarray):
-        items = np.asarray(value).tolist()
-        return tuple(items) if np.ndim(value) == 1 else items
+    if isinstance(value, (Resident, np.ndarray)):
+        array = np.asarray(value)
+        return tuple(array.tolist()) if array.ndim == 1 else array.tolist()
     if callable(value) and not isinstance(value, type):
         raise TypeError(
             "a device cannot call a Python function; use gridwave.fuse, or call to_numpy() first"

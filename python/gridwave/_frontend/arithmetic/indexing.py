@@ -32,14 +32,16 @@ def _read_item(item: Any, device: PhysicalDevice) -> Any:
     """One of the _BASIC types, or a DeviceArray of integers or booleans."""
     if type(item) in _BASIC:
         return item
-    if operands.is_array_like(item) or isinstance(item, bool | np.bool_):
+    if operands.is_array_like(item) or isinstance(item, (bool, np.bool_)):
         item = operands.index_array(item, device)
         if item.dtype.kind == "b" or (item.dtype.kind in "iu" and item.ndim):
             return item
     try:
         return operator.index(item)
     except TypeError:
-        found = f"an array of {item.dtype}" if isinstance(item, Resident) else type(item).__name__
+        found = (
+            f"an array of {item._view.dtype}" if isinstance(item, Resident) else type(item).__name__
+        )
         raise _IndexTypeError(
             f"an index must be an integer, a slice, None, ... or an array of integers or booleans, "
             f"not {found}"
@@ -104,7 +106,7 @@ def assign(array: Resident, key: object, value: Any) -> None:
         return
     require_own_elements(view, "the DeviceArray")
     operands.common_device([array, value])
-    source = operands.resident(_castable(value, view.dtype, device), device)
+    source = operands.resident(_castable(value, view.dtype, device)[0], device)
     mask, *others = items
     if not others and not source.ndim and mask.dtype.kind == "b" and mask.shape == view.shape:
         # One kernel, with no wait for the number of elements that the mask picks.
@@ -114,38 +116,44 @@ def assign(array: Resident, key: object, value: Any) -> None:
     lending.lend(device, operator.setitem, (array, items, operands.apart_from(array, source)))
 
 
-def _castable(value: Any, dtype: DType, device: PhysicalDevice) -> Any:
-    """The value, which can be assigned by a plain cast. NumPy casts one that is on the host."""
-    if isinstance(value, list | tuple) and operands.common_device(value):
+def _castable(value: Any, dtype: DType, device: PhysicalDevice) -> tuple[Any, View]:
+    """The value in a form that a plain cast can assign, and its View. NumPy casts a host value."""
+    if isinstance(value, (list, tuple)) and operands.common_device(value):
         value = operands.copied(value, device)
-    found = as_view(value, "the value").dtype
-    if found.kind == "c":
-        arguments.require_castable(dtype, found, "the DeviceArray")
-    if device_of(value) or np.can_cast(found, dtype):
-        return value
+    view = as_view(value, "the value")
+    if view.dtype.kind == "c":
+        arguments.require_castable(dtype, view.dtype, "the DeviceArray")
+    if view.dtype == dtype or device_of(value) or np.can_cast(view.dtype, dtype):
+        return value, view
     try:
-        return np.asarray(value, dtype)
+        value = np.asarray(value, dtype)
     except OverflowError as error:
         raise ValueError(f"the value does not fit: {error}") from None
+    return value, as_view(value, "the value")
 
 
 def _assign_to_view(target: View, value: Any) -> None:
     device = target.device.physical
     require_own_elements(dlpack.wait_if_shared(target), "the DeviceArray")
-    value = _castable(value, target.dtype, device)
-    source, home = as_view(value, "the value"), device_of(value) or device
+    if type(value) is int and value == 0:  # the commonest number needs no transfer
+        with operands.holding(device, wrap(target)):
+            elementwise.fill_zero(target)
+        return
+    value, source = _castable(value, target.dtype, device)
     while source.ndim > target.ndim and source.shape[0] == 1:
         source = source.select(0)
     if not broadcasts_to(source.shape, target.shape):
         raise ValueError(f"cannot assign a value of shape {source.shape} to {target.shape}")
-    if home is not device:
+    if source[:5] == target[:5]:  # as after d[key] += value
+        return
+    if (home := device_of(value) or device) is not device:
         modes.check_move(home.name, device.name)
     is_transfer = home is not device or (source.device is not device and source.size > 1)
-    with (
+    held = (
         lock_devices(device, home) if is_transfer else operands.holding(device, wrap(target), value)
-    ):
-        if source[:4] != target[:4] or source.device is not device:  # as after d[key] += value
-            elementwise.assign(target, source)
+    )
+    with held:
+        elementwise.assign(target, source)
 
 
 def update_at(ufunc: np.ufunc, target: Any, key: object, *values: Any) -> None:

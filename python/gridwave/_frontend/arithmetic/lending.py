@@ -54,6 +54,6 @@ def _twins(values: Any, library: Library, views: list[View]) -> list[Any]:
 def _wrapped(result: Any, library: Library) -> Any:
     if isinstance(result, library.arrays):
         return wrap(*library.view_of(result))
-    if isinstance(result, list | tuple):
+    if isinstance(result, (list, tuple)):
         return rebuilt(result, [_wrapped(item, library) for item in result])
     return result

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import inspect
 from collections.abc import Callable
 from typing import Any, TypeAlias
@@ -9,7 +10,8 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import DTypeLike
 
-from ..._runtime.view import stored_type
+from ..._runtime.view import Shape, stored_type
+from .. import arguments
 from ..array import Resident, wrap
 from . import functions, indexing, lending, operands, tracing, ufuncs
 
@@ -58,13 +60,34 @@ def _astype(
 ) -> Any:
     if not np.can_cast(a.dtype, dtype, casting):
         raise TypeError(f"cannot cast {a.dtype} to {np.dtype(dtype)} by the rule {casting!r}")
-    if not copy and stored_type(np.dtype(dtype)) == a.dtype and order in "KA":
+    if not copy and stored_type(np.dtype(dtype)) == a.dtype and order in ("K", "A"):
         return a
-    return operands.copied(a, a._view.device.physical, dtype, order)
+    return operands.copied(a, a._view.device.physical, dtype, arguments.memory_order(order))
+
+
+@functools.lru_cache(maxsize=256)
+def _new_shape(size: int, shape: Shape) -> Shape:
+    """With NumPy's reading of -1, and its errors."""
+    return np.broadcast_to(False, size).reshape(shape).shape
 
 
 def _reshape(a: Any, *shape: Any, **options: Any) -> Any:
-    return functions.call("reshape", (a, shape[0] if len(shape) == 1 else shape), options)
+    view, shape = a._view, shape[0] if len(shape) == 1 and type(shape[0]) is not int else shape
+    if (
+        options
+        or type(shape) is not tuple
+        or set(map(type, shape)) != {int}
+        or not view.is_contiguous
+    ):
+        return functions.call("reshape", (a, shape), options)
+    return wrap(
+        view.reshaped(_new_shape(view.size, shape))
+    )  # the usual case, in a tenth of the time
+
+
+def _ravel(a: Any, order: str = "C") -> Any:
+    is_ready = order == "C" and a._view.is_contiguous
+    return _reshape(a, -1) if is_ready else functions.call("ravel", (a, order), {})
 
 
 def _transpose(a: Any, *axes: Any) -> Any:
@@ -169,7 +192,7 @@ class Methods(Resident):
     )
     prod = _like_numpys("prod", "(axis=1)", "[3, 0]")
     put = _like_numpys("put", "d.put(2, 7); d.tolist()", "[[3, 1], [7, 2]]")
-    ravel = _like_numpys("ravel", "()", "[3, 1, 0, 2]")
+    ravel = _like_numpys("ravel", "()", "[3, 1, 0, 2]", _ravel)
     repeat = _like_numpys("repeat", "(2, axis=1)", "[[3, 3, 1, 1], [0, 0, 2, 2]]")
     reshape = _like_numpys("reshape", "(1, -1)", "[[3, 1, 0, 2]]", _reshape)
     round = _like_numpys("round", "print((d / 4).round().tolist())", "[[1.0, 0.0], [0.0, 0.0]]")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import Any, NoReturn
 
 import numpy as np
@@ -21,23 +21,27 @@ NUMBERS = frozenset({bool, *WEAK, *(np.dtype(code).type for code in "?bBhHiIlLqQ
 
 def is_array_like(value: object) -> bool:
     """Whether it can be an operand that is not a number."""
-    if isinstance(value, np.ndarray | list | tuple | range):
+    if isinstance(value, (np.ndarray, list, tuple, range)):
         return True
     is_array = hasattr(type(value), "__array__") or hasattr(type(value), "__dlpack__")
-    return is_array and not isinstance(value, np.generic | type)
+    return is_array and not isinstance(value, (np.generic, type))
 
 
-def _devices(values: Iterable[object]) -> Iterator[PhysicalDevice]:
+def _devices(values: Iterable[object]) -> set[PhysicalDevice]:
+    found = set()
     for value in values:
-        if isinstance(value, list | tuple):
-            yield from () if NUMBERS.issuperset(map(type, value)) else _devices(value)
-        elif device := device_of(value):
-            yield device
+        if isinstance(value, Resident):
+            found.add(value._view.device.physical)
+        elif isinstance(value, (list, tuple)):
+            found |= set() if NUMBERS.issuperset(map(type, value)) else _devices(value)
+        elif value is not None and type(value) not in NUMBERS and (device := device_of(value)):
+            found.add(device)
+    return found
 
 
 def common_device(values: Iterable[object]) -> PhysicalDevice | None:
     """Where the device arrays among the values are, in lists too. None if there are none."""
-    devices = set(_devices(values))
+    devices = _devices(values)
     if len(devices) > 1:
         refuse_devices(*devices)
     return devices.pop() if devices else None
@@ -76,7 +80,7 @@ def copied(
     name: str = "the operand",
 ) -> Any:
     """A new contiguous DeviceArray, as np.array would make it. Lists may hold device arrays."""
-    if isinstance(value, list | tuple) and any(_devices(value)):
+    if isinstance(value, (list, tuple)) and _devices(value):
         value = wrap(
             stacked([copied(item, device, dtype, name=name) for item in value], device, name)
         )
@@ -114,7 +118,7 @@ def resident(value: Any, device: PhysicalDevice) -> Any:
 
 def index_array(value: Any, device: PhysicalDevice) -> Any:
     """`resident`, for indices. An empty list holds integers, though NumPy makes floats of it."""
-    array = value if isinstance(value, Resident) else copied(value, device, name="the index")
+    array: Any = value if isinstance(value, Resident) else copied(value, device, name="the index")
     return array if array.size or hasattr(value, "dtype") else copied(array, device, np.intp)
 
 
@@ -130,7 +134,7 @@ def uploaded(result: Any, device: PhysicalDevice) -> Any:
     """What NumPy made on the host, with its arrays on the device. Scalars stay as they are."""
     if isinstance(result, np.ndarray):
         return modes.permitted(copied, result, device)
-    if isinstance(result, list | tuple):
+    if isinstance(result, (list, tuple)):
         return rebuilt(result, [uploaded(item, device) for item in result])
     return result
 
@@ -139,7 +143,7 @@ def downloaded(value: Any) -> Any:
     """With each DeviceArray as a NumPy array, in lists too."""
     if isinstance(value, Resident):
         return np.asarray(value)
-    if isinstance(value, list | tuple) and any(_devices(value)):
+    if isinstance(value, (list, tuple)) and _devices(value):
         return rebuilt(value, [downloaded(item) for item in value])
     return value
 

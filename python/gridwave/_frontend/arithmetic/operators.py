@@ -14,7 +14,7 @@ _Binary: TypeAlias = Callable[[Any, Any], Any]
 
 def _is_operand(value: object) -> bool:
     """Otherwise Python asks the value's own operator, or finds the two unequal."""
-    if type(value) in NUMBERS or isinstance(value, Operators | int | float | complex | np.number):
+    if type(value) in NUMBERS or isinstance(value, (Operators, int, float, complex, np.number)):
         return True
     return is_array_like(value) and getattr(type(value), "__array_ufunc__", True) is not None
 

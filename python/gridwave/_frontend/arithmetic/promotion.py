@@ -42,7 +42,7 @@ def adjusted(ufunc: np.ufunc, operands: Sequence[Any]) -> Sequence[Any]:
     if ufunc in _COMPARISONS:
         a, b = operands
         return _within_reach(a, b), _within_reach(b, a)
-    is_whole_power = ufunc is np.power and isinstance(operands[1], int | np.integer)
+    is_whole_power = ufunc is np.power and isinstance(operands[1], (int, np.integer))
     if is_whole_power and common_type(*map(type_of, operands)).kind == "i":
         refuse_negative_power(operands[1])
     return operands

@@ -87,7 +87,7 @@ class _Tape:
         for result in results:
             if type(result) is Traced and self.traced(result)._number not in arrays:
                 by_shape.setdefault(result.shape, {})[result._number] = None
-        forms = [
+        forms: list[Any] = [
             (n, x._view[1:5] if isinstance(x, Resident) else x.dtype) for n, x in arrays.items()
         ]
         for numbers in by_shape.values():
@@ -208,7 +208,7 @@ def call_fused(function: Callable[..., Any], args: Sequence[Any], kwargs: dict[s
         tape = _Tape(common_device(arrays) or registry.default())
     found = _call_on(tape, function, args, kwargs)
     results = found if isinstance(found, tuple) else [found]
-    if not all(isinstance(r, Traced | Resident) or type(r) in NUMBERS for r in results):
+    if not all(isinstance(r, (Traced, Resident)) or type(r) in NUMBERS for r in results):
         raise TypeError("a fused function must return an array or a number, or a tuple of them")
     values = tape.evaluate(results)
     return tuple(values) if isinstance(found, tuple) else values[0]

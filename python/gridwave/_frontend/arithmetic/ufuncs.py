@@ -13,7 +13,7 @@ from ..._ops.arithmetic import jobs
 from ..._ops.arithmetic.program import Program, Step
 from ..._runtime import registry
 from ..._runtime.physical import PhysicalDevice
-from ..._runtime.view import DType, View
+from ..._runtime.view import DType, View, new_view
 from ..array import Resident, as_view, require_own_elements, wrap
 from . import functions, indexing, operands, promotion
 from .operands import NUMBERS, WEAK
@@ -27,7 +27,8 @@ class _Plan(NamedTuple):
 
 def _forms(inputs: Sequence[Any]) -> tuple[list[Any], list[Any]]:
     """Each operand's layout, or its type if it is no DeviceArray; and its View, or itself."""
-    forms, values = [], []
+    forms: list[Any] = []
+    values = []
     for value in inputs:
         if isinstance(value, Resident):
             value = value._view
@@ -61,17 +62,27 @@ def call(ufunc: np.ufunc, inputs: Sequence[Any]) -> Any:
     return call_with_options(ufunc, inputs)
 
 
+def call_into(ufunc: np.ufunc, inputs: Sequence[Any], out: Any) -> Any:
+    """The call with only `out`. It is quick too, unless an input shares part of its memory."""
+    forms, values = _forms((*inputs, out))
+    written = values[-1]
+    is_apart = type(written) is View
+    for view in values:
+        is_apart = is_apart and (
+            view is written or getattr(view, "owner", None) is not written.owner
+        )
+    if is_apart and (plan := _usual_plan(ufunc, *forms)):
+        try:
+            _launch(plan, values)
+            return out
+        except OverflowError:
+            pass
+    return call_with_options(ufunc, inputs, out)
+
+
 def update(ufunc: np.ufunc, inputs: Sequence[Any]) -> Any:
     """An in-place operator. An array without axes stands for a number, so it is replaced."""
-    target, other = inputs
-    if not target._view.shape:
-        return call(ufunc, inputs)
-    forms, values = _forms((target, other, target))
-    is_apart = not isinstance(other, Resident) or other._view.owner is not target._view.owner
-    if is_apart and (plan := _usual_plan(ufunc, *forms)):
-        _launch(plan, values)
-        return target
-    return call_with_options(ufunc, inputs, target)
+    return call_into(ufunc, inputs, inputs[0]) if inputs[0]._view.shape else call(ufunc, inputs)
 
 
 @functools.lru_cache(maxsize=4096)
@@ -89,11 +100,11 @@ def _usual_plan(ufunc: np.ufunc, *forms: Any) -> _Plan | None:
     if ufunc is np.power and promotion.common_type(*types).kind == "i":  # whose values need a check
         return None
     for layout in forms[ufunc.nin :]:
-        require_own_elements(View(0, *layout, None), "out")
+        require_own_elements(new_view((0, *layout, None)), "out")
     return _plan(*devices, ufunc, forms, None, "same_kind", masked=False)
 
 
-def _type_of(form: Any) -> promotion.OperandType:
+def _type_of(form: Any) -> Any:
     return form[0] if isinstance(form, tuple) else form if form in WEAK else np.dtype(form)
 
 
@@ -176,12 +187,18 @@ def call_with_options(
 def call_method(ufunc: np.ufunc, method: str, args: Sequence[Any], options: dict[str, Any]) -> Any:
     """ufunc.method(*args, **options), for "__call__" too."""
     if method == "__call__":
-        inputs, outs = args[: ufunc.nin], tuple(args[ufunc.nin :])
-        if outs:
-            outs += (None,) * (ufunc.nout - len(outs))
-            return call_with_options(ufunc, inputs, outs, **options)
-        is_plain = not options and len(inputs) == ufunc.nin
-        return call(ufunc, inputs) if is_plain else call_with_options(ufunc, inputs, **options)
+        inputs, outs = args[: ufunc.nin], tuple(args[ufunc.nin :]) or options.pop("out", ())
+        outs = outs if isinstance(outs, tuple) else (outs,)
+        if (
+            not options
+            and len(inputs) == ufunc.nin
+            and len(outs) in (0, ufunc.nout)
+            and not outs[1:]
+        ):
+            return call_into(ufunc, inputs, outs[0]) if outs else call(ufunc, inputs)
+        return call_with_options(
+            ufunc, inputs, outs + (None,) * (ufunc.nout - len(outs)), **options
+        )
     if method == "outer":
         device = operands.common_device(args) or registry.default()
         a, b = (operands.resident(value, device) for value in args)

@@ -108,6 +108,7 @@ class Values(Resident):
             axes += (
                 [(2, (length - shown) * stride), (shown, stride)] if is_long else [(length, stride)]
             )
-        corners = wrap(view.as_strided(*zip(*axes, strict=True))).to_numpy()
+        lengths, strides = zip(*axes, strict=True)
+        corners = wrap(view.as_strided(lengths, strides)).to_numpy()
         with np.printoptions(threshold=0):
             return str(corners.reshape([min(length, 2 * shown) for length in view.shape]))

@@ -71,7 +71,8 @@ class ByNumpy(Library):
         return _core.as_ndarray(view)
 
     def view_of(self, array: Any) -> tuple[View, None]:
-        array = base = np.asarray(array, stored_type(array.dtype))
+        array = np.asarray(array, stored_type(array.dtype))
+        base: object = array
         while isinstance(base, np.ndarray):  # a twin's bases end in its View
             base = base.base
         owner = base.owner if type(base) is View else self.device.memory.adopt(array, array.nbytes)

@@ -13,7 +13,7 @@ import numpy as np
 
 from ... import _core
 from ..._runtime.physical import PhysicalDevice
-from ..._runtime.view import COMPLEX128, FLOAT64, DType, Shape, View, new_layout, new_view
+from ..._runtime.view import COMPLEX128, FLOAT64, DType, Shape, new_layout, new_view
 from .choice import library_of
 from .library import Kernel
 from .program import Layout, Program
@@ -33,7 +33,7 @@ def _run(job: Job, operands: list[Any]) -> list[Any]:
     device, kernel, new = job
     is_shared = False
     for operand in operands:
-        is_shared |= type(operand) is View and operand[-1].shared
+        is_shared |= isinstance(operand, tuple) and operand[-1].shared  # a View, and its Block
     for nbytes, layout in new:
         block = device.memory.take(nbytes)
         operands.append(new_view((block.ptr, *layout, block)))

@@ -46,7 +46,7 @@ class Program(NamedTuple):
         return self._replace(inputs=inputs, steps=tuple(reversed(steps)))
 
     def result_types(self) -> list[DType]:
-        types = {}
+        types: dict[int, DType] = {}
         for step in self.steps:
             types.update(zip(step.results, step.types[len(step.operands) :], strict=True))
         return [types[number] for number in self.results]

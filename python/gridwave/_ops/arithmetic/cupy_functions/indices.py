@@ -92,3 +92,9 @@ def _insert(xp: Any, own: Any, a: Any, before: Any, values: Any, axis: Any = Non
 def _add_reduceat(xp: Any, own: Any, a: Any, indices: Any, axis: int = 0, **options: Any) -> Any:
     _require_in_range(indices, 0, a.shape[checked_axis(axis, a.ndim)])
     return own(a, indices, axis, **options)
+
+
+@corrects("fill_diagonal putmask")
+def _fill(xp: Any, own: Any, *arrays: Any, **options: Any) -> None:
+    if arrays[-1].size:  # CuPy would read beyond values that are empty
+        own(*arrays, **options)

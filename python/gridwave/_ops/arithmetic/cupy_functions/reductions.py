@@ -51,6 +51,11 @@ def _as_bool(xp: Any, own: Any, a: Any, b: Any, **options: Any) -> bool:
     return bool(own(*(x if hasattr(x, "shape") else xp.asarray(x) for x in (a, b)), **options))
 
 
+@corrects("median nanmedian")
+def _median(xp: Any, own: Any, a: Any, overwrite_input: bool = False, **options: Any) -> Any:
+    return own(a, **options) if a.size else a.sum(**options) * np.nan
+
+
 @corrects("quantile percentile")
 def _quantile(
     xp: Any, own: Any, a: Any, q: Any, overwrite_input: bool = False, **options: Any
