@@ -142,6 +142,7 @@ def test_more_than_2_to_the_31_elements(real_device, rng, shape):
     resident = gw.to_device(a, device=real_device)
     assert np.array_equal(resident.to_numpy(), a)
     assert_same(resident.copy()[-3:], a[-3:])
+    assert_same((resident[::-1] + 1)[:3], a[::-1][:3] + 1)
     resident[...] = 7
     assert_same(resident[-3:], np.full_like(a[-3:], 7))
 
