@@ -57,4 +57,10 @@ import sys
 from gridwave._cuda import TABLE
 from gridwave._runtime.libraries import load
 for name in "cuFFT", "cuBLAS":
-    assert load(name, (TABLE, 0)).startswith(sys.prefix), name'
+    assert load(name, (TABLE, 0)).startswith(sys.prefix), name
+
+from cuda.pathfinder import load_nvidia_dynamic_lib
+from gridwave._ops.arithmetic.choice import cupy_version
+assert cupy_version().startswith("14.")
+for name in "nvrtc", "cusolver":
+    assert load_nvidia_dynamic_lib(name).abs_path.startswith(sys.prefix), name'

@@ -73,20 +73,19 @@ np.angle(a); np.angle(a, deg=True); np.real(a); np.imag(a); np.real_if_close(a +
 np.nan_to_num(holed); np.nan_to_num(holed / 0, nan=3, posinf=4); np.iscomplex(a); np.isreal(a)
 np.isposinf(a / 0); np.isneginf(a / 0); np.sinc(a); np.i0(a); np.unwrap(3 * a)
 np.unwrap(a, period=4, axis=0); np.diff(a); np.diff(a, 2, 0); np.diff(v, prepend=0); np.ediff1d(a)
-np.gradient(v); np.gradient(a, 0.5)
-np.gradient(m[:3], 2, 0.3); np.gradient(c); np.gradient(a, rising, axis=1, edge_order=2)
-np.gradient(a, 2, rising); np.trapezoid(a); np.trapezoid(a, rising); np.trapezoid(a, dx=0.5, axis=0)
-np.interp(a, rising, v); np.interp(0.3, rising, v); np.interp(a, rising, rising, -1, 1)
+np.gradient(v); np.gradient(a, 0.5); np.gradient(m[:3], 2, 0.3); np.gradient(c)
+np.gradient(a, rising, axis=1, edge_order=2); np.gradient(a, 2, rising); np.trapezoid(a)
+np.trapezoid(a, rising); np.trapezoid(a, dx=0.5, axis=0); np.interp(a, rising, v)
+np.interp(0.3, rising, v); np.interp(a, rising, rising, -1, 1)
 np.interp(a.real, rising, rising, period=3); np.convolve(v, w[:3])
 np.convolve(long, long[:900], "same"); np.correlate(v, w[:2], "full")
 np.correlate(w[:2], v, "same"); np.polyval(v, a); np.polyval([1, 2], a); np.polyfit(rising, v, 2)
-np.polyadd(v, w[:2]); np.polysub(v, w[:2]); np.polymul(m[0], m[0, :2]); np.dot(a, v); np.dot(m, a)
-np.dot(v, w); np.dot(c, m); np.dot(a, 2.0); np.vdot(a, b); np.inner(a, b); np.outer(v, a)
-np.matmul(c, m); m @ a; v @ w; a @ v; a.T @ mask; a[:, :0] @ b[:0]; np.vecdot(a, v); np.matvec(a, v)
-np.vecmat(m[0], a); np.tensordot(c, m, 1); np.tensordot(a, b); np.kron(a, m)
-np.cross(a[:, :3], b[:, :3]); np.einsum("ij,kj->ik", a, b); np.einsum("ii", m)
-np.einsum("ij->j", a); np.einsum("...j,j", a, v); np.einsum(a, [0, 1], v, [1], [0])
-np.einsum("ij,jk,kl", m, m, a, optimize=True); np.meshgrid(v, i)
+np.polyadd(v, w[:2]); np.polysub(v, w[:2]); np.dot(a, v); np.dot(m, a); np.dot(v, w); np.dot(c, m)
+np.dot(a, 2.0); np.vdot(a, b); np.inner(a, b); np.outer(v, a); np.matmul(c, m); m @ a; v @ w; a @ v
+a.T @ mask; a[:, :0] @ b[:0]; np.vecdot(a, v); np.matvec(a, v); np.vecmat(m[0], a)
+np.tensordot(c, m, 1); np.tensordot(a, b); np.kron(a, m); np.cross(a[:, :3], b[:, :3])
+np.einsum("ij,kj->ik", a, b); np.einsum("ii", m); np.einsum("ij->j", a); np.einsum("...j,j", a, v)
+np.einsum(a, [0, 1], v, [1], [0]); np.einsum("ij,jk,kl", m, m, a, optimize=True); np.meshgrid(v, i)
 np.meshgrid(v, w, indexing="ij", sparse=True); np.ix_(i, mask[0]); np.linalg.inv(m)
 np.linalg.inv(np.stack([m, m.T])); np.linalg.solve(m, a); np.linalg.solve(m, m[0]); np.linalg.det(m)
 np.linalg.slogdet(m); np.linalg.det(m * 0); np.linalg.slogdet(m * 0); np.linalg.matrix_power(m, 3)
@@ -124,13 +123,30 @@ np.maximum.at(long[:4].real, i, long[9:16].real) or long; a.sum(1); a.max(); a.m
 a.argmax(); a.cumsum(); a.conj(); a.real; a.imag; a.mT; a.reshape(2, 10); a.reshape((-1,))
 a.ravel(); a.flatten(); a.astype(bool); a.astype("c8"); a.transpose(); c.transpose(1, 0, 2)
 a.clip(max=1); a.round(1); a.dot(v); a.sort(0) or a; a.fill(1) or a; a.nonzero(); a.item(7)
-a[0, 0].item(); a.tolist(); a.flat[::6]; a.copy().view("u1"); a.copy("F"); np.poly(v)
+a[0, 0].item(); a.tolist(); a.flat[::6]; a.copy().view("u1"); a.copy("F")
 np.histogram_bin_edges(a.real, 3); np.histogram(a.real, [0, 1, 2.5], weights=b)
 np.unique(np.tile(a[:2], (2, 1)), True, True, True, 0)
 np.percentile(holed, np.array([25, 75]), 1, keepdims=True); np.quantile(a, 0.4, method="nearest")
 np.minimum.at(holed.real, i, a[0].real) or holed; np.linalg.solve(np.stack([m, m.T]), a)
 np.lexsort(a); np.digitize(a, [0, 1, 2]); np.round(a * 100, -2); np.linalg.norm(v[:0]); a.T @ m
 m @ m.T; a.T @ b; m[::-1] @ a[:, ::2]; np.matmul(m, a, dtype=complex); m.T.copy().T @ m[:, 1:3]
+np.polyfit(rising, v, 1, w=rising + 3); np.convolve(holed.ravel(), v[:2])
+np.convolve(v[:2], w, "same"); np.convolve(np.exp(-np.arange(99.0)), np.ones(2)) > 0
+np.correlate(v, w[:4], "same"); np.correlate(v, w); np.correlate(w[:3], v, "valid")
+np.convolve(v[0], w); np.cov(a, fweights=i[:5] + 1); np.isfortran(a.copy("F"))
+np.cov(a.T, b.T, False, True, aweights=rising + 3); np.cov(b, fweights=i[:5], aweights=rising + 3)
+np.add.reduceat(holed, i[:5], 1); np.add.reduceat(np.array([1e20, 1, 1, 1]), [0, 2])[1]
+np.histogramdd([v, w], 2); np.histogram2d(v, w, rising); np.histogram2d(v, w, (2, 3))
+np.histogram2d(v, w, [2, rising]); np.insert(v, mask[0], 1)
+np.sum(np.array([1e8, 1, -1e8], "f4"), out=np.zeros(()))
+np.prod(np.full(30, 100), out=np.zeros(())); np.select([mask, ~mask], [a.astype("c8"), 1.0])
+np.choose(mask[0], [1.0, v.astype("c8")]); np.clip(v, 0, 1, dtype=complex)
+np.fft.fft(v.astype("c8"), None, -1, None, None); np.putmask(a, mask, 1) or a
+np.place(a, mask, [1, 0]) or a; np.fft.fftfreq(i.max())
+np.random.default_rng(i.max()).permutation(i.max()); np.where(mask[0], (1, 2, 3, 4, 5), v)
+np.power(i, i - 1, out=np.zeros_like(i), where=i > 0); [0] * i.max(); i.max() * (1, 2)
+np.round(a / 0, 1); a.__setitem__((i[:2], 0), b[:1, :2]) or a; setattr(a, "flat", 1) or a
+np.convolve(v, np.array([np.nan, 1])); np.correlate([1, np.inf], v.real, "full")
 """
 CALLS = REDUCTIONS + [call for line in _LINES.strip().splitlines() for call in line.split("; ")]
 
@@ -138,8 +154,23 @@ CALLS = REDUCTIONS + [call for line in _LINES.strip().splitlines() for call in l
 CPU_ONLY = {
     "nanpercentile": "np.nanpercentile(d, 10)",
     "nanquantile": "np.nanquantile(d, 0.1)",
+    "poly": "np.poly(d)",
+    "polymul": "np.polymul(d, d)",
     "polyder": "np.polyder(d)",
     "polydiv": "np.polydiv(d, d[:2])",
     "polyint": "np.polyint(d)",
     "roots": "np.roots(d)",
 }
+# And calls that it cannot do, of functions that it has.
+CPU_ONLY_CALLS = [
+    "np.subtract.accumulate(d)",
+    "np.subtract.reduce(d)",
+    "np.multiply.at(d, [0, 0], 2) or d",
+    "np.maximum.reduceat(d, [0, 2])",
+    "np.std(d, where=d > 0)",
+    "np.quantile(d, 0.3, method='hazen')",
+    "np.histogram(d, 'auto')",
+    "np.pad(d, 1, 'median')",
+    "np.partition(d, 1, kind='introselect')",
+    "np.isin(d, d, kind='sort')",
+]

@@ -42,6 +42,8 @@ def check_call(call, dtypes, seed, shapes=SHAPES):
             return False
         actual = eval(code, {"np": gnp}, resident)
     assert_agrees(actual, expected, ROUNDINGS, of_largest=True)
+    for name, array in resident.items():  # none has changed, unless NumPy's has too
+        assert_agrees(array, host[name], ROUNDINGS, of_largest=True)
     return True
 
 

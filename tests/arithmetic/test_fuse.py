@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+import scipy.special
 
 import gridwave as gw
 import gridwave.numpy as gnp
@@ -21,9 +22,10 @@ def mandelbrot(xp, c, _):
 
 def updated(xp, x, y):
     total = same = x * 2.0
+    part = total.real
     total += 1
     total *= y.real
-    return same
+    return same, part + 0
 
 
 FUNCTIONS = {
@@ -38,6 +40,7 @@ FUNCTIONS = {
     "an operand as a result": lambda xp, x, y: (y, x.astype(complex), 3),
     "types": lambda xp, x, y: (x * np.float32(2), x + 1, x / 2, x * 1j, x + True),
     "round": lambda xp, x, y: (xp.round(x, 1), y.round(), xp.around(9 * x, -1), xp.sinc(x)),
+    "round infinities": lambda xp, x, y: xp.round(x / 0, 1),
     "loop": mandelbrot,
     "in place": updated,
 }
@@ -115,6 +118,7 @@ def change(x):
         (lambda x: x @ x, "matmul"),
         (lambda x: gnp.add(x, 1, out=x), "keywords"),
         (change, "change its operands"),
+        (lambda x: change((x * 1j).real), "or a real or imag"),
         (lambda x: [x + 1], "must return"),
         (lambda x: None, "must return"),
     ],
@@ -129,3 +133,17 @@ def test_what_it_cannot_do(device, function, message):
 def test_shapes_that_do_not_broadcast(device):
     with pytest.raises(ValueError, match=r"\(2,\) and \(3,\)"):
         gw.fuse(lambda x, y: x + y)(gnp.ones(2), gnp.ones(3))
+
+
+def test_a_tuple_holds_parameters(device):
+    line = gw.fuse(lambda x, terms: terms[0] * x + terms[1] / x.size)
+    assert_same(line(gnp.arange(2), (3, gnp.ones(2))), [0.5, 3.5])
+
+
+def test_scipys_ufuncs_fuse_or_say_why_not(device):
+    x = np.linspace(0.5, 2, 9)
+    good = gw.fuse(lambda x: scipy.special.erf(x) * scipy.special.j0(x))
+    assert_agrees(good(gnp.asarray(x)), good.__wrapped__(x), 32)
+    if device.startswith("cuda"):
+        with pytest.raises(TypeError, match="take a step out"):
+            gw.fuse(lambda x: scipy.special.gamma(x) * scipy.special.beta(x, x))(x)

@@ -167,6 +167,8 @@ def test_the_parts_of_complex_numbers_are_views(device):
     d.real, d.imag = 1, gnp.arange(70)
     d.imag[1] *= 2
     assert_same(d, 1 + 1j * np.outer([1, 2], np.arange(70)))
+    with pytest.raises(ValueError, match="broadcast"):
+        d.real.imag[0, 0] = 1
     with pytest.raises(ValueError, match="aligned"):
         gnp.zeros(5)[1:].view(complex)
 

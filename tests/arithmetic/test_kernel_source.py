@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from gridwave._frontend.arithmetic import promotion
-from gridwave._ops.arithmetic.program import CAST, IMAG, WHERE, Program, Step
+from gridwave._ops.arithmetic.program import CAST, COMPLEX, IMAG, WHERE, Program, Step
 
 from ..arrays import DTYPES
 from .test_ufuncs import UFUNCS
@@ -28,6 +28,8 @@ def every_step(dtype):
     for other in map(np.dtype, DTYPES):
         yield Step(CAST, (0,), (next(numbers),), (dtype, other))
     yield Step(WHERE, (0, 0, 0), (next(numbers),), (boolean, dtype, dtype, dtype))
+    if dtype.kind == "f":
+        yield Step(COMPLEX, (0, 0), (next(numbers),), (dtype, dtype, np.result_type(dtype, "c8")))
     yield Step(IMAG, (0,), (next(numbers),), (dtype, np.empty(0, dtype).real.dtype))
 
 

@@ -1,5 +1,6 @@
 """Whole scripts, and what keeps them on the device."""
 
+import asyncio
 import gc
 import pickle
 import threading
@@ -51,6 +52,7 @@ def implicit_copies(d, host):
         lambda: gnp.exp(host),
         lambda: gnp.sum(host),
         lambda: gnp.concatenate([d, host]),
+        lambda: gnp.histogram(d, host),
         lambda: gnp.fft.fft(host),
         lambda: gnp.where(d > 0, d, host),
         lambda: gw.fuse(lambda x: x * host)(d),
@@ -103,6 +105,7 @@ def test_what_is_asked_for_passes(device):
         assert (d.tolist(), str(d), np.shape(d)) == ([0, 1, 2, 3], "[0. 1. 2. 3.]", (4,))
         assert d.to_numpy(out=np.empty(4))[3] == d.to_numpy()[3] == np.asarray(d[3])
         sums = [pickle.loads(stored)(d), gw.Convolver(gnp.ones(2), (4,))(d)]
+        assert gnp.histogram2d(d, d, d)[0].sum() == gnp.histogram(d, [0, 5])[0].sum() == 4
         single = gnp.zeros(10**5, "f4")
         gw.scatter_add(single, d.astype(int), 1)
         gw.scatter_add(d, d > 1, 10)
@@ -133,6 +136,7 @@ def test_the_ban_nests_and_holds_for_its_thread(device):
         thread = threading.Thread(target=lambda: found.append(np.asarray(d)))
         thread.start()
         thread.join()
+        assert_same(asyncio.run(asyncio.to_thread(np.asarray, d)), found[0])
         with pytest.raises(RuntimeError):
             np.asarray(d)
     assert_same(found[0], np.asarray(d))

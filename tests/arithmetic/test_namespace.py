@@ -14,7 +14,7 @@ import gridwave.numpy as gnp
 from ..arrays import assert_same
 from ..conftest import usable
 from ..processes import run_python
-from .calls import CALLS, CPU_ONLY
+from .calls import CALLS, CPU_ONLY, CPU_ONLY_CALLS
 from .sweep import assert_agrees
 
 CREATION = """
@@ -136,12 +136,12 @@ def test_what_no_device_can_do(device, call):
         eval(call, {"np": gnp, "d": gnp.ones(3)})
 
 
-@pytest.mark.parametrize(
-    "call", [*CPU_ONLY.values(), "np.subtract.accumulate(d)", "np.std(d, where=d > 0)"]
-)
+@pytest.mark.parametrize("call", [*CPU_ONLY.values(), *CPU_ONLY_CALLS])
 def test_what_only_the_cpu_can_do(call):
     d = gnp.array([1.0, -3, 2], device="cpu")
-    assert_agrees(eval(call, {"np": gnp, "d": d}), eval(call, {"np": np, "d": d.to_numpy()}))
+    assert_agrees(
+        eval(call, {"np": gnp, "d": d}), eval(call, {"np": np, "d": np.array([1.0, -3, 2])})
+    )
     with pytest.raises(TypeError, match=r"to_numpy\(\)"):
         eval(call, {"np": gnp, "d": d.to_device(usable("cuda"))})
 

@@ -245,6 +245,8 @@ def test_what_is_no_array(device):
     for other in None, "1", {}, np.array(["a", "b"]), np.ones(2, np.longdouble):
         with pytest.raises(TypeError):
             d + other
+    with quietly(), pytest.raises(TypeError):  # whose * is a matrix product
+        np.matrix([[1, 2]]) * d
     with pytest.raises(ValueError, match="filled"):
         d + np.ma.array([1, 2], mask=[0, 1])
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import threading
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from contextvars import ContextVar
@@ -12,8 +13,8 @@ from .._runtime import registry
 
 
 @contextmanager
-def _switched_on(setting: ContextVar[bool]) -> Iterator[None]:
-    token = setting.set(True)
+def _switched_on(setting: ContextVar[int]) -> Iterator[None]:
+    token = setting.set(threading.get_ident())
     try:
         yield
     finally:

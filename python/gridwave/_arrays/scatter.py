@@ -88,7 +88,7 @@ def _parse(index: tuple[object, ...], shape: Shape) -> _Index:
 def _mask_positions(mask: View, remaining: Shape) -> list[View]:
     if mask.shape != remaining[: mask.ndim]:
         raise IndexError(f"a mask of shape {mask.shape} for axes of shape {remaining[: mask.ndim]}")
-    if modes.are_transfers_forbidden():
+    if modes.are_transfers_forbidden():  # this needs CuPy on a GPU, which otherwise is optional
         positions = wrap(elementwise.copy_of(mask, mask.device)).nonzero()
     else:
         positions = np.nonzero(elementwise.as_numpy(mask))

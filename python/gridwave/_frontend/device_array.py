@@ -142,10 +142,11 @@ class DeviceArray(Methods, Values, Operators):
 
     @property
     def imag(self) -> DeviceArray:
-        """A view of the imaginary parts, or new zeros for a real array."""
+        """A view of the imaginary parts, or for a real array zeros, which cannot be written."""
         if self.dtype.kind == "c":
             return wrap(self._view.imag)
-        return cast(DeviceArray, operands.zeros(self._view.device.physical, self.shape, self.dtype))
+        zero = operands.zeros(self._view.device.physical, (), self.dtype)._view
+        return wrap(zero.as_strided(self.shape, [0] * self.ndim))
 
     @imag.setter
     def imag(self, value: Operand) -> None:

@@ -5,15 +5,24 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 from contextvars import ContextVar, copy_context
+from threading import get_ident
 from typing import Any, TypeVar
 
 from .._runtime.view import Shape
 
 _Result = TypeVar("_Result")
 
-ASYNCHRONOUS = ContextVar("asynchronous", default=False)
-FORBIDDEN = ContextVar("transfers are forbidden", default=False)
-is_asynchronous, are_transfers_forbidden = ASYNCHRONOUS.get, FORBIDDEN.get
+# Each holds the thread that switched it on, or 0, since asyncio hands a context to other threads.
+ASYNCHRONOUS = ContextVar("asynchronous", default=0)
+FORBIDDEN = ContextVar("transfers are forbidden", default=0)
+
+
+def is_asynchronous() -> bool:
+    return ASYNCHRONOUS.get() == get_ident()
+
+
+def are_transfers_forbidden() -> bool:
+    return FORBIDDEN.get() == get_ident()
 
 
 class TransferError(RuntimeError):
@@ -21,7 +30,7 @@ class TransferError(RuntimeError):
 
 
 def _call_with(
-    setting: ContextVar[bool], value: bool, function: Callable[..., _Result], args: Any, kwargs: Any
+    setting: ContextVar[int], value: int, function: Callable[..., _Result], args: Any, kwargs: Any
 ) -> _Result:
     context = copy_context()  # so that there is nothing to restore, which Ctrl-C could prevent
     context.run(setting.set, value)
@@ -32,12 +41,12 @@ def permitted(function: Callable[..., _Result], /, *args: Any, **kwargs: Any) ->
     """Calls a function whose transfers the user has asked for."""
     if not are_transfers_forbidden():
         return function(*args, **kwargs)
-    return _call_with(FORBIDDEN, False, function, args, kwargs)
+    return _call_with(FORBIDDEN, 0, function, args, kwargs)
 
 
 def queued(function: Callable[..., _Result], /, *args: Any, **kwargs: Any) -> _Result:
     """Calls one of gridwave's functions as if inside `asynchronous()`."""
-    return _call_with(ASYNCHRONOUS, True, function, args, kwargs)
+    return _call_with(ASYNCHRONOUS, get_ident(), function, args, kwargs)
 
 
 def refuse_host_array(name: str, shape: Shape) -> None:

@@ -31,7 +31,7 @@ from typing import Any
 import numpy as _numpy
 
 from .._frontend.device_array import DeviceArray
-from . import _creation, _forwarding, _special_cases
+from . import _creation, _forwarding, _index_tricks, _special_cases
 from . import fft as fft
 from . import linalg as linalg
 from . import random as random
@@ -39,7 +39,7 @@ from . import random as random
 ndarray = DeviceArray
 DeviceArray._namespace = sys.modules[__name__]
 
-_OWN = _creation.FUNCTIONS | _special_cases.FUNCTIONS
+_OWN = _creation.FUNCTIONS | _special_cases.FUNCTIONS | _index_tricks.TRICKS
 __all__ = sorted({*_numpy.__all__, *_OWN, "fft", "linalg", "random"} - {"core", "f2py", "test"})
 
 

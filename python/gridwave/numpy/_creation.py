@@ -9,10 +9,11 @@ import numpy as np
 
 from .._frontend import arguments, modes
 from .._frontend.arithmetic import operands
+from .._frontend.arithmetic.operands import chosen_device
 from .._frontend.array import device_of, wrap
 from .._frontend.device_array import DeviceArray
 from .._runtime.view import DType, Shape, stored_type
-from ._forwarding import chosen_device, named_as
+from ._forwarding import named_as
 
 FUNCTIONS: dict[str, Any] = {}
 
@@ -38,7 +39,7 @@ def array(
     ndmin: int = 0,
     device: str | None = None,
 ) -> Any:
-    place = chosen_device(device, object)
+    place = chosen_device(object, named=device)
     layout = arguments.memory_order(order)
     is_kept = not copy and isinstance(object, DeviceArray) and device_of(object) is place
     is_kept = is_kept and (dtype is None or stored_type(np.dtype(dtype)) == object.dtype)
@@ -98,7 +99,7 @@ def astype(x: Any, dtype: Any, *, copy: bool = True, device: str | None = None) 
 
 def _form(shape: Any, dtype: Any, order: str, device: str | None) -> tuple[Any, Shape, DType, str]:
     lengths, stored = modes.permitted(arguments.array_shape, shape), stored_type(np.dtype(dtype))
-    return chosen_device(device), lengths, stored, arguments.choice(order, "order", ("C", "F"))
+    return chosen_device(named=device), lengths, stored, arguments.memory_order(order)
 
 
 @_numpys
@@ -120,7 +121,7 @@ def ones(shape: Any, dtype: Any = None, order: str = "C", *, device: str | None 
 def full(
     shape: Any, fill_value: Any, dtype: Any = None, order: str = "C", *, device: str | None = None
 ) -> Any:
-    place = chosen_device(device, fill_value).name
+    place = chosen_device(fill_value, named=device).name
     dtype = asarray(fill_value, device=place).dtype if dtype is None else dtype
     result = empty(shape, dtype, order, device=place)
     modes.permitted(result.__setitem__, ..., fill_value)
@@ -132,7 +133,7 @@ def _like(make: Callable[..., Any], values: int = 0) -> None:
 
     def like(a: Any, *args: Any, device: str | None = None, **options: Any) -> Any:
         options |= zip(("dtype", "order", "subok", "shape"), args[values:], strict=False)
-        place = chosen_device(device, a).name
+        place = chosen_device(a, named=device).name
         model = a if isinstance(a, (DeviceArray, np.ndarray)) else asarray(a, device=place)
         shape, dtype = options.pop("shape", None), options.pop("dtype", None)
         options["order"] = "F" if options.get("order") == "F" else "C"

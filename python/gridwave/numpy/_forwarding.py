@@ -11,8 +11,7 @@ import numpy as np
 
 from .._frontend import modes
 from .._frontend.arithmetic import functions, operands, ufuncs
-from .._runtime import registry
-from .._runtime.physical import PhysicalDevice
+from .._frontend.arithmetic.operands import chosen_device
 
 # NumPy computes these on the host, so their values are the same on every device.
 _CREATE_ON_THE_HOST = frozenset(
@@ -26,12 +25,6 @@ _LEFT_TO_NUMPY = frozenset(
     "datetime_as_string einsum_path is_busday iscomplexobj isrealobj min_scalar_type ndim "
     "result_type save savetxt savez savez_compressed shape size".split()
 )
-
-
-def chosen_device(device: str | None, *arguments: object) -> PhysicalDevice:
-    if device is not None:
-        return registry.named(device)
-    return operands.common_device(arguments) or registry.default()
 
 
 def named_as(original: Any, module: str = "") -> Callable[[Any], Any]:
@@ -48,7 +41,7 @@ def named_as(original: Any, module: str = "") -> Callable[[Any], Any]:
 
 def on_the_host(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
     """Calls one of NumPy's functions that make arrays, and puts those on `device=`."""
-    device = chosen_device(kwargs.pop("device", None), args, list(kwargs.values()))
+    device = chosen_device(args, list(kwargs.values()), named=kwargs.pop("device", None))
     args, values = modes.permitted(operands.downloaded, (args, list(kwargs.values())))
     return operands.uploaded(function(*args, **dict(zip(kwargs, values, strict=True))), device)
 

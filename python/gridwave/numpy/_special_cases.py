@@ -1,4 +1,4 @@
-"""The functions and index tricks that cannot simply be forwarded to a device's library."""
+"""The functions that cannot simply be forwarded to a device's library."""
 
 from __future__ import annotations
 
@@ -7,23 +7,28 @@ from typing import Any
 
 import numpy as np
 
-from .._frontend.arithmetic import functions, methods, operands, tracing, ufuncs
+from .._filters import convolution
+from .._frontend import modes
+from .._frontend.arithmetic import functions, methods, operands, outputs, tracing, ufuncs
+from .._frontend.arithmetic.operands import chosen_device
 from .._frontend.array import device_of, wrap
 from .._frontend.device_array import DeviceArray
 from .._runtime import registry
 from .._runtime.view import STORABLE
-from ._creation import array, asarray, empty
-from ._forwarding import chosen_device, named_as, on_the_host
+from ._creation import asarray, empty
+from ._forwarding import named_as, on_the_host
+
+_MODES = "full", "same", "valid"
 
 
 def _elementwise(name: str) -> Callable[..., Any]:
     """It can be part of a fused function, and is one kernel by itself too."""
-    original, formula = getattr(np, name), tracing.ELEMENTWISE[name]
+    original = getattr(np, name)
 
     def function(*args: Any, **kwargs: Any) -> Any:
         if not any(map(operands.is_array_like, [*args, *kwargs.values()])):
             return operands.uploaded(original(*args, **kwargs), registry.default())
-        return tracing.call_fused(formula, args, kwargs)
+        return tracing.call_elementwise(name, args, kwargs)
 
     return function
 
@@ -58,7 +63,7 @@ def clip(a: Any, *args: Any, **kwargs: Any) -> Any:
 
 def _as_operand(value: Any) -> Any:
     is_ready = isinstance(value, tracing.Traced) or not operands.is_array_like(value)
-    return value if is_ready else operands.resident(value, chosen_device(None, value))
+    return value if is_ready else operands.resident(value, chosen_device(value))
 
 
 def real(val: Any) -> Any:
@@ -71,9 +76,7 @@ def imag(val: Any) -> Any:
 
 def nan_to_num(x: Any, copy: bool = True, *args: Any, **kwargs: Any) -> Any:
     result = functions.call("nan_to_num", (x, True, *args), kwargs)
-    return (
-        result if copy or not hasattr(x, "shape") or np.isscalar(x) else functions.into(x, result)
-    )
+    return result if copy or not hasattr(x, "shape") or np.isscalar(x) else outputs.into(x, result)
 
 
 def gradient(f: Any, *varargs: Any, axis: Any = None, edge_order: int = 1) -> Any:
@@ -94,6 +97,38 @@ def gradient(f: Any, *varargs: Any, axis: Any = None, edge_order: int = 1) -> An
     return tuple(slopes) if slopes[1:] else slopes[0]
 
 
+def _convolved(name: str, a: Any, v: Any, mode: str) -> Any:
+    """Floats take gridwave's direct sum. CuPy's FFT would spread a NaN, and drown small values."""
+    device = chosen_device(a, v)
+    a, v = (operands.resident(x, device) for x in (a, v))
+    dtype, (short, long) = np.result_type(a.dtype, v.dtype), sorted((a.size, v.size))
+    if dtype.kind not in "fc" or max(a.ndim, v.ndim) > 1 or not short or mode not in _MODES:
+        return functions.call(name, (a, v, mode), {})
+    other = v.ravel() if name == "convolve" else v.ravel()[::-1].conj()
+    data, kernel = (a.ravel(), other) if a.size == long else (other, a.ravel())
+    full = modes.queued(convolution.convolve, data, kernel, method="direct")
+    middle = short // 2 if name == "correlate" and a.size < long else (short - 1) // 2
+    kept = {
+        "full": np.s_[:],
+        "same": np.s_[middle : middle + long],
+        "valid": np.s_[short - 1 : long],
+    }
+    return full[kept[mode]].astype(dtype)
+
+
+def convolve(a: Any, v: Any, mode: str = "full") -> Any:
+    return _convolved("convolve", a, v, mode)
+
+
+def correlate(a: Any, v: Any, mode: str = "valid") -> Any:
+    return _convolved("correlate", a, v, mode)
+
+
+def isfortran(a: Any) -> bool:
+    is_here = isinstance(a, DeviceArray)
+    return a.T._view.is_contiguous and not a._view.is_contiguous if is_here else np.isfortran(a)
+
+
 def fromfunction(
     function: Callable[..., Any], shape: Any, *, dtype: Any = float, **kwargs: Any
 ) -> Any:
@@ -102,7 +137,7 @@ def fromfunction(
 
 
 def meshgrid(*xi: Any, device: str | None = None, **options: Any) -> Any:
-    place = chosen_device(device, xi).name
+    place = chosen_device(xi, named=device).name
     lines = [asarray(x, device=place) for x in xi]
     return tuple(functions.call("meshgrid", lines, options))
 
@@ -110,7 +145,7 @@ def meshgrid(*xi: Any, device: str | None = None, **options: Any) -> Any:
 def ix_(*args: Any) -> Any:
     if operands.common_device(args) is None:
         return on_the_host(np.ix_, *args)
-    place = chosen_device(None, args).name
+    place = chosen_device(args).name
     return functions.call("ix_", [asarray(line, device=place) for line in args], {})
 
 
@@ -124,54 +159,6 @@ def shares_memory(a: Any, b: Any, max_work: int | None = None) -> bool:
     if not isinstance(a, DeviceArray) or not isinstance(b, DeviceArray):
         return not device_of(a) and not device_of(b) and np.shares_memory(a, b)
     return may_share_memory(a, b) and bool(functions.call("shares_memory", (a, b), {}))
-
-
-class _Grid:
-    """As NumPy's ``mgrid`` and ``ogrid``: ``mgrid[0:3, -1:1:5j]``, on the default device."""
-
-    def __init__(self, *, is_open: bool) -> None:
-        self._is_open = is_open
-
-    def __getitem__(self, key: Any) -> Any:
-        lines = operands.uploaded(np.ogrid[_with_plain_bounds(key)], registry.default())
-        if self._is_open or not isinstance(key, tuple):
-            return lines
-        shape = np.broadcast_shapes(*(line.shape for line in lines))
-        grid = empty((len(lines), *shape), lines[0].dtype)
-        for axis, line in enumerate(lines):
-            grid[axis] = line
-        return grid
-
-
-def _with_plain_bounds(key: Any) -> Any:
-    """Slices may end at the result of a reduction."""
-    if isinstance(key, slice):
-        parts = key.start, key.stop, key.step
-        return slice(*(p.item() if isinstance(p, DeviceArray) else p for p in parts))
-    return tuple(map(_with_plain_bounds, key)) if isinstance(key, tuple) else key
-
-
-class _Concatenator:
-    """As NumPy's ``r_`` and ``c_``: ``r_[0:3, 7, d]``."""
-
-    def __init__(self, numpys: Any) -> None:
-        self._numpys = numpys
-
-    def __getitem__(self, key: Any) -> Any:
-        items = _with_plain_bounds(key if isinstance(key, tuple) else (key,))
-        if (device := operands.common_device(items)) is None:
-            return operands.uploaded(np.asarray(self._numpys[items]), registry.default())
-        if isinstance(items[0], str):
-            raise TypeError("a device takes no directive here; use concatenate, or to_numpy()")
-        parts = [np.r_[item] if isinstance(item, slice) else item for item in items]
-        parts = [p if type(p) in operands.WEAK else asarray(p, device=device.name) for p in parts]
-        dtype = np.result_type(*parts)
-        parts = [array(part, dtype, copy=None, ndmin=1, device=device.name) for part in parts]
-        if self._numpys is np.r_:
-            return functions.call("concatenate", (parts,), {})
-        return functions.call(
-            "concatenate", ([p if p.ndim > 1 else p[:, None] for p in parts], -1), {}
-        )
 
 
 class _Info:
@@ -203,6 +190,9 @@ _FUNCTIONS = (
     imag,
     nan_to_num,
     gradient,
+    convolve,
+    correlate,
+    isfortran,
     fromfunction,
     meshgrid,
     ix_,
@@ -212,9 +202,5 @@ FUNCTIONS: dict[str, Any] = {
     for function in (*_FUNCTIONS, may_share_memory, shares_memory)
 } | {
     "around": round,
-    "mgrid": _Grid(is_open=False),
-    "ogrid": _Grid(is_open=True),
-    "r_": _Concatenator(np.r_),
-    "c_": _Concatenator(np.c_),
     "__array_namespace_info__": _Info,
 }

@@ -19,8 +19,9 @@ import numpy as _numpy
 from .. import fft as _fft
 from .._frontend import modes
 from .._frontend.arithmetic import operands
+from .._frontend.arithmetic.operands import chosen_device
 from .._frontend.array import Resident
-from ._forwarding import chosen_device, counterpart
+from ._forwarding import counterpart
 
 __all__ = [
     *(f"{stem}{axes}" for stem in ("fft", "ifft", "rfft", "irfft") for axes in ("", "2", "n")),
@@ -31,14 +32,14 @@ _MIRRORED_NORMS = {None: "forward", "backward": "forward", "forward": "backward"
 
 
 def _resident(a: Any) -> Any:
-    return a if isinstance(a, Resident) else operands.copied(a, chosen_device(None, a))
+    return a if isinstance(a, Resident) else operands.copied(a, chosen_device(a))
 
 
 def _transform(function: Any) -> Callable[..., Any]:
     def transform(a: Any, *args: Any, **kwargs: Any) -> Any:
         a = _resident(a)
         result = modes.queued(function, a, *args, **kwargs)
-        if a.dtype.char not in "fF" or args[3:] or kwargs.get("out") is not None:
+        if a.dtype.char not in "fF" or any(result is out for out in (*args, *kwargs.values())):
             return result
         return result.astype(_SINGLE[result.dtype.kind])
 

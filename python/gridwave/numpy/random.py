@@ -23,7 +23,7 @@ from .._frontend.arithmetic import operands
 from .._frontend.device_array import DeviceArray
 from ._forwarding import named_as, on_the_host
 
-_STATE = {"seed", "get_state", "set_state", "get_bit_generator", "set_bit_generator"}
+_STATE = {"get_state", "set_state", "get_bit_generator", "set_bit_generator"}
 
 
 def _drawing(draw: Any) -> Any:
@@ -132,7 +132,7 @@ def default_rng(seed: Any = None) -> Generator:
     """
     if isinstance(seed, Generator):
         return seed
-    return Generator(_numpy.random.default_rng(seed).bit_generator)
+    return Generator(_numpy.random.default_rng(operands.downloaded(seed)).bit_generator)
 
 
 def __getattr__(name: str) -> Any:

@@ -4,75 +4,70 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from ..._runtime import registry
 from ..._runtime.physical import PhysicalDevice
 from .. import arguments
-from ..array import Output, Resident, as_view, device_of, require_own_elements
-from . import lending, operands, parameters
+from ..array import Resident
+from . import lending, operands, outputs, parameters
 from .operands import NUMBERS
-from .parameters import SHORT_LISTS
+from .parameters import Role
 
 # These change their first argument, with values from one of the _VALUES.
 WRITERS = frozenset("copyto fill_diagonal place put put_along_axis putmask".split())
 _VALUES = frozenset({"src", "v", "val", "vals", "values"})
-_DATA = parameters.ARRAYS | parameters.ARRAYS_OR_NUMBERS | parameters.INDICES | parameters.LISTS
+_ITEMS = {Role.ARRAYS: Role.ARRAY, Role.CHOICES: Role.ARRAY_OR_NUMBER}  # else the list's own role
 
 
 def call(name: str, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
     """As NumPy's function of that name, such as "sum", "linalg.inv" or "add.reduce"."""
     signature = parameters.signature_of(name)
     required, options = signature.bind(args, kwargs)
-    out = options.pop("out", None)
+    out, count = options.pop("out", None), len(required)
     options.pop("subok", None)
-    pairs = [(signature.roles.get(key, key), value) for key, value in (*required, *options.items())]
-    if name == "einsum" and not isinstance(args[0], str):  # arrays alternate with lists of axes
-        pairs[1 : len(required) : 2] = [("axes", value) for _, value in required[1::2]]
-        pairs[len(required) - 1] = "axes", required[-1][1]
+    names, given = zip(*required, *options.items(), strict=True) if required else ((), ())
+    roles = [signature.roles.get(key, Role.OPTION) for key in names]
+    if name == "einsum" and not isinstance(given[0], str):  # arrays alternate with lists of axes
+        for place in (*range(1, count, 2), count - 1):
+            roles[place] = Role.OPTION
 
-    device = operands.common_device([out, *(value for _, value in pairs)])
-    if device is None and not any(k in _DATA and operands.is_array_like(v) for k, v in pairs):
-        result = operator.attrgetter(name)(np)(*args, **kwargs)  # of numbers alone
-        return operands.uploaded(result, registry.default()) if out is None else out
-    device = device or registry.default()
-    values = [_prepared(role, value, device) for role, value in pairs]
+    device = operands.common_device((out, *given))
+    if device is None:
+        device = operands.chosen_device()
+        data = (value for role, value in zip(roles, given, strict=True) if role is not Role.OPTION)
+        if not any(map(operands.is_array_like, data)):  # numbers alone
+            result = operator.attrgetter(name)(np)(*args, **kwargs)
+            return operands.uploaded(result, device) if out is None else out
+    values = [_prepared(role, value, device) for role, value in zip(roles, given, strict=True)]
     if name in WRITERS:
-        values[0] = writable(pairs[0][1], f"{name}'s first argument", device)
-        values[1:] = [
-            _for_writing(values[0], r, v) for (r, _), v in zip(pairs[1:], values[1:], strict=True)
-        ]
-    prepared = (
-        tuple(values[: len(required)]),
-        dict(zip(options, values[len(required) :], strict=True)),
-    )
-    result = lending.lend(device, lending.function_for(device, name), prepared)
-    if name in WRITERS and values[0] is not pairs[0][1]:
-        into(pairs[0][1], values[0])
-    return into(out, result)
+        target = outputs.writable(given[0], f"{name}'s first argument", device)
+        values = [target, *map(partial(_for_writing, target), names[1:], values[1:])]
+    options = dict(zip(names[count:], values[count:], strict=True))
+    if out is not None and "dtype" in signature.names and "dtype" not in options:
+        options |= _wider_sums(values[0], out)
+    work = lending.function_for(device, name)
+    result = lending.lend(device, work, (tuple(values[:count]), options))
+    if name in WRITERS and target is not given[0]:
+        outputs.into(given[0], target)
+    return outputs.into(out, result)
 
 
-def _prepared(role: str, value: Any, device: PhysicalDevice) -> Any:
+def _prepared(role: Role, value: Any, device: PhysicalDevice) -> Any:
     """With arrays on the device, and everything else in Python's own types."""
-    if isinstance(value, Resident) and (
-        role in _DATA or (role in SHORT_LISTS and value._view.shape)
-    ):
-        return value
-    if value is None or isinstance(value, (str, slice)):
-        return value
-    if role in parameters.ARRAYS:
+    if role is Role.OPTION or value is None or isinstance(value, (str, slice)):
+        return _option(value)
+    if role is Role.ARRAY:
         return operands.resident(value, device)
-    if role in parameters.LISTS:
-        if not isinstance(value, (list, tuple)):
-            return operands.resident(value, device)
-        inner = role if role == "blocks" else "a"  # only there do lists nest
-        return type(value)(_prepared(inner, item, device) for item in value)
-    if role in _DATA and type(value) not in NUMBERS:
-        convert = operands.index_array if role in parameters.INDICES else operands.resident
-        return convert(value, device)
-    return _option(value)
+    if isinstance(value, (list, tuple)) and role not in (Role.ARRAY_OR_NUMBER, Role.INDICES):
+        return type(value)(_prepared(_ITEMS.get(role, role), item, device) for item in value)
+    if role is Role.LEVELS and np.ndim(value) == 0:
+        return _option(value)
+    if type(value) in NUMBERS and role is not Role.BLOCKS:
+        return value
+    return (operands.index_array if role is Role.INDICES else operands.resident)(value, device)
 
 
 def _option(value: Any) -> Any:
@@ -89,32 +84,17 @@ def _option(value: Any) -> Any:
     return value
 
 
-def _for_writing(target: Any, role: str, value: Any) -> Any:
-    if role in _VALUES and (isinstance(value, complex) or np.iscomplexobj(value)):
+def _for_writing(target: Any, name: str, value: Any) -> Any:
+    if name in _VALUES and np.iscomplexobj(value):
         arguments.require_castable(target.dtype, np.dtype(complex), "the DeviceArray")
-    return operands.apart_from(target, value)
+    if name in _VALUES and name != "src":  # copyto alone has a rule for casting
+        value = value.astype(target.dtype, copy=False)
+    return outputs.apart_from(target, value)
 
 
-def writable(target: Any, name: str, device: PhysicalDevice) -> Any:
-    """The target if it is a DeviceArray, else a copy of it, which `into` must then write back."""
-    if isinstance(target, Resident):
-        require_own_elements(target._view, name)
-    else:
-        Output(target, name, np.dtype(bool))
-    return operands.resident(target, device)
-
-
-def into(out: Any, result: Any) -> Any:
-    """Copies a result into `out`, wherever that is, and returns it. Without one, the result."""
-    if out is None:
-        return result
-    output, source = Output(out, "out", result.dtype), as_view(result, "the result")
-    if output.view.shape != source.shape:
-        raise ValueError(
-            f"out has shape {output.view.shape}, but the result has shape {source.shape}"
-        )
-    device = source.device.physical
-    is_here = device_of(out) is device
-    with operands.holding(device, out, result) if is_here else device:
-        output.assign(source)
-    return out
+def _wider_sums(data: Any, out: Any) -> dict[str, Any]:
+    """NumPy accumulates in the type of `out`, which is how a script sums float32 in double."""
+    dtype = getattr(out, "dtype", None)
+    if not isinstance(dtype, np.dtype) or dtype.kind not in "fc":
+        return {}
+    return {"dtype": np.result_type(data.dtype, dtype)}

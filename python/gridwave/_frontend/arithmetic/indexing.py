@@ -14,12 +14,12 @@ import numpy as np
 
 from ..._ops import elementwise
 from ..._ops.arithmetic import jobs
-from ..._runtime import dlpack, registry
+from ..._runtime import dlpack
 from ..._runtime.physical import PhysicalDevice, lock_devices
 from ..._runtime.view import DType, View, broadcasts_to, expand_ellipsis
 from .. import arguments, modes
 from ..array import Resident, as_view, device_of, require_own_elements, wrap
-from . import functions, lending, operands
+from . import functions, lending, operands, outputs
 
 _BASIC = frozenset({int, slice, NoneType, EllipsisType})
 
@@ -101,10 +101,10 @@ def get(array: Resident, key: object) -> Any:
 def assign(array: Resident, key: object, value: Any) -> None:
     items, view = _read_key(array, key), array._view
     device = view.device.physical
-    if _is_basic(items):
-        _assign_to_view(view.select(*items), value)
-        return
     require_own_elements(view, "the DeviceArray")
+    if _is_basic(items):
+        _assign_to_view(dlpack.wait_if_shared(view.select(*items)), value)
+        return
     operands.common_device([array, value])
     source = operands.resident(_castable(value, view.dtype, device)[0], device)
     mask, *others = items
@@ -112,8 +112,8 @@ def assign(array: Resident, key: object, value: Any) -> None:
         # One kernel, with no wait for the number of elements that the mask picks.
         functions.call("copyto", (array, source), {"casting": "unsafe", "where": mask})
         return
-    items = tuple(operands.apart_from(array, item) for item in items)
-    lending.lend(device, operator.setitem, (array, items, operands.apart_from(array, source)))
+    items = tuple(outputs.apart_from(array, item) for item in items)
+    lending.lend(device, operator.setitem, (array, items, outputs.apart_from(array, source)))
 
 
 def _castable(value: Any, dtype: DType, device: PhysicalDevice) -> tuple[Any, View]:
@@ -134,7 +134,6 @@ def _castable(value: Any, dtype: DType, device: PhysicalDevice) -> tuple[Any, Vi
 
 def _assign_to_view(target: View, value: Any) -> None:
     device = target.device.physical
-    require_own_elements(dlpack.wait_if_shared(target), "the DeviceArray")
     if type(value) is int and value == 0:  # the commonest number needs no transfer
         with operands.holding(device, wrap(target)):
             elementwise.fill_zero(target)
@@ -158,10 +157,10 @@ def _assign_to_view(target: View, value: Any) -> None:
 
 def update_at(ufunc: np.ufunc, target: Any, key: object, *values: Any) -> None:
     """ufunc.at(target, key, *values), for a target on the host too."""
-    device = operands.common_device([target, key, *values]) or registry.default()
-    array = functions.writable(target, "the target", device)
-    items = tuple(operands.apart_from(array, item) for item in _read_key(array, key))
-    addends = [operands.apart_from(array, operands.resident(value, device)) for value in values]
+    device = operands.chosen_device(target, key, values)
+    array = outputs.writable(target, "the target", device)
+    items = tuple(outputs.apart_from(array, item) for item in _read_key(array, key))
+    addends = [outputs.apart_from(array, operands.resident(value, device)) for value in values]
     for addend in addends:
         arguments.require_castable(array.dtype, addend.dtype, "the target")
     name = ufunc.__name__
@@ -173,4 +172,4 @@ def update_at(ufunc: np.ufunc, target: Any, key: object, *values: Any) -> None:
             device, lending.function_for(device, f"{name}.at"), [(array, items, *addends), {}]
         )
     if array is not target:
-        functions.into(target, array)
+        outputs.into(target, array)

@@ -13,7 +13,7 @@ from numpy.typing import DTypeLike
 from ..._runtime.view import Shape, stored_type
 from .. import arguments
 from ..array import Resident, wrap
-from . import functions, indexing, lending, operands, tracing, ufuncs
+from . import functions, indexing, lending, operands, outputs, tracing, ufuncs
 
 _Method: TypeAlias = Callable[..., Any]
 
@@ -100,7 +100,7 @@ def _flatten(a: Any, order: str = "C") -> Any:
 
 
 def _view(a: Any, dtype: DTypeLike | None = None) -> Any:
-    if dtype is None:
+    if dtype is None or dtype is type(a):
         return wrap(a._view)
     if (wanted := np.dtype(dtype)) != stored_type(wanted):
         raise TypeError(f"a device cannot hold {wanted} values; call to_numpy() first")
@@ -118,9 +118,10 @@ def _conj(a: Any) -> Any:
     return ufuncs.call(np.conjugate, (a,)) if a.dtype.kind == "c" else a
 
 
-def clip(a: Any, a_min: Any = None, a_max: Any = None, out: Any = None, **bounds: Any) -> Any:
-    clipped = tracing.call_fused(tracing.ELEMENTWISE["clip"], (a, a_min, a_max), bounds)
-    return functions.into(out, clipped)
+def clip(a: Any, a_min: Any = None, a_max: Any = None, out: Any = None, **options: Any) -> Any:
+    dtype, casting = options.pop("dtype", None), options.pop("casting", "same_kind")
+    clipped = tracing.call_elementwise("clip", (a, a_min, a_max), options)
+    return outputs.into(out, clipped if dtype is None else clipped.astype(dtype, casting=casting))
 
 
 def _in_place(name: str) -> _Method:
@@ -163,6 +164,10 @@ class Methods(Resident):
     def flat(self) -> _Flat:
         """The elements in C order, to read or write with one index."""
         return _Flat(self)
+
+    @flat.setter
+    def flat(self, value: Any) -> None:
+        _Flat(self)[:] = value
 
     all = _like_numpys("all", "(axis=1)", "[True, False]")
     any = _like_numpys("any", "()", "True")

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from ..._ops import elementwise
+from ..._runtime import registry
 from ..._runtime.physical import PhysicalDevice, lock_devices
 from ..._runtime.view import DType, Shape, View, stored_type
 from .. import arguments, modes
@@ -45,6 +46,13 @@ def common_device(values: Iterable[object]) -> PhysicalDevice | None:
     if len(devices) > 1:
         refuse_devices(*devices)
     return devices.pop() if devices else None
+
+
+def chosen_device(*values: object, named: str | None = None) -> PhysicalDevice:
+    """The one that is named, else that of the arrays among the values, else the default one."""
+    if named is not None:
+        return registry.named(named)
+    return common_device(values) or registry.default()
 
 
 def refuse_devices(*devices: PhysicalDevice) -> NoReturn:
@@ -142,7 +150,7 @@ def uploaded(result: Any, device: PhysicalDevice) -> Any:
 def downloaded(value: Any) -> Any:
     """With each DeviceArray as a NumPy array, in lists too."""
     if isinstance(value, Resident):
-        return np.asarray(value)
+        return np.asarray(value)[()]  # a scalar, if it has no axes
     if isinstance(value, (list, tuple)) and _devices(value):
         return rebuilt(value, [downloaded(item) for item in value])
     return value
@@ -151,16 +159,3 @@ def downloaded(value: Any) -> Any:
 def rebuilt(sequence: Any, items: list[Any]) -> Any:
     """A list, tuple or named tuple of the same type, with other items."""
     return getattr(sequence, "_make", type(sequence))(items)
-
-
-def apart_from(target: Resident, value: Any, *, unless_alike: bool = False) -> Any:
-    """The value, or a copy of it if writing `target` could change it before it is read.
-
-    Elementwise work reads each element before it writes it, so it can leave the target itself.
-    """
-    if not isinstance(value, Resident) or value._view.owner is not target._view.owner:
-        return value
-    view, written = value._view, target._view
-    if (unless_alike and view[:4] == written[:4]) or not view.may_overlap(written):
-        return value
-    return copied(value, view.device.physical)

@@ -16,7 +16,8 @@ def _is_operand(value: object) -> bool:
     """Otherwise Python asks the value's own operator, or finds the two unequal."""
     if type(value) in NUMBERS or isinstance(value, (Operators, int, float, complex, np.number)):
         return True
-    return is_array_like(value) and getattr(type(value), "__array_ufunc__", True) is not None
+    has_own_operators = getattr(type(value), "__array_ufunc__", True) is None
+    return is_array_like(value) and not has_own_operators and not isinstance(value, np.matrix)
 
 
 def _unary(ufunc: np.ufunc) -> Callable[[Any], Any]:
@@ -39,6 +40,16 @@ def _all_three(ufunc: np.ufunc) -> tuple[_Binary, _Binary, _Binary]:
     return _binary(ufunc), _reflected(ufunc), _in_place(ufunc)
 
 
+def _unless_it_repeats(multiply: _Binary) -> _Binary:
+    """[0] * n is a longer list, where the integer n is an array without axes too."""
+
+    def method(a: Any, b: Any) -> Any:
+        is_repeat = isinstance(b, (list, tuple)) and not a.shape and a.dtype.kind in "iu"
+        return NotImplemented if is_repeat else multiply(a, b)
+
+    return method
+
+
 class Operators:
     """A base class. It calls `_operate`, or `_update` to put the result in the first operand."""
 
@@ -53,7 +64,8 @@ class Operators:
     __gt__, __ge__ = _binary(np.greater), _binary(np.greater_equal)
     __add__, __radd__, __iadd__ = _all_three(np.add)
     __sub__, __rsub__, __isub__ = _all_three(np.subtract)
-    __mul__, __rmul__, __imul__ = _all_three(np.multiply)
+    _times, _times_reflected, __imul__ = _all_three(np.multiply)
+    __mul__, __rmul__ = _unless_it_repeats(_times), _unless_it_repeats(_times_reflected)
     __matmul__, __rmatmul__, __imatmul__ = _all_three(np.matmul)
     __truediv__, __rtruediv__, __itruediv__ = _all_three(np.divide)
     __floordiv__, __rfloordiv__, __ifloordiv__ = _all_three(np.floor_divide)

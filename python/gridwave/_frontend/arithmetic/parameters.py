@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import enum
 import functools
 import inspect
 import operator
@@ -10,33 +11,38 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-# An array. A number there is an array without axes.
-ARRAYS = frozenset(
-    "A a a1 a2 ar ar1 ar2 arr array ary b condition dst element f filt fp m mask p sample "
-    "seq_of_zeros test_elements u v val vals values weights x x1 x2 xp y z aweights fweights w "
-    "append prepend to_begin to_end args arys xi operands".split()
-)
-# An array, or else a number that must stay one.
-ARRAYS_OR_NUMBERS = frozenset(
-    "atol default dx left repeats right rtol src varargs where sorter".split()
-)
-SHORT_LISTS = frozenset({"bins", "q"})  # an array, or else numbers that stay on the host
-INDICES = frozenset({"ind", "indices", "obj"})  # or else a number or a slice
-LISTS = frozenset(
-    "arrays blocks choicelist choices condlist keys multi_index tup".split()
-)  # of arrays
 
+class Role(enum.Enum):
+    ARRAY = "an array; a number is one without axes"
+    ARRAY_OR_NUMBER = "an array, or a number that must stay one"
+    INDICES = "an array of integers or booleans, or else a number or a slice"
+    ARRAYS = "a sequence of ARRAYs"
+    CHOICES = "a sequence of ARRAY_OR_NUMBERs"
+    BLOCKS = "nested lists of ARRAYs"
+    LEVELS = "arrays, or a few numbers that stay on the host, such as bins' edges"
+    OPTION = "no array, but a shape, an axis or the like"
+
+
+_NAMES = {
+    Role.ARRAY: "A a a1 a2 append ar ar1 ar2 args arr array ary arys aweights b condition dst "
+    "element f filt fp fweights m mask operands p prepend seq_of_zeros test_elements to_begin "
+    "to_end u v val vals values w weights x x1 x2 xi xp y z",
+    Role.ARRAY_OR_NUMBER: "atol default dx left repeats right rtol sorter src varargs where",
+    Role.INDICES: "ind indices obj",
+    Role.ARRAYS: "arrays condlist keys multi_index sample tup",
+    Role.CHOICES: "choicelist choices",
+    Role.LEVELS: "bins q",
+}
+_ROLES = {name: role for role, names in _NAMES.items() for name in names.split()}
 # Where a name means something else.
-_RENAMED = {
-    "allclose": {"a": "src", "b": "src"},
-    "block": {"arrays": "blocks"},
-    "isclose": {"a": "src", "b": "src"},
-    "histogram2d": {"bins": "edges"},
-    "histogramdd": {"bins": "edges"},
-    "digitize": {"bins": "a"},
-    "linalg.cond": {"p": "ord"},
-    "polyder": {"m": "n"},
-    "polyint": {"m": "n"},
+_OTHER_ROLES = {
+    "allclose": {"a": Role.ARRAY_OR_NUMBER, "b": Role.ARRAY_OR_NUMBER},
+    "isclose": {"a": Role.ARRAY_OR_NUMBER, "b": Role.ARRAY_OR_NUMBER},
+    "block": {"arrays": Role.BLOCKS},
+    "digitize": {"bins": Role.ARRAY},
+    "linalg.cond": {"p": Role.OPTION},
+    "polyder": {"m": Role.OPTION},
+    "polyint": {"m": Role.OPTION},
 }
 
 # NumPy states the signatures of its functions in C only from version 2.4.
@@ -49,6 +55,7 @@ _SIGNATURES: dict[str, Any] = {
     "putmask": lambda a, mask, values: 0,
     "ravel_multi_index": lambda multi_index, dims, mode="raise", order="C": 0,
     "reshape": lambda a, shape, order="C": 0,
+    "shares_memory": lambda a, b, max_work=-1: 0,
     "unpackbits": lambda a, axis=None, count=None, bitorder="big": 0,
     "unravel_index": lambda indices, shape, order="C": 0,
     "accumulate": lambda array, axis=0, dtype=None, out=None: 0,
@@ -64,7 +71,7 @@ class Signature(NamedTuple):
     required: int  # how many of them
     variadic: str | None  # the name of *args
     unset: frozenset[str]  # those whose default is None
-    roles: dict[str, str]
+    roles: dict[str, Role]  # of those that are no OPTION
 
     def bind(
         self, args: Sequence[Any], kwargs: dict[str, Any]
@@ -93,5 +100,5 @@ def signature_of(name: str) -> Signature:
         sum(p.default is p.empty for p in positional),
         next((p.name for p in parameters if p.kind is p.VAR_POSITIONAL), None),
         frozenset(p.name for p in parameters if p.default is None),
-        _RENAMED.get(name, {}),
+        _ROLES | _OTHER_ROLES.get(name, {}),
     )

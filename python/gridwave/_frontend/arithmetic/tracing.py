@@ -7,6 +7,7 @@ so they count at their present values, and a new value compiles nothing.
 from __future__ import annotations
 
 import functools
+import math
 from collections.abc import Callable, Sequence
 from typing import Any, NoReturn
 
@@ -14,13 +15,19 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from ..._ops.arithmetic import jobs
-from ..._ops.arithmetic.program import CAST, IMAG, REAL, WHERE, Program, Step
-from ..._runtime import registry
+from ..._ops.arithmetic.program import CAST, COMPLEX, IMAG, REAL, WHERE, Program, Step
 from ..._runtime.physical import PhysicalDevice
 from ..._runtime.view import DType, Shape, stored_type
 from ..array import Resident, wrap
-from . import promotion
-from .operands import NUMBERS, common_device, is_array_like, number_or_resident, refuse_devices
+from . import formulas, promotion
+from .operands import (
+    NUMBERS,
+    chosen_device,
+    is_array_like,
+    number_or_resident,
+    rebuilt,
+    refuse_devices,
+)
 from .operators import Operators
 
 
@@ -110,10 +117,11 @@ def _plan(
 class Traced(Operators):
     """What a fused function is given in place of an array."""
 
-    __slots__ = ("_number", "_tape", "dtype", "shape")
+    __slots__ = ("_number", "_parts", "_tape", "dtype", "shape")
 
     def __init__(self, tape: _Tape, number: int, dtype: DType, shape: Any) -> None:
         self._tape, self._number, self.dtype, self.shape = tape, number, dtype, shape
+        self._parts: dict[str, Traced] | None = {}  # its real and imag views; None in those
 
     __bool__ = _refuse("branch on its operands; choose between values with where()")
     __float__ = __int__ = __complex__ = __index__ = _refuse(
@@ -128,6 +136,10 @@ class Traced(Operators):
         return len(self.shape)
 
     @property
+    def size(self) -> int:
+        return math.prod(self.shape)
+
+    @property
     def real(self) -> Any:
         return self._part(REAL) if self.dtype.kind == "c" else self
 
@@ -140,14 +152,15 @@ class Traced(Operators):
 
     conjugate = conj
 
-    def astype(self, dtype: DTypeLike) -> Any:
+    def astype(self, dtype: DTypeLike, *, copy: bool = True) -> Any:
         return self._tape.record(CAST, [self], (self.dtype, stored_type(np.dtype(dtype))))
 
-    def round(self, decimals: int = 0) -> Any:
-        return _round(self, decimals)
+    round, clip = formulas.rounded, formulas.clip
 
-    def clip(self, *args: Any, **kwargs: Any) -> Any:
-        return _clip(self, *args, **kwargs)
+    def with_imag(self, imag: Any) -> Any:
+        """The complex numbers with these real parts."""
+        types = self.dtype, self.dtype, np.result_type(self.dtype, np.complex64)
+        return self._tape.record(COMPLEX, [self, imag], types)
 
     def copy(self) -> Any:
         return self.astype(self.dtype)
@@ -163,7 +176,9 @@ class Traced(Operators):
         return ELEMENTWISE[function.__name__](*args, **kwargs)
 
     def _part(self, which: str) -> Any:
-        return self._tape.record(which, [self], (self.dtype, np.empty(0, self.dtype).real.dtype))
+        part = self._tape.record(which, [self], (self.dtype, np.empty(0, self.dtype).real.dtype))
+        part._parts = None
+        return part if self._parts is None else self._parts.setdefault(which, part)
 
     def _operate(self, ufunc: np.ufunc, operands: Sequence[Any]) -> Any:
         if ufunc.signature:
@@ -182,15 +197,18 @@ class Traced(Operators):
         result = self._operate(ufunc, operands)
         if not self.shape:
             return result
-        if self._number in self._tape.inputs:
+        if self._number in self._tape.inputs or self._parts is None:
             raise TypeError(
-                "a fused function cannot change its operands; write x = x + y for x += y"
+                "a fused function cannot change its operands, or a real or imag; "
+                "write x = x + y for x += y"
             )
         if result.shape != self.shape:
             raise ValueError(f"cannot put a result of shape {result.shape} into {self.shape}")
         if not np.can_cast(result.dtype, self.dtype, "same_kind"):
             raise TypeError(f"cannot put a result of type {result.dtype} into {self.dtype}")
         self._number = (result if result.dtype == self.dtype else result.astype(self.dtype))._number
+        for which, view in self._parts.items():
+            view._number = self.copy()._part(which)._number
         return self
 
 
@@ -205,27 +223,29 @@ def call_fused(function: Callable[..., Any], args: Sequence[Any], kwargs: dict[s
     if tape is None:
         if not (arrays := list(filter(_is_array, (*args, *kwargs.values())))):
             return function(*args, **kwargs)
-        tape = _Tape(common_device(arrays) or registry.default())
+        tape = _Tape(chosen_device(*arrays))
     found = _call_on(tape, function, args, kwargs)
     results = found if isinstance(found, tuple) else [found]
     if not all(isinstance(r, (Traced, Resident)) or type(r) in NUMBERS for r in results):
         raise TypeError("a fused function must return an array or a number, or a tuple of them")
     values = tape.evaluate(results)
-    return tuple(values) if isinstance(found, tuple) else values[0]
+    return rebuilt(found, values) if isinstance(found, tuple) else values[0]
 
 
 def _is_array(value: object) -> bool:
-    return isinstance(value, Resident) or (type(value) not in NUMBERS and is_array_like(value))
+    """A tuple is not: it holds a function's parameters, or several arrays."""
+    return not isinstance(value, tuple) and type(value) not in NUMBERS and is_array_like(value)
+
+
+def _stand_in(tape: _Tape, value: Any) -> Any:
+    if isinstance(value, tuple):
+        return rebuilt(value, [_stand_in(tape, item) for item in value])
+    return tape.traced(value) if isinstance(value, Resident) or _is_array(value) else value
 
 
 def _call_on(tape: _Tape, function: Callable[..., Any], args: Any, kwargs: Any) -> Any:
-    return function(
-        *[tape.traced(value) if _is_array(value) else value for value in args],
-        **{name: tape.traced(v) if _is_array(v) else v for name, v in kwargs.items()},
-    )
-
-
-# ---- NumPy's elementwise functions that are not ufuncs. Each is given at least one Traced. ----
+    options = {name: _stand_in(tape, value) for name, value in kwargs.items()} if kwargs else kwargs
+    return function(*[_stand_in(tape, value) for value in args], **options)
 
 
 def _where(condition: Any, x: Any, y: Any) -> Any:
@@ -235,45 +255,20 @@ def _where(condition: Any, x: Any, y: Any) -> Any:
     return tape.record(WHERE, operands, (np.dtype(bool), dtype, dtype, dtype))
 
 
-def _angle(z: Any, deg: bool = False) -> Any:
-    radians = np.arctan2(z.imag if z.dtype.kind == "c" else 0, z.real)
-    return radians * (180 / np.pi) if deg else radians
-
-
-def _clip(a: Any, a_min: Any = None, a_max: Any = None, *, min: Any = None, max: Any = None) -> Any:
-    low, high = min if a_min is None else a_min, max if a_max is None else a_max
-    if isinstance(a, Traced) and a.dtype.kind in "iu":  # a bound may be beyond the type's range
-        limits = np.iinfo(a.dtype)
-        low = None if type(low) is int and low <= limits.min else low
-        high = None if type(high) is int and high >= limits.max else high
-    if low is None and high is None:
-        return a.copy()
-    raised = a if low is None else np.maximum(a, low)
-    return raised if high is None else np.minimum(raised, high)
-
-
-def _round(a: Any, decimals: int = 0) -> Any:
-    if a.dtype.kind in "iu":
-        return a.copy() if decimals >= 0 else _round(a.astype(float), decimals).astype(a.dtype)
-    if a.dtype.kind == "c":  # whose quotients are not rounded as those of its parts are
-        return _round(a.real, decimals) + 1j * _round(a.imag, decimals)
-    scale = 10.0 ** abs(decimals)
-    return np.rint(a * scale) / scale if decimals >= 0 else np.rint(a / scale) * scale
-
-
-def _sinc(x: Any) -> Any:
-    turned = np.pi * x
-    turned = _where(turned == 0, np.finfo(turned.dtype).eps, turned)
-    return np.sin(turned) / turned
-
-
+# NumPy's elementwise functions that are not ufuncs. Each is given at least one Traced.
 ELEMENTWISE: dict[str, Callable[..., Any]] = {
     "where": _where,
-    "angle": _angle,
-    "clip": _clip,
-    "round": _round,
-    "around": _round,
-    "sinc": _sinc,
+    "angle": formulas.angle,
+    "clip": formulas.clip,
+    "round": formulas.rounded,
+    "around": formulas.rounded,
+    "sinc": formulas.sinc,
     "real": lambda val: val.real,
     "imag": lambda val: val.imag,
 }
+
+
+def call_elementwise(name: str, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
+    """One of those, as a kernel of its own or as part of a fused function. A tuple is an array."""
+    arrays = [list(value) if isinstance(value, tuple) else value for value in args]
+    return call_fused(ELEMENTWISE[name], arrays, kwargs)

@@ -11,12 +11,11 @@ import numpy as np
 from ..._ops import elementwise
 from ..._ops.arithmetic import jobs
 from ..._ops.arithmetic.program import Program, Step
-from ..._runtime import registry
 from ..._runtime.physical import PhysicalDevice
 from ..._runtime.view import DType, View, new_view
 from ..array import Resident, as_view, require_own_elements, wrap
-from . import functions, indexing, operands, promotion
-from .operands import NUMBERS, WEAK
+from . import functions, indexing, operands, outputs, promotion
+from .operands import NUMBERS
 from .tracing import Traced
 
 
@@ -105,7 +104,7 @@ def _usual_plan(ufunc: np.ufunc, *forms: Any) -> _Plan | None:
 
 
 def _type_of(form: Any) -> Any:
-    return form[0] if isinstance(form, tuple) else form if form in WEAK else np.dtype(form)
+    return form[0] if isinstance(form, tuple) else promotion.type_of(form())
 
 
 @functools.lru_cache(maxsize=1024)
@@ -157,17 +156,17 @@ def call_with_options(
         options = {} if signature is None else {"signature": signature}
         return ufunc(*inputs, casting=casting, **options)
 
-    device = device or registry.default()
+    device = device or operands.chosen_device()
     inputs = promotion.adjusted(ufunc, [operands.number_or_resident(x, device) for x in inputs])
     types = (*map(promotion.type_of, inputs), *[None] * ufunc.nout)
     loop = promotion.loop_types(ufunc, types, signature, casting)
-    _check_exponents(ufunc, inputs, loop)
     mask = [] if where is True else [_as_mask(where, device)]
-    targets = [None if out is None else functions.writable(out, "out", device) for out in outs]
+    _check_exponents(ufunc, inputs, loop, mask)
+    targets = [None if out is None else outputs.writable(out, "out", device) for out in outs]
     given = [target for target in targets if target is not None]
     for target in given:
-        inputs = [operands.apart_from(target, x, unless_alike=True) for x in inputs]
-        mask = [operands.apart_from(target, x) for x in mask]
+        inputs = [outputs.apart_from(target, x, unless_alike=True) for x in inputs]
+        mask = [outputs.apart_from(target, x) for x in mask]
     if given or mask:  # what the mask leaves out of a new array is zero
         shape = jobs.broadcast_shape([getattr(x, "shape", ()) for x in (*inputs, *mask, *given)])
         for place, dtype in enumerate(loop[ufunc.nin :]):
@@ -180,12 +179,14 @@ def call_with_options(
         return _results(plan, values)
     _launch(plan, values)
     # An out that is not a DeviceArray is filled from its copy on the device.
-    results = [t if o is t else functions.into(o, t) for o, t in zip(outs, targets, strict=True)]
+    results = [t if o is t else outputs.into(o, t) for o, t in zip(outs, targets, strict=True)]
     return tuple(results) if results[1:] else results[0]
 
 
 def call_method(ufunc: np.ufunc, method: str, args: Sequence[Any], options: dict[str, Any]) -> Any:
     """ufunc.method(*args, **options), for "__call__" too."""
+    if not isinstance(ufunc, np.ufunc):  # such as one of Numba's
+        raise TypeError(f"a device cannot run {ufunc!r}; call to_numpy() first")
     if method == "__call__":
         inputs, outs = args[: ufunc.nin], tuple(args[ufunc.nin :]) or options.pop("out", ())
         outs = outs if isinstance(outs, tuple) else (outs,)
@@ -200,7 +201,7 @@ def call_method(ufunc: np.ufunc, method: str, args: Sequence[Any], options: dict
             ufunc, inputs, outs + (None,) * (ufunc.nout - len(outs)), **options
         )
     if method == "outer":
-        device = operands.common_device(args) or registry.default()
+        device = operands.chosen_device(*args)
         a, b = (operands.resident(value, device) for value in args)
         return call_with_options(ufunc, (a[(..., *[None] * b.ndim)], b), **options)
     if getattr(np, ufunc.__name__, None) is not ufunc:
@@ -216,11 +217,11 @@ def _call_on_whole_arrays(
     ufunc: np.ufunc, inputs: Sequence[Any], out: Any, dtype: Any, casting: str, options: Any
 ) -> Any:
     if dtype is not None:
-        device = operands.common_device(inputs) or registry.default()
+        device = operands.chosen_device(*inputs)
         inputs = [
             operands.resident(x, device).astype(dtype, casting=casting, copy=False) for x in inputs
         ]
-    return functions.into(out, functions.call(ufunc.__name__, inputs, options))
+    return outputs.into(out, functions.call(ufunc.__name__, inputs, options))
 
 
 def _as_mask(where: Any, device: PhysicalDevice) -> Any:
@@ -231,9 +232,11 @@ def _as_mask(where: Any, device: PhysicalDevice) -> Any:
     return mask
 
 
-def _check_exponents(ufunc: np.ufunc, inputs: Sequence[Any], loop: tuple[DType, ...]) -> None:
+def _check_exponents(
+    ufunc: np.ufunc, inputs: Sequence[Any], loop: tuple[DType, ...], mask: list[Any]
+) -> None:
     if ufunc is np.power and loop[1].kind == "i" and isinstance(inputs[1], Resident):
-        view = as_view(inputs[1], "the exponent")
+        view = as_view(call(np.multiply, (inputs[1], *mask)) if mask else inputs[1], "the exponent")
         with view.device.physical:
             promotion.refuse_negative_power(elementwise.extrema(view)[0])
 

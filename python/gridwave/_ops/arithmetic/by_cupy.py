@@ -10,6 +10,7 @@ from typing import Any
 import cupy
 import cupyx
 from cupy.cuda import MemoryPointer, UnownedMemory, runtime
+from cupy.cuda.compiler import CompileException
 
 from ... import _core
 from ..._runtime import libraries
@@ -83,7 +84,13 @@ class ByCupy(Library):
 
     def _compile(self, *form: Any) -> Any:
         kernel = cupy.RawKernel(elementwise_kernel.source(*form), "elementwise")
-        return self.device.queue(self.call, lambda: kernel.kernel, (), [])
+        try:
+            return self.device.queue(self.call, lambda: kernel.kernel, (), [])
+        except CompileException as error:  # some of SciPy's ufuncs define the same helpers
+            raise TypeError(
+                "CuPy cannot compile this work as one kernel; "
+                "take a step out of the fused function, or call to_numpy() first"
+            ) from error
 
     def function(self, name: str) -> Callable[..., Any]:
         return partial(_as_numpy_would, name, cupy_functions.named(name, cupy))

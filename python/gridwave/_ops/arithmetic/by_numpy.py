@@ -12,7 +12,7 @@ import numpy as np
 from ... import _core
 from ..._runtime.view import DType, View, new_view, stored_type
 from .library import Kernel, Library
-from .program import CAST, WHERE, Layout, Program, Step
+from .program import CAST, COMPLEX, WHERE, Layout, Program, Step
 
 _BLOCK = 2**14  # elements that go through all of a program's steps together, while in the cache
 
@@ -27,6 +27,10 @@ def _apply(step: Step, *operands: Any, **options: Any) -> Any:
         return operands[0].astype(types[-1])
     if operation == WHERE:
         return np.where(*operands).astype(types[-1], copy=False)
+    if operation == COMPLEX:
+        joined = np.array(operands[0], types[-1])
+        joined.imag = operands[1]
+        return joined
     return getattr(np, operation)(*operands)
 
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from ..._runtime.view import DType, Shape
 from .cupy_ufuncs import Formula, formula_for
-from .program import CAST, IMAG, REAL, WHERE, Layout, Program, Step
+from .program import CAST, COMPLEX, IMAG, REAL, WHERE, Layout, Program, Step
 
 THREADS = 256
 _C_TYPES = {
@@ -25,6 +25,7 @@ _C_TYPES = {
 _NOT_UFUNCS = {
     WHERE: "out0 = in0 ? in1 : in2",
     CAST: "out0 = in0",
+    COMPLEX: "out0 = out0_type(in0, in1)",
     REAL: "out0 = in0.real()",
     IMAG: "out0 = in0.imag()",
 }

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple, TypeAlias
 from ..._runtime.device import Device
 from ..._runtime.view import DType, Shape
 
-# The operations that are not ufuncs. Each has the name of its function in NumPy.
-WHERE, REAL, IMAG, CAST = "where", "real", "imag", "astype"
+# The operations that are not ufuncs. COMPLEX joins a real and an imaginary part.
+WHERE, REAL, IMAG, CAST, COMPLEX = "where", "real", "imag", "astype", "complex"
 
 
 class Step(NamedTuple):

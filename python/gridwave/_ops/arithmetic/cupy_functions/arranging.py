@@ -77,22 +77,32 @@ def _as_tuple(xp: Any, own: Any, *args: Any, **options: Any) -> Any:
     return tuple(found) if isinstance(found, list) else found
 
 
-def _stacked(xp: Any, arrays: Any) -> Any:
-    return xp.stack(xp.broadcast_arrays(*arrays)) if isinstance(arrays, list | tuple) else arrays
+def _in_one_type(xp: Any, values: Any) -> list[Any]:
+    """Arrays and numbers as arrays. Python's numbers take the type of the others."""
+    dtype = np.result_type(*(getattr(value, "dtype", value) for value in values))
+    return [xp.asarray(value, dtype) for value in values]
 
 
 @corrects("choose")
 def _choose(xp: Any, own: Any, a: Any, choices: Any, **options: Any) -> Any:
-    return own(a, _stacked(xp, choices), **options)
+    if isinstance(choices, list | tuple):
+        choices = xp.stack(xp.broadcast_arrays(*_in_one_type(xp, choices)))
+    return own(a, choices, **options)
 
 
 @corrects("select")
 def _select(xp: Any, own: Any, conditions: Any, choices: Any, default: Any = 0) -> Any:
-    dtype = np.result_type(*(c.dtype for c in choices), getattr(default, "dtype", default))
-    result = xp.asarray(default, dtype)
+    result, *choices = _in_one_type(xp, [default, *choices])
     for condition, choice in reversed(list(zip(conditions, choices, strict=True))):
-        result = xp.where(condition, choice.astype(dtype, copy=False), result)
+        result = xp.where(condition, choice, result)
     return result
+
+
+@corrects("pad")
+def _pad(xp: Any, own: Any, *args: Any, **options: Any) -> Any:
+    if options.get("mode") == "median":
+        raise NotImplementedError("CuPy lacks that mode")
+    return own(*args, **options)
 
 
 @corrects("i0")

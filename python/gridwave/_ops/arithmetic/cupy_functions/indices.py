@@ -78,6 +78,7 @@ def _insert(xp: Any, own: Any, a: Any, before: Any, values: Any, axis: Any = Non
     a, axis = (a.ravel(), 0) if axis is None else (a, checked_axis(axis, a.ndim))
     length, values = a.shape[axis], values.reshape((1,) * (a.ndim - values.ndim) + values.shape)
     before = xp.arange(length)[before] if isinstance(before, slice) else before
+    before = xp.flatnonzero(before) if getattr(before, "dtype", None) == np.bool_ else before
     places = _positions(xp, before, a, axis, beyond=1)
     if places.size == 1:  # it takes any number of new items
         values = values if places.ndim else xp.moveaxis(values, 0, axis)
@@ -89,12 +90,49 @@ def _insert(xp: Any, own: Any, a: Any, before: Any, values: Any, axis: Any = Non
 
 
 @corrects("add.reduceat")
-def _add_reduceat(xp: Any, own: Any, a: Any, indices: Any, axis: int = 0, **options: Any) -> Any:
-    _require_in_range(indices, 0, a.shape[checked_axis(axis, a.ndim)])
-    return own(a, indices, axis, **options)
+def _add_reduceat(xp: Any, own: Any, a: Any, starts: Any, axis: int = 0, dtype: Any = None) -> Any:
+    """CuPy's takes differences of one running sum, so a NaN spoils all that follow it."""
+    lines = xp.moveaxis(a, axis, 0)
+    _require_in_range(starts, 0, len(lines))
+    starts = starts.astype(np.intp)
+    lengths = xp.maximum(xp.diff(starts, append=len(lines)), 1)
+    segments = xp.repeat(xp.arange(len(starts)), lengths)
+    places = xp.arange(len(segments)) + (starts - xp.cumsum(lengths) + lengths)[segments]
+    sums = xp.zeros((len(starts), *lines.shape[1:]), np.ones(1, a.dtype).sum(dtype=dtype).dtype)
+    _at(xp, "add", sums, segments, lines[places])
+    return xp.moveaxis(sums, 0, axis)
 
 
 @corrects("fill_diagonal putmask")
 def _fill(xp: Any, own: Any, *arrays: Any, **options: Any) -> None:
     if arrays[-1].size:  # CuPy would read beyond values that are empty
         own(*arrays, **options)
+
+
+@corrects("ufunc.at")
+def _at(xp: Any, ufunc: str, a: Any, key: Any, b: Any) -> None:
+    """For the ufunc of that name. CuPy's atomics take only real types of 32 and 64 bits."""
+    if ufunc == "subtract":
+        _at(xp, "add", a, key, -b.astype(np.result_type(a.dtype, b.dtype)))
+    elif ufunc == "add" and a.dtype.kind == "c":
+        _at(xp, ufunc, a.real, key, b.real)
+        _at(xp, ufunc, a.imag, key, b.imag)
+    elif ufunc in ("maximum", "minimum") and a.dtype.kind == "f":  # CuPy's round to float32
+        sign = 1 if ufunc == "maximum" else -1
+        largest, others = (
+            _in_order(xp.where(x == x, sign * x.astype(float), np.nan)) for x in (a, b)
+        )
+        xp.maximum.at(largest, key, others)
+        a[...] = sign * _in_order(largest).view(float)
+    elif a.dtype.itemsize < 4:
+        wide = a.astype(np.int32)
+        _at(xp, ufunc, wide, key, b.astype(a.dtype))
+        a[...] = wide
+    else:
+        getattr(xp, ufunc).at(a, key, b)
+
+
+def _in_order(values: Any) -> Any:
+    """The bits of doubles as integers that are in the same order, with NaN last; and back."""
+    bits = values.view(np.int64)
+    return bits ^ ((bits >> 63) & (2**63 - 1))

@@ -59,6 +59,16 @@ def _solve(xp: Any, own: Any, a: Any, b: Any) -> Any:
     return own(a, b)
 
 
+@corrects("polyfit")
+def _polyfit(xp: Any, own: Any, x: Any, y: Any, degree: int, **options: Any) -> Any:
+    return own(x, y.copy(), degree, **options)  # CuPy's multiplies y by the weights in place
+
+
+@corrects("poly polymul")
+def _by_fft(xp: Any, own: Any, *args: Any) -> None:
+    raise NotImplementedError("CuPy's would lose the small coefficients")
+
+
 @corrects("linalg.cond")
 def _cond(xp: Any, own: Any, a: Any, **options: Any) -> Any:
     return own(a, **options).real

@@ -1,4 +1,4 @@
-"""Reductions, statistics, and the methods of ufuncs."""
+"""Reductions and statistics."""
 
 from __future__ import annotations
 
@@ -51,6 +51,26 @@ def _as_bool(xp: Any, own: Any, a: Any, b: Any, **options: Any) -> bool:
     return bool(own(*(x if hasattr(x, "shape") else xp.asarray(x) for x in (a, b)), **options))
 
 
+@corrects("cov")
+def _cov(
+    xp: Any, own: Any, m: Any, fweights: Any = None, aweights: Any = None, **options: Any
+) -> Any:
+    """CuPy's takes the deviations from a mean that is not weighted."""
+    if fweights is None and aweights is None:
+        return own(m, **options)
+    parts = [xp.atleast_2d(x) for x in (m, options.get("y")) if x is not None]
+    rows = xp.concatenate([x if options.get("rowvar", True) or len(x) == 1 else x.T for x in parts])
+    counts, sureness = (1.0 if w is None else w.astype(float) for w in (fweights, aweights))
+    weights: Any = counts * sureness
+    if weights.shape != rows.shape[1:] or (xp.minimum(counts, sureness) < 0).any():
+        raise ValueError("there must be one weight for each observation, and none can be negative")
+    total, ddof = weights.sum(), options.get("ddof", int(not options.get("bias")))
+    deviations = rows - (rows * weights).sum(1, keepdims=True) / total
+    sums = deviations @ (deviations * weights).T.conj()
+    found = sums / xp.maximum(total - ddof * (weights * sureness).sum() / total, 0)
+    return found.squeeze().astype(options.get("dtype", found.dtype))
+
+
 @corrects("median nanmedian")
 def _median(xp: Any, own: Any, a: Any, overwrite_input: bool = False, **options: Any) -> Any:
     return own(a, **options) if a.size else a.sum(**options) * np.nan
@@ -61,6 +81,8 @@ def _quantile(
     xp: Any, own: Any, a: Any, q: Any, overwrite_input: bool = False, **options: Any
 ) -> Any:
     """CuPy sorts NaN to the end, and ignores it."""
+    if options.get("method", "linear") not in ("linear", "lower", "higher", "midpoint", "nearest"):
+        raise NotImplementedError("CuPy lacks that method")
     found = own(a, xp.asarray(q), **options)
     if a.dtype.kind != "f":
         return found
@@ -104,10 +126,10 @@ def _histogram(
 
 @corrects("histogram2d histogramdd")
 def _histogram_of_points(xp: Any, own: Any, *samples: Any, bins: Any = 10, **options: Any) -> Any:
-    if isinstance(bins, list | tuple):
-        bins = [xp.asarray(edges) if np.ndim(edges) else edges for edges in bins]
-        is_edges = len(samples) == 2 != len(bins)  # the same ones for both axes
-        bins = [xp.asarray(bins)] * 2 if is_edges else bins
+    if len(samples) == 2 and not isinstance(bins, int) and len(bins) != 2:
+        bins = [bins] * 2  # the same edges for both axes
+    if not isinstance(bins, int):
+        bins = [xp.asarray(edges) if np.ndim(edges) else int(edges) for edges in bins]
     return own(*samples, bins=bins, **options)
 
 
@@ -137,32 +159,3 @@ def _accumulate(xp: Any, ufunc: str, a: Any, axis: int = 0, dtype: Any = None) -
         reach = 1 << doubling
         lines[reach:] = getattr(xp, ufunc)(lines[:-reach], lines[reach:])
     return result
-
-
-@corrects("ufunc.at")
-def _at(xp: Any, ufunc: str, a: Any, key: Any, b: Any) -> None:
-    """CuPy's atomic operations take only real types of 32 and 64 bits."""
-    if ufunc == "subtract":
-        _at(xp, "add", a, key, -b.astype(np.result_type(a.dtype, b.dtype)))
-    elif ufunc == "add" and a.dtype.kind == "c":
-        _at(xp, ufunc, a.real, key, b.real)
-        _at(xp, ufunc, a.imag, key, b.imag)
-    elif ufunc in ("maximum", "minimum") and a.dtype.kind == "f":  # CuPy's round to float32
-        sign = 1 if ufunc == "maximum" else -1
-        largest, others = (
-            _in_order(xp.where(x == x, sign * x.astype(float), np.nan)) for x in (a, b)
-        )
-        xp.maximum.at(largest, key, others)
-        a[...] = sign * _in_order(largest).view(float)
-    elif a.dtype.itemsize < 4:
-        wide = a.astype(np.int32)
-        _at(xp, ufunc, wide, key, b.astype(a.dtype))
-        a[...] = wide
-    else:
-        getattr(xp, ufunc).at(a, key, b)
-
-
-def _in_order(values: Any) -> Any:
-    """The bits of doubles as integers that are in the same order, with NaN last; and back."""
-    bits = values.view(np.int64)
-    return bits ^ ((bits >> 63) & (2**63 - 1))
