@@ -223,6 +223,7 @@ def test_numpys_own_functions_lose_no_write(device):
         np.nan_to_num(d, copy=False)
 
 
+@pytest.mark.large
 def test_scipy_takes_it_by_the_array_api(real_device):
     script = """
         import pytest, scipy.special, scipy.stats
@@ -235,6 +236,7 @@ def test_scipy_takes_it_by_the_array_api(real_device):
     run_python(script, SCIPY_ARRAY_API="1")
 
 
+@pytest.mark.large
 def test_cupy_is_imported_only_for_arithmetic_on_a_gpu(real_device):
     script = """
         import sys, gridwave.numpy as gnp
@@ -246,6 +248,7 @@ def test_cupy_is_imported_only_for_arithmetic_on_a_gpu(real_device):
     run_python(script)
 
 
+@pytest.mark.large
 def test_without_cupy_a_gpu_names_the_extra():
     pytest.importorskip("gridwave._cuda")
     script = """

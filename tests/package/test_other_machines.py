@@ -85,6 +85,7 @@ RUNTIME_RULES = r"""
 #include <stdlib.h>
 gw_status gw_cuda_open_extrema(int) { abort(); }
 gw_status gw_cuda_open_slots(int) { abort(); }
+gw_status gw_room_for_use(int, uint64_t) { abort(); }
 void gw_cuda_describe_pairs(const cudaDeviceProp *, gw_description *) { abort(); }
 
 int main(int count, char **numbers) {
