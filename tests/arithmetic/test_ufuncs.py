@@ -266,3 +266,16 @@ def test_two_devices_raise(gpu):
         with pytest.raises(ValueError, match=f"cpu and {gpu}"):
             work()
     assert (there + 1).device == "cpu"
+
+
+@pytest.mark.parametrize("shape", [(2**20 + 1,), (3, 2**18 + 1), (1031, 1033), (2,) * 20], ids=len)
+def test_large_arrays_which_threads_divide(device, rng, shape):
+    gw.set_num_threads(3)
+    a, line = rng.integers(-9, 9, shape), rng.integers(-9, 9, shape[-1])
+    d, e = gnp.asarray(a, order="F"), gnp.asarray(line)
+    with np.errstate(all="ignore"):  # which the other threads must follow too
+        assert_agrees(d / e, a / line, 0)
+    assert_agrees(
+        gw.fuse(lambda x, y, z: (x * y + z, x - 1))(d, e, e[0]), (a * line + line[0], a - 1)
+    )
+    assert_same(np.subtract(d, e, out=d, where=e > 0), np.subtract(a, line, out=a, where=line > 0))

@@ -21,7 +21,7 @@ import pytest
 
 import gridwave as gw
 from gridwave import _core
-from gridwave._ops.transforms.threads import run_in_threads
+from gridwave._ops.threads import run_in_threads
 from gridwave._runtime import registry
 from gridwave._runtime.fork_guard import FORK_GUARD, call_fork_safe
 

@@ -11,9 +11,9 @@ import pytest
 import gridwave as gw
 from gridwave._frontend import progress_bar
 from gridwave._ops.convolution import direct
+from gridwave._ops.threads import run_in_threads
 from gridwave._ops.transforms import cpu as cpu_fft
 from gridwave._ops.transforms import tiny
-from gridwave._ops.transforms.threads import run_in_threads
 from gridwave._runtime import registry
 
 from ..arrays import assert_same

@@ -43,8 +43,8 @@ def set_num_threads(n: int) -> None:
 
     Notes
     -----
-    On the CPU, `gridwave.jump.MertonJump` and the matrix products of separable screen sums run in
-    NumPy's BLAS, whose threads follow ``OMP_NUM_THREADS`` instead.
+    On the CPU, `gridwave.jump.MertonJump`, ``@`` and the matrix products of separable screen sums
+    run in NumPy's BLAS, whose threads follow ``OMP_NUM_THREADS`` instead.
 
     Examples
     --------

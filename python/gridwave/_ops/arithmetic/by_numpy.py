@@ -4,17 +4,21 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Sequence
+from contextvars import copy_context
 from functools import partial
 from typing import Any
 
 import numpy as np
 
 from ... import _core
-from ..._runtime.view import DType, View, new_view, stored_type
+from ..._runtime.cpu import HOST
+from ..._runtime.view import DType, View, ceil_div, new_view, slices, stored_type
+from ..threads import run_in_threads
 from .library import Kernel, Library
 from .program import CAST, COMPLEX, WHERE, Layout, Program, Step
 
-_BLOCK = 2**14  # elements that go through all of a program's steps together, while in the cache
+_BLOCK = 2**15  # elements that go through all of a program's steps together, while in the cache
+_LEAST_FOR_A_THREAD = 2**18  # elements; fewer take less time than starting one
 
 
 def _apply(step: Step, *operands: Any, **options: Any) -> Any:
@@ -34,32 +38,55 @@ def _apply(step: Step, *operands: Any, **options: Any) -> Any:
     return getattr(np, operation)(*operands)
 
 
-def _twins(operands: tuple[Any, ...]) -> list[Any]:
-    return [_core.as_ndarray(x) if type(x) is View else x for x in operands]
+def _run(work: Callable[[list[Any]], None], operands: tuple[Any, ...]) -> None:
+    """NumPy's loops release the GIL, so threads take a part each of large arrays."""
+    arrays = [_core.as_ndarray(x) if type(x) is View else x for x in operands]
+    out = arrays[-1]
+    threads = min(HOST.threads, out.size // _LEAST_FOR_A_THREAD)
+    if threads < 2:
+        work(arrays)
+        return
+    # The outermost axis in memory that is long enough to divide evenly, or else the longest.
+    axis = max(range(out.ndim), key=lambda a: (min(out.shape[a], 8 * threads), abs(out.strides[a])))
+    whole = [
+        np.broadcast_to(a, out.shape) if a.ndim and a.shape != out.shape else a for a in arrays
+    ]
+    context = copy_context()  # which holds the user's np.errstate
+
+    def run_part(part: slice) -> None:
+        key = (slice(None),) * axis + (part,)
+        context.copy().run(work, [array[key] if array.ndim else array for array in whole])
+
+    length = out.shape[axis]
+    run_in_threads(run_part, slices(length, ceil_div(length, threads)), threads, whole=True)
 
 
-def _run_ufunc(program: Program, operands: tuple[Any, ...]) -> None:
-    arrays, count = _twins(operands), len(program.inputs)
+def _run_ufunc(program: Program, arrays: list[Any]) -> None:
+    count = len(program.inputs)
     outs, mask = tuple(arrays[count + program.masked :]), arrays[count] if program.masked else True
     _apply(program.steps[0], *arrays[:count], out=outs, where=mask)
 
 
 def _run_steps(program: Program, arrays: Sequence[Any]) -> None:
     values = dict(zip(program.inputs, arrays, strict=False))
+    outs = dict(zip(program.results, arrays[len(program.inputs) :], strict=True))
     for step in program.steps:
-        found = _apply(step, *[values[number] for number in step.operands])
+        operands = [values[number] for number in step.operands]
+        if step.results[0] in outs and isinstance(step.operation, np.ufunc):
+            found = _apply(step, *operands, out=tuple(outs.pop(n, None) for n in step.results))
+        else:
+            found = _apply(step, *operands)
         values.update(zip(step.results, found if step.results[1:] else [found], strict=True))
-    for out, number in zip(arrays[len(program.inputs) :], program.results, strict=True):
+    for number, out in outs.items():
         out[...] = values[number]
 
 
-def _run_in_blocks(program: Program, operands: tuple[Any, ...]) -> None:
-    arrays = _twins(operands)
+def _run_in_blocks(program: Program, arrays: list[Any]) -> None:
     if arrays[-1].size <= _BLOCK:
         _run_steps(program, arrays)
         return
     places = [place for place, array in enumerate(arrays) if array.ndim]
-    uses: Any = [["readonly" if place < len(program.inputs) else "writeonly"] for place in places]
+    uses: Any = [["readonly" if place < len(program.inputs) else "readwrite"] for place in places]
     whole = [arrays[place] for place in places]
     with np.nditer(whole, ["external_loop", "buffered"], uses, buffersize=_BLOCK) as blocks:
         for parts in blocks:
@@ -89,7 +116,7 @@ class ByNumpy(Library):
         first, *others = program.steps
         is_whole = (first.operands, first.results) == (program.inputs, program.results)
         is_one_ufunc = is_whole and not others and isinstance(first.operation, np.ufunc)
-        return partial(_run_ufunc if is_one_ufunc else _run_in_blocks, program)
+        return partial(_run, partial(_run_ufunc if is_one_ufunc else _run_in_blocks, program))
 
     def function(self, name: str) -> Callable[..., Any]:
         found = operator.attrgetter(name)(np)

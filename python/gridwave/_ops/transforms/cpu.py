@@ -20,8 +20,8 @@ from ..._runtime.cpu import HOST
 from ..._runtime.fork_guard import FORK_GUARD, call_fork_safe
 from ..._runtime.view import COMPLEX128, FLOAT64, View, ceil_div
 from .. import elementwise
+from ..threads import run_in_threads
 from .job import COMPLEX, COMPLEX_INVERSE, REAL, REAL_INVERSE, Fft, Lengths, input_form
-from .threads import run_in_threads
 from .tuning import TUNING
 
 SLAB_BYTES = 3 << 19  # of output, for a thread to take at a time

@@ -11,20 +11,25 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import TypeVar
 
-from ... import _core
+from .. import _core
 
 _Slab = TypeVar("_Slab")
 
 
-def run_in_threads(work: Callable[[_Slab], None], slabs: Iterable[_Slab], threads: int) -> None:
+def run_in_threads(
+    work: Callable[[_Slab], None], slabs: Iterable[_Slab], threads: int, *, whole: bool = False
+) -> None:
     """Calls `work` on every slab, in that many threads, of which the calling thread is one.
 
-    Ctrl-C is answered between slabs, and raised once the other threads have stopped.
+    Ctrl-C is answered between slabs, and raised once the other threads have stopped. With `whole`
+    it waits until all are done.
     """
-    _core.call_uninterrupted(_run_in_threads, work, list(slabs), threads)
+    _core.call_uninterrupted(_run_in_threads, work, list(slabs), threads, whole)
 
 
-def _run_in_threads(work: Callable[[_Slab], None], waiting: list[_Slab], threads: int) -> None:
+def _run_in_threads(
+    work: Callable[[_Slab], None], waiting: list[_Slab], threads: int, whole: bool
+) -> None:
     queue = iter(waiting)
     errors: list[Exception] = []
 
@@ -32,7 +37,8 @@ def _run_in_threads(work: Callable[[_Slab], None], waiting: list[_Slab], threads
         try:
             for slab in queue:
                 _core.call_alone(work, slab)  # its C kernels start no threads of their own
-                _core.answer_interrupt()
+                if not whole:
+                    _core.answer_interrupt()
         except Exception as error:
             waiting.clear()
             errors.append(error)
