@@ -31,6 +31,7 @@ def updated(xp, x, y):
 FUNCTIONS = {
     "keep": lambda xp, x, y: abs(x) * y / (abs(y) + 1),
     "parts": lambda xp, x, y: (x.real * y.imag, x.conj() + xp.conj(y), xp.real(x) - xp.imag(y)),
+    "a ufunc by name": lambda xp, x, y: xp.add(xp.modf(abs(x))[0], y, out=None),
     "powers": lambda xp, x, y: 2.0**x + y**2 + abs(x) ** 0.5,
     "angle": lambda xp, x, y: xp.exp(1j * xp.angle(x + 0.0)) * y,
     "choice": lambda xp, x, y: xp.where((abs(x) > 1) & ~(y == 0), x, 0.5),

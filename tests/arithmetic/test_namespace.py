@@ -204,6 +204,7 @@ def test_numpys_own_functions_give_numpys_results(device):
         actual, expected = (eval(f"np.{call}", {"np": np, "x": x}) for x in (d, a))
         assert type(actual) is type(expected)
         assert_same(actual, expected)
+    assert type(np.squeeze(d[0, 0])) is np.ndarray
     with gw.forbid_transfers():
         flipped, trimmed = np.flip(d), np.trim_zeros(gnp.array([0, 1])[1:])
         assert (np.shape(d), np.ndim(d), np.size(d), np.iscomplexobj(d)) == ((2, 3), 2, 6, False)

@@ -105,14 +105,18 @@ def fork_after_work(device):
             for call in (
                 resident.to_numpy,
                 resident.__dlpack__,
+                resident.__neg__,
                 lambda: gw.zeros(1, device=device),
             ):
                 with pytest.raises(gw.DeviceError, match=r"forked.*'spawn'"):
                     call()
         if device.startswith("cuda"):
             assert gw.devices() == ["cpu"]
+        with gw.asynchronous():  # whose end waits for every device that is left
+            assert_same(-gw.to_device(x, device="cpu"), -x)
         gw.free_memory()
 
+    assert_same(-resident, -x)
     in_a_child(check)
     for result in results:
         assert_close(result, expected)

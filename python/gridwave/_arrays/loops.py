@@ -47,13 +47,9 @@ def synchronize(device: str | None = None) -> None:
     True
     """
     for each in list(registry.opened.values()) if device is None else [registry.named(device)]:
-        if device is None:
-            try:
-                each.check_usable()
-            except DeviceError:  # a forked child has queued nothing on its parent's GPUs
-                continue
-        with each:
-            pass
+        if device is not None or not each.is_lost_in_fork:  # where a child has queued nothing
+            with each:
+                pass
 
 
 def asynchronous() -> AbstractContextManager[None]:

@@ -68,10 +68,9 @@ class Gpu(PhysicalDevice):
         self._must_wait = False
         self.queueing = _Queueing(self)
         self._queued = 0.0  # slabs of work since the last wait
-        self._forked = False
 
     def check_usable(self) -> None:
-        if self._forked:
+        if self.is_lost_in_fork:
             raise _core.DeviceError(FORKED)
 
     @uninterrupted
@@ -153,7 +152,7 @@ class Gpu(PhysicalDevice):
         }
 
     def free_memory(self) -> None:
-        if self._forked:
+        if self.is_lost_in_fork:
             return
         with self:
             self.recordings.cache_clear()
@@ -163,7 +162,7 @@ class Gpu(PhysicalDevice):
 
     def after_fork(self, *, in_child: bool) -> None:
         if in_child:
-            self._forked = True
+            self.is_lost_in_fork = True
             for pool in (self.memory, self.transfers.results, self.transfers.ring):
                 pool.after_fork(may_release=False)
         else:

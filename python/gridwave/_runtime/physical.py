@@ -29,6 +29,7 @@ class PhysicalDevice(Device, AbstractContextManager[None]):
 
     largest_cache: int  # bytes of freed blocks that the pool may keep
     queueing: AbstractContextManager[None]
+    is_lost_in_fork = False  # true of a GPU in a forked child
 
     def __init__(self, name: str, handle: Handle) -> None:
         self.name, self.handle, self.physical = name, handle, self

@@ -42,7 +42,7 @@ def named_as(original: Any, module: str = "") -> Callable[[Any], Any]:
 def on_the_host(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
     """Calls one of NumPy's functions that make arrays, and puts those on `device=`."""
     device = chosen_device(args, list(kwargs.values()), named=kwargs.pop("device", None))
-    args, values = modes.permitted(operands.downloaded, (args, list(kwargs.values())))
+    args, values = modes.permitted(operands.downloaded, (args, list(kwargs.values())), scalars=True)
     return operands.uploaded(function(*args, **dict(zip(kwargs, values, strict=True))), device)
 
 

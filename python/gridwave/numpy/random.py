@@ -132,7 +132,9 @@ def default_rng(seed: Any = None) -> Generator:
     """
     if isinstance(seed, Generator):
         return seed
-    return Generator(_numpy.random.default_rng(operands.downloaded(seed)).bit_generator)
+    return Generator(
+        _numpy.random.default_rng(operands.downloaded(seed, scalars=True)).bit_generator
+    )
 
 
 def __getattr__(name: str) -> Any:

@@ -89,9 +89,8 @@ def copied(
 ) -> Any:
     """A new contiguous DeviceArray, as np.array would make it. Lists may hold device arrays."""
     if isinstance(value, (list, tuple)) and _devices(value):
-        value = wrap(
-            stacked([copied(item, device, dtype, name=name) for item in value], device, name)
-        )
+        items = [copied(item, device, dtype, name=name) for item in value]
+        value = wrap(stacked(items, device, name))
     elif device_of(value) is None:
         array = _host_array(value, name)
         wanted = stored_type(array.dtype if dtype is None else np.dtype(dtype))
@@ -99,11 +98,7 @@ def copied(
     source = as_view(value, name)
     dtype = source.dtype if dtype is None else stored_type(np.dtype(dtype))
     if source.dtype.kind == "c" and dtype.kind in "iuf":
-        warn(
-            np.exceptions.ComplexWarning(
-                "casting complex values to real discards the imaginary part"
-            )
-        )
+        warn(np.exceptions.ComplexWarning("a cast to a real type discards the imaginary parts"))
         source = source.real
     home = device_of(value) or device
     with holding(device, value) if home is device else lock_devices(device, home):
@@ -147,12 +142,12 @@ def uploaded(result: Any, device: PhysicalDevice) -> Any:
     return result
 
 
-def downloaded(value: Any) -> Any:
-    """With each DeviceArray as a NumPy array, in lists too."""
+def downloaded(value: Any, *, scalars: bool = False) -> Any:
+    """With each DeviceArray as a NumPy array, in lists too; or as a scalar, if it has no axes."""
     if isinstance(value, Resident):
-        return np.asarray(value)[()]  # a scalar, if it has no axes
+        return np.asarray(value)[()] if scalars else np.asarray(value)
     if isinstance(value, (list, tuple)) and _devices(value):
-        return rebuilt(value, [downloaded(item) for item in value])
+        return rebuilt(value, [downloaded(item, scalars=scalars) for item in value])
     return value
 
 

@@ -65,11 +65,8 @@ def call_into(ufunc: np.ufunc, inputs: Sequence[Any], out: Any) -> Any:
     """The call with only `out`. It is quick too, unless an input shares part of its memory."""
     forms, values = _forms((*inputs, out))
     written = values[-1]
-    is_apart = type(written) is View
-    for view in values:
-        is_apart = is_apart and (
-            view is written or getattr(view, "owner", None) is not written.owner
-        )
+    others = [view.owner for view in values if type(view) is View and view is not written]
+    is_apart = type(written) is View and written.owner not in others
     if is_apart and (plan := _usual_plan(ufunc, *forms)):
         try:
             _launch(plan, values)
@@ -142,7 +139,7 @@ def call_with_options(
 ) -> Any:
     outs = out if isinstance(out, tuple) else (out, *[None] * (ufunc.nout - 1))
     if Traced in map(type, (*inputs, *outs, where)):
-        return _record(ufunc, inputs, out, where, dtype, signature)
+        return _record(ufunc, inputs, *outs, where, dtype, signature)
     if ufunc.signature:  # such as matmul, which is not elementwise
         return _call_on_whole_arrays(ufunc, inputs, outs[0], dtype, casting, others)
     if others or len(inputs) != ufunc.nin or len(outs) != ufunc.nout:
@@ -190,16 +187,13 @@ def call_method(ufunc: np.ufunc, method: str, args: Sequence[Any], options: dict
     if method == "__call__":
         inputs, outs = args[: ufunc.nin], tuple(args[ufunc.nin :]) or options.pop("out", ())
         outs = outs if isinstance(outs, tuple) else (outs,)
-        if (
-            not options
-            and len(inputs) == ufunc.nin
-            and len(outs) in (0, ufunc.nout)
-            and not outs[1:]
-        ):
-            return call_into(ufunc, inputs, outs[0]) if outs else call(ufunc, inputs)
-        return call_with_options(
-            ufunc, inputs, outs + (None,) * (ufunc.nout - len(outs)), **options
-        )
+        is_plain = not options and len(inputs) == ufunc.nin
+        if is_plain and not outs:
+            return call(ufunc, inputs)
+        if is_plain and len(outs) == ufunc.nout == 1:
+            return call_into(ufunc, inputs, outs[0])
+        outs += (None,) * (ufunc.nout - len(outs))
+        return call_with_options(ufunc, inputs, outs, **options)
     if method == "outer":
         device = operands.chosen_device(*args)
         a, b = (operands.resident(value, device) for value in args)

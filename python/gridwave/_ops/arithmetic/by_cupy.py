@@ -25,13 +25,7 @@ from .program import Layout, Program
 # good. So work that may need new code starts only with this much free.
 _ROOM_FOR_CODE = 192 << 20
 _MOST_KNOWN_USES, _MOST_KERNELS = 4096, 1024
-_CUPYS_FAILURES = (
-    "CUDARuntimeError",
-    "CUDADriverError",
-    "CUBLASError",
-    "CUSOLVERError",
-    "CuFFTError",
-)
+_CUPYS_FAILURES = "CUDARuntimeError CUDADriverError CUBLASError CUSOLVERError".split()
 
 
 class _Memory(UnownedMemory):  # type: ignore[misc]
@@ -148,10 +142,8 @@ class ByCupy(Library):
             raise _core.DeviceError(f"CuPy lacks one of NVIDIA's libraries: {remedy}") from error
         if type(error).__name__ in _CUPYS_FAILURES:
             self.device.synchronize()  # which words a kernel's fault
-            is_full = runtime.memGetInfo()[0] < _ROOM_FOR_CODE
-            raise (MemoryError if is_full else _core.DeviceError)(
-                f"CuPy failed: {error}"
-            ) from error
+            kind = MemoryError if runtime.memGetInfo()[0] < _ROOM_FOR_CODE else _core.DeviceError
+            raise kind(f"CuPy failed: {error}") from error
 
     def _empty_cupys_caches(self) -> None:
         """Those that the user's own CuPy code has filled."""
