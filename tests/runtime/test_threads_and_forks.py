@@ -116,13 +116,28 @@ def fork_after_work(device):
             assert_same(-gw.to_device(x, device="cpu"), -x)
         gw.free_memory()
 
-    assert_same(-resident, -x)
     in_a_child(check)
     for result in results:
         assert_close(result, expected)
     results.clear()
     assert_close(gw.fft.rfft2(2 * x, s, device=device), 2 * expected)
     assert_same(resident, x)
+
+
+def fork_after_arithmetic(device):
+    """The child leaves as multiprocessing's do. Python's shutdown would unload CuPy's kernels."""
+    resident = gw.full(3, 2.0, device=device)
+    assert (-resident).sum() == -6
+
+    def check():
+        assert (-gw.full(3, 2.0, device="cpu")).sum() == -6
+        for call in () if device == "cpu" else (resident.__neg__, resident.sum):
+            with pytest.raises(gw.DeviceError, match=r"forked.*'spawn'"):
+                call()
+        os._exit(0)
+
+    in_a_child(check)
+    assert (-resident).sum() == -6
 
 
 def fork_during_work(device):
@@ -155,7 +170,7 @@ def fork_during_work(device):
 
 
 @pytest.mark.large
-@pytest.mark.parametrize("scenario", [fork_after_work, fork_during_work])
+@pytest.mark.parametrize("scenario", [fork_after_work, fork_after_arithmetic, fork_during_work])
 def test_a_forked_child(device, scenario):
     run_alone(scenario, device)
 

@@ -98,8 +98,8 @@ def as_view(value: object, name: str) -> View:
         return stacked(cast(Sequence[object], value), home, name)
     else:
         array = arguments.native_array(value, name)
-    if modes.are_transfers_forbidden():
-        modes.refuse_host_array(name, array.shape)
+    if modes.FORBIDDEN.get():  # which spares small calls the time of the check
+        modes.check_host_array(name, array.shape)
     return HOST.borrow(array)
 
 
@@ -120,8 +120,7 @@ class Output:
     def __init__(self, array: object, name: str, values: DType, shape: Shape | None = None) -> None:
         self.is_stand_in = False
         if isinstance(array, np.ndarray):
-            if modes.are_transfers_forbidden():
-                modes.refuse_host_array(name, array.shape)
+            modes.check_host_array(name, array.shape)
             if not array.flags.writeable:
                 raise ValueError(f"{name} is read-only")
             if array.dtype.char in "gG":

@@ -30,9 +30,11 @@ class Call:
         homes: set[PhysicalDevice] = set()  # where the device arrays are
         others: set[PhysicalDevice] = set()  # and those in lists, which do not choose the device
         for argument in arguments:
+            if argument is None or type(argument) is np.ndarray:
+                continue
             if home := device_of(argument):
                 homes.add(home)
-            elif type(argument) is not np.ndarray and (home := device_of_items(argument)):
+            elif home := device_of_items(argument):
                 others.add(home)
         self._resident = bool(homes)
         if device is not None:
@@ -78,6 +80,6 @@ class Call:
             if not isinstance(view.owner, Block):  # SciPy's result, which must count as in use
                 view = view._replace(owner=self.device.memory.adopt(view.owner, view.nbytes))
             return wrap(view)
-        if modes.are_transfers_forbidden():
+        if modes.FORBIDDEN.get():
             modes.check_download("the result, since no input is a DeviceArray", view.shape)
         return _core.as_ndarray(view if view.device is HOST else elementwise.copy_of(view, HOST))

@@ -49,8 +49,8 @@ def queued(function: Callable[..., _Result], /, *args: Any, **kwargs: Any) -> _R
     return _call_with(ASYNCHRONOUS, get_ident(), function, args, kwargs)
 
 
-def refuse_host_array(name: str, shape: Shape) -> None:
-    if math.prod(shape) > 1:
+def check_host_array(name: str, shape: Shape) -> None:
+    if are_transfers_forbidden() and math.prod(shape) > 1:
         raise TransferError(
             f"{name} is a host array of shape {shape}, inside forbid_transfers(); "
             "make it a DeviceArray first, with gridwave.numpy.asarray or gridwave.to_device"

@@ -35,7 +35,7 @@ class _Queueing(AbstractContextManager[None]):
 
     @uninterrupted
     def __enter__(self) -> None:
-        self._gpu._take()
+        self._gpu._take(must_wait=False)
 
     @uninterrupted
     def __exit__(self, *exception: object) -> None:
@@ -73,30 +73,14 @@ class Gpu(PhysicalDevice):
         if self.is_lost_in_fork:
             raise _core.DeviceError(FORKED)
 
-    @uninterrupted
-    def __enter__(self) -> None:
-        self._take()
-        self._must_wait = True
-
-    @uninterrupted
-    def __exit__(self, *exception: object) -> None:
-        self._leave()
-
-    @uninterrupted
-    def queue(self, work: Callable[..., _Result], *arguments: object) -> _Result:
-        self._take()
-        try:
-            return work(*arguments)
-        finally:
-            self._leave()
-
-    def _take(self) -> None:
+    def _take(self, must_wait: bool = True) -> None:
         self.check_usable()
         while not self._lock.acquire(True, _LOCK_TIMEOUT):  # another thread has the GPU
             _core.answer_interrupt()
         self._depth += 1
+        self._must_wait |= must_wait
 
-    def _leave(self) -> None:
+    def _leave(self, *exception: object) -> None:
         try:
             self._depth -= 1
             if self._depth == 0 and self._must_wait:
@@ -104,6 +88,16 @@ class Gpu(PhysicalDevice):
                 self.synchronize()
         finally:
             self._lock.release()
+
+    __enter__, __exit__ = uninterrupted(_take), uninterrupted(_leave)
+
+    @uninterrupted
+    def queue(self, work: Callable[..., _Result], *arguments: object) -> _Result:
+        self._take(must_wait=False)
+        try:
+            return work(*arguments)
+        finally:
+            self._leave()
 
     def synchronize(self) -> None:
         _core.synchronize(self.handle)
