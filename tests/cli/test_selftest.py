@@ -1,12 +1,13 @@
 import inspect
 import re
 import sys
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 import gridwave as gw
-from gridwave._cli import main
+from gridwave._cli import info, main
 from gridwave._cli.selftest import run
 
 pytestmark = pytest.mark.large
@@ -69,3 +70,15 @@ def test_faults_are_reported_and_the_rest_still_runs(monkeypatch, capsys):
         r"5 of \d+ checks FAILED",
     ]:
         assert re.search(words, report), words
+
+
+def test_info_names_cupy_or_its_extra(monkeypatch):
+    pytest.importorskip("gridwave._cuda")
+    monkeypatch.setattr(info.libraries, "load", lambda name, handle: name)
+    for cupy, words in [
+        (SimpleNamespace(__version__="14.1.0"), r"arithmetic by CuPy 14\.1\.0$"),
+        (SimpleNamespace(__version__="13.6.0"), r"only at version 13\.6\.0: pip install"),
+        (None, r"not installed: pip install 'gridwave\[cuda(12)?\]'"),
+    ]:
+        monkeypatch.setitem(sys.modules, "cupy", cupy)
+        assert re.search(words, info._gpu_status("mock"))
