@@ -118,7 +118,7 @@ typedef struct {
     double square; /* the terms of r² - reference² that depend on this point alone */
     double reach;  /* reference + k path */
     double unused;
-    gw_complex gain; /* k exp(ik path); _screens/methods/direct.py needs it to be last */
+    gw_complex gain; /* k exp(ik path); _screens/points.py needs it to be last */
 } gw_point;
 
 /* position = axes (coordinates - centre) + shift */
@@ -211,6 +211,57 @@ typedef struct {
     int probes; /* in each block */
     double height, wavelength;
 } gw_aliasing_check;
+
+/* ---- The butterfly method; formula/butterfly.h gives these their meaning ---- */
+
+enum { GW_LEAF_COMPONENTS = 4 };
+
+/* Strides are in elements. */
+typedef struct {
+    gw_complex *data;
+    int64_t tile_stride, component_stride, node_stride;
+} gw_node_values;
+
+/* out[node][sample] = the weight of that node in the interpolation at that sample. */
+typedef struct {
+    double *out;
+    const double *nodes, *weights, *samples; /* the weights are barycentric */
+    int64_t node_count, sample_count;
+} gw_interpolation_matrix;
+
+/* From the centres of some tiles, the parents, to those of their children; or back. */
+typedef struct {
+    gw_pair_metric metric;
+    const gw_point *nodes, *parents, *children; /* `parents` is NULL for the samples themselves */
+    int64_t node_count, parent_count, family;   /* each parent has `family` children */
+    int components;
+    gw_node_values values; /* the parents' */
+    double *planes;        /* the children's: [child][component][real, imaginary][node] */
+    int64_t plane_stride;
+    bool transposed; /* then the children's values are summed into their parent's */
+    bool adds;       /* to what is there */
+} gw_recentring;
+
+/* A box of points in a table that has three axes. */
+typedef struct {
+    int64_t first, planes, rows, columns;
+} gw_leaf;
+
+/* A pair sum from each leaf's nodes to its points; or back. */
+typedef struct {
+    gw_kernel kernel;
+    gw_pair_metric metric;
+    const gw_point *nodes, *points, *centres;
+    const gw_leaf *leaves;
+    int64_t node_count, leaf_count;
+    int64_t largest;                  /* the most points in a leaf */
+    int64_t plane_stride, row_stride; /* of the table of points */
+    int components;
+    gw_node_values values;
+    gw_complex *field; /* [component][point] */
+    int64_t field_stride;
+    bool transposed;
+} gw_leaf_sum;
 
 /* ---- FFTs ---- */
 
@@ -451,6 +502,10 @@ typedef struct {
     /* target of any type, optional offsets into it that all differ, sums; zeros touch nothing */
     gw_status (*add_sums)(int device, const gw_loop *loop);
 
+    /* in order, the first of the others, and an index of those, which lie `stride` bytes apart.
+     * Both are float64 or complex128. `back` copies to the others, and not from them. */
+    gw_status (*reorder)(int device, const gw_loop *loop, int64_t stride, bool back);
+
     /* three coordinates, the last one optional, and an optional path */
     gw_status (*place_points)(int device, const gw_loop *loop, const gw_placement *placement,
                               gw_point *points);
@@ -459,6 +514,9 @@ typedef struct {
     /* complex128 weight, path, optional complex128 ratio */
     gw_status (*path_weights)(int device, const gw_loop *loop, const gw_path_series *series);
     gw_status (*check_aliasing)(int device, const gw_aliasing_check *check);
+    gw_status (*fill_matrix)(int device, const gw_interpolation_matrix *matrix);
+    gw_status (*recentre)(int device, const gw_recentring *job);
+    gw_status (*sum_leaves)(int device, const gw_leaf_sum *sum);
 
     gw_status (*convolve)(int device, const gw_convolution *job);
     /* float64 limb, integer */

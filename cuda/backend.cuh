@@ -108,6 +108,7 @@ gw_status gw_cuda_extrema(int device, const gw_loop *loop, gw_range *range);
 gw_status gw_cuda_index_offsets(int device, const gw_loop *loop, int64_t length, int64_t stride);
 gw_status gw_cuda_scatter_add(int device, const gw_loop *loop);
 gw_status gw_cuda_add_sums(int device, const gw_loop *loop);
+gw_status gw_cuda_reorder(int device, const gw_loop *loop, int64_t stride, bool back);
 
 /* pairs.cu */
 enum { GW_PAIR_THREADS = 128, GW_PAIR_TARGETS_PER_THREAD = 4 };
@@ -124,6 +125,13 @@ gw_status gw_cuda_path_weights(int device, const gw_loop *loop, const gw_path_se
 
 /* aliasing.cu */
 gw_status gw_cuda_check_aliasing(int device, const gw_aliasing_check *check);
+
+/* levels.cu */
+gw_status gw_cuda_fill_matrix(int device, const gw_interpolation_matrix *matrix);
+gw_status gw_cuda_recentre(int device, const gw_recentring *job);
+
+/* leaves.cu */
+gw_status gw_cuda_sum_leaves(int device, const gw_leaf_sum *sum);
 
 /* convolution.cu */
 enum { GW_CUDA_CONVOLUTION_RUN = 15 }; /* odd, so that threads' runs start in different banks */

@@ -38,3 +38,12 @@ __global__ void sums_kernel(GW_PARAMETER gw_loop loop) {
 gw_status gw_cuda_add_sums(int device, const gw_loop *loop) {
     return gw_launch_loop(device, sums_kernel, loop);
 }
+
+__global__ void reorder_kernel(GW_PARAMETER gw_loop loop, int64_t stride, bool back) {
+    FOR_EACH_INDEX (index, loop.size)
+        gw_reorder(&loop, gw_element_at(&loop, index), stride, back);
+}
+
+gw_status gw_cuda_reorder(int device, const gw_loop *loop, int64_t stride, bool back) {
+    return gw_launch_loop(device, reorder_kernel, loop, stride, back);
+}

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -10,24 +10,26 @@ from numpy.typing import ArrayLike, NDArray
 import gridwave as gw
 
 PI = 4 * np.arctan(np.longdouble(1))
+Points: TypeAlias = gw.Plane | gw.Volume | NDArray[Any]
 
 
-def positions(points: gw.Plane | NDArray[Any]) -> NDArray[np.longdouble]:
+def positions(points: Points) -> NDArray[np.longdouble]:
     """Takes the float64 arguments as exact."""
     assert np.finfo(np.longdouble).eps < 2e-19, "the reference needs an extended long double"
-    if not isinstance(points, gw.Plane):
+    if not isinstance(points, gw.Plane | gw.Volume):
         return np.asarray(points, np.longdouble)
     x, y = np.meshgrid(points.x.astype(np.longdouble), points.y.astype(np.longdouble))
+    z = points.z.astype(np.longdouble)[:, None, None] if isinstance(points, gw.Volume) else 0
     about_x, about_y = np.longdouble(points.tilt_x), np.longdouble(points.tilt_y)
-    x, z = x * np.cos(about_y), -x * np.sin(about_y)
+    x, z = x * np.cos(about_y) + z * np.sin(about_y), z * np.cos(about_y) - x * np.sin(about_y)
     y, z = y * np.cos(about_x) - z * np.sin(about_x), y * np.sin(about_x) + z * np.cos(about_x)
     return np.stack([x, y, z], axis=-1) + np.array(points.origin, np.longdouble)
 
 
 def screen_sum(
     field: NDArray[Any],
-    source: gw.Plane | NDArray[Any],
-    screen: gw.Plane | NDArray[Any],
+    source: Points,
+    screen: Points,
     wavelength: float,
     path: ArrayLike = 0.0,
 ) -> NDArray[np.complex128]:
@@ -58,7 +60,7 @@ def cell_widths(nodes: NDArray[np.float64]) -> NDArray[np.float64]:
 def rayleigh_sum(
     field: NDArray[Any],
     source: gw.Plane,
-    screen: gw.Plane | NDArray[Any],
+    screen: Points,
     wavelength: float,
     path: ArrayLike = 0.0,
 ) -> NDArray[np.complex128]:

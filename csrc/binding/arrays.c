@@ -57,6 +57,26 @@ int gw_to_loop(PyObject *tuple_of_views, void *loop) {
     return 0;
 }
 
+static int read_doubles(PyObject *tuple, double *values, int count) {
+    for (int i = 0; i < count && !PyErr_Occurred(); i++) {
+        PyObject *item = PyTuple_GetItem(tuple, i);
+        values[i] = item ? PyFloat_AsDouble(item) : 0;
+    }
+    return !PyErr_Occurred();
+}
+
+int gw_to_vector(PyObject *tuple, void *vector) {
+    return read_doubles(tuple, vector, 3);
+}
+
+int gw_to_metric(PyObject *tuple, void *metric) {
+    gw_pair_metric *out = metric;
+    PyObject *series;
+    return PyArg_ParseTuple(tuple, "idddO", &out->regime, &out->reference, &out->wavenumber,
+                            &out->contact, &series) &&
+           (out->regime != GW_PARAXIAL || read_doubles(series, out->series, GW_SERIES_TERMS));
+}
+
 static PyObject *address_of(PyObject *self, PyObject *args) {
     PyArrayObject *array;
     GW_PARSE("O!", &PyArray_Type, &array);

@@ -30,6 +30,8 @@ int gw_to_pointer(PyObject *address, void *pointer);
 int gw_to_view(PyObject *view_or_none, void *view);
 int gw_to_data(PyObject *view_or_none, void *pointer); /* where only its address matters */
 int gw_to_loop(PyObject *tuple_of_views, void *loop);
+int gw_to_vector(PyObject *tuple, void *vector);
+int gw_to_metric(PyObject *tuple, void *metric);
 
 /* Reads at most `most`; returns how many, or -1. */
 int gw_read_integers(PyObject *tuple, int64_t *integers, int most);
@@ -72,6 +74,6 @@ bool gw_made_room(const gw_device *device, gw_status status);
     { #name, name, METH_VARARGS, NULL }
 
 extern PyMethodDef gw_array_methods[], gw_dlpack_methods[], gw_runtime_methods[],
-    gw_kernel_methods[], gw_particle_methods[], gw_interrupt_methods[];
+    gw_kernel_methods[], gw_butterfly_methods[], gw_particle_methods[], gw_interrupt_methods[];
 
 #endif

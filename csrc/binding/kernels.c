@@ -103,24 +103,14 @@ static PyObject *add_sums(PyObject *self, PyObject *args) {
     Py_RETURN_NONE;
 }
 
-static int read_doubles(PyObject *tuple, double *values, int count) {
-    for (int i = 0; i < count && !PyErr_Occurred(); i++) {
-        PyObject *item = PyTuple_GetItem(tuple, i);
-        values[i] = item ? PyFloat_AsDouble(item) : 0;
-    }
-    return !PyErr_Occurred();
-}
-
-static int to_vector(PyObject *tuple, void *vector) {
-    return read_doubles(tuple, vector, 3);
-}
-
-static int to_metric(PyObject *tuple, void *metric) {
-    gw_pair_metric *out = metric;
-    PyObject *series;
-    return PyArg_ParseTuple(tuple, "idddO", &out->regime, &out->reference, &out->wavenumber,
-                            &out->contact, &series) &&
-           (out->regime != GW_PARAXIAL || read_doubles(series, out->series, GW_SERIES_TERMS));
+static PyObject *reorder(PyObject *self, PyObject *args) {
+    gw_device device;
+    gw_loop loop;
+    int64_t stride;
+    int back;
+    GW_PARSE("O&O&Lp", DEVICE_AND_LOOP, &stride, &back);
+    RUN_IN_SLABS(reorder(device.index, &loop, stride, back));
+    Py_RETURN_NONE;
 }
 
 static PyObject *place_points(PyObject *self, PyObject *args) {
@@ -129,9 +119,10 @@ static PyObject *place_points(PyObject *self, PyObject *args) {
     gw_placement p;
     PyObject *operands;
     void *points;
-    GW_PARSE("O&O(O&(O&O&O&)O&O&ddd)", gw_to_device, &device, &operands, to_vector, p.centre,
-             to_vector, p.axes[0], to_vector, p.axes[1], to_vector, p.axes[2], to_vector, p.shift,
-             to_vector, p.lead, &p.remainder, &p.reference, &p.wavelength);
+    GW_PARSE("O&O(O&(O&O&O&)O&O&ddd)", gw_to_device, &device, &operands, gw_to_vector, p.centre,
+             gw_to_vector, p.axes[0], gw_to_vector, p.axes[1], gw_to_vector, p.axes[2],
+             gw_to_vector, p.shift, gw_to_vector, p.lead, &p.remainder, &p.reference,
+             &p.wavelength);
     if (!read_tables_and_loop(operands, 1, &points, &loop))
         return NULL;
     RUN_LOOP(place_points(device.index, &loop, &p, points));
@@ -145,7 +136,7 @@ static PyObject *sum_pairs(PyObject *self, PyObject *args) {
     int atomic;
     GW_PARSE("O&(O&O&O&O&)LiO&p", gw_to_device, &device, gw_to_view, &sums, gw_to_data,
              &sum.sources, gw_to_data, &sum.targets, gw_to_view, &field, &sum.split_size,
-             &sum.kernel, to_metric, &sum.metric, &atomic);
+             &sum.kernel, gw_to_metric, &sum.metric, &atomic);
     sum.atomic = atomic;
     sum.field = (const gw_complex *)field.data;
     sum.components = (int)field.shape[0];
@@ -414,13 +405,18 @@ static PyObject *destroy_fft(PyObject *self, PyObject *args) {
 }
 
 PyMethodDef gw_kernel_methods[] = {
-    GW_METHOD(copy),           GW_METHOD(multiply_add), GW_METHOD(multiply),
-    GW_METHOD(add_parts),      GW_METHOD(extrema),      GW_METHOD(index_offsets),
-    GW_METHOD(scatter_add),    GW_METHOD(add_sums),     GW_METHOD(place_points),
-    GW_METHOD(sum_pairs),      GW_METHOD(fill_table),   GW_METHOD(path_weights),
-    GW_METHOD(check_aliasing), GW_METHOD(convolve),     GW_METHOD(split_limb),
-    GW_METHOD(join_limb),      GW_METHOD(find_places),  GW_METHOD(interpolate),
-    GW_METHOD(flat_step),      GW_METHOD(load_blas),    GW_METHOD(matmul),
-    GW_METHOD(run_compiled),   GW_METHOD(load_fft),     GW_METHOD(plan_fft),
-    GW_METHOD(run_fft),        GW_METHOD(destroy_fft),  {0},
+    GW_METHOD(copy),           GW_METHOD(multiply_add),
+    GW_METHOD(multiply),       GW_METHOD(add_parts),
+    GW_METHOD(extrema),        GW_METHOD(index_offsets),
+    GW_METHOD(scatter_add),    GW_METHOD(add_sums),
+    GW_METHOD(place_points),   GW_METHOD(sum_pairs),
+    GW_METHOD(fill_table),     GW_METHOD(path_weights),
+    GW_METHOD(check_aliasing), GW_METHOD(convolve),
+    GW_METHOD(split_limb),     GW_METHOD(join_limb),
+    GW_METHOD(find_places),    GW_METHOD(interpolate),
+    GW_METHOD(flat_step),      GW_METHOD(load_blas),
+    GW_METHOD(matmul),         GW_METHOD(run_compiled),
+    GW_METHOD(load_fft),       GW_METHOD(plan_fft),
+    GW_METHOD(run_fft),        GW_METHOD(destroy_fft),
+    GW_METHOD(reorder),        {0},
 };

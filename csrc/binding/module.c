@@ -44,6 +44,7 @@ static bool add_constants(PyObject *module) {
         {"MAX_FFT_AXES", GW_MAX_FFT_AXES},
         {"SPACE", GW_SPACE},
         {"MAX_COMPONENTS", GW_MAX_COMPONENTS},
+        {"LEAF_COMPONENTS", GW_LEAF_COMPONENTS},
         {"MAX_THREADS", GW_MAX_THREADS},
         {"MAX_PARAMETERS", GW_MAX_PARAMETERS},
         {"RING_SLOTS", GW_RING_SLOTS},
@@ -104,6 +105,7 @@ static bool fill_module(PyObject *module) {
            PyModule_AddFunctions(module, gw_dlpack_methods) == 0 &&
            PyModule_AddFunctions(module, gw_runtime_methods) == 0 &&
            PyModule_AddFunctions(module, gw_kernel_methods) == 0 &&
+           PyModule_AddFunctions(module, gw_butterfly_methods) == 0 &&
            PyModule_AddFunctions(module, gw_particle_methods) == 0 &&
            PyModule_AddFunctions(module, gw_interrupt_methods) == 0;
 }

@@ -24,6 +24,7 @@ gw_status gw_cpu_extrema(int device, const gw_loop *loop, gw_range *range);
 gw_status gw_cpu_index_offsets(int device, const gw_loop *loop, int64_t length, int64_t stride);
 gw_status gw_cpu_scatter_add(int device, const gw_loop *loop);
 gw_status gw_cpu_add_sums(int device, const gw_loop *loop);
+gw_status gw_cpu_reorder(int device, const gw_loop *loop, int64_t stride, bool back);
 
 /* pairs.c */
 enum { GW_CPU_PAIR_TILE = 256, GW_CPU_PAIR_WAVE = 256 };
@@ -40,6 +41,14 @@ gw_status gw_cpu_path_weights(int device, const gw_loop *loop, const gw_path_ser
 
 /* aliasing.c */
 gw_status gw_cpu_check_aliasing(int device, const gw_aliasing_check *check);
+
+/* levels.c */
+enum { GW_CPU_NODE_SPAN = 256 };
+gw_status gw_cpu_fill_matrix(int device, const gw_interpolation_matrix *matrix);
+gw_status gw_cpu_recentre(int device, const gw_recentring *job);
+
+/* leaves.c */
+gw_status gw_cpu_sum_leaves(int device, const gw_leaf_sum *sum);
 
 /* convolution.c */
 enum { GW_CPU_CONVOLUTION_RUN = 64 };

@@ -6,6 +6,9 @@
 #include "threads.h"
 
 typedef void gw_pair_tile_function(const gw_pair_sum *sum, int64_t first_target, int64_t split);
+typedef void gw_leaf_tile_function(const gw_leaf_sum *sum, int64_t leaf, int64_t first_target);
+typedef void gw_recentre_span_function(const gw_recentring *job, int64_t parent,
+                                       int64_t first_node);
 typedef void gw_table_tile_function(const gw_wave_table *table, int64_t row, int64_t first_column);
 typedef void gw_convolution_tile_function(const gw_convolution *job, int64_t tile);
 typedef void gw_deposit_span_function(const gw_deposit *job, int64_t copy, int64_t begin,
@@ -16,6 +19,8 @@ typedef void gw_gravity_tile_function(const gw_gravity_sum *sum, int64_t first_t
 typedef struct {
     const char *name;
     gw_pair_tile_function *sum_pair_tile;
+    gw_leaf_tile_function *sum_leaf_tile;
+    gw_recentre_span_function *recentre_span;
     gw_table_tile_function *fill_table_tile;
     gw_convolution_tile_function *convolve_tile;
     gw_span_function *locate_span, *gather_span;
@@ -28,6 +33,8 @@ typedef struct {
 #define GW_NAME_FOR(name, set) GW_JOIN(name, set)
 #define GW_IN_EACH_SET(name) name##_portable, name##_avx2, name##_avx512
 gw_pair_tile_function GW_IN_EACH_SET(gw_sum_pair_tile);
+gw_leaf_tile_function GW_IN_EACH_SET(gw_sum_leaf_tile);
+gw_recentre_span_function GW_IN_EACH_SET(gw_recentre_span);
 gw_table_tile_function GW_IN_EACH_SET(gw_fill_table_tile);
 gw_convolution_tile_function GW_IN_EACH_SET(gw_convolve_tile);
 gw_span_function GW_IN_EACH_SET(gw_locate_span), GW_IN_EACH_SET(gw_gather_span);

@@ -48,3 +48,20 @@ gw_status gw_cpu_add_sums(int device, const gw_loop *loop) {
     gw_parallel_rows(loop, sums_row, NULL);
     return gw_success();
 }
+
+typedef struct {
+    int64_t stride;
+    bool back;
+} reordering;
+
+static void reorder_row(const gw_row *row, void *context) {
+    const reordering *job = context;
+    for (int64_t i = 0; i < row->count; i++)
+        gw_reorder(row->loop, gw_row_element(row, i), job->stride, job->back);
+}
+
+gw_status gw_cpu_reorder(int device, const gw_loop *loop, int64_t stride, bool back) {
+    reordering job = {stride, back};
+    gw_parallel_rows(loop, reorder_row, &job);
+    return gw_success();
+}

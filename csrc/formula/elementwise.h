@@ -83,6 +83,12 @@ GW_INLINE void gw_index_offset(const gw_loop *loop, gw_element element, int64_t 
     *(int64_t *)element.at[0] = earlier + (index < 0 ? index + length : index) * stride;
 }
 
+GW_INLINE void gw_reorder(const gw_loop *loop, gw_element element, int64_t stride, bool back) {
+    char *other = element.at[1] + gw_load_integer(element.at[2], loop->operand[2].dtype) * stride;
+    gw_dtype dtype = loop->operand[0].dtype;
+    gw_store(back ? other : element.at[0], dtype, gw_load(back ? element.at[0] : other, dtype));
+}
+
 GW_INLINE void gw_add_sum(const gw_loop *loop, gw_element element) {
     gw_dtype to = loop->operand[0].dtype, from = loop->operand[2].dtype;
     char *cell = element.at[0] + (element.at[1] ? *(const int64_t *)element.at[1] : 0);

@@ -22,6 +22,15 @@ typedef struct {
     gw_real x, y, z, square, reach;
 } gw_target;
 
+#ifdef __CUDACC__
+/* From memory that nothing writes meanwhile. */
+GW_INLINE gw_target gw_target_at(const gw_point *point) {
+    const gw_complex *pairs = (const gw_complex *)point;
+    gw_complex first = gw_load_constant(pairs), second = gw_load_constant(pairs + 1);
+    return gw_target{first.re, first.im, second.re, second.im, __ldg(&point->reach)};
+}
+#endif
+
 GW_INLINE double gw_load_or_zero(const gw_loop *loop, gw_element element, int operand) {
     return element.at[operand] ? gw_load(element.at[operand], loop->operand[operand].dtype).re : 0;
 }
@@ -42,13 +51,14 @@ GW_INLINE gw_point gw_place_point(const gw_loop *loop, gw_element element,
 
     double k = GW_TURN / placement->wavelength;
     double path = gw_load_or_zero(loop, element, 3);
+    gw_complex undelayed = {k, 0};
     gw_point point = {position[0],
                       position[1],
                       position[2],
                       square,
                       placement->reference + k * path,
                       0,
-                      gw_delayed(k, path, placement->wavelength)};
+                      path == 0 ? undelayed : gw_delayed(k, path, placement->wavelength)};
     return point;
 }
 

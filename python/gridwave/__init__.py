@@ -3,7 +3,7 @@
 ``gridwave.matlab`` follows MATLAB's conventions, and all the rest follows NumPy's.
 
 Diffraction
-    Plane, propagate, accumulate_screen, ScreenPlan, lens_path, SamplingWarning
+    Plane, Volume, propagate, accumulate_screen, ScreenPlan, lens_path, SamplingWarning
 Convolution and interpolation
     convolve, Convolver, interpolate
 Arrays
@@ -52,7 +52,7 @@ from ._filters.convolution import Convolver, convolve
 from ._filters.interpolation import interpolate
 from ._frontend.device_array import DeviceArray
 from ._screens.aliasing import SamplingWarning
-from ._screens.geometry import Plane, lens_path
+from ._screens.geometry import Plane, Volume, lens_path
 from ._screens.plan import ScreenPlan
 from ._screens.public import accumulate_screen, propagate
 
@@ -66,6 +66,7 @@ __all__ = [
     "Report",
     "SamplingWarning",
     "ScreenPlan",
+    "Volume",
     "accumulate_screen",
     "assert_matches",
     "asynchronous",

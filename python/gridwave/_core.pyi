@@ -16,6 +16,7 @@ MAX_DIMS: int
 MAX_FFT_AXES: int
 SPACE: int
 MAX_COMPONENTS: int
+LEAF_COMPONENTS: int
 MAX_THREADS: int
 MAX_PARAMETERS: int
 RING_SLOTS: int
@@ -84,6 +85,7 @@ def path_weights(
 ) -> None: ...
 def split_limb(d: Handle, o: Operands, shift: int, bits: int, /) -> None: ...
 def join_limb(d: Handle, o: Operands, shift: int, /) -> None: ...
+def reorder(d: Handle, o: Operands, stride: int, back: bool, /) -> None: ...
 
 # points, and the loop
 def place_points(d: Handle, o: Operands, placement: structs.Placement, /) -> None: ...
@@ -104,6 +106,31 @@ def fill_table(d: Handle, o: Operands, shape: structs.WaveShape, /) -> None: ...
 
 # out, field, path, y's nodes and order, x's nodes and order
 def check_aliasing(d: Handle, o: Operands, check: structs.AliasingCheck, /) -> None: ...
+
+# out (node, sample), nodes, weights, samples
+def fill_matrix(d: Handle, o: Operands, /) -> None: ...
+
+# planes (child, component, part, node), values (parent, component, node), nodes, parents, children
+def recentre(
+    d: Handle, o: Operands, metric: structs.PairMetric, transposed: bool, adds: bool, /
+) -> None: ...
+
+# field (component, z, y, x), values (leaf, component, node), nodes, points, centres, leaves
+def sum_leaves(
+    d: Handle,
+    o: Operands,
+    kernel: int,
+    metric: structs.PairMetric,
+    largest: int,
+    transposed: bool,
+    /,
+) -> None: ...
+
+# These two work on the host, and take no device.
+def project_points(
+    out: View, points: View, centre: structs.Vector, axes: structs.Matrix, /
+) -> None: ...
+def split_tiles(points: View, bounds: View, depth: int, splits: bool, /) -> None: ...
 
 # out, data, kernel
 def convolve(

@@ -1,21 +1,23 @@
-"""Random pairs of planes, for the tests of accuracy and for the benchmark of "auto"."""
+"""Random sources and screens, for the tests of accuracy and for the benchmark of "auto"."""
 
 from __future__ import annotations
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
 
 import gridwave as gw
 
-from ..reference import normal
+from ..reference import normal, positions
 
 KERNELS = ("spherical", "rayleigh-sommerfeld")
+KINDS = ("volume", "curved", "clusters", "line", "cloud")  # of points, besides a plane
 
 
 class Setting(NamedTuple):
-    source: gw.Plane
-    screen: gw.Plane
+    source: Any
+    screen: Any
     wavelength: float
     kernel: str
     path: Any
@@ -72,8 +74,73 @@ def random_setting(rng: np.random.Generator, sides: tuple[float, float], hardest
     return Setting(source, screen, wavelength, kernel, path, tol)
 
 
-def heights(source: gw.Plane, screen: gw.Plane) -> Any:
-    """Of the screen's corners."""
-    ends = [[axis.min(), axis.max()] for axis in (screen.x, screen.y)]
-    corners = gw.Plane(*ends, origin=screen.origin, tilt_x=screen.tilt_x, tilt_y=screen.tilt_y)
-    return (corners.points() - source.origin) @ normal(source).astype(float)
+def free_setting(rng: np.random.Generator, sides: tuple[float, float], hardest: float) -> Setting:
+    """Both tilts of both sides to 80°, any kind of points on one side, and rough paths too.
+
+    `hardest` is about the most cycles that the kernel makes across a side, for each of its samples.
+    """
+    wavelength = log_uniform(rng, 1e-7, 10)
+    distance, side = log_uniform(rng, 10, 1e7), log_uniform(rng, *sides)
+    ratio = log_uniform(rng, 0.1, 8)
+    width = math.sqrt(log_uniform(rng, hardest / 100, hardest) * side * distance / ratio)
+    width = min(width, 3 * distance / (1 + ratio)) * wavelength
+    distance *= wavelength
+    offset = rng.normal(size=2) * rng.choice([0, 0.5 * width, 0.5 * distance])
+
+    kinds = ["plane", str(rng.choice(["plane", "plane", *KINDS]))][:: rng.choice([1, 1, -1])]
+    source = random_points(rng, kinds[0], side, width, (0, 0, 0))
+    screen = random_points(rng, kinds[1], side, width * ratio, (*offset, distance))
+
+    path: Any = None
+    if (choice := rng.random()) < 0.25 and kinds[0] == "plane":
+        path = gw.lens_path(source, distance * rng.choice([1, 1, -2]))
+    elif choice < 0.5:
+        roughness = log_uniform(rng, wavelength, max(distance / 100, wavelength))
+        path = roughness * rng.uniform(-1, 1, shape_of(source))
+    is_in_front = kinds[0] == "plane" and heights(source, screen).min() > 1e-3 * distance
+    kernel = str(rng.choice(KERNELS)) if is_in_front else "spherical"
+    tol = float(rng.choice([1e-3, 1e-5, 1e-8, 1e-10, 1e-10, 1e-11]))
+    return Setting(source, screen, wavelength, kernel, path, tol)
+
+
+def random_points(rng: np.random.Generator, kind: str, side: float, width: float, at: Any) -> Any:
+    """About `side` squared of them, over about that width."""
+    tilts = np.radians(rng.uniform(-80, 80, 2)) * (rng.random(2) < 0.8)
+    place = {"origin": at, "tilt_x": tilts[0], "tilt_y": tilts[1]}
+
+    def axis(length: float) -> Any:
+        count = max(round(length * log_uniform(rng, 0.6, 1.6)), 2)
+        nodes = np.linspace(-width / 2, width / 2, count) * log_uniform(rng, 0.6, 1)
+        uneven = nodes + rng.uniform(-0.4, 0.4, count) * (nodes[1] - nodes[0])
+        return [nodes, nodes, nodes, nodes[::-1], uneven, rng.permutation(uneven)][rng.integers(6)]
+
+    if kind == "volume":
+        depths = axis(side ** (2 / 3)) * log_uniform(rng, 0.1, 1)
+        return gw.Volume(axis(side ** (2 / 3)), axis(side ** (2 / 3)), depths, **place)
+    plane = gw.Plane(axis(side), axis(side), **place)
+    if kind == "plane":
+        return plane
+    points = rng.permutation(plane.points().reshape(-1, 3) - at)
+    if kind == "curved":
+        points += normal(plane).astype(float) * (points**2).sum(axis=1, keepdims=True) / width
+    elif kind == "clusters":
+        sizes = width * 10 ** rng.uniform(-4, -1, (rng.integers(1, 9), 1))
+        which = rng.integers(len(sizes), size=len(points))
+        points = points[which] + sizes[which] * rng.normal(size=points.shape)
+    elif kind == "line":
+        points = rng.uniform(-1, 1, (len(points), 1)) * points[0]
+    else:
+        points = rng.uniform(-0.5, 0.5, points.shape) * width
+    return points + at
+
+
+def shape_of(points: Any) -> tuple[int, ...]:
+    return tuple(points.shape[:-1] if isinstance(points, np.ndarray) else points.shape)
+
+
+def heights(source: gw.Plane, screen: Any) -> Any:
+    """Of a plane's corners, or else of all the points."""
+    if isinstance(screen, gw.Plane):
+        ends = [[axis.min(), axis.max()] for axis in (screen.x, screen.y)]
+        screen = gw.Plane(*ends, origin=screen.origin, tilt_x=screen.tilt_x, tilt_y=screen.tilt_y)
+    return ((positions(screen) - source.origin) @ normal(source)).astype(float)

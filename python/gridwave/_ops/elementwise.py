@@ -122,3 +122,12 @@ def all_finite(view: View) -> bool:
     elif view.dtype.kind == "c":
         parts = [view.real, view.imag]
     return all(math.isfinite(bound) for part in parts for bound in extrema(part))
+
+
+def reordered(rows: View, order: View, device: Device, *, back: bool = False) -> View:
+    """A new rows[:, order], of float64 or complex128; or with `back`, what that was made from."""
+    out = device.empty(rows.shape, rows.dtype)
+    in_order, others = (rows, out) if back else (out, rows)
+    firsts = others.along(1, slice(1))
+    device.launch(_core.reorder, (in_order, firsts, order), others.strides[1], back)
+    return out

@@ -36,7 +36,7 @@ class UploadBatch:
 
         def view() -> View:
             if not sent:
-                self._send()
+                self.flush()
             return sent[0]
 
         return view
@@ -45,7 +45,10 @@ class UploadBatch:
         """Uploads these now, together with all that are queued."""
         return [upload() for upload in [*map(self.add, arrays)]]
 
-    def _send(self) -> None:
+    def flush(self) -> None:
+        """Uploads all that are queued."""
+        if not self._waiting:
+            return
         self._waiting.sort(key=lambda entry: -entry[0].itemsize)  # which keeps them all aligned
         words = np.concatenate([array.reshape(-1).view(FLOAT64) for array, _ in self._waiting])
         ptr, _, _, _, device, owner = elementwise.copy_of(HOST.borrow(words), self.device)

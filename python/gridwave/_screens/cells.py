@@ -122,7 +122,7 @@ def _clearance(pitch: Any, wavelength: float) -> Any:
 
 def _under_near_points(problem: Problem, y: SortedAxis, x: SortedAxis) -> list[PoorCells]:
     screen, box = problem.screen, problem.source.box
-    points = screen.plane.points() if screen.plane else elementwise.as_numpy(screen.data[0]())
+    points = screen.grid._points() if screen.grid else elementwise.as_numpy(screen.data[0]())
     local = (points.reshape(-1, 3) - box.origin) @ box.rotation
     rows, columns = y.step_at(local[:, 1]), x.step_at(local[:, 0])
     pitches = np.maximum(y.steps[rows], x.steps[columns])

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import operator
-from typing import NamedTuple
+from collections.abc import Iterable
+from typing import Any, NamedTuple
 
 from .._runtime.device import Device
 
@@ -21,6 +22,8 @@ class Work(NamedTuple):
     step: float = 0  # a call from Python
     node: float = 0  # a Chebyshev node at which the separable method samples the kernel
     node_by_length: float = 0  # the same times that grid's shorter side, for its SVD
+    tile: float = 0  # a butterfly's tile, whose centre is found
+    tree_point: float = 0  # a free point that is sorted into a k-d tree
     point: float = 0  # a point that is placed for a direct sum
     wave: float = 0  # an instruction spent on the kernel of a pair of points
     pair: float = 0  # that kernel applied to one frame
@@ -31,9 +34,18 @@ class Work(NamedTuple):
     fft_level: float = 0  # for each sample and each doubling of a transform's length
     fft_element: float = 0  # for each sample, whatever the length
 
+    recentring: float = 0  # the phase from a tile's centre to a node, for one group of frames
+    level_element: float = 0  # a complex number that a level writes and reads again
+    level_product: float = 0  # a real multiply-add in a level's matrix product
+    leaf_source: float = 0  # a node or point that is fetched for a strip of a leaf
+
     def on(self, processors: int) -> Work:
-        """The busiest processor's part. The first three kinds all run in Python's own thread."""
-        return Work(*self[:3], *(amount / processors for amount in self[3:]))
+        """The busiest processor's part. The first five kinds are the host's, on any device."""
+        return Work(*self[:5], *(amount / processors for amount in self[5:]))
+
+
+def total(parts: Iterable[Work]) -> Work:
+    return Work(*map(sum, zip(*parts, strict=True)))
 
 
 class Estimate(NamedTuple):
@@ -41,7 +53,7 @@ class Estimate(NamedTuple):
     call: Work
 
     def seconds_a_call(self, usage: Usage, device: Device) -> float:
-        return seconds(self.set_up, device) / usage.calls + seconds(self.call, device)
+        return float(seconds(self.set_up, device) / usage.calls + seconds(self.call, device))
 
 
 SECONDS = {
@@ -49,15 +61,31 @@ SECONDS = {
         step=2.8e-5, node=4e-7, node_by_length=1e-9, point=2e-7, wave=6.4e-11, pair=1.8e-10,
         product=1.9e-10, entry=2e-8, coefficient=9e-10, element=1.5e-9,
         fft_level=1e-10, fft_element=1e-8,
+        tile=5e-8, tree_point=3e-8, recentring=3e-9, level_element=2e-9, level_product=6e-11,
+        leaf_source=1.5e-8,
     ),
     "cuda": Work(  # an H100
         step=2.8e-5, node=6e-7, node_by_length=5e-10, point=5e-9, wave=1e-11, pair=4.2e-11,
         product=2e-11, entry=1e-9, coefficient=1.5e-10, element=2e-9,
         fft_level=1.2e-10, fft_element=2.5e-9,
+        tile=5e-8, tree_point=1.5e-8, recentring=1e-10, level_element=1.5e-9, level_product=5e-12,
+        leaf_source=1e-9,
     ),
 }  # fmt: skip
 TARGETS_AT_ONCE = {"cpu": 32, "cuda": 512}  # a direct sum takes as long for fewer
 
 
-def seconds(work: Work, device: Device) -> float:
-    return float(sum(map(operator.mul, work.on(device.processors), SECONDS[device.kind])))
+class LeafStrip(NamedTuple):
+    """The targets that one task of a butterfly's leaf takes."""
+
+    longest: int
+    step: int  # their number is rounded up to a multiple of this
+    at_once: int  # tasks, on each processor
+
+
+LEAF_STRIPS = {"cpu": LeafStrip(256, 32, 1), "cuda": LeafStrip(64, 64, 12)}
+
+
+def seconds(work: Work, device: Device) -> Any:
+    """A float; or an array, if some of the amounts are."""
+    return sum(map(operator.mul, work.on(device.processors), SECONDS[device.kind]))

@@ -46,8 +46,9 @@ def _label(argument: str, name: object) -> str:
 
 
 def on_side(view: View, side: End, shape: Shape, label: str) -> View:
+    rule = "Volume's shape is (len(z), " if len(shape) == 3 else "Plane's shape is ("
     return arguments.require_last_axes(
-        view, shape, label, f"the {side.name} has", ", since a Plane's shape is (len(y), len(x))"
+        view, shape, label, f"the {side.name} has", f", since a {rule}len(y), len(x))"
     )
 
 

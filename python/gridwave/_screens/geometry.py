@@ -1,4 +1,4 @@
-"""Planes and lenses."""
+"""Planes, volumes and lenses."""
 
 from __future__ import annotations
 
@@ -59,7 +59,66 @@ def rotation_by(tilt_x: Any, tilt_y: Any, functions: Any = math) -> Matrix:
     )
 
 
-class Plane(Immutable):
+class Grid(Immutable):
+    """Samples along two or three axes at right angles: what a Plane and a Volume have in common."""
+
+    def _place(self, axes: dict[str, ArrayLike], origin: ArrayLike, *tilts: float) -> None:
+        # Copies, locked at their owners, so that views of them cannot be unlocked.
+        self._axes = [np.array(arguments.vector(axis, name)) for name, axis in axes.items()]
+        for axis in self._axes:
+            axis.flags.writeable = False
+        position = arguments.vector(origin, "origin").tolist()
+        if len(position) != 3:
+            raise ValueError(f"origin must have 3 coordinates, not {len(position)}")
+        tilt_x, tilt_y = map(arguments.number, tilts, ("tilt_x", "tilt_y"))
+        ranges = [(float(a.min()), float(a.max())) if a.size else (0.0, 0.0) for a in self._axes]
+        self._box = box_around([*ranges, (0.0, 0.0)][:3], vector_of(position), (tilt_x, tilt_y))
+
+    @property
+    def x(self) -> NDArray[np.float64]:
+        """The coordinates of the columns, read-only."""
+        return self._axes[0][:]
+
+    @property
+    def y(self) -> NDArray[np.float64]:
+        """The coordinates of the rows, read-only."""
+        return self._axes[1][:]
+
+    @property
+    def origin(self) -> Vector:
+        """Where the coordinates are all zero, in space."""
+        return self._box.origin
+
+    @property
+    def tilt_x(self) -> float:
+        """The turn about the x axis, in radians."""
+        return self._box.tilts[0]
+
+    @property
+    def tilt_y(self) -> float:
+        """The turn about the y axis, in radians."""
+        return self._box.tilts[1]
+
+    @property
+    def _shape(self) -> tuple[int, ...]:
+        return tuple(map(len, reversed(self._axes)))
+
+    def _points(self) -> NDArray[np.float64]:
+        directions = np.transpose(self._box.rotation)
+        local = (
+            axis.reshape(-1, *[1] * (number + 1)) * directions[number]
+            for number, axis in enumerate(self._axes)
+        )
+        return np.asarray(sum(local) + np.array(self.origin))
+
+    def __repr__(self) -> str:
+        return (
+            f"{type(self).__name__}(shape={self._shape}, origin={self.origin}, "
+            f"tilt_x={self.tilt_x}, tilt_y={self.tilt_y})"
+        )
+
+
+class Plane(Grid):
     """A grid of samples on a plane in space, which cannot be changed once it is made.
 
     Sample ``[j, i]`` lies at ``origin + Rx(tilt_x) Ry(tilt_y) (x[i], y[j], 0)``. The normal is
@@ -98,45 +157,12 @@ class Plane(Immutable):
         tilt_x: float = 0.0,
         tilt_y: float = 0.0,
     ) -> None:
-        axes = arguments.vector(x, "x"), arguments.vector(y, "y")
-        position = arguments.vector(origin, "origin").tolist()
-        if len(position) != 3:
-            raise ValueError(f"origin must have 3 coordinates, not {len(position)}")
-        tilts = arguments.number(tilt_x, "tilt_x"), arguments.number(tilt_y, "tilt_y")
-        self._x, self._y = map(np.array, axes)  # locked owners, whose views cannot be unlocked
-        self._x.flags.writeable = self._y.flags.writeable = False
-        ranges = [(float(a.min()), float(a.max())) if a.size else (0.0, 0.0) for a in axes]
-        self._box = box_around([*ranges, (0.0, 0.0)], vector_of(position), tilts)
-
-    @property
-    def x(self) -> NDArray[np.float64]:
-        """The coordinates of the columns, read-only."""
-        return self._x[:]
-
-    @property
-    def y(self) -> NDArray[np.float64]:
-        """The coordinates of the rows, read-only."""
-        return self._y[:]
-
-    @property
-    def origin(self) -> Vector:
-        """Where x = y = 0 lies in space."""
-        return self._box.origin
-
-    @property
-    def tilt_x(self) -> float:
-        """The turn about the x axis, in radians."""
-        return self._box.tilts[0]
-
-    @property
-    def tilt_y(self) -> float:
-        """The turn about the y axis, in radians."""
-        return self._box.tilts[1]
+        self._place({"x": x, "y": y}, origin, tilt_x, tilt_y)
 
     @property
     def shape(self) -> tuple[int, int]:
         """The shape of a field on this plane: ``(len(y), len(x))``."""
-        return len(self._y), len(self._x)
+        return len(self.y), len(self.x)
 
     def points(self) -> NDArray[np.float64]:
         """The position in space of every sample.
@@ -154,15 +180,85 @@ class Plane(Immutable):
         >>> plane.points().round(3).tolist()
         [[[0.0, 1.0, 5.0], [1.732, 1.0, 4.0]]]
         """
-        along_x, along_y, _ = np.transpose(self._box.rotation)
-        local = self.x[:, None] * along_x + self.y[:, None, None] * along_y
-        return np.asarray(local + self.origin)
+        return self._points()
 
-    def __repr__(self) -> str:
-        return (
-            f"Plane(shape={self.shape}, origin={self.origin}, "
-            f"tilt_x={self.tilt_x}, tilt_y={self.tilt_y})"
-        )
+
+class Volume(Grid):
+    """A `Plane` moved along its normal by each `z`, which cannot be changed once it is made.
+
+    Sample ``[l, j, i]`` lies at ``origin + Rx(tilt_x) Ry(tilt_y) (x[i], y[j], z[l])``. It is a
+    screen for `propagate`, and a screen or a source for `accumulate_screen`.
+
+    Parameters
+    ----------
+    x, y, z : array_like
+        The samples' coordinates, along the planes and along their normal. They need not be evenly
+        spaced. ``Volume(x, [0], z)`` is an x-z slice.
+    origin : array_like of 3 floats, default (0, 0, 0)
+        Where x = y = z = 0 lies in space.
+    tilt_x, tilt_y : float, default 0.0
+        As for a `Plane`.
+
+    See Also
+    --------
+    gridwave.plot.field : Draws a field's three central cuts.
+
+    Examples
+    --------
+    Diffraction puts a weak lens's brightest point before its focal length, here by 4 mm:
+
+    >>> import numpy as np
+    >>> import gridwave as gw
+    >>> x = np.linspace(-0.6e-3, 0.6e-3, 61)
+    >>> lens, beam = gw.Plane(x, x), np.exp(-(x**2 + x[:, None] ** 2) / 0.2e-3**2)
+    >>> focus = gw.Volume(x[25:36], x[25:36], np.linspace(-8e-3, 8e-3, 9), origin=(0, 0, 0.056))
+    >>> u = gw.propagate(beam, lens, focus, 633e-9, path=gw.lens_path(lens, 0.056))
+    >>> u.shape
+    (9, 11, 11)
+    >>> print(f"{focus.z[abs(u[:, 5, 5]).argmax()]:.3f}")
+    -0.004
+    """
+
+    __module__ = "gridwave"
+    _ARGUMENTS = "x", "y", "z", "origin", "tilt_x", "tilt_y"
+
+    def __init__(
+        self,
+        x: ArrayLike,
+        y: ArrayLike,
+        z: ArrayLike,
+        *,
+        origin: ArrayLike = (0, 0, 0),
+        tilt_x: float = 0.0,
+        tilt_y: float = 0.0,
+    ) -> None:
+        self._place({"x": x, "y": y, "z": z}, origin, tilt_x, tilt_y)
+
+    @property
+    def z(self) -> NDArray[np.float64]:
+        """The coordinates of the planes along their normal, read-only."""
+        return self._axes[2][:]
+
+    @property
+    def shape(self) -> tuple[int, int, int]:
+        """The shape of a field in this volume: ``(len(z), len(y), len(x))``."""
+        return len(self.z), len(self.y), len(self.x)
+
+    def points(self) -> NDArray[np.float64]:
+        """The position in space of every sample.
+
+        Returns
+        -------
+        ndarray
+            Of shape ``(len(z), len(y), len(x), 3)``.
+
+        Examples
+        --------
+        >>> import gridwave as gw
+        >>> gw.Volume([1], [2], [0, 3], origin=(0, 0, 5)).points().tolist()
+        [[[[1.0, 2.0, 5.0]]], [[[1.0, 2.0, 8.0]]]]
+        """
+        return self._points()
 
 
 def lens_path(plane: Plane, focal_length: float) -> NDArray[np.float64]:

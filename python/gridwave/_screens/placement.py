@@ -135,13 +135,26 @@ def pair_geometry(source: Box, screen: Box, wavelength: float, least_path: float
     )
 
 
-def _near_geometry(source: Box, screen: Box, lead: Vector, wavelength: float) -> PairGeometry:
+def centred_geometry(
+    source: Box, screen: Box, wavelength: float, least_path: float
+) -> PairGeometry:
+    """One in which each placement's `centre` is its box's middle."""
+    geometry = pair_geometry(source, screen, wavelength, least_path)
+    if geometry.metric.regime != _core.NEAR:
+        return geometry
+    lead = separation(source, screen, wavelength).lead
+    return _near_geometry(source, screen, lead, wavelength, centred=True)
+
+
+def _near_geometry(
+    source: Box, screen: Box, lead: Vector, wavelength: float, *, centred: bool = False
+) -> PairGeometry:
     metric = PairMetric(_core.NEAR, 0.0, math.tau / wavelength, contact_distance(source, screen))
 
     def placed(box: Box, centre: Vector, shift: Vector) -> Placement:
         return Placement(centre, box.rotation, shift, _NOWHERE, 0.0, 0.0, wavelength)
 
-    if any(source.tilts + screen.tilts):  # a rotation rounds least about the set's own middle
+    if centred or any(source.tilts + screen.tilts):  # a rotation rounds least about the middle
         return PairGeometry(
             metric, placed(source, source.middle, _NOWHERE), placed(screen, screen.middle, lead)
         )

@@ -1,4 +1,4 @@
-"""A source or screen in one form, whether it was given as a Plane or as free points."""
+"""A source or screen in one form, whether it was given as a grid or as free points."""
 
 from __future__ import annotations
 
@@ -7,46 +7,73 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .. import _core
 from .._frontend import arguments
 from .._frontend.array import as_view
 from .._ops import elementwise
 from .._ops.uploads import Upload, UploadBatch
-from .._runtime.view import FLOAT64, Shape, View
-from .geometry import Box, Plane, box_around
+from .._runtime.device import Device
+from .._runtime.structs import Placement
+from .._runtime.view import COMPLEX128, Shape, View
+from .geometry import Box, Grid, Plane, box_around
+
+_POINT_LENGTH = _core.POINT_BYTES // COMPLEX128.itemsize
 
 
 class PointSet(NamedTuple):
     shape: Shape
     box: Box
-    plane: Plane | None
-    data: tuple[Upload, ...]  # on the device: a plane's x and y, or the (..., 3) free points
+    grid: Grid | None  # the user's
+    data: tuple[Upload, ...]  # on the device: a grid's axes from x on, or the (..., 3) free points
 
     @property
     def size(self) -> int:
         return math.prod(self.shape)
 
-    def coordinates(self) -> tuple[View, View, View | None]:
-        """Each has the set's shape. A plane has no z, and its axes are repeated by strides."""
-        if self.plane:
-            (x, y), shape, step = self.data, self.shape, FLOAT64.itemsize
-            return x().as_strided(shape, (0, step)), y().as_strided(shape, (step, 0)), None
-        points = self.data[0]()
-        return points.select(..., 0), points.select(..., 1), points.select(..., 2)
+    @property
+    def plane(self) -> Plane | None:
+        return self.grid if isinstance(self.grid, Plane) else None
+
+    def coordinates(self) -> list[View]:
+        """x, y and, but for a plane, z. Each has the set's shape."""
+        if len(self.data) > 1:
+            return spread_axes([upload() for upload in self.data])
+        return [self.data[0]().select(..., axis) for axis in range(3)]
+
+
+def spread_axes(axes: list[View]) -> list[View]:
+    """A grid's axes, from x on, each repeated by strides over the whole grid."""
+    shape = [axis.size for axis in reversed(axes)]
+    numbers = range(len(axes))
+    return [
+        axis.as_strided(shape, [axis.strides[0] * (n == number) for n in reversed(numbers)])
+        for number, axis in enumerate(axes)
+    ]
+
+
+def point_table(
+    coordinates: list[View], path: View | None, placement: Placement, device: Device
+) -> View:
+    """A gw_point in each row. Its last number is the point's gain, k exp(ik path)."""
+    table = device.empty((coordinates[0].size, _POINT_LENGTH), COMPLEX128)
+    x, y, z = [*coordinates, None][:3]
+    device.launch(_core.place_points, (table, x, y, z, path), placement)
+    return table
 
 
 def point_set(value: object, name: str, uploads: UploadBatch) -> PointSet:
-    if isinstance(value, Plane):
-        axes = uploads.add(value._x), uploads.add(value._y)
-        return PointSet(value.shape, value._box, value, axes)
+    if isinstance(value, Grid):
+        return PointSet(value._shape, value._box, value, tuple(map(uploads.add, value._axes)))
 
-    points = as_view(value, f"{name}, if not a Plane,")
+    points = as_view(value, f"{name}, if not a Plane or Volume,")
     arguments.require_real(points.dtype, name)
     if points.shape == (3, 1):
         points = points.reshaped((3,))
     if points.shape[-1:] != (3,):
         hint = "; np.moveaxis(points, 0, -1) gives that" if points.shape[:1] == (3,) else ""
         raise ValueError(
-            f"{name} must be a Plane or points of shape (..., 3), not {points.shape}{hint}"
+            f"{name} must be a Plane, a Volume or points of shape (..., 3), "
+            f"not {points.shape}{hint}"
         )
     require_finite(points, name)
     ranges = [elementwise.extrema(points.select(..., axis)) for axis in range(3)]

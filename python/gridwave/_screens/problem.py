@@ -56,6 +56,10 @@ class Method(Protocol):
 
     may_be_singular: bool = False  # whether two points may coincide, for which the sum is NaN
 
+    def least_seconds(self, usage: Usage) -> float:
+        """A quick lower bound on a call's time, from a method whose estimate is slow to make."""
+        return 0.0
+
     @abstractmethod
     def estimate(self, usage: Usage) -> Estimate:
         """Rough until the method is prepared."""

@@ -24,6 +24,7 @@ from .costs import Usage, seconds
 from .geometry import Plane, dot
 from .methods import choice
 from .placement import contact_distance
+from .points import spread_axes
 from .problem import Path, Problem
 
 _LONG_SUM = 1.0  # seconds, beyond which a warning is worth a wait before the sum
@@ -38,7 +39,7 @@ class SurfaceIntegral:
         y, x = sorted_axis(plane.y), sorted_axis(plane.x)
         dy, dx = (problem.uploads.add(side) for side in _cell_sides(problem, y, x))
         self._false_images = FalseImageCheck(problem, y, x) if may_alias(problem, y, x) else None
-        make_heights, lowest = (_plane_heights if problem.screen.plane else _point_heights)(problem)
+        make_heights, lowest = (_grid_heights if problem.screen.grid else _point_heights)(problem)
         self._poor_cells = find_poor_cells(problem, y, x, lowest)
 
         self.name, self.method = choice.prepared(problem._replace(path=Path()), method, usage)
@@ -79,7 +80,7 @@ def _emitting_plane(problem: Problem) -> Plane:
     if plane is None:
         raise TypeError(
             "source must be a Plane, which gives each sample an area and a normal; "
-            "accumulate_screen takes free points"
+            "accumulate_screen takes free points and a Volume"
         )
     if min(plane.shape) < 2:
         raise ValueError(
@@ -106,22 +107,23 @@ def _source_weights(problem: Problem, dy: View, dx: View) -> View:
     return weights
 
 
-def _plane_heights(problem: Problem) -> tuple[Callable[[], View], float]:
+def _grid_heights(problem: Problem) -> tuple[Callable[[], View], float]:
     """The height of each screen point above the source, and the least of them."""
-    source, (shape, screen, plane, _) = problem.source.box, problem.screen
-    assert plane is not None
+    source, (shape, screen, grid, _) = problem.source.box, problem.screen
+    assert grid is not None
     normal = source.direction(2)
-    lead = dot(normal, tuple(map(operator.sub, screen.origin, source.origin)))
-    along_x = lead + dot(normal, screen.direction(0)) * plane.x
-    along_y = dot(normal, screen.direction(1)) * plane.y[:, None]
-    least = float(along_x.min(initial=math.inf) + along_y.min(initial=math.inf))
+    parts = [dot(normal, screen.direction(n)) * axis for n, axis in enumerate(grid._axes)]
+    parts[0] += dot(normal, tuple(map(operator.sub, screen.origin, source.origin)))
+    least = float(sum(part.min(initial=math.inf) for part in parts))
     if least <= contact_distance(source, screen):
-        _refuse_point((along_y.argmin(), along_x.argmin()))
-    row, column = problem.uploads.add(along_x), problem.uploads.add(along_y)
+        _refuse_point(tuple(part.argmin() for part in reversed(parts)))
+    uploads = [problem.uploads.add(part) for part in parts]
 
     def make() -> View:
         heights = problem.device.empty(shape, COMPLEX128)
-        elementwise.multiply_add(heights, row(), 1.0, column())
+        along_x, *others = spread_axes([upload() for upload in uploads])
+        for number, other in enumerate(others):
+            elementwise.multiply_add(heights, heights if number else along_x, 1.0, other)
         return heights
 
     return make, least

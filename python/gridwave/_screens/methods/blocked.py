@@ -50,7 +50,7 @@ class BlockedMethod(Method):
     def __init__(self, problem: Problem) -> None:
         self._problem, self._pair = problem, split_distance(problem)
         self._series = path_series(problem, self._pair)
-        self._unit = self._unit_for(frames=1)
+        self._unit = memory_unit(problem, frames=1)
 
     @abstractmethod
     def _submatrices(self, order: int, *, transposed: bool) -> Iterator[Submatrix]: ...
@@ -74,10 +74,6 @@ class BlockedMethod(Method):
         """Of the input and the output."""
         source, screen = self._problem.source.shape, self._problem.screen.shape
         return (screen, source) if transposed else (source, screen)
-
-    def _unit_for(self, frames: int) -> int:
-        """In elements."""
-        return max(frames * (self._problem.source.size + self._problem.screen.size), SMALLEST_UNIT)
 
     def _fraction_made(self, usage: Usage, size: float) -> float:
         """Of operators that hold this many elements in all, how much the average call must make."""
@@ -117,7 +113,7 @@ class BlockedMethod(Method):
 
     def _add_order(self, out: View, fields: View, steps: _Steps) -> None:
         frames = out.shape[0]
-        scratch = SCRATCH_UNITS * self._unit_for(frames)
+        scratch = SCRATCH_UNITS * memory_unit(self._problem, frames)
         for (key, block), progress in steps:
             apply = self._kept.get(key) or self._operator(key, block, out.device)
             groups = cut(range(frames), even_part(frames, max(scratch // block.scratch, 1)))
@@ -125,6 +121,11 @@ class BlockedMethod(Method):
                 total, inputs = _part(out, some, block.outputs), _part(fields, some, block.inputs)
                 elementwise.multiply_add(total, apply(inputs, its_progress), 1.0, total)
             del apply  # before the next one is made
+
+
+def memory_unit(problem: Problem, frames: int) -> int:
+    """In elements."""
+    return max(frames * (problem.source.size + problem.screen.size), SMALLEST_UNIT)
 
 
 def cut(indices: range, longest: int) -> list[range]:

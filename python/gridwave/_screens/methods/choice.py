@@ -9,13 +9,14 @@ from typing import TypeAlias
 
 from ..costs import Usage, Work, seconds
 from ..problem import Method, Problem, UnfitError
+from .butterfly import Butterfly
 from .direct import DirectSum
 from .lattice import LatticeConvolution
 from .separable import Separable
 
 _Makers: TypeAlias = dict[str, Callable[[Problem], Method]]
 
-FAST: _Makers = {"separable": Separable, "fft": LatticeConvolution}
+FAST: _Makers = {"separable": Separable, "fft": LatticeConvolution, "butterfly": Butterfly}
 METHODS: _Makers = {"direct": DirectSum, "atomic": partial(DirectSum, atomic=True), **FAST}
 _STEPS_TO_PLAN = 100  # no fast method is found, set up and run in fewer calls from Python
 
@@ -42,8 +43,9 @@ def _quickest(problem: Problem, usage: Usage) -> tuple[str, Method]:
     if times["direct"] > seconds(Work(step=_STEPS_TO_PLAN / usage.calls), device):
         for name, make in FAST.items():
             with suppress(UnfitError):
-                methods[name] = make(problem)
-                times[name] = methods[name].estimate(usage).seconds_a_call(usage, device)
+                method = methods[name] = make(problem)
+                if method.least_seconds(usage) < min(times.values()):
+                    times[name] = method.estimate(usage).seconds_a_call(usage, device)
 
     # Only once it is prepared is a method sure to meet tol, and its cost known.
     unprepared = set(times)

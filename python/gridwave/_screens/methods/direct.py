@@ -6,13 +6,12 @@ from ... import _core
 from ..._ops import elementwise
 from ..._ops.pair_sums import sum_pairs
 from ..._runtime.progress import Progress
-from ..._runtime.structs import Placement
 from ..._runtime.view import COMPLEX128, View, ceil_div, even_part, slices
 from ..costs import TARGETS_AT_ONCE, Estimate, Usage, Work
-from ..points import PointSet
+from ..points import point_table
 from ..problem import Method, Problem
 
-# Instructions for a spherical wave, as cuda/pairs.cu counts them.
+# Instructions for a spherical wave, as cuda/pair_batch.cuh counts them.
 _WAVE_INSTRUCTIONS = {_core.PARAXIAL: 28, _core.FAR: 31, _core.NEAR: 38}
 
 
@@ -25,23 +24,14 @@ class DirectSum(Method):
         self.may_be_singular = self._metric.regime == _core.NEAR
 
     def estimate(self, usage: Usage) -> Estimate:
-        problem, regime, frames = self._problem, self._metric.regime, usage.frames
-        sources, targets = problem.source.size, problem.screen.size
-        width = TARGETS_AT_ONCE[problem.device.kind]
-        pairs = sources * ceil_div(targets, width) * width
-        groups = ceil_div(frames, _core.MAX_COMPONENTS)
-        group = ceil_div(frames, groups)
-        instructions = _WAVE_INSTRUCTIONS[regime] + problem.kernel.extra_instructions
-        if 0 < problem.device.description.matrix_components <= group and regime != _core.NEAR:
-            # On the tensor cores: cuda/pairs_by_matrices.cuh.
-            instructions, frames = instructions - 2, groups * 2 * ceil_div(group, 4)
-        call = Work(step=4 * groups, wave=pairs * groups * instructions, pair=pairs * frames)
-        return Estimate(Work(point=sources + targets), call)
+        problem = self._problem
+        return direct_estimate(problem, problem.source.size, problem.screen.size, usage.frames)
 
     def prepare(self, usage: Usage) -> None:
-        problem, path = self._problem, self._problem.path.lengths
-        self._source = _placed(problem.source, path, problem.geometry.source)
-        self._screen = _placed(problem.screen, None, problem.geometry.screen)
+        problem, path, device = self._problem, self._problem.path.lengths, self._problem.device
+        _, here, there = problem.geometry
+        self._source = point_table(problem.source.coordinates(), path, here, device)
+        self._screen = point_table(problem.screen.coordinates(), None, there, device)
         self._has_path, self._problem = path is not None, problem.without_arrays()
 
     def sum(self, fields: View, progress: Progress, *, transposed: bool) -> View:
@@ -60,15 +50,25 @@ class DirectSum(Method):
             inputs, outputs = fields.along(0, group), out.along(0, group)
             sum_pairs(outputs, source.shape[0], sum_slab, its_progress, atomic=self._is_atomic)
         if is_mirrored:
-            # A point's last number is k exp(ik path). The kernel has applied the screen's, so
-            # divide its k out, and apply the source's.
+            # The kernel has applied the screen's gain, k. Divide that out, and apply the source's.
             elementwise.scale(out, out, 1 / self._metric.wavenumber)
             elementwise.multiply(out, out, self._source.select(..., -1))
         return out
 
 
-def _placed(points: PointSet, path: View | None, placement: Placement) -> View:
-    x, y, z = points.coordinates()
-    table = x.device.empty((x.size, _core.POINT_BYTES // COMPLEX128.itemsize), COMPLEX128)
-    x.device.launch(_core.place_points, (table, x, y, z, path), placement)
-    return table
+def direct_estimate(problem: Problem, sources: int, targets: int, frames: int) -> Estimate:
+    width, groups = TARGETS_AT_ONCE[problem.device.kind], ceil_div(frames, _core.MAX_COMPONENTS)
+    pairs = sources * ceil_div(targets, width) * width
+    instructions, components = work_per_pair(problem, frames, groups)
+    call = Work(step=4 * groups, wave=pairs * instructions, pair=pairs * components)
+    return Estimate(Work(point=sources + targets), call)
+
+
+def work_per_pair(problem: Problem, frames: int, groups: int) -> tuple[int, int]:
+    """Its `Work.wave` and `Work.pair`, when the frames are summed in that many groups."""
+    regime, group = problem.geometry.metric.regime, ceil_div(frames, groups)
+    instructions = _WAVE_INSTRUCTIONS[regime] + problem.kernel.extra_instructions
+    if 0 < problem.device.description.matrix_components <= group and regime != _core.NEAR:
+        # On the tensor cores: cuda/pairs_by_matrices.cuh.
+        instructions, frames = instructions - 2, groups * 2 * ceil_div(group, 4)
+    return groups * instructions, frames

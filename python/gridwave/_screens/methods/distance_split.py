@@ -98,7 +98,7 @@ def line(position: Nodes | float, square: Nodes | float, k: float) -> Line:
 
 def split_distance(problem: Problem) -> PlanePair:
     if problem.source.plane is None or problem.screen.plane is None:
-        raise UnfitError("source and screen must both be a Plane, not free points")
+        raise UnfitError("source and screen must both be a Plane, not a Volume or free points")
     return _split(problem.source.box, problem.screen.box, problem.wavelength, problem.tol)
 
 

@@ -9,16 +9,28 @@ Both α and β are usually small, so a lens needs two or three orders.
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from ... import _core
 from ..._runtime.view import COMPLEX128, View
 from ..problem import Problem, UnfitError
-from .distance_split import PlanePair
 
 MOST_ORDERS = 24
 _SERIES_BUDGET = 1 / 8  # of the error allowed
 _LEAST_LEFT = 1e-2  # the fraction of the distance that a negative path must leave
+
+
+class Distances(Protocol):
+    """Between a source and a screen. Lengths are multiplied by the wavenumber k."""
+
+    @property
+    def nearest(self) -> float: ...
+    @property
+    def depth(self) -> float: ...  # the largest r - nearest
+    @property
+    def k(self) -> float: ...
+    @property
+    def allowed(self) -> float: ...  # the relative error
 
 
 class PathSeries(NamedTuple):
@@ -31,7 +43,7 @@ class PathSeries(NamedTuple):
     beta: float  # and |β|
 
 
-def path_series(problem: Problem, pair: PlanePair) -> PathSeries:
+def path_series(problem: Problem, pair: Distances) -> PathSeries:
     low, width = pair.k * problem.path.low, pair.k * (problem.path.high - problem.path.low)
     least = pair.nearest + low
     if least < _LEAST_LEFT * pair.nearest:
@@ -50,7 +62,7 @@ def path_series(problem: Problem, pair: PlanePair) -> PathSeries:
 
 
 def source_factors(
-    problem: Problem, pair: PlanePair, series: PathSeries
+    problem: Problem, pair: Distances, series: PathSeries
 ) -> tuple[View | None, View | None]:
     """exp(ik path) (r0 + p0)/(r0 + path), and β. Either is None where it is not needed."""
     if (path := problem.path.lengths) is None:

@@ -1,0 +1,100 @@
+/* A pair is a dependency chain of over a hundred cycles, longer than a core can overlap with the
+ * next. So a batch of sources goes through it in stages, each a short loop over buffers in the L1
+ * cache. */
+#include "pair_batch.h"
+
+enum { TRIO_VECTORS = GW_LANES == 8 ? 2 : 1 }; /* as many as leave nine sums each in registers */
+
+GW_INLINE void make_waves(gw_phasor waves[BATCH][GROUP], const gw_pair_metric *shared,
+                          gw_kernel kernel, gw_regime regime, const gw_target *targets,
+                          const source_batch *batch) {
+    const gw_pair_metric metric = *shared; /* stores cannot alias a local */
+    gw_real excess[BATCH][GROUP];
+    for (int s = 0; s < batch->count; s++) {
+        GW_UNROLL
+        for (int g = 0; g < GROUP; g++) {
+            gw_real square = gw_square_excess(&metric, regime, &targets[g], &batch->sources[s]);
+            excess[s][g] = gw_excess(&metric, regime, square);
+        }
+    }
+    for (int s = 0; s < batch->count; s++) {
+        GW_UNROLL
+        for (int g = 0; g < GROUP; g += 2) {
+            const gw_point *source = &batch->sources[s];
+            gw_real first = gw_distance(&metric, kernel, regime, excess[s][g], &targets[g], source);
+            gw_real second =
+                gw_distance(&metric, kernel, regime, excess[s][g + 1], &targets[g + 1], source);
+            gw_reciprocals(&first, &second, regime != GW_NEAR); /* keeps a NaN to its own target */
+            waves[s][g] = gw_wave(kernel, first, excess[s][g]);
+            waves[s][g + 1] = gw_wave(kernel, second, excess[s][g + 1]);
+        }
+    }
+}
+
+GW_INLINE void make_waves_of(gw_phasor waves[BATCH][GROUP], const gw_pair_metric *metric,
+                             gw_kernel kernel, const gw_target *targets,
+                             const source_batch *batch) {
+    if (metric->regime == GW_PARAXIAL)
+        make_waves(waves, metric, kernel, GW_PARAXIAL, targets, batch);
+    else if (metric->regime == GW_FAR)
+        make_waves(waves, metric, kernel, GW_FAR, targets, batch);
+    else
+        make_waves(waves, metric, kernel, GW_NEAR, targets, batch);
+}
+
+static void add_waves(gw_phasor *totals, gw_phasor waves[BATCH][GROUP], const gw_complex *weights,
+                      int count) {
+    gw_phasor sums[GROUP] = {0};
+    for (int s = 0; s < count; s++) {
+        GW_UNROLL
+        for (int g = 0; g < GROUP; g++)
+            gw_accumulate(&sums[g], waves[s][g], weights[s]);
+    }
+    for (int g = 0; g < GROUP; g++) {
+        totals[g].re += sums[g].re;
+        totals[g].im += sums[g].im;
+    }
+}
+
+/* add_waves for components c to c + 2, by Gauss's three products in place of four. */
+static void add_waves_to_trio(gw_phasor totals[][VECTORS], int v, gw_phasor waves[BATCH][GROUP],
+                              const source_batch *batch, int c) {
+    for (int first = 0; first < GROUP; first += TRIO_VECTORS) {
+        struct {
+            gw_real reals, imaginaries, sums;
+        } products[3 * TRIO_VECTORS] = {0};
+        for (int s = 0; s < batch->count; s++) {
+            GW_UNROLL
+            for (int i = 0; i < 3 * TRIO_VECTORS; i++) {
+                gw_phasor wave = waves[s][first + i / 3];
+                products[i].reals += wave.re * batch->weights[c + i % 3][s].re;
+                products[i].imaginaries += wave.im * batch->weights[c + i % 3][s].im;
+                products[i].sums += (wave.re + wave.im) * batch->weight_sums[c + i % 3][s];
+            }
+        }
+        GW_UNROLL
+        for (int i = 0; i < 3 * TRIO_VECTORS; i++) {
+            gw_phasor *total = &totals[c + i % 3][v + first + i / 3];
+            total->re += products[i].reals - products[i].imaginaries;
+            total->im += products[i].sums - products[i].reals - products[i].imaginaries;
+        }
+    }
+}
+
+void add_batch(gw_phasor totals[][VECTORS], const gw_pair_metric *metric, gw_kernel kernel,
+               const gw_target *targets, int count, const source_batch *batch) {
+    for (int v = 0; v * GW_LANES < count; v += GROUP) {
+        gw_phasor waves[BATCH][GROUP];
+        if (kernel == GW_SPHERICAL)
+            make_waves_of(waves, metric, GW_SPHERICAL, &targets[v], batch);
+        else if (kernel == GW_RAYLEIGH)
+            make_waves_of(waves, metric, GW_RAYLEIGH, &targets[v], batch);
+        else
+            make_waves_of(waves, metric, GW_SPHERICAL_TRANSPOSED, &targets[v], batch);
+        int c = 0;
+        for (; c + 3 <= batch->components; c += 3)
+            add_waves_to_trio(totals, v, waves, batch, c);
+        for (; c < batch->components; c++)
+            add_waves(&totals[c][v], waves, batch->weights[c], batch->count);
+    }
+}

@@ -1,0 +1,60 @@
+/* A strip is the targets that one warp sums waves onto. It hides whether that is done in each
+ * thread or on the tensor cores, which spread the targets and components differently. */
+#ifndef GW_PAIR_STRIP_CUH
+#define GW_PAIR_STRIP_CUH
+
+#include "pair_batch.cuh"
+#include "pairs_by_matrices.cuh"
+
+/* A thread's part of a strip of WIDTH targets. Loops over TARGETS and SUMS must be unrolled. */
+template <int COMPONENTS, gw_kernel KERNEL, gw_regime REGIME, int WIDTH> struct pair_strip {
+    enum {
+        SHARERS = BY_MATRICES ? COLUMNS : 1, /* the threads that have the same targets */
+        TARGETS = WIDTH * SHARERS / WARP,
+        SUMS = GW_CEIL_DIV(COMPONENTS, SHARERS), /* for each target */
+    };
+    gw_target targets[TARGETS];
+    double factors[TARGETS];
+    gw_phasor totals[SUMS][TARGETS] = {};
+
+    /* Which of the strip's targets this thread's t-th is. */
+    __device__ static int target(int t) {
+        return threadIdx.x % WARP / SHARERS + t * (WARP / SHARERS);
+    }
+
+    /* Which component this thread's i-th sum is. It may be past the last. */
+    __device__ static int component(int i) {
+        return threadIdx.x % SHARERS + i * SHARERS;
+    }
+
+    __device__ __forceinline__ void set_target(int t, const gw_point *point) {
+        targets[t] = gw_target_at(point);
+        factors[t] = target_factor(&targets[t]);
+    }
+
+    /* Up to the next multiple of 8, the batch must hold real points with no weight. */
+    __device__ __forceinline__ void add(const gw_pair_metric *metric,
+                                        const staged_source<COMPONENTS> *batch, int count) {
+        if constexpr (BY_MATRICES)
+            add_by_matrices<COMPONENTS, KERNEL, REGIME, TARGETS>(totals, metric, targets, factors,
+                                                                 batch, count);
+        else
+            add_by_threads<COMPONENTS, KERNEL, REGIME, TARGETS>(totals, metric, targets, batch,
+                                                                count);
+    }
+};
+
+/* A table's entry for some number of components: [kernel][regime]. */
+#define REGIMES(name, components, kernel)                                                          \
+    {                                                                                              \
+        name<components, kernel, GW_NEAR>, name<components, kernel, GW_FAR>,                       \
+            name<components, kernel, GW_PARAXIAL>                                                  \
+    }
+#define KERNELS(name, components)                                                                  \
+    {                                                                                              \
+        REGIMES(name, components, GW_SPHERICAL),                                                   \
+            REGIMES(name, components, GW_SPHERICAL_TRANSPOSED),                                    \
+            REGIMES(name, components, GW_RAYLEIGH)                                                 \
+    }
+
+#endif

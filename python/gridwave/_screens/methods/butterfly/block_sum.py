@@ -1,0 +1,135 @@
+"""One block's butterfly, ready to run. It keeps only small arrays, and makes its tables each time."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from .... import _core
+from ...._ops import elementwise
+from ...._ops.uploads import Upload
+from ...._runtime.device import Device
+from ...._runtime.progress import Progress
+from ...._runtime.structs import Placement
+from ...._runtime.view import COMPLEX128, FLOAT64, View, even_part, slices
+from ...points import point_table, spread_axes
+from ...problem import Problem
+from .blocks import Scheme
+from .descent import Descent, LeafTables, LevelTables
+from .levels import Budget
+from .nodes import Nodes, ellipse_nodes
+from .path_terms import PathTerms
+
+
+class _Axis(NamedTuple):
+    """A level's nodes along one axis."""
+
+    positions: Upload  # from -1 to 1
+    weights: Upload
+    offsets: Upload  # from the grid's middle, in the user's unit
+
+
+class BlockSum:
+    def __init__(self, problem: Problem, scheme: Scheme) -> None:
+        """`problem` is the block's own, and its placements are centred."""
+        self._problem, self._is_downward, add = problem, scheme.downward, problem.uploads.add
+        grid, last = scheme.grid, scheme.levels[-1].depth
+        self._axes = [  # by level, after the samples themselves
+            [
+                _Axis(add(n.positions), add(n.weights), add(n.positions * width))
+                for n, width in zip(nodes, grid.half_widths, strict=True)
+            ]
+            for nodes in _checked_nodes(scheme)
+        ]
+        self._centres = [add(scheme.tiling.centres(level.depth)) for level in scheme.levels]
+        self._leaves, self._largest = (
+            add(scheme.tiling.leaves(last)),
+            int(scheme.tiling.sizes[last]),
+        )
+        self._terms = scheme.series and PathTerms(problem, scheme.sightlines, scheme.series)
+        has_one_path = scheme.downward and problem.path.lengths and not scheme.series
+        self._path = add(np.array([problem.path.low])) if has_one_path else None
+
+    def sum(self, fields: View, budget: Budget, progress: Progress, *, transposed: bool) -> View:
+        """As `Method.sum`."""
+        problem, device, frames = self._problem, fields.device, fields.shape[0]
+        metric, here, there = problem.geometry
+        path = None if self._terms else problem.path.lengths
+        source = point_table(problem.source.coordinates(), path, here, device)
+        screen = point_table(problem.screen.coordinates(), None, there, device)
+        step = 1 if self._is_downward else -1
+        (samples, points), placements = (source, screen)[::step], (here, there)[::step]
+        of_nodes, of_centres = (p._replace(centre=(0.0, 0.0, 0.0)) for p in placements)
+        levels = [*self._levels(samples, of_nodes, of_centres, device)]
+
+        goes_down = self._is_downward != transposed
+        group = even_part(frames, _core.LEAF_COMPONENTS)
+        descent = Descent(levels, metric, group, budget, device, transposed=not goes_down)
+        tiled = (problem.screen if self._is_downward else problem.source).shape
+        kernel = problem.kernel.transposed_code if transposed else problem.kernel.code
+
+        def sum_term(gains: View, delay: View | None, progress: Progress) -> View:
+            """With these factors at the source, and that path at the nodes."""
+            nodes = point_table(_grid_of(self._axes[-1]), delay, of_nodes, device)
+            leaves = LeafTables(nodes, points, self._leaves(), self._largest, kernel)
+            out = device.empty((frames, (source if transposed else screen).shape[0]), COMPLEX128)
+            given = fields if transposed else device.empty(fields.shape, COMPLEX128)
+            if not transposed:
+                elementwise.multiply(given, fields, gains)
+            on_grid, on_tiles = (given, out) if goes_down else (out, given)
+            on_tiles = on_tiles.reshaped((frames, *tiled))
+            for some, part in progress.over(slices(frames, group)):
+                descent.run(on_grid.along(0, some), on_tiles.along(0, some), leaves, part)
+            if transposed:
+                elementwise.multiply(out, out, gains)
+            return out
+
+        if self._terms:
+            return self._terms.sum(sum_term, device, progress)
+        return sum_term(source.select(..., -1), self._path and self._path(), progress)
+
+    def _levels(
+        self, nodes: View, of_nodes: Placement, of_centres: Placement, device: Device
+    ) -> Iterator[LevelTables]:
+        for number, centres in enumerate(self._centres):
+            before, after = self._axes[number : number + 2]
+            if number:
+                nodes = point_table(_grid_of(before), None, of_nodes, device)
+            coordinates = [centres().select(..., axis) for axis in range(3)]
+            pairs = zip(before, after, strict=True)
+            matrices = [_matrix(old, new, device) for old, new in pairs if old.positions().size > 1]
+            yield LevelTables(nodes, point_table(coordinates, None, of_centres, device), matrices)
+
+
+def _checked_nodes(scheme: Scheme) -> list[list[Nodes]]:
+    """Along each axis: the samples, and then each level's nodes.
+
+    An axis that would need as many nodes as it had keeps those, and so is not interpolated at all.
+    """
+    grid, sightlines = scheme.grid, scheme.sightlines
+    boxed = zip(grid.axes, grid.box.middle, grid.box.half_widths, strict=True)
+    nodes = [[Nodes((a - middle) / (width or 1), np.ones(len(a))) for a, middle, width in boxed]]
+    for depth, counts in scheme.levels:
+        nodes.append(nodes[-1].copy())
+        for axis, expected in enumerate(counts):
+            count = expected
+            while count < len(nodes[-1][axis].positions):
+                tried = ellipse_nodes(count, sightlines.decay)
+                if sightlines.interpolate(tried, axis, scheme.tiling.half_widths[depth]):
+                    nodes[-1][axis] = tried
+                    break
+                count += max(count - expected, 2)
+    return nodes
+
+
+def _grid_of(axes: list[_Axis]) -> list[View]:
+    return spread_axes([axis.offsets() for axis in axes])
+
+
+def _matrix(samples: _Axis, nodes: _Axis, device: Device) -> View:
+    operands = nodes.positions(), nodes.weights(), samples.positions()
+    matrix = device.empty((operands[0].size, operands[2].size), FLOAT64)
+    device.launch(_core.fill_matrix, (matrix, *operands))
+    return matrix

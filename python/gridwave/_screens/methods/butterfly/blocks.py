@@ -1,0 +1,131 @@
+"""Cuts a sum into blocks, each from a region of the source to one of the screen.
+
+A block is one butterfly, or a direct sum if that is quicker, as where its regions nearly touch.
+Most sums are a single block.
+"""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from typing import NamedTuple
+
+import numpy as np
+
+from ...costs import Estimate, Usage, Work, seconds, total
+from ...problem import Problem, UnfitError
+from ..direct import direct_estimate
+from ..path_series import PathSeries, path_series
+from .grids import GridRegion
+from .levels import Budget, Level, Planner
+from .regions import Region, Tiling
+from .sightlines import Sightlines
+
+STEPS_TO_WEIGH = 30  # a block
+_STEPS_TO_PREPARE, _STEPS_TO_START = 12, 4  # for any block
+_WORTH_HALVING = 8  # times what it takes to weigh, prepare and start a block
+_CLEAR_GAIN = 0.85
+
+
+class Scheme(NamedTuple):
+    """A block's butterfly."""
+
+    grid: GridRegion  # the side that nodes stand for
+    downward: bool  # whether that is the source
+    sightlines: Sightlines
+    tiling: Tiling
+    levels: list[Level]
+    series: PathSeries | None  # for a path that varies over the grid
+
+
+class Block(NamedTuple):
+    source: Region
+    screen: Region
+    scheme: Scheme | None
+    estimate: Estimate
+    seconds: float  # for a call, with its share of the set-up
+    is_hindered: bool = False  # by its width or by memory, which halves of it may not be
+
+
+class Partitioner:
+    def __init__(self, problem: Problem, usage: Usage, budget: Budget) -> None:
+        self._problem, self._usage, self._budget = problem, usage, budget
+        steps = (STEPS_TO_WEIGH + _STEPS_TO_PREPARE) / usage.calls + _STEPS_TO_START
+        self._least_to_halve = _WORTH_HALVING * seconds(Work(step=steps), problem.device)
+
+    def cheapest(self, source: Region, screen: Region, sides: tuple[bool, ...]) -> Block:
+        """`sides` are the values of `downward` to try."""
+        direct = direct_estimate(self._problem, source.size, screen.size, self._usage.frames)
+        blocks = [self._block(source, screen, None, Estimate(Work(), total(direct)))]
+        for downward in sides:
+            grid, tiled = (source, screen) if downward else (screen, source)
+            assert isinstance(grid, GridRegion)
+            blocks.append(self._butterfly(grid, tiled, downward=downward) or blocks[0])
+        best = min(blocks, key=lambda block: block.seconds)
+        is_hindered = blocks[-1].scheme is None or blocks[-1].is_hindered
+        return best._replace(is_hindered=is_hindered and self.is_worth_halving(best))
+
+    def is_worth_halving(self, block: Block) -> bool:
+        return bool(block.seconds > self._least_to_halve)
+
+    def partition(self, block: Block, sides: tuple[bool, ...]) -> list[Block]:
+        """Blocks that make up this one, and are quicker in all; or else itself."""
+        if not self.is_worth_halving(block):
+            return [block]
+        source, screen = block.source, block.screen
+        choices = [
+            (np.linalg.norm(source.half_widths), [(half, screen) for half in source.halves()]),
+            (np.linalg.norm(screen.half_widths), [(source, half) for half in screen.halves()]),
+        ]
+        pairs = [halves for _, halves in sorted(choices, key=lambda choice: -choice[0]) if halves]
+        if not block.is_hindered:  # halves can still gain where tiles differ in size
+            pairs = [p for p in pairs if not isinstance(p[0][p[0][0] is source], GridRegion)]
+        if not pairs:
+            return [block]
+        halves = [self.cheapest(*pair, sides) for pair in pairs[0]]
+        if not block.is_hindered and _seconds(halves) > _CLEAR_GAIN * block.seconds:
+            return [block]
+        parts = [part for half in halves for part in self.partition(half, sides)]
+        return parts if _seconds(parts) < block.seconds else [block]
+
+    def _butterfly(self, grid: GridRegion, tiled: Region, *, downward: bool) -> Block | None:
+        problem, series = self._problem, None
+        sightlines = Sightlines(problem, grid, tiled)
+        if grid.size < 2 or not sightlines.are_clear:
+            return None
+        if downward and problem.path.low < problem.path.high:
+            with suppress(UnfitError):
+                series = path_series(problem, sightlines)
+            if series is None:
+                return None
+        tiling, samples = tiled.tiling(sightlines.weights()), np.array(grid.shape[::-1], float)
+        counts = np.minimum(2 * np.ceil(sightlines.node_counts(tiling.half_widths) / 2), samples)
+        planner = Planner(problem, *self._usage, self._budget, downward)
+        if not (schedule := planner.schedule(samples, counts, tiling.sizes)):
+            return None
+
+        set_up, call = schedule.estimate
+        weighted = self._usage.frames * (grid if downward else tiled).size
+        call = total(
+            [
+                *[call, Work(element=weighted)] * (series.orders if series else 1),
+                Work(point=tiled.size),
+            ]
+        )
+        scheme = Scheme(grid, downward, sightlines, tiling, schedule.levels, series)
+        source, screen = (grid, tiled) if downward else (tiled, grid)
+        block = self._block(source, screen, scheme, Estimate(set_up, call))
+        return block._replace(is_hindered=sightlines.are_wide)
+
+    def _block(
+        self, source: Region, screen: Region, scheme: Scheme | None, work: Estimate
+    ) -> Block:
+        moved = self._usage.frames * (source.size + screen.size)
+        set_up = total([work.set_up, Work(step=_STEPS_TO_PREPARE)])
+        work = Estimate(set_up, total([work.call, Work(step=_STEPS_TO_START, element=moved)]))
+        return Block(
+            source, screen, scheme, work, work.seconds_a_call(self._usage, self._problem.device)
+        )
+
+
+def _seconds(blocks: list[Block]) -> float:
+    return sum(block.seconds for block in blocks)

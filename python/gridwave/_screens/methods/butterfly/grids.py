@@ -1,0 +1,128 @@
+"""Regions of a Plane or a Volume, whose tiles are ranges of its axes."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from ...._ops import elementwise
+from ...._ops.uploads import UploadBatch
+from ...._runtime.cpu import HOST
+from ...._runtime.view import ceil_div
+from ...geometry import Box, box_around
+from ...points import PointSet
+from . import regions
+from .nodes import Floats
+from .regions import Integers, Patch, Region, SortedSet, Tiling, edges
+
+
+class GridRegion(Region):
+    """Its three axes each rise or fall. A plane's z is a single zero."""
+
+    def __init__(self, whole: Box, axes: list[Floats], patch: Patch | None = None) -> None:
+        self.axes, self.patch = axes, patch or tuple(range(len(axis)) for axis in axes[::-1])
+        ends = [sorted((float(axis[0]), float(axis[-1]))) for axis in axes]
+        self.box = box_around([(low, high) for low, high in ends], whole.origin, whole.tilts)
+        self.frame, self.half_widths = np.array(whole.rotation), np.array(self.box.half_widths)
+        self.offset = self.frame @ self.box.middle
+
+    def halves(self) -> list[Region]:
+        if self.size <= regions.SMALLEST_LEAF:
+            return []
+        axis = max(range(3), key=lambda a: (self.half_widths[a], len(self.axes[a])))
+        middle = len(self.axes[axis]) // 2
+        halves: list[Region] = []
+        for part in slice(middle), slice(middle, None):
+            axes, patch = list(self.axes), list(self.patch)
+            axes[axis], patch[2 - axis] = axes[axis][part], patch[2 - axis][part]
+            halves.append(GridRegion(self.box, axes, tuple(patch)))
+        return halves
+
+    def tiling(self, weights: Floats) -> Tiling:
+        return _GridTiling(self, weights.tolist())
+
+    def points(self, uploads: UploadBatch) -> PointSet:
+        return PointSet(self.shape, self.box, None, tuple(map(uploads.add, self.axes)))
+
+
+class _GridTiling(Tiling):
+    def __init__(self, region: GridRegion, weights: list[float]) -> None:
+        self._region, self._halved = region, []  # the axis that each depth halves
+        lengths, halvings = [len(axis) for axis in region.axes], [0, 0, 0]
+        widths, sizes = [list(region.box.half_widths)], [region.size]
+        while sizes[-1] > regions.SMALLEST_LEAF:
+            axes = [a for a in range(3) if lengths[a] >> halvings[a] > 1]
+            if not axes:
+                break
+            axis = max(axes, key=lambda a: widths[-1][a] * weights[a])
+            halvings[axis] += 1
+            first, last = self._ends(axis, halvings[axis])
+            widths.append(widths[-1].copy())
+            widths[-1][axis] = abs(last - first).max() / 2
+            sizes.append(math.prod(map(ceil_div, lengths, (1 << n for n in halvings))))
+            self._halved.append(axis)
+        self.half_widths, self.sizes = np.array(widths), np.array(sizes)
+
+    def _ends(self, axis: int, halvings: int) -> tuple[Floats, Floats]:
+        coordinates = self._region.axes[axis]
+        starts = edges(len(coordinates), halvings)
+        return coordinates[starts[:-1]], coordinates[starts[1:] - 1]
+
+    def _parts(self, depth: int, axis: int) -> Integers:
+        """Which part of that axis each tile has."""
+        parts = np.zeros(1, np.int64)
+        for halved in self._halved[:depth]:
+            parts = (2 * parts[:, None] + (0, 1)).ravel() if halved == axis else parts.repeat(2)
+        return parts
+
+    def centres(self, depth: int) -> Floats:
+        centres = np.zeros((1 << depth, 3))
+        for axis in set(self._halved[:depth]):
+            first, last = self._ends(axis, self._halved[:depth].count(axis))
+            middle = self._region.box.middle[axis]
+            centres[:, axis] = ((first - middle + (last - middle)) / 2)[self._parts(depth, axis)]
+        return centres
+
+    def leaves(self, depth: int) -> Integers:
+        leaves, stride = np.zeros((1 << depth, 4), np.int64), 1
+        for axis, length in enumerate(map(len, self._region.axes)):
+            starts = edges(length, self._halved[:depth].count(axis))
+            parts = self._parts(depth, axis)
+            leaves[:, 0] += (stride * starts)[parts]
+            leaves[:, 3 - axis] = np.diff(starts)[parts]
+            stride *= length
+        return leaves
+
+
+def sorted_axes(points: PointSet) -> tuple[GridRegion, list[Integers | None]]:
+    """The whole grid, and the order of each axis that neither rises nor falls."""
+    assert points.grid is not None
+    axes, orders = [*points.grid._axes, np.zeros(1)][:3], []
+    for number, axis in enumerate(axes):
+        steps = axis[1:] - axis[:-1]
+        is_sorted = len(axis) < 3 or steps.min() >= 0 or steps.max() <= 0
+        orders.append(None if is_sorted else np.argsort(axis, kind="stable"))
+        axes[number] = axis if is_sorted else axis[orders[-1]]
+    return GridRegion(points.box, axes), orders
+
+
+def sorted_grid(points: PointSet, uploads: UploadBatch) -> SortedSet:
+    region, orders = sorted_axes(points)
+    if all(order is None for order in orders):
+        return SortedSet(region, None)
+    places = np.arange(region.size).reshape(region.shape)
+    for axis, order in enumerate(orders):
+        places = places if order is None else places.take(order, 2 - axis)
+    return SortedSet(region, elementwise.on_device(HOST.borrow(places.ravel()), uploads.device))
+
+
+def stand_in(points: PointSet) -> GridRegion:
+    """A grid that is about as costly as these free points, which need then not be sorted yet."""
+    box = points.box
+    widest = [a for a in np.argsort(box.half_widths)[1:] if box.half_widths[a]] or [0]
+    axes = [np.array([middle]) for middle in box.middle]
+    count = max(round(points.size ** (1 / len(widest))), 1)
+    for axis in widest:
+        axes[axis] = axes[axis] + box.half_widths[axis] * np.linspace(-1, 1, count)
+    return GridRegion(box, axes)

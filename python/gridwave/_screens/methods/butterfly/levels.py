@@ -1,0 +1,115 @@
+"""Chooses the depths at which a butterfly has its levels, by what each choice is expected to cost."""
+
+from __future__ import annotations
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .... import _core
+from ...._runtime.view import Shape, ceil_div
+from ...costs import LEAF_STRIPS, Estimate, Work, seconds, total
+from ...problem import Problem
+from ..direct import work_per_pair
+from .nodes import Floats
+
+LARGEST_LEAF = 4096  # points; a transposed sum adds a leaf's one after another
+# Memory, in units of one input and output: for a chunk of tiles' values before a level's first
+# product, for what that level keeps of them, and for its matrices.
+_CHUNK_UNITS, _KEPT_UNITS, _MATRIX_UNITS = 2, 0.5, 1
+
+
+class Level(NamedTuple):
+    depth: int
+    counts: Shape  # of its nodes, from x on
+
+
+class Schedule(NamedTuple):
+    levels: list[Level]
+    estimate: Estimate
+
+
+class Budget(NamedTuple):
+    """What bounds a level's work space, in complex elements."""
+
+    unit: int
+    slab: int
+
+    def tiles_at_once(self, frames: int, before: Any, after: Any) -> Any:
+        """A power of two, for tiles with that many nodes before a level and after it."""
+        chunk = min(_CHUNK_UNITS * self.unit, self.slab) / before
+        most = np.minimum(chunk, _KEPT_UNITS * self.unit / after) / frames
+        return 2 ** np.floor(np.log2(np.maximum(most, 1)))
+
+    def holds_matrices(self, before: Any, after: Any) -> Any:
+        return (before * after).sum(axis=-1) <= 2 * _MATRIX_UNITS * self.unit
+
+
+class Planner(NamedTuple):
+    """For sums that go from the grid to the tiles if `downward`, and otherwise back."""
+
+    problem: Problem
+    frames: int
+    calls: int
+    budget: Budget
+    downward: bool
+
+    def schedule(self, samples: Floats, counts: Floats, sizes: Any) -> Schedule | None:
+        """The shortest path through the depths, whose tiles need `counts` nodes and have `sizes`."""
+        device, tiles = self.problem.device, 2.0 ** np.arange(len(counts))
+        before = np.concatenate([[samples], counts])[:, None]  # the samples come before depth 0
+        works = self._level(before, counts, tiles)
+        costs = seconds(works.set_up, device) / self.calls + seconds(works.call, device)
+        costs = np.where(self.budget.holds_matrices(before, counts), costs, math.inf).T.tolist()
+        routes: list[tuple[float, list[int]]] = [(0.0, [])]
+        for depth, from_each in enumerate(costs):
+            cost, route = min(
+                (cost + from_each[n], route) for n, (cost, route) in enumerate(routes)
+            )
+            routes.append((cost, [*route, depth]))
+        leaves = seconds(self._leaves(counts.prod(axis=1), sizes, tiles), device)
+        leaves = np.where(sizes <= LARGEST_LEAF, leaves, math.inf).tolist()
+        cost, route = min((cost + leaves[route[-1]], route) for cost, route in routes[1:])
+        if cost == math.inf:
+            return None
+
+        steps = self._level(
+            before[[0, *(d + 1 for d in route[:-1])], 0], counts[route], tiles[route]
+        )
+        set_up, call = (Work(*(float(np.sum(amount)) for amount in work)) for work in steps)
+        last = route[-1]
+        call = total([call, self._leaves(counts[last].prod(), sizes[last], tiles[last])])
+        levels = [Level(depth, tuple(map(int, counts[depth]))) for depth in route]
+        return Schedule(levels, Estimate(set_up, call))
+
+    def _level(self, before: Floats, after: Floats, tiles: Floats) -> Estimate:
+        groups, nodes = ceil_div(self.frames, _core.LEAF_COMPONENTS), before.prod(axis=-1)
+        at_once = self.budget.tiles_at_once(self.frames // groups, nodes, after.prod(axis=-1))
+        size, elements, products = nodes, nodes, 0.0
+        for axis in range(3 if before[..., 2].max() > 1 else 2):
+            products = products + 2 * size * after[..., axis]
+            size = size * after[..., axis] / before[..., axis]
+            elements = elements + size
+        call = Work(
+            step=3 + 2 * groups * np.ceil(tiles / at_once),
+            point=nodes + tiles,
+            recentring=groups * tiles * nodes,
+            level_element=self.frames * tiles * elements,
+            level_product=self.frames * tiles * products,
+        )
+        return Estimate(Work(step=np.full(np.shape(size), 16), tile=tiles), call)
+
+    def _leaves(self, nodes: Any, sizes: Any, tiles: Any) -> Work:
+        device, groups = self.problem.device, ceil_div(self.frames, _core.LEAF_COMPONENTS)
+        strip = LEAF_STRIPS[device.kind]
+        sources, targets = (nodes, sizes) if self.downward else (sizes, nodes)
+        tasks = tiles * np.ceil(targets / strip.longest)
+        fetched = sources * np.maximum(tasks, strip.at_once * device.processors)
+        pairs = fetched / tasks * tiles * np.ceil(targets / strip.step) * strip.step
+        instructions, components = work_per_pair(self.problem, self.frames, groups)
+        return Work(
+            wave=pairs * instructions,
+            pair=pairs * components,
+            leaf_source=groups * (fetched + tiles * targets),
+        )
