@@ -42,7 +42,8 @@ class Row:
     target: float | None = None  # speed-up
     target_baseline: str | None = None  # to which that refers, if not to the fastest
     target_rate: float | None = None
-    ceiling: float  # seconds, at the hardware's measured limit
+    target_seconds: float | None = None
+    ceiling: float | tuple[float, ...]  # seconds, at the hardware's measured limit, or at each
     amount: tuple[float, str] | None = None  # what is done in one call, and the rate's unit
 
 
@@ -131,8 +132,10 @@ def in_ms(seconds: float) -> str:
     return f"{1e3 * seconds:.0f} ms" if seconds >= 0.1 else f"{1e3 * seconds:#.3g} ms"
 
 
-def _target(row: Row, speed_up: float, rate: float) -> str:
-    if row.target:
+def _target(row: Row, seconds: float, speed_up: float, rate: float) -> str:
+    if row.target_seconds:
+        text, is_met = f"{1e3 * row.target_seconds:g} ms", seconds <= row.target_seconds
+    elif row.target:
         text, is_met = f"{row.target:.3g}x", speed_up >= row.target
     elif row.target_rate and row.amount:
         text, is_met = f"{row.target_rate / 1e9:g}{row.amount[1]}", rate >= row.target_rate
@@ -162,8 +165,8 @@ def measure(row: Row, seconds: float, device: str) -> str:
         f"{rate / 1e9:.3g}{row.amount[1]}" if row.amount else "",
         "; ".join(f"{name}: {in_ms(t)}{scaled}" for name, t in shown.items()),
         "; ".join(f"{t / ours:.{2 if t < 100 * ours else 0}f}x" for t in shown.values()),
-        _target(row, times[rival] / ours, rate),
-        f"{row.ceiling / ours:.0%}",
+        _target(row, ours, times[rival] / ours, rate),
+        " + ".join(f"{least / ours:.0%}" for least in np.atleast_1d(row.ceiling)),
         in_ms(first.seconds),
         first.memory,
         f"{error:.0e}" if error else "0",

@@ -67,6 +67,7 @@ def long_calls(device: str) -> Iterator[tuple[str, Work]]:
     yield f"direct sum, {side}² → 32²", screen_sum(32, 10, "direct")
     yield f"separable sum, {side}² → 2048², 10°", screen_sum(2048, 10, "separable")
     yield f"separable sum, {side}² → 1024², 45°", screen_sum(1024, 45, "separable")
+    yield f"butterfly, {side}² → {side}², 45°", screen_sum(side, 45, "butterfly")
     yield f"FFT sum, {side}² → {side}²", screen_sum(side, 0, "fft")
     padded = (16384, 16384)
     yield f"`rfft2`, {side}² → 16384²", partial(gw.fft.rfft2, image, padded, device=device)

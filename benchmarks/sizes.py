@@ -42,7 +42,7 @@ def _doublings(first: int) -> list[int]:
 
 def screen_sums(device: str) -> Contest:
     for side in _doublings(4 if device == "cpu" else 16):
-        case = screens.ScreenCase(side, side)
+        case = screens.through_lens(side, side)
         ours = partial(case.accumulate, case.field, case.path)
         works: dict[str, Work] = {
             _OURS: partial(ours, "auto", device),

@@ -31,6 +31,8 @@ def compile_multiply_adds() -> Callable[[float], float]:
 
 
 class Cpu:
+    device = "cpu"
+
     def __init__(self) -> None:
         self.threads = gw.get_num_threads()
         numba.set_num_threads(self.threads)

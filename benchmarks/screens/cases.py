@@ -2,16 +2,25 @@
 
 from __future__ import annotations
 
+import math
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
-from tests.reference import complex_noise, positions, rayleigh_sum, relative_error, screen_sum
+from tests.reference import (
+    Points,
+    complex_noise,
+    positions,
+    rayleigh_sum,
+    relative_error,
+    screen_sum,
+)
+from tests.screens.sweep import shape_of
 
 import gridwave as gw
 from gridwave._cli.demo import jobs
-from gridwave._runtime.cpu import HOST
+from gridwave._runtime import registry
 from gridwave._screens.costs import Usage
 from gridwave._screens.kernels import SPHERICAL
 from gridwave._screens.methods import choice
@@ -26,7 +35,13 @@ TENSOR_CORE_INSTRUCTIONS_PER_PAIR = 34
 DIRECT_TOLERANCE = 1e-11
 DEFAULT_TOL = 1e-10
 PLAIN_TOLERANCE = 1e-8  # the baselines lose digits, since the phase k * d is large
-_STRIP = 64  # source rows that one thread of the reference sums at a time
+_STRIP = 2**16  # sources that one thread of the reference sums at a time
+
+
+class Hardware(Protocol):
+    device: str
+    fma_rate: float
+    product_rate: float
 
 
 def _sampled_pixels(count: int) -> NDArray[np.int64]:
@@ -34,26 +49,24 @@ def _sampled_pixels(count: int) -> NDArray[np.int64]:
 
 
 class ScreenCase:
-    """Three random components through the tilted lens."""
+    """Three random components."""
 
-    def __init__(
-        self, source_size: int, screen_size: int, tilt: float = 10, ratio: float = 4
-    ) -> None:
-        self.source, wide, self.path = jobs.focus(source_size, screen_size, tilt)
-        self.screen = gw.Plane(wide.x * (ratio / 4), wide.y * (ratio / 4), origin=wide.origin)
-        self.field = complex_noise(np.random.default_rng(0), 3, source_size, source_size)
-        self.pairs = (source_size * screen_size) ** 2
-        self.label = f"screen {source_size}² → {screen_size}², {tilt}°"
-        self._pixels = _sampled_pixels(screen_size**2)
-        sample = positions(self.screen).reshape(-1, 3)[self._pixels]
+    def __init__(self, label: str, source: Points, screen: Points, path: Any = None) -> None:
+        self.label, self.source, self.screen, self.path = label, source, screen, path
+        self.field = complex_noise(np.random.default_rng(0), 3, *shape_of(source))
+        self._pixel_count = math.prod(shape_of(screen))
+        self.pairs = self.field[0].size * self._pixel_count
+        self._pixels = _sampled_pixels(self._pixel_count)
+        sample = positions(screen).reshape(-1, 3)[self._pixels]
+        sources, fields = positions(source).reshape(-1, 3), self.field.reshape(3, -1)
 
         def from_strip(first: int) -> NDArray[np.complex128]:
-            rows = slice(first, first + _STRIP)
-            strip = gw.Plane(self.source.x, self.source.y[rows], tilt_y=self.source.tilt_y)
-            return screen_sum(self.field[:, rows], strip, sample, jobs.WAVELENGTH, self.path[rows])
+            some = slice(first, first + _STRIP)
+            delays = 0 if path is None else path.ravel()[some]
+            return screen_sum(fields[:, some], sources[some], sample, jobs.WAVELENGTH, delays)
 
         with ThreadPoolExecutor(gw.get_num_threads()) as pool:
-            self._expected = np.sum([*pool.map(from_strip, range(0, source_size, _STRIP))], axis=0)
+            self._expected = np.sum([*pool.map(from_strip, range(0, len(sources), _STRIP))], axis=0)
 
     def accumulate(self, field: Any, path: Any, method: str, device: str, **options: Any) -> Any:
         options = {"screen": self.screen, "path": path, "method": method} | options
@@ -63,28 +76,68 @@ class ScreenCase:
 
     def some_pixels(self, fraction: float) -> NDArray[np.float64]:
         """That fraction of the screen's points, starting with those that are checked."""
-        points = self.screen.points().reshape(-1, 3)
+        points = _listed(self.screen)
         if fraction == 1:
             return points
         return points[np.r_[self._pixels, len(self._pixels) : round(fraction * len(points))]]
 
     def plain_arguments(self, fraction: float = 1) -> list[NDArray[Any]]:
         """Sources (x, y, z, path), field and pixels, as the baselines take them."""
-        sources = np.column_stack([self.source.points().reshape(-1, 3), self.path.ravel()])
+        path = np.zeros(self.field[0].size) if self.path is None else self.path.ravel()
+        sources = np.column_stack([_listed(self.source), path])
         return [sources, self.field.reshape(3, -1), self.some_pixels(fraction)]
 
     def error_of(self, result: Any) -> float:
         sums = on_host(result).reshape(3, -1)
-        is_whole = sums.shape[1] * self.path.size == self.pairs
+        is_whole = sums.shape[1] == self._pixel_count
         checked = sums[:, self._pixels] if is_whole else sums[:, : len(self._pixels)]
         return relative_error(checked, self._expected)
 
-    def products(self, tol: float = DEFAULT_TOL) -> float:
-        """The complex multiply-adds of the separable method."""
-        geometry = self.source, self.screen, jobs.WAVELENGTH, self.path
-        problem, usage = read_problem(SPHERICAL, *geometry, tol, HOST), Usage(frames=3, calls=1)
-        _, method = choice.prepared(problem, "separable", usage)
-        return method.estimate(usage).call.product
+    def ceilings(self, hardware: Hardware, tol: float = DEFAULT_TOL) -> tuple[float, float]:
+        """The least seconds for the matrix products of the method chosen, and for its pairs."""
+        geometry, usage = (self.source, self.screen, jobs.WAVELENGTH, self.path), Usage(3, calls=1)
+        with (device := registry.named(hardware.device)):
+            problem = read_problem(SPHERICAL, *geometry, tol, device)
+            work = choice.prepared(problem, "auto", usage)[1].estimate(usage).call
+        products = work.product + work.level_product / 4  # complex ones
+        return products / hardware.product_rate, (work.wave + 4 * work.pair) / hardware.fma_rate
+
+
+def _listed(points: Points) -> NDArray[np.float64]:
+    return (points if isinstance(points, np.ndarray) else points.points()).reshape(-1, 3)
+
+
+def through_lens(
+    source_size: int, screen_size: int, tilt: float = 10, ratio: float = 4
+) -> ScreenCase:
+    source, wide, path = jobs.focus(source_size, screen_size, tilt)
+    screen = gw.Plane(wide.x * (ratio / 4), wide.y * (ratio / 4), origin=wide.origin)
+    label = f"screen {source_size}² → {screen_size}², {tilt}°"
+    return ScreenCase(label + f", pitch ratio {ratio}" * (ratio != 4), source, screen, path)
+
+
+def doubly_tilted(size: int) -> ScreenCase:
+    x, (a, b, c, d) = jobs.pixels(size) * jobs.PITCH, np.radians([20, 30, -25, 15])
+    screen = gw.Plane(4 * x, 4 * x, origin=(0, 0, jobs.FOCAL_LENGTH), tilt_x=c, tilt_y=d)
+    label = f"screen {size}² → {size}², both tilted about x and y"
+    return ScreenCase(label, gw.Plane(x, x, tilt_x=a, tilt_y=b), screen)
+
+
+def sphere(size: int, *, back: bool) -> ScreenCase:
+    x = jobs.pixels(size) * jobs.PITCH
+    points = _listed(gw.Plane(4 * x, 4 * x))
+    points[:, 2] = np.sqrt(jobs.FOCAL_LENGTH**2 - (points**2).sum(axis=1))
+    points = np.random.default_rng(2).permutation(points)
+    if back:
+        return ScreenCase(f"{size}² shuffled points on a sphere → {size}²", points, gw.Plane(x, x))
+    return ScreenCase(f"{size}² → {size}² shuffled points on a sphere", gw.Plane(x, x), points)
+
+
+def focal_volume(size: int, side: int) -> ScreenCase:
+    source, screen, path = jobs.focus(size, 1)
+    across, along = (np.linspace(-width / 2, width / 2, side) for width in (0.6e-3, 20e-3))
+    volume = gw.Volume(across, across, along, origin=screen.origin)
+    return ScreenCase(f"{size}², 10° → a focal `Volume` of {side}³", source, volume, path)
 
 
 class ParallelCase:

@@ -15,11 +15,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from tests.reference import complex_noise
-from tests.screens.sweep import Setting, random_setting
+from tests.screens.sweep import Setting, free_setting, random_setting, shape_of
 
 import gridwave as gw
 from gridwave._runtime import registry
-from gridwave._runtime.device import Device
+from gridwave._runtime.physical import PhysicalDevice
 from gridwave._screens.costs import Usage, Work, seconds
 from gridwave._screens.kernels import KERNELS
 from gridwave._screens.methods import choice
@@ -38,30 +38,31 @@ class Job(NamedTuple):
     def shared_work(self) -> list[float]:
         """What a call does whatever its method, which the fit must not lay on any."""
         is_weighted = self.setting.kernel != "spherical"
-        points = sum(plane.shape[0] * plane.shape[1] for plane in self.setting[:2])
+        points = sum(math.prod(shape_of(side)) for side in self.setting[:2])
         return [1, is_weighted, is_weighted * points, is_weighted * points * self.frames]
 
 
-def make_job(setting: Setting, frames: int, device: Device) -> Job:
+def make_job(setting: Setting, frames: int, device: PhysicalDevice) -> Job:
     path = setting.path if setting.kernel == "spherical" else None  # the other is only a weight
     problem = read_problem(KERNELS[setting.kernel], *setting[:3], path, setting.tol, device)
     usage = Usage(frames, calls=1)
     work = {}
     for name in ("direct", *choice.FAST):
-        with suppress(ValueError):
+        with suppress(ValueError), device:
             _, method = choice.prepared(problem, name, usage)
             work[name] = Work(*np.add(*method.estimate(usage)))
     return Job(setting, frames, work)
 
 
-def sweep(device: Device, seed: int, jobs: int) -> Iterator[Job]:
+def sweep(device: PhysicalDevice, seed: int, jobs: int) -> Iterator[Job]:
     """Without the methods, and jobs, that are expected to take far too long."""
     rng, is_large = np.random.default_rng(seed), device.processors > 32
     growth = (device.processors / 2) ** 0.25
     sides, longest = ((160, 2000), 0.2) if is_large else ((32 * growth, 400 * growth), 0.6)
     made = 0
     while made < jobs:
-        job = make_job(random_setting(rng, sides, 300), int(rng.choice([1, 1, 3, 8])), device)
+        setting = free_setting(rng, sides, 1) if made % 2 else random_setting(rng, sides, 300)
+        job = make_job(setting, int(rng.choice([1, 1, 3, 8])), device)
         expected = {name: seconds(work, device) for name, work in job.work.items()}
         if (least := min(expected.values())) < longest:
             made += 1
@@ -69,17 +70,17 @@ def sweep(device: Device, seed: int, jobs: int) -> Iterator[Job]:
             yield job._replace(work={m: job.work[m] for m in expected if expected[m] < limit})
 
 
-def timings(job: Job, device: Device) -> dict[str, float]:
+def timings(job: Job, device: PhysicalDevice) -> dict[str, float]:
     """The best of several calls, resident and with set-up.
 
     BLAS's threads are slow to wake and then slow all else, so "auto" runs on both sides of them.
     """
-    field = complex_noise(np.random.default_rng(0), job.frames, *job.setting.source.shape)
+    field = complex_noise(np.random.default_rng(0), job.frames, *shape_of(job.setting.source))
     resident, setting = gw.to_device(field, device=device.name).copy(), job.setting
     if setting.path is not None:
         setting = setting._replace(path=gw.to_device(setting.path, device=device.name))
     time.sleep(BLAS_SPIN)
-    order = ["direct", "fft", "auto", "separable", "auto"]
+    order = ["direct", "fft", "auto", "separable", "butterfly", "auto"]
     times = dict.fromkeys(["auto", *job.work], math.inf)
     for method in filter(times.__contains__, order):
         call = partial(setting.run, resident, method, device.name)
@@ -98,7 +99,7 @@ def fitted_costs(runs: list[tuple[Job, dict[str, float]]], processors: int) -> W
     return Work(*(float(f"{value:.2g}") for value in constants[: len(Work._fields)]))
 
 
-def report(device: Device, seed: int = 0, jobs: int = 100) -> None:
+def report(device: PhysicalDevice, seed: int = 0, jobs: int = 100) -> None:
     runs, losses = [], []
     for job in sweep(device, seed, jobs):
         times = timings(job, device)
@@ -110,7 +111,7 @@ def report(device: Device, seed: int = 0, jobs: int = 100) -> None:
             f"{method} {1e3 * times[method]:.1f} ms ({1e3 * seconds(work, device):.1f})"
             for method, work in job.work.items()
         ]
-        shapes = f"{job.frames} x {job.setting.source.shape} -> {job.setting.screen.shape}"
+        shapes = f"{job.frames} x " + " -> ".join(str(shape_of(s)) for s in job.setting[:2])
         print(f"{loss:.2f}", shapes, *cells, sep="  ", flush=True)
     print(
         f"{device.description.name}, {device.processors} processors, {len(losses)} jobs above 10 "

@@ -44,7 +44,7 @@ def numba_loop(case: cases.ScreenCase, fraction: float = 1) -> Work:
 
 
 def direct_sum(cpu: Cpu) -> Iterator[Row]:
-    case = cases.ScreenCase(128, 128)
+    case = cases.through_lens(128, 128)
     yield Row(
         name="S1",
         work=f"{case.label}, direct",
@@ -60,7 +60,7 @@ def direct_sum(cpu: Cpu) -> Iterator[Row]:
 
 
 def fast_sum(cpu: Cpu) -> Iterator[Row]:
-    case, fraction = cases.ScreenCase(512, 512), 1 / 1024
+    case, fraction = cases.through_lens(512, 512), 1 / 1024
     yield Row(
         name="S3",
         work=f"{case.label}, auto",
@@ -71,8 +71,27 @@ def fast_sum(cpu: Cpu) -> Iterator[Row]:
         tolerance=cases.DEFAULT_TOL,
         baseline_tolerance=cases.PLAIN_TOLERANCE,
         target=800,
-        ceiling=case.products() / cpu.product_rate,
+        ceiling=case.ceilings(cpu),
     )
 
 
-ROWS = {"S1": direct_sum, "S3": fast_sum}
+def any_geometry(cpu: Cpu) -> Iterator[Row]:
+    case, fraction = cases.doubly_tilted(512), 1 / 64
+    part = case.some_pixels(fraction)
+    yield Row(
+        name="B1",
+        work=f"{case.label}, auto",
+        ours=partial(case.accumulate, case.field, None, "auto", "cpu"),
+        baselines={
+            '`"direct"`': partial(case.accumulate, case.field, None, "direct", "cpu", screen=part)
+        },
+        baseline_fraction=fraction,
+        error_of=case.error_of,
+        tolerance=cases.DEFAULT_TOL,
+        baseline_tolerance=cases.PLAIN_TOLERANCE,
+        target=60,
+        ceiling=case.ceilings(cpu),
+    )
+
+
+ROWS = {"S1": direct_sum, "S3": fast_sum, "B1": any_geometry}

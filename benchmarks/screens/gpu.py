@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -15,7 +16,7 @@ import gridwave as gw
 from gridwave._cli.demo import jobs
 from gridwave._runtime import registry
 
-from ..hardware.gpu import Gpu, finished
+from ..hardware.gpu import Gpu, GpuRows, finished
 from ..harness import Row, Work
 from . import cases
 from .cases import ParallelCase, ScreenCase
@@ -54,14 +55,14 @@ def propagate_in_cupy(field: Any) -> Any:
 def large(gpu: Gpu) -> Iterator[Row]:
     # At 45° the sum is no longer paraxial, and takes the general kernel.
     for tilt, method in [(10, "direct"), (10, "atomic"), (45, "direct")]:
-        case = ScreenCase(512, 512, tilt)
+        case = cases.through_lens(512, 512, tilt)
         ours = partial(case.accumulate, case.field, case.path, method, gpu.device)
         baseline = partial(plain_from_host, case.plain_arguments())
         yield _direct_row(gpu, "S1", f"{method}, host", case, ours, baseline, 2)
 
 
 def small(gpu: Gpu) -> Iterator[Row]:
-    case = ScreenCase(128, 64)
+    case = cases.through_lens(128, 64)
     field, path = (gw.to_device(a, device=gpu.device) for a in (case.field, case.path))
     plain = finished(partial(plain_screen, *map(cp.asarray, case.plain_arguments())))
     ours = partial(case.accumulate, field, path, "direct", gpu.device)
@@ -72,9 +73,9 @@ def small(gpu: Gpu) -> Iterator[Row]:
 
 
 def megapixel(gpu: Gpu) -> Iterator[Row]:
-    case = ScreenCase(1024, 1024)
+    case = cases.through_lens(1024, 1024)
     baselines: dict[str, Work] = {"plain kernel": partial(plain_from_host, case.plain_arguments())}
-    yield _fast_row(gpu, "S3", "auto", case, baselines, target=100)
+    yield replace(_fast_row(gpu, "S3", case, baselines, cases.DEFAULT_TOL), target=100)
 
 
 def parallel(gpu: Gpu) -> Iterator[Row]:
@@ -93,48 +94,44 @@ def parallel(gpu: Gpu) -> Iterator[Row]:
 
 
 def other_fast_sums(gpu: Gpu) -> Iterator[Row]:
-    """Beside the direct sum onto part of the screen."""
-    for size, tilt, ratio, tols in [
-        (1024, 10, 4, [1e-3, 1e-6, 1e-11]),
-        (1024, 45, 4, [cases.DEFAULT_TOL]),
-        (4096, 10, 0.37, [cases.DEFAULT_TOL]),
-    ]:
-        case = ScreenCase(size, size, tilt, ratio)
-        fraction = 2**36 / case.pairs
-        field, path = (gw.to_device(a, device=gpu.device) for a in (case.field, case.path))
-        direct = partial(
-            case.accumulate, field, path, "direct", gpu.device, screen=case.some_pixels(fraction)
-        )
-        for tol in tols:
-            how = f"pitch ratio {ratio}, tol {tol:.0e}"
-            yield _fast_row(
-                gpu, "S5", how, case, {'`"direct"`': direct}, fraction=fraction, tol=tol
-            )
+    case = cases.through_lens(1024, 1024)
+    for tol in (1e-3, 1e-6, 1e-11):
+        yield _beside_direct(gpu, "S5", case, tol=tol)
+    yield _beside_direct(gpu, "S5", cases.through_lens(1024, 1024, 45))
 
 
-def _fast_row(
-    gpu: Gpu,
-    name: str,
-    how: str,
-    case: ScreenCase,
-    baselines: dict[str, Work],
-    *,
-    target: float | None = None,
-    fraction: float = 1,
-    tol: float = cases.DEFAULT_TOL,
-) -> Row:
-    ours = partial(case.accumulate, case.field, case.path, "auto", gpu.device, tol=tol)
+def _any_geometry(name: str, target: float, *makers: Callable[[], ScreenCase]) -> GpuRows:
+    def rows(gpu: Gpu) -> Iterator[Row]:
+        for make in makers:
+            yield replace(_beside_direct(gpu, name, make()), target_seconds=target)
+
+    return {name: rows}
+
+
+def _beside_direct(gpu: Gpu, name: str, case: ScreenCase, tol: float = cases.DEFAULT_TOL) -> Row:
+    """Which is resident, and onto part of the screen."""
+    fraction = 2**35 / case.pairs
+    field, path = (
+        a if a is None else gw.to_device(a, device=gpu.device) for a in (case.field, case.path)
+    )
+    part = case.some_pixels(fraction)
+    direct = partial(case.accumulate, field, path, "direct", gpu.device, screen=part)
+    return replace(
+        _fast_row(gpu, name, case, {'`"direct"`': direct}, tol), baseline_fraction=fraction
+    )
+
+
+def _fast_row(gpu: Gpu, name: str, case: ScreenCase, baselines: dict[str, Work], tol: float) -> Row:
+    how = "auto" if tol == cases.DEFAULT_TOL else f"tol {tol:.0e}"
     return Row(
         name=name,
         work=f"{case.label}, {how}, host",
-        ours=ours,
+        ours=partial(case.accumulate, case.field, case.path, "auto", gpu.device, tol=tol),
         baselines=baselines,
-        baseline_fraction=fraction,
         error_of=case.error_of,
         tolerance=tol,
         baseline_tolerance=cases.PLAIN_TOLERANCE,
-        target=target,
-        ceiling=case.products(tol) / gpu.product_rate,
+        ceiling=case.ceilings(gpu, tol),
     )
 
 
@@ -159,4 +156,16 @@ def _direct_row(
     )
 
 
-ROWS = {"S1": large, "S2": small, "S3": megapixel, "S4": parallel, "S5": other_fast_sums}
+ROWS = {
+    "S1": large,
+    "S2": small,
+    "S3": megapixel,
+    "S4": parallel,
+    "S5": other_fast_sums,
+    **_any_geometry("B1", 0.035, partial(cases.doubly_tilted, 1024)),
+    **_any_geometry("B2", 0.028, partial(cases.through_lens, 1024, 1024)),
+    **_any_geometry("B3", 0.5, partial(cases.through_lens, 2048, 2048, 45)),
+    **_any_geometry("B4", 0.2, partial(cases.through_lens, 4096, 4096, 10, 0.37)),
+    **_any_geometry("B5", 0.06, *(partial(cases.sphere, 1024, back=b) for b in (False, True))),
+    **_any_geometry("B6", 0.03, partial(cases.focal_volume, 1024, 128)),
+}
