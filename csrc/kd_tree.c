@@ -1,6 +1,7 @@
 #include "kd_tree.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "cpu/threads.h"
 
@@ -24,25 +25,58 @@ void gw_project_points(const gw_projection *job) {
     gw_parallel_spans(job->count, POINTS_PER_TASK, project_span, job);
 }
 
-static gw_tile_bounds bounds_of(const gw_tree_point *points, int64_t count) {
-    gw_tile_bounds bounds = {{INFINITY, INFINITY, INFINITY}, {-INFINITY, -INFINITY, -INFINITY}};
-    for (int64_t i = 0; i < count; i++)
-        for (int axis = 0; axis < 3; axis++) {
-            bounds.low[axis] = GW_MIN(bounds.low[axis], points[i].at[axis]);
-            bounds.high[axis] = GW_MAX(bounds.high[axis], points[i].at[axis]);
-        }
-    return bounds;
+/* A point as one vector. Its last lane is the index, which is cleared. */
+typedef float lanes __attribute__((vector_size(sizeof(gw_tree_point))));
+typedef int32_t lane_bits __attribute__((vector_size(sizeof(gw_tree_point))));
+
+static lanes choose(lane_bits condition, lanes a, lanes b) {
+    return (lanes)((condition & (lane_bits)a) | (~condition & (lane_bits)b));
 }
 
-/* Moves the points below the limit to the front, without a branch, and counts them. */
+static gw_tile_bounds bounds_of(const gw_tree_point *points, int64_t count) {
+    const lane_bits coordinates = {-1, -1, -1, 0};
+    lanes zero = {0}, low = zero + INFINITY, high = -low;
+    for (int64_t i = 0; i < count; i++) {
+        lanes point;
+        memcpy(&point, &points[i], sizeof point);
+        point = choose(coordinates, point, zero);
+        low = choose(point < low, point, low);
+        high = choose(point > high, point, high);
+    }
+    return (gw_tile_bounds){{low[0], low[1], low[2]}, {high[0], high[1], high[2]}};
+}
+
+/* Walks one side of a partition for the points that belong on the other, 64 at a time. */
+typedef struct {
+    gw_tree_point *block, *next, *end;
+    uint64_t misplaced; /* a bit for each point of the block */
+} side;
+
+static inline gw_tree_point *next_misplaced(side *s, int axis, float limit, bool if_below) {
+    while (!s->misplaced) {
+        if (s->next == s->end)
+            return NULL;
+        s->block = s->next;
+        s->next += GW_MIN(s->end - s->next, 64);
+        for (const gw_tree_point *point = s->next; point-- > s->block;)
+            s->misplaced = 2 * s->misplaced + ((point->at[axis] < limit) == if_below);
+    }
+    gw_tree_point *point = s->block + __builtin_ctzll(s->misplaced);
+    s->misplaced &= s->misplaced - 1;
+    return point;
+}
+
+/* Moves the points below the limit to the front, and counts them. No branch or store depends on a
+ * single comparison, which a processor could not predict. */
 static int64_t partition(gw_tree_point *points, int64_t count, int axis, float limit) {
     int64_t below = 0;
-    for (int64_t i = 0; i < count; i++) {
-        bool is_below = points[i].at[axis] < limit;
-        gw_tree_point point = points[i];
-        points[i] = points[below];
-        points[below] = point;
-        below += is_below;
+    for (int64_t i = 0; i < count; i++)
+        below += points[i].at[axis] < limit;
+    side front = {points, points, points + below, 0}, back = {points, front.end, points + count, 0};
+    for (gw_tree_point *one; (one = next_misplaced(&front, axis, limit, false));) {
+        gw_tree_point *other = next_misplaced(&back, axis, limit, true), moved = *one;
+        *one = *other;
+        *other = moved;
     }
     return below;
 }

@@ -3,6 +3,7 @@
 #include "formula/butterfly.h"
 
 enum {
+    WARP = 32,
     MATRIX_THREADS = 32,      /* so that a few samples still use many multiprocessors */
     RECENTRING_BLOCKS = 2048, /* each fills a table of phases first, so there are not many */
 };
@@ -17,13 +18,24 @@ gw_status gw_cuda_fill_matrix(int device, const gw_interpolation_matrix *matrix)
                      MATRIX_THREADS, *matrix);
 }
 
-/* A thread takes one node of one parent, for all of the children. */
+GW_HOST_DEVICE int64_t thread_count(const gw_recentring *job) {
+    return job->parent_count * GW_CEIL_DIV(job->node_count, WARP) * WARP;
+}
+
+/* A thread takes one node of one parent, for all of the children. A warp has neighbouring nodes,
+ * which lie together among the children's values. Neighbouring warps have `abreast` neighbouring
+ * parents, which lie together among theirs. */
 template <int COMPONENTS, bool TRANSPOSED>
-__global__ void __launch_bounds__(GW_LOOP_THREADS) recentre_kernel(GW_PARAMETER gw_recentring job) {
+__global__ void __launch_bounds__(GW_LOOP_THREADS) recentre_kernel(GW_PARAMETER gw_recentring job, int abreast) {
     gw_fill_step_table();
     __syncthreads();
-    FOR_EACH_INDEX (index, job.parent_count * job.node_count) {
-        int64_t parent = index / job.node_count, node = index % job.node_count;
+    const unsigned spans = GW_CEIL_DIV(job.node_count, WARP);
+    FOR_EACH_INDEX (index, thread_count(&job)) {
+        unsigned warp = index / WARP, row = warp / abreast;
+        int64_t parent = row / spans * abreast + warp % abreast;
+        int64_t node = (int64_t)(row % spans) * WARP + index % WARP;
+        if (node >= job.node_count)
+            continue;
         gw_target at = gw_target_at(&job.nodes[node]);
         double from = job.parents ? gw_centre_excess(&job.metric, &at, &job.parents[parent]) : 0;
         gw_phasor values[COMPONENTS] = {};
@@ -63,9 +75,12 @@ __global__ void __launch_bounds__(GW_LOOP_THREADS) recentre_kernel(GW_PARAMETER 
     { recentre_kernel<components, false>, recentre_kernel<components, true> }
 
 gw_status gw_cuda_recentre(int device, const gw_recentring *job) {
-    static void (*const kernels[GW_LEAF_COMPONENTS][2])(gw_recentring) = {
+    static void (*const kernels[GW_LEAF_COMPONENTS][2])(gw_recentring, int) = {
         DIRECTIONS(1), DIRECTIONS(2), DIRECTIONS(3), DIRECTIONS(4)};
-    int64_t blocks = GW_CEIL_DIV(job->parent_count * job->node_count, GW_LOOP_THREADS);
+    int64_t blocks = GW_CEIL_DIV(thread_count(job), GW_LOOP_THREADS);
+    int abreast = GW_LOOP_THREADS / WARP;
+    while (job->parent_count % abreast)
+        abreast /= 2;
     return gw_launch(device, kernels[job->components - 1][job->transposed],
-                     GW_MIN(blocks, (int64_t)RECENTRING_BLOCKS), GW_LOOP_THREADS, *job);
+                     GW_MIN(blocks, (int64_t)RECENTRING_BLOCKS), GW_LOOP_THREADS, *job, abreast);
 }

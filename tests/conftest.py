@@ -11,6 +11,7 @@ import gridwave as gw
 from gridwave import _core
 from gridwave._runtime import pool, registry
 from gridwave._runtime.gpu import Gpu
+from gridwave._screens.methods.butterfly import blocks, regions
 
 from .mock_gpu import MockGpu
 
@@ -90,6 +91,18 @@ def retune(monkeypatch):
         monkeypatch.setitem(table, kind, table[kind]._replace(**constants))
 
     return change
+
+
+@pytest.fixture
+def small_butterflies(monkeypatch):
+    """Has that method use its nodes and tiles on sums that it would leave to the direct one."""
+    estimate = blocks.direct_estimate
+
+    def dear(problem, sources, targets, frames):
+        return estimate(problem, 10**6 * sources, targets, frames)
+
+    monkeypatch.setattr(blocks, "direct_estimate", dear)
+    monkeypatch.setattr(regions, "SMALLEST_LEAF", 6)
 
 
 @pytest.fixture

@@ -81,7 +81,13 @@ class MockGpu(Gpu):
         self.plans, self.processors = NumpyPlans(self), 2
 
 
-for table in (tuning.TUNING, methods.COSTS, costs.SECONDS, costs.TARGETS_AT_ONCE, costs.LEAF_STRIPS):
+for table in (
+    tuning.TUNING,
+    methods.COSTS,
+    costs.SECONDS,
+    costs.TARGETS_AT_ONCE,
+    costs.LEAF_STRIPS,
+):
     table["mock"] = table["cuda"]
 choice.LIBRARIES["mock"] = NumpyAsCupy
 scatter.ELEMENTS_PER_SORTED_INDEX["mock"] = scatter.ELEMENTS_PER_SORTED_INDEX["cuda"]

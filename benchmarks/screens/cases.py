@@ -28,7 +28,7 @@ from gridwave._screens.problem import read_problem
 
 from ..harness import on_host
 
-# Float64 instructions for one source and one pixel, with three components (see cuda/pair_batch.cuh).
+# Float64 instructions for one source and one pixel, with three components: cuda/pair_batch.cuh.
 INSTRUCTIONS_PER_PAIR = 40
 # With tensor cores, a pair takes as long as this many (see cuda/pairs_by_matrices.cuh).
 TENSOR_CORE_INSTRUCTIONS_PER_PAIR = 34

@@ -77,6 +77,49 @@ def test_a_line_of_samples():
     assert colour_at(intensity, 2, 5) == pytest.approx(plt.get_cmap("inferno")(1.0), abs=0.01)
 
 
+def test_a_volume_s_three_central_cuts(rng):
+    volume = gw.Volume(PLANE.x, PLANE.y, [0.012, 0.01, 0.008, 0.006])
+    u = complex_noise(rng, 4, 3, 4)
+    panels = gw.plot.field(u, volume, unit="m").axes
+    cuts = [
+        ("z = 10 mm", volume.x, volume.y, u[1]),
+        ("y = 0 mm", volume.z, volume.x, u[:, 1].T),
+        ("x = 3 mm", volume.z, volume.y, u[:, :, 0].T),
+    ]
+    peak = max(abs(values).max() for *_, values in cuts)
+    for intensity, phase, (where, across, up, values) in zip(
+        panels[:3], panels[3:], cuts, strict=True
+    ):
+        assert (intensity.get_title(), phase.get_title()) == (
+            f"|u|² at {where}",
+            f"phase of u at {where}",
+        )
+        for j, i in (0, 1), (2, 3):
+            bright = plt.get_cmap("inferno")(abs(values[j, i] / peak) ** 2)
+            assert colour_at(intensity, 1e3 * across[i], 1e3 * up[j]) == pytest.approx(
+                bright, abs=0.01
+            )
+    assert [panel.get_xlabel()[0] + panel.get_ylabel()[0] for panel in panels] == [
+        "xy",
+        "zx",
+        "zy",
+    ] * 2
+
+
+@pytest.mark.parametrize(
+    ("lengths", "titles"),
+    [
+        ((4, 1, 3), ["|a|² at y = 0", "|b|² at y = 0"]),
+        ((1, 1, 3), ["|a|² at y = 0", "|b|² at y = 0"]),
+        ((2, 4, 3), [f"|{n}|² at {w}" for n in "ab" for w in ("z = 1", "y = 2", "x = 1")]),
+    ],
+)
+def test_cuts_that_are_only_lines_are_left_out(lengths, titles):
+    volume = gw.Volume(*map(np.arange, lengths))
+    figure = gw.plot.field(dict.fromkeys("ab", np.ones(volume.shape)), volume)
+    assert [p.get_title() for p in figure.axes if "phase" not in p.get_title()] == titles
+
+
 @pytest.mark.parametrize(
     ("arguments", "error", "words"),
     [

@@ -51,6 +51,8 @@ class OtherLibrary:
 def kinds_of_work():
     a, x = np.random.default_rng(0).random((64, 64)), np.arange(64) * 1e-5
     planes = gw.Plane(x, x), gw.Plane(x, x, origin=(0, 0, 0.01))
+    fine = np.arange(300) * 2e-6
+    wide = gw.Plane(fine, fine, tilt_x=0.3), gw.Plane(fine, fine, origin=(0, 0, 0.1))
     mesh, prices = gw.particles.Mesh((8, 8), 0, 1), gw.jump.sinh_grid(100, 64)
 
     def scattered(**on):
@@ -87,6 +89,9 @@ def kinds_of_work():
         "prime fft": lambda **on: gw.fft.fft(a, 1009, **on),
         "direct sum": screen("direct"),
         "separable sum": screen("separable"),
+        "butterfly": lambda **on: gw.accumulate_screen(
+            np.resize(a, wide[0].shape), *wide, 1e-6, method="butterfly", tol=1e-11, **on
+        ),
         "sum by FFT": screen("fft"),
     }
 

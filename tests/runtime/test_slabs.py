@@ -21,6 +21,7 @@ from ..particles.particle_reference import accelerations
 from ..processes import run_python
 from ..reference import assert_close, complex_noise, convolution, relative_error, screen_sum
 
+pytestmark = pytest.mark.usefixtures("small_butterflies")
 X = np.arange(40) * 1e-5
 SOURCE, SCREEN = gw.Plane(X, X[:33]), gw.Plane(X[:37], X[:18], origin=(0, 0, 0.02))
 LENS = gw.lens_path(SOURCE, 0.02)
@@ -33,7 +34,7 @@ def tiny_slabs(device, monkeypatch):
     return device
 
 
-@pytest.mark.parametrize("method", ["direct", "atomic", "separable", "fft"])
+@pytest.mark.parametrize("method", ["direct", "atomic", "separable", "fft", "butterfly"])
 def test_screen_sums(tiny_slabs, method, rng):
     field, back = complex_noise(rng, 3, *SOURCE.shape), complex_noise(rng, 3, *SCREEN.shape)
     plan = gw.ScreenPlan(
@@ -137,7 +138,7 @@ def small_sum(device, **options):
     return gw.accumulate_screen(field, SOURCE, SCREEN, 1e-6, path=LENS, device=device, **options)
 
 
-@pytest.mark.parametrize("method", ["direct", "separable", "fft"])
+@pytest.mark.parametrize("method", ["direct", "separable", "fft", "butterfly"])
 def test_the_bar_rises_in_small_steps(tiny_slabs, monkeypatch, method):
     steps = []
     monkeypatch.setattr(progress_bar.ProgressBar, "_show", lambda _, done: steps.append(done))

@@ -19,8 +19,9 @@ from gridwave._screens.methods import blocked
 from ..arrays import assert_same
 from ..reference import complex_noise
 
+pytestmark = pytest.mark.usefixtures("small_butterflies")
 KERNELS = ["spherical", "rayleigh-sommerfeld"]
-METHODS = ["direct", "separable", "fft"]
+METHODS = ["direct", "separable", "fft", "butterfly"]
 X = np.arange(-12, 12) * 2.0
 SOURCE, FAR = gw.Plane(X, X), gw.Plane(2 * X, 2 * X[:20], origin=(0, 0, 3000))
 LENS = gw.lens_path(SOURCE, 3000)

@@ -9,7 +9,7 @@ import numpy as np
 
 import gridwave as gw
 
-from ..reference import normal, positions
+from ..reference import normal, positions, rayleigh_sum, screen_sum
 
 KERNELS = ("spherical", "rayleigh-sommerfeld")
 KINDS = ("volume", "curved", "clusters", "line", "cloud")  # of points, besides a plane
@@ -31,6 +31,13 @@ class Setting(NamedTuple):
         function = gw.accumulate_screen if self.kernel == "spherical" else gw.propagate
         options = {"path": self.path, "method": method, "tol": self.tol, "device": device}
         return function(field, *self[:3], **options)
+
+    def exact(self, field: Any, screen: Any = None) -> Any:
+        """In long double, on the screen or on other points."""
+        reference = screen_sum if self.kernel == "spherical" else rayleigh_sum
+        path = 0.0 if self.path is None else self.path
+        screen = self.screen if screen is None else screen
+        return reference(field, self.source, screen, self.wavelength, path)
 
 
 def log_uniform(rng: np.random.Generator, low: float, high: float) -> float:

@@ -12,6 +12,7 @@ from gridwave._ops.pair_sums import choose_tiling
 from ..arrays import LAYOUTS, assert_same
 from ..reference import complex_noise, relative_error, screen_sum
 
+pytestmark = pytest.mark.usefixtures("small_butterflies")
 SOURCE = gw.Plane(np.linspace(-9, 9, 17), np.linspace(-5, 7, 13), tilt_x=0.2)
 SCREEN = gw.Plane(np.linspace(-20, 20, 31), np.linspace(-9, 9, 19), origin=(1, 2, 300))
 FIELD = complex_noise(np.random.default_rng(0), 2, 3, *SOURCE.shape)
@@ -32,7 +33,7 @@ def assert_close(actual, expected):
     assert relative_error(actual, expected) < 1e-12
 
 
-@pytest.mark.parametrize("method", ["auto", "direct", "atomic", "separable"])
+@pytest.mark.parametrize("method", ["auto", "direct", "atomic", "separable", "butterfly"])
 def test_frames_of_components(run, method):
     result = run(method=method, tol=1e-12)
     assert type(result) is np.ndarray
@@ -91,7 +92,7 @@ def test_matlab_columns_and_numbers(run):
     assert_same(run(path=np.array([[2.5]])), run(path=np.full(SOURCE.shape, 2.5)))
 
 
-@pytest.mark.parametrize("method", ["auto", "direct", "atomic", "separable", "fft"])
+@pytest.mark.parametrize("method", ["auto", "direct", "atomic", "separable", "fft", "butterfly"])
 def test_nothing_to_sum(run, method):
     run()  # leaves the pool's blocks dirty
     for source, shape in [(np.empty((0, 3)), (0,)), (gw.Plane([], [1, 2]), (2, 0))]:
@@ -136,7 +137,7 @@ def test_a_plan_serves_many_fields_and_keeps_its_geometry(run, device):
         gw.ScreenPlan(SOURCE, SCREEN, 0.8, kernel="fresnel")
 
 
-@pytest.mark.parametrize("method", ["direct", "separable"])
+@pytest.mark.parametrize("method", ["direct", "separable", "butterfly"])
 def test_the_adjoint_takes_names_device_arrays_and_add_to(device, rng, method):
     options = {"path": PATH, "method": method, "device": device}
     plan = gw.ScreenPlan(SOURCE, SCREEN, 0.8, kernel="spherical", **options)
@@ -167,7 +168,7 @@ def test_the_adjoint_refuses_a_singular_pair(kernels):
 
 
 @pytest.mark.parametrize("kernel", ["spherical", "rayleigh-sommerfeld"])
-@pytest.mark.parametrize("method", ["direct", "separable", "fft"])
+@pytest.mark.parametrize("method", ["direct", "separable", "fft", "butterfly"])
 def test_a_plan_lets_go_of_its_path(device, kernel, method):
     source, path = gw.Plane(SOURCE.x, SOURCE.y), PATH.copy()
     screen, held = gw.Plane(SOURCE.x, SOURCE.y, origin=(0, 0, 300)), weakref.ref(path)
@@ -229,7 +230,7 @@ def with_value(array, value):
         ({"field": {"Ez": 1.0}}, ValueError, r"field\['Ez'\] has shape \(\)"),
         ({"field": "Ez"}, TypeError, "field must be numeric"),
         ({"field": np.broadcast_to(1.0, (10**11, 13, 17))}, MemoryError, "cannot allocate"),
-        ({"source": None}, TypeError, "source, if not a Plane, must be numeric"),
+        ({"source": None}, TypeError, "source, if not a Plane or Volume, must be numeric"),
         ({"source": np.zeros((3, 13, 17))}, ValueError, r"\(\.\.\., 3\).*np.moveaxis"),
         ({"source": with_value(SOURCE.points(), np.nan)}, ValueError, r"finite.*\[2, 1, 0\]"),
         ({"screen": with_value(SCREEN.points(), -np.inf)}, ValueError, "screen must be finite"),

@@ -1,4 +1,4 @@
-"""The fast screen methods: their accuracy, their refusals, and the choice among them."""
+"""The fast methods for two planes: their accuracy and refusals; and the choice of a method."""
 
 import collections
 import itertools
@@ -22,9 +22,7 @@ from ..arrays import assert_same
 from ..reference import (
     complex_noise,
     positions,
-    rayleigh_sum,
     relative_error,
-    screen_sum,
     stated_floor,
 )
 from .sweep import KERNELS, Setting, random_setting
@@ -38,19 +36,12 @@ def grid(rows, columns, pitch, **place):
     return gw.Plane(x_pitch * jobs.pixels(columns), y_pitch * jobs.pixels(rows), **place)
 
 
-def exact(setting, field, screen=None):
-    reference = screen_sum if setting.kernel == "spherical" else rayleigh_sum
-    path = 0.0 if setting.path is None else setting.path
-    screen = setting.screen if screen is None else screen
-    return reference(field, setting.source, screen, setting.wavelength, path)
-
-
 def assert_fits(setting, method, device, rng, frames=2):
     """Forward against long double, and back against the direct sum's adjoint."""
     plan, bound = setting.plan(method, device), max(setting.tol, stated_floor(*setting[:3]))
     assert plan.method == method
     u, v = (complex_noise(rng, frames, *plane.shape) for plane in setting[:2])
-    assert relative_error(plan(u), exact(setting, u)) < bound
+    assert relative_error(plan(u), setting.exact(u)) < bound
     assert relative_error(plan.adjoint(v), setting.plan("direct", device).adjoint(v)) < bound
     return plan
 
@@ -91,20 +82,20 @@ def test_auto_stays_within_tol_of_the_direct_sum(real_device, rng):
         bound = max(setting.tol, stated_floor(sparse, sample, setting.wavelength))
         for result in (plan(field), setting.run(field, "auto", real_device)):
             assert relative_error(result[rows][:, columns], expected) < bound
-    assert set(chosen) == {"direct", *FAST}
+    assert set(chosen) >= {"butterfly", *FAST}
 
 
 @pytest.mark.large
 @pytest.mark.parametrize("tol", [1e-3, 1e-7, 1e-11])
-def test_the_focus_workload(real_device, rng, tol):
+@pytest.mark.parametrize("method", ["separable", "butterfly"])
+def test_the_focus_workload(real_device, rng, tol, method):
     size = 300 if real_device == "cpu" else 1024
     source, screen, path = jobs.focus(size, size)
     setting = Setting(source, screen, jobs.WAVELENGTH, "spherical", path, tol)
     field, kept = complex_noise(rng, 3, size, size), [0, size // 3, -1]
-    result = setting.run(field, "auto", real_device)
-    assert_same(result, setting.run(field, "separable", real_device))
+    result = setting.run(field, method, real_device)
     assert (
-        relative_error(result[:, kept, kept], exact(setting, field, positions(screen)[kept, kept]))
+        relative_error(result[:, kept, kept], setting.exact(field, positions(screen)[kept, kept]))
         < tol
     )
 
@@ -278,7 +269,7 @@ REFUSALS = [
 
 @pytest.mark.parametrize(("names", "change", "reason"), REFUSALS)
 def test_a_named_method_says_why_it_cannot_and_auto_falls_back(
-    device, retune, rng, names, change, reason
+    device, retune, monkeypatch, rng, names, change, reason
 ):
     given = {"source": EVEN, "screen": FACING, "wavelength": 0.8, "device": device} | change
     field = complex_noise(rng, 6, 7)
@@ -286,6 +277,7 @@ def test_a_named_method_says_why_it_cannot_and_auto_falls_back(
         with pytest.raises(ValueError, match=f"method '{method}' cannot .*{reason}"):
             gw.accumulate_screen(field, **given, method=method)
     retune(costs.SECONDS, device, pair=1)
+    monkeypatch.delitem(choice.FAST, "butterfly")  # which refuses none of these
     plan = gw.ScreenPlan(**given, kernel="spherical")
     assert plan.method == next((m for m in FAST if m not in names), "direct")
     bound = max(1e-10, stated_floor(given["source"], given["screen"], given["wavelength"]))
@@ -313,7 +305,7 @@ def test_factors_that_fail_their_check_are_not_used(device, monkeypatch):
     setting = Setting(*jobs.focus(700, 700)[:2], jobs.WAVELENGTH, "spherical", None, 1e-10)
     with pytest.raises(ValueError, match="would exceed tol"):
         setting.plan("separable", device)
-    assert setting.plan("auto", device).method == "direct"
+    assert setting.plan("auto", device).method == "butterfly"
 
 
 @pytest.mark.parametrize(
@@ -321,13 +313,13 @@ def test_factors_that_fail_their_check_are_not_used(device, monkeypatch):
     [
         (8, {"pitch": 6e-6}, "direct"),
         (1024, {"pitch": 6e-6}, "fft"),
-        (1024, {"pitch": 2.22e-6}, "separable"),
-        (1024, {"pitch": 6e-6, "tilt_x": 0.2}, "separable"),
-        (1024, {"pitch": 6e-6, "tilt_x": 0.2, "tilt_y": 0.2}, "direct"),
+        (1024, {"pitch": 4.1e-5, "origin": (0, 0, 2)}, "separable"),
+        (1024, {"pitch": 6e-6, "tilt_x": 0.2}, "butterfly"),
+        (1024, {"pitch": 6e-6, "tilt_x": 0.2, "tilt_y": 0.2}, "butterfly"),
     ],
 )
 def test_which_geometry_gets_which_method(device, sides, screen, method):
-    planes = grid(sides, sides, 6e-6), grid(sides, sides, origin=(0, 0, 0.05), **screen)
+    planes = grid(sides, sides, 6e-6), grid(sides, sides, **{"origin": (0, 0, 0.05)} | screen)
     assert gw.ScreenPlan(*planes, 8e-7, kernel="spherical", device=device).method == method
 
 

@@ -8,7 +8,8 @@ import gridwave as gw
 
 from ..reference import complex_noise, rayleigh_sum, relative_error, stated_floor
 
-METHODS = ["direct", "atomic", "separable", "fft"]
+pytestmark = pytest.mark.usefixtures("small_butterflies")
+METHODS = ["direct", "atomic", "separable", "fft", "butterfly"]
 WAVELENGTH = 1e-6
 K = 2 * np.pi / WAVELENGTH
 
@@ -56,7 +57,7 @@ def complex_source_beam(points, waist):
     return -1j * b * np.exp(1j * K * beyond) / ((z - 1j * b) * root)
 
 
-@pytest.mark.parametrize("method", ["auto", "direct", "separable"])
+@pytest.mark.parametrize("method", ["auto", "direct", "separable", "butterfly"])
 @pytest.mark.parametrize("about", ["tilt_y", "tilt_x"])
 @pytest.mark.parametrize("degrees", [0, 30, 60])
 def test_a_beam_through_a_tilted_plane(device, degrees, about, method):
@@ -87,7 +88,7 @@ def test_a_tilted_gaussian_lands_in_one_spot(device):
     assert intensity[screen.x < 0].max() < 1e-12
 
 
-@pytest.mark.parametrize("method", ["separable", "fft"])
+@pytest.mark.parametrize("method", ["separable", "fft", "butterfly"])
 def test_a_lens_makes_the_airy_pattern(device, method):
     a, f = 1e-3, 0.25
     x = centred(200, a / 100)
@@ -142,7 +143,7 @@ def test_a_shifted_window_is_a_crop_of_a_larger_screen(device, method):
     assert relative_error(part, whole[3:11, 25:37]) < 1e-10
 
 
-@pytest.mark.parametrize("method", ["separable", "fft"])
+@pytest.mark.parametrize("method", ["separable", "fft", "butterfly"])
 def test_the_adjoint_carries_a_beam_back(device, method):
     x = centred(130, 3e-6)
     source, screen = gw.Plane(x, x), gw.Plane(x, x, origin=(0, 0, 1.3e-3))

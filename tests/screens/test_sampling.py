@@ -9,6 +9,7 @@ import pytest
 import gridwave as gw
 from gridwave._cli.demo import jobs
 
+pytestmark = pytest.mark.usefixtures("small_butterflies")
 WAVELENGTH = 1e-6
 K = 2 * np.pi / WAVELENGTH
 
@@ -184,7 +185,7 @@ ORDERS = {
 
 
 @pytest.mark.parametrize("order", ORDERS)
-@pytest.mark.parametrize("method", ["direct", "separable"])
+@pytest.mark.parametrize("method", ["direct", "separable", "butterfly"])
 @pytest.mark.parametrize("reach", [1e-3, 9e-3])
 def test_the_order_of_the_samples_does_not_matter(run, rng, order, method, reach):
     x, y = np.sinh(jobs.pixels(64) / 64) * 128e-5, jobs.pixels(48) * 2e-5

@@ -12,7 +12,7 @@ from .._frontend.progress_bar import ProgressBar
 from .costs import Usage
 from .engine import Engine
 from .fields import SCREEN, SOURCE, Fields, Sums, arrays_in, read_fields
-from .geometry import Plane
+from .geometry import Plane, Volume
 from .kernels import KERNELS
 from .problem import read_problem
 
@@ -28,15 +28,16 @@ class ScreenPlan(KeptPlan[Engine]):
 
     Parameters
     ----------
-    source, screen : Plane or array_like
-        A `Plane`, or points of shape ``(..., 3)``. "rayleigh-sommerfeld" needs a source `Plane`.
+    source, screen : Plane, Volume or array_like
+        A `Plane`, a `Volume`, or points of shape ``(..., 3)``. "rayleigh-sommerfeld" needs a
+        source `Plane`.
     wavelength : float
         In the unit of the coordinates.
     kernel : {"spherical", "rayleigh-sommerfeld"}
         The sum of `accumulate_screen`, or that of `propagate`.
     path : float or array_like, optional
         A length that is added at each source, such as `lens_path` gives, or one for all.
-    method : {"auto", "direct", "atomic", "separable", "fft"}, default "auto"
+    method : {"auto", "direct", "atomic", "separable", "fft", "butterfly"}, default "auto"
         As in `accumulate_screen`. Here "auto" expects 16 calls of one field each, so it may choose
         otherwise than for a single call.
     tol : float, default 1e-10
@@ -63,8 +64,8 @@ class ScreenPlan(KeptPlan[Engine]):
 
     def __init__(
         self,
-        source: Plane | Operand,
-        screen: Plane | Operand,
+        source: Plane | Volume | Operand,
+        screen: Plane | Volume | Operand,
         wavelength: float,
         *,
         kernel: str,

@@ -9,15 +9,15 @@ from .._frontend.call import Call
 from .._frontend.progress_bar import ProgressBar
 from .engine import sum_once
 from .fields import Fields, Sums, arrays_in
-from .geometry import Plane
+from .geometry import Plane, Volume
 from .kernels import RAYLEIGH, SPHERICAL
 from .problem import read_problem
 
 
 def accumulate_screen(
     field: Fields,
-    source: Plane | Operand,
-    screen: Plane | Operand,
+    source: Plane | Volume | Operand,
+    screen: Plane | Volume | Operand,
     wavelength: float,
     *,
     path: Operand | None = None,
@@ -38,17 +38,18 @@ def accumulate_screen(
     field : array_like or DeviceArray, or a mapping of names to them
         Of shape ``(..., *source.shape)``. Each field of a batch or a mapping is a frame. Pass them
         together: the set-up is done once, and a direct sum evaluates each wave once for up to 8.
-    source, screen : Plane or array_like
-        A `Plane`, or points of shape ``(..., 3)``.
+    source, screen : Plane, Volume or array_like
+        A `Plane`, a `Volume`, or points of shape ``(..., 3)``.
     wavelength : float
         In the unit of the coordinates.
     path : float or array_like, optional
         A length that is added at each source, such as `lens_path` gives, or one for all.
-    method : {"auto", "direct", "atomic", "separable", "fft"}, default "auto"
+    method : {"auto", "direct", "atomic", "separable", "fft", "butterfly"}, default "auto"
         "direct" sums every pair. "atomic" does too, but joins partial sums with atomic adds, so
         its last bits vary. "separable" takes two planes with the same `tilt_x`, or with no
         `tilt_y`. "fft" takes parallel, evenly spaced ones whose sample spacings are in a whole
-        ratio, up to 64. "auto" takes the one expected to be quickest among those that meet `tol`.
+        ratio, up to 64. "butterfly" takes any geometry with a `Plane` or a `Volume` on one side.
+        "auto" takes the one expected to be quickest among those that meet `tol`.
     tol : float, default 1e-10
         The relative L2 error allowed for a random field, between 0 and 1, and tested from 1e-3 to
         1e-11. A looser one makes the fast methods faster. Rounding sets a floor under every
@@ -96,7 +97,7 @@ def accumulate_screen(
 def propagate(
     field: Fields,
     source: Plane,
-    screen: Plane | Operand,
+    screen: Plane | Volume | Operand,
     wavelength: float,
     *,
     path: Operand | None = None,
@@ -122,13 +123,13 @@ def propagate(
         Of shape ``(..., *source.shape)``. The set-up is done once for a whole batch or mapping.
     source : Plane
         With two or more samples along each axis.
-    screen : Plane or array_like
-        A `Plane`, or points of shape ``(..., 3)``, wholly in front of the source.
+    screen : Plane, Volume or array_like
+        A `Plane`, a `Volume`, or points of shape ``(..., 3)``, wholly in front of the source.
     wavelength : float
         In the unit of the coordinates.
     path : float or array_like, optional
         An optical path at each source sample, such as `lens_path` gives, or one for all.
-    method : {"auto", "direct", "atomic", "separable", "fft"}, default "auto"
+    method : {"auto", "direct", "atomic", "separable", "fft", "butterfly"}, default "auto"
         As in `accumulate_screen`. "auto" takes the quickest that meets `tol`.
     tol : float, default 1e-10
         The relative L2 error allowed for a random field. A looser one is faster.

@@ -22,6 +22,7 @@ _SUBJECTS = (
     checks.arrays,
     arithmetic.checks,
     screens.sums,
+    screens.butterflies,
     checks.transforms,
     checks.convolutions,
     checks.matlab_functions,

@@ -14,6 +14,7 @@ from .check import Check, noise
 
 _WAVELENGTH, _DISTANCE, _PITCH, _TILT = 800e-9, 0.02, 1.2e-6, 0.2
 _ROWS, _COLUMNS = np.s_[::11, ::7]  # the pixels that are checked
+_SKIPPED = 9973  # and of a large screen, every one in this many
 
 
 def _positions(plane: gw.Plane) -> Any:
@@ -63,3 +64,22 @@ def sums(device: str, rng: np.random.Generator) -> Iterator[Check]:
     yield Check("ScreenPlan", lambda: plan()(field[0])[..., _ROWS, _COLUMNS], forward, 1e-10)
     adjoint = np.tensordot(back[..., _ROWS, _COLUMNS], kernel.conj())
     yield Check("ScreenPlan.adjoint", lambda: plan().adjoint(back), adjoint, 1e-10)
+
+
+def butterflies(device: str, rng: np.random.Generator) -> Iterator[Check]:
+    """Large enough that the method does not leave them to a direct sum."""
+    x = (np.arange(220) - 110) * _PITCH
+    source, field = gw.Plane(x, x, tilt_y=_TILT), noise(rng, 3, 220, 220)
+    volume = gw.Volume(x[::3], x[::7], x[::9], origin=(0, 0, _DISTANCE))
+    shuffled = rng.permutation(volume.points().reshape(-1, 3))
+    for name, screen in {"a Volume": volume, "free points": shuffled}.items():
+        checked = (shuffled if screen is shuffled else volume.points().reshape(-1, 3))[::_SKIPPED]
+        r = np.sqrt(((checked[:, None, None] - _positions(source)) ** 2).sum(axis=-1))
+        expected = np.tensordot(field, _wave(r) / r.astype(float), ([1, 2], [1, 2]))
+        work = partial(_some_of_sum, field, source, screen, device=device)
+        yield Check(f"accumulate_screen, butterfly onto {name}", work, expected, 1e-10)
+
+
+def _some_of_sum(*arguments: Any, device: str) -> Any:
+    sums = gw.accumulate_screen(*arguments, _WAVELENGTH, method="butterfly", device=device)
+    return sums.reshape(3, -1)[:, ::_SKIPPED]

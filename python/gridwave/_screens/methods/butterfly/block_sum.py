@@ -1,4 +1,4 @@
-"""One block's butterfly, ready to run. It keeps only small arrays, and makes its tables each time."""
+"""One block's butterfly. It keeps only small arrays, and makes its tables again for each call."""
 
 from __future__ import annotations
 
@@ -97,7 +97,7 @@ class BlockSum:
             before, after = self._axes[number : number + 2]
             if number:
                 nodes = point_table(_grid_of(before), None, of_nodes, device)
-            coordinates = [centres().select(..., axis) for axis in range(3)]
+            coordinates = [centres().select(axis) for axis in range(3)]
             pairs = zip(before, after, strict=True)
             matrices = [_matrix(old, new, device) for old, new in pairs if old.positions().size > 1]
             yield LevelTables(nodes, point_table(coordinates, None, of_centres, device), matrices)
@@ -114,13 +114,13 @@ def _checked_nodes(scheme: Scheme) -> list[list[Nodes]]:
     for depth, counts in scheme.levels:
         nodes.append(nodes[-1].copy())
         for axis, expected in enumerate(counts):
-            count = expected
-            while count < len(nodes[-1][axis].positions):
-                tried = ellipse_nodes(count, sightlines.decay)
-                if sightlines.interpolate(tried, axis, scheme.tiling.half_widths[depth]):
-                    nodes[-1][axis] = tried
-                    break
+            if (count := expected) >= (before := len(nodes[-1][axis].positions)):
+                continue
+            corners = sightlines.worst_corners(axis, scheme.tiling.half_widths[depth])
+            while count < before and not sightlines.can_interpolate(corners, count):
                 count += max(count - expected, 2)
+            if count < before:
+                nodes[-1][axis] = ellipse_nodes(count, sightlines.decay)
     return nodes
 
 

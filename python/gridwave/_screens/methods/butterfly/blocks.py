@@ -20,10 +20,9 @@ from .levels import Budget, Level, Planner
 from .regions import Region, Tiling
 from .sightlines import Sightlines
 
-STEPS_TO_WEIGH = 30  # a block
+STEPS_TO_WEIGH = 25  # a block
 _STEPS_TO_PREPARE, _STEPS_TO_START = 12, 4  # for any block
 _WORTH_HALVING = 8  # times what it takes to weigh, prepare and start a block
-_CLEAR_GAIN = 0.85
 
 
 class Scheme(NamedTuple):
@@ -44,6 +43,7 @@ class Block(NamedTuple):
     estimate: Estimate
     seconds: float  # for a call, with its share of the set-up
     is_hindered: bool = False  # by its width or by memory, which halves of it may not be
+    is_ragged: bool = False  # as `Tiling` is, which most of its parts will not be
 
 
 class Partitioner:
@@ -53,43 +53,49 @@ class Partitioner:
         self._least_to_halve = _WORTH_HALVING * seconds(Work(step=steps), problem.device)
 
     def cheapest(self, source: Region, screen: Region, sides: tuple[bool, ...]) -> Block:
-        """`sides` are the values of `downward` to try."""
-        direct = direct_estimate(self._problem, source.size, screen.size, self._usage.frames)
-        blocks = [self._block(source, screen, None, Estimate(Work(), total(direct)))]
-        for downward in sides:
+        """`sides` are the values of `Scheme.downward` to try."""
+        problem = self._problem
+        direct = direct_estimate(problem, source.size, screen.size, self._usage.frames)
+        best = self._block(source, screen, None, Estimate(Work(), total(direct)))
+        # Leaves are best on the smaller side, and where the path is.
+        terms = 1 + (problem.path.low < problem.path.high)
+        for downward in sides[:: -1 if source.size < terms * screen.size else 1]:
             grid, tiled = (source, screen) if downward else (screen, source)
             assert isinstance(grid, GridRegion)
-            blocks.append(self._butterfly(grid, tiled, downward=downward) or blocks[0])
-        best = min(blocks, key=lambda block: block.seconds)
-        is_hindered = blocks[-1].scheme is None or blocks[-1].is_hindered
-        return best._replace(is_hindered=is_hindered and self.is_worth_halving(best))
-
-    def is_worth_halving(self, block: Block) -> bool:
-        return bool(block.seconds > self._least_to_halve)
+            sightlines = Sightlines(problem, grid, tiled)
+            if not (block := self._butterfly(grid, tiled, sightlines, downward=downward)):
+                best = best if best.scheme else best._replace(is_hindered=sightlines.may_clear)
+                continue
+            if block.seconds < best.seconds:
+                best = block
+            elif not best.scheme:
+                best = best._replace(is_hindered=block.is_hindered, is_ragged=block.is_ragged)
+            if best.seconds < 2 * self._least_to_halve:
+                break
+        return best._replace(is_hindered=best.is_hindered and best.seconds > self._least_to_halve)
 
     def partition(self, block: Block, sides: tuple[bool, ...]) -> list[Block]:
         """Blocks that make up this one, and are quicker in all; or else itself."""
-        if not self.is_worth_halving(block):
+        regions = source, screen = block.source, block.screen
+        if block.is_hindered:
+            widths = [np.linalg.norm(region.half_widths) for region in regions]
+            order = (0, 1) if widths[0] > widths[1] else (1, 0)
+        elif block.is_ragged and block.seconds > self._least_to_halve:
+            order = (1, 0) if isinstance(source, GridRegion) else (0, 1)
+        else:
             return [block]
-        source, screen = block.source, block.screen
-        choices = [
-            (np.linalg.norm(source.half_widths), [(half, screen) for half in source.halves()]),
-            (np.linalg.norm(screen.half_widths), [(source, half) for half in screen.halves()]),
-        ]
-        pairs = [halves for _, halves in sorted(choices, key=lambda choice: -choice[0]) if halves]
-        if not block.is_hindered:  # halves can still gain where tiles differ in size
-            pairs = [p for p in pairs if not isinstance(p[0][p[0][0] is source], GridRegion)]
-        if not pairs:
-            return [block]
-        halves = [self.cheapest(*pair, sides) for pair in pairs[0]]
-        if not block.is_hindered and _seconds(halves) > _CLEAR_GAIN * block.seconds:
-            return [block]
+        choices = (
+            [(half, screen) for half in source.halves()],
+            [(source, half) for half in screen.halves()],
+        )
+        halves = [self.cheapest(*pair, sides) for pair in choices[order[0]] or choices[order[1]]]
         parts = [part for half in halves for part in self.partition(half, sides)]
-        return parts if _seconds(parts) < block.seconds else [block]
+        return parts if parts and _seconds(parts) < block.seconds else [block]
 
-    def _butterfly(self, grid: GridRegion, tiled: Region, *, downward: bool) -> Block | None:
+    def _butterfly(
+        self, grid: GridRegion, tiled: Region, sightlines: Sightlines, *, downward: bool
+    ) -> Block | None:
         problem, series = self._problem, None
-        sightlines = Sightlines(problem, grid, tiled)
         if grid.size < 2 or not sightlines.are_clear:
             return None
         if downward and problem.path.low < problem.path.high:
@@ -114,7 +120,7 @@ class Partitioner:
         scheme = Scheme(grid, downward, sightlines, tiling, schedule.levels, series)
         source, screen = (grid, tiled) if downward else (tiled, grid)
         block = self._block(source, screen, scheme, Estimate(set_up, call))
-        return block._replace(is_hindered=sightlines.are_wide)
+        return block._replace(is_hindered=sightlines.are_wide, is_ragged=tiling.is_ragged)
 
     def _block(
         self, source: Region, screen: Region, scheme: Scheme | None, work: Estimate

@@ -101,8 +101,8 @@ class Descent:
                 self._recentre(planes, values.along(0, parents), level.nodes, centres, adds=adds)
             else:
                 self._recentre(planes, values.along(0, parents), level.nodes, centres, adds=False)
-                for operands in products:
-                    matmul(*operands)
+                for out, matrix, given in products:
+                    matmul(out, matrix, given)
                 self._descend(number + 1, children, start, its_progress)
 
     def _products(self, level: LevelTables, planes: View, store: View) -> list[tuple[View, ...]]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -69,30 +70,27 @@ class _GridTiling(Tiling):
         starts = edges(len(coordinates), halvings)
         return coordinates[starts[:-1]], coordinates[starts[1:] - 1]
 
-    def _parts(self, depth: int, axis: int) -> Integers:
-        """Which part of that axis each tile has."""
-        parts = np.zeros(1, np.int64)
-        for halved in self._halved[:depth]:
-            parts = (2 * parts[:, None] + (0, 1)).ravel() if halved == axis else parts.repeat(2)
-        return parts
+    def _by_tile(self, depth: int, axis: int, values: Any) -> Any:
+        """From one for each part of that axis, to an axis for each binary digit of a tile."""
+        return values.reshape([1 + (halved == axis) for halved in self._halved[:depth]])
 
     def centres(self, depth: int) -> Floats:
-        centres = np.zeros((1 << depth, 3))
+        centres = np.zeros((3, *[2] * depth))
         for axis in set(self._halved[:depth]):
             first, last = self._ends(axis, self._halved[:depth].count(axis))
             middle = self._region.box.middle[axis]
-            centres[:, axis] = ((first - middle + (last - middle)) / 2)[self._parts(depth, axis)]
-        return centres
+            centres[axis] = self._by_tile(depth, axis, (first - middle + (last - middle)) / 2)
+        return centres.reshape(3, -1)
 
     def leaves(self, depth: int) -> Integers:
-        leaves, stride = np.zeros((1 << depth, 4), np.int64), 1
+        leaves, first, stride = np.empty((*[2] * depth, 4), np.int64), 0, 1
         for axis, length in enumerate(map(len, self._region.axes)):
             starts = edges(length, self._halved[:depth].count(axis))
-            parts = self._parts(depth, axis)
-            leaves[:, 0] += (stride * starts)[parts]
-            leaves[:, 3 - axis] = np.diff(starts)[parts]
+            first = first + self._by_tile(depth, axis, stride * starts[:-1])
+            leaves[..., 3 - axis] = self._by_tile(depth, axis, starts[1:] - starts[:-1])
             stride *= length
-        return leaves
+        leaves[..., 0] = first
+        return leaves.reshape(-1, 4)
 
 
 def sorted_axes(points: PointSet) -> tuple[GridRegion, list[Integers | None]]:

@@ -19,6 +19,7 @@ from .nodes import Floats
 from .regions import Integers, Region, SortedSet, Tiling, edges
 
 MOST_POINTS = 2**32 - 1  # their indices have 32 bits
+_RAGGED = 2  # the widest tile over the average
 _ROUNDING = 2.0**-22  # of the tree's coordinates, with room to spare
 
 
@@ -47,7 +48,7 @@ class TreeRegion(Region):
         return [TreeRegion(self.tree, self.depth + 1, tile) for tile in tiles]
 
     def tiling(self, weights: Floats) -> Tiling:
-        return _TreeTiling(self)
+        return _TreeTiling(self, weights)
 
     def points(self, uploads: UploadBatch) -> PointSet:
         indices = self.patch[2]
@@ -56,12 +57,14 @@ class TreeRegion(Region):
 
 
 class _TreeTiling(Tiling):
-    def __init__(self, region: TreeRegion) -> None:
+    def __init__(self, region: TreeRegion, weights: Floats) -> None:
         self._region, tree = region, region.tree
         depths = range(len(tree.centres) - region.depth)
         self.half_widths = np.array([self._own(tree.half_widths, d).max(axis=1) for d in depths])
         count = tree.points.shape[0]
         self.sizes = np.array([ceil_div(count, 1 << region.depth + d) for d in depths])
+        middling = self._own(tree.half_widths, depths[-1] // 2).mean(axis=1)
+        self.is_ragged = self.half_widths[depths[-1] // 2] @ weights > _RAGGED * middling @ weights
 
     def _own(self, by_depth: list[Floats], depth: int) -> Floats:
         first = self._region.tile << depth
@@ -70,9 +73,7 @@ class _TreeTiling(Tiling):
     def centres(self, depth: int) -> Floats:
         region, tree = self._region, self._region.tree
         shift = np.subtract(tree.box.middle, region.box.middle)
-        return np.asarray(
-            np.einsum("ij,jt->ti", tree.frame, self._own(tree.centres, depth)) + shift
-        )
+        return np.asarray(tree.frame @ self._own(tree.centres, depth) + shift[:, None])
 
     def leaves(self, depth: int) -> Integers:
         region, count = self._region, self._region.tree.points.shape[0]
@@ -91,7 +92,8 @@ def sorted_points(points: PointSet, grid: Region, device: Device) -> SortedSet:
     a, b, c = map(vector_of, (frame * scales).T.tolist())
     _core.project_points(records, elementwise.on_device(given, HOST), box.middle, (a, b, c))
 
-    centres, half_widths, splits = [], [], True
+    centres: list[Floats] = []
+    half_widths, splits = [], True
     while splits:
         depth = len(centres)
         splits = ceil_div(count, 1 << depth) > regions.SMALLEST_LEAF

@@ -1,4 +1,4 @@
-"""Chooses the depths at which a butterfly has its levels, by what each choice is expected to cost."""
+"""Chooses the depths at which a butterfly has its levels, by their expected cost."""
 
 from __future__ import annotations
 
@@ -18,6 +18,7 @@ LARGEST_LEAF = 4096  # points; a transposed sum adds a leaf's one after another
 # Memory, in units of one input and output: for a chunk of tiles' values before a level's first
 # product, for what that level keeps of them, and for its matrices.
 _CHUNK_UNITS, _KEPT_UNITS, _MATRIX_UNITS = 2, 0.5, 1
+_STEPS_TO_CHECK = 10  # a level's nodes
 
 
 class Level(NamedTuple):
@@ -56,49 +57,46 @@ class Planner(NamedTuple):
     downward: bool
 
     def schedule(self, samples: Floats, counts: Floats, sizes: Any) -> Schedule | None:
-        """The shortest path through the depths, whose tiles need `counts` nodes and have `sizes`."""
+        """The shortest path through the depths, at which tiles have those `counts` and `sizes`."""
         device, tiles = self.problem.device, 2.0 ** np.arange(len(counts))
-        before = np.concatenate([[samples], counts])[:, None]  # the samples come before depth 0
-        works = self._level(before, counts, tiles)
+        # Matrices are (where a level starts, its depth). The samples come before depth 0.
+        before = np.concatenate([[samples], counts])[:, None]
+        works = self._level(before, counts, np.append(1, tiles)[:, None], tiles)
         costs = seconds(works.set_up, device) / self.calls + seconds(works.call, device)
         costs = np.where(self.budget.holds_matrices(before, counts), costs, math.inf).T.tolist()
         routes: list[tuple[float, list[int]]] = [(0.0, [])]
-        for depth, from_each in enumerate(costs):
-            cost, route = min(
-                (cost + from_each[n], route) for n, (cost, route) in enumerate(routes)
-            )
+        for depth, steps in enumerate(costs):
+            cost, route = min((cost + steps[n], route) for n, (cost, route) in enumerate(routes))
             routes.append((cost, [*route, depth]))
-        leaves = seconds(self._leaves(counts.prod(axis=1), sizes, tiles), device)
-        leaves = np.where(sizes <= LARGEST_LEAF, leaves, math.inf).tolist()
-        cost, route = min((cost + leaves[route[-1]], route) for cost, route in routes[1:])
+        leaves = self._leaves(counts.prod(axis=1), sizes, tiles)
+        endings = np.where(sizes <= LARGEST_LEAF, seconds(leaves, device), math.inf).tolist()
+        cost, route = min((cost + endings[route[-1]], route) for cost, route in routes[1:])
         if cost == math.inf:
             return None
 
-        steps = self._level(
-            before[[0, *(d + 1 for d in route[:-1])], 0], counts[route], tiles[route]
-        )
-        set_up, call = (Work(*(float(np.sum(amount)) for amount in work)) for work in steps)
-        last = route[-1]
-        call = total([call, self._leaves(counts[last].prod(), sizes[last], tiles[last])])
+        taken = [*zip([0, *(depth + 1 for depth in route)], route, strict=False)]
+        set_up, call = (total(_at(work, place) for place in taken) for work in works)
         levels = [Level(depth, tuple(map(int, counts[depth]))) for depth in route]
-        return Schedule(levels, Estimate(set_up, call))
+        return Schedule(levels, Estimate(set_up, total([call, _at(leaves, (route[-1],))])))
 
-    def _level(self, before: Floats, after: Floats, tiles: Floats) -> Estimate:
+    def _level(self, before: Any, after: Any, parents: Any, tiles: Any) -> Estimate:
         groups, nodes = ceil_div(self.frames, _core.LEAF_COMPONENTS), before.prod(axis=-1)
         at_once = self.budget.tiles_at_once(self.frames // groups, nodes, after.prod(axis=-1))
-        size, elements, products = nodes, nodes, 0.0
-        for axis in range(3 if before[..., 2].max() > 1 else 2):
-            products = products + 2 * size * after[..., axis]
-            size = size * after[..., axis] / before[..., axis]
+        chunks = np.ceil(tiles / at_once)
+        size = tiles * nodes
+        elements, products = size + np.maximum(parents, chunks) * nodes, 0.0
+        for axis in range(3 if before[0, 0, 2] > 1 else 2):
+            products = products + 2 * size * after[:, axis]
+            size = size * (after[:, axis] / before[..., axis])
             elements = elements + size
         call = Work(
-            step=3 + 2 * groups * np.ceil(tiles / at_once),
+            step=3 + 2 * groups * chunks,
             point=nodes + tiles,
             recentring=groups * tiles * nodes,
-            level_element=self.frames * tiles * elements,
-            level_product=self.frames * tiles * products,
+            level_element=self.frames * elements,
+            level_product=self.frames * products,
         )
-        return Estimate(Work(step=np.full(np.shape(size), 16), tile=tiles), call)
+        return Estimate(Work(step=_STEPS_TO_CHECK, tile=tiles), call)
 
     def _leaves(self, nodes: Any, sizes: Any, tiles: Any) -> Work:
         device, groups = self.problem.device, ceil_div(self.frames, _core.LEAF_COMPONENTS)
@@ -113,3 +111,9 @@ class Planner(NamedTuple):
             pair=pairs * components,
             leaf_source=groups * (fetched + tiles * targets),
         )
+
+
+def _at(work: Work, place: tuple[int, ...]) -> Work:
+    """One element of the amounts that are arrays, as if they were broadcast."""
+    amounts: tuple[Any, ...] = work
+    return Work(*(a.item(place[-a.ndim :]) if isinstance(a, np.ndarray) else a for a in amounts))

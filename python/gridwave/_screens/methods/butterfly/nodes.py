@@ -24,6 +24,7 @@ Floats: TypeAlias = NDArray[np.float64]
 
 _NEWTON_STEPS = 3
 _GAUSS_POINTS = 8
+_PROBED_GAPS = 24  # between nodes
 
 
 class Nodes(NamedTuple):
@@ -66,7 +67,7 @@ def ellipse_nodes(count: int, decay: float) -> Nodes:
     flatness = 1 / (1 + math.exp(np.interp(math.log(count / decay), counts, logits)))  # 1 - m
 
     def speed(angle: Floats) -> Floats:
-        return np.sqrt(flatness + (1 - flatness) * np.sin(angle) ** 2)
+        return np.asarray(np.sqrt(flatness + (1 - flatness) * np.sin(angle) ** 2))
 
     points, weights = _gauss_rule()
 
@@ -89,6 +90,17 @@ def ellipse_nodes(count: int, decay: float) -> Nodes:
     return Nodes(
         np.concatenate([-half, half[::-1]]), signs * np.concatenate([slopes, slopes[::-1]])
     )
+
+
+@functools.lru_cache(maxsize=64)
+def error_probe(count: int, decay: float) -> tuple[Floats, Floats]:
+    """Some places, and a matrix from a function's values there to errors of its interpolation."""
+    positions, weights = ellipse_nodes(count, decay)
+    gaps = np.arange(0, count - 1, count // _PROBED_GAPS + 1)
+    between = np.concatenate([(positions[gaps] + positions[gaps + 1]) / 2, (-1, 1)])
+    terms = weights / (between[:, None] - positions)
+    matrix = np.hstack([terms / terms.sum(axis=1)[:, None], -np.eye(len(between))])
+    return np.concatenate([positions, between]), matrix
 
 
 @functools.cache

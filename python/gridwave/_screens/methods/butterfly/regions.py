@@ -29,10 +29,11 @@ class Tiling(ABC):
 
     half_widths: Floats  # (depth, axis): the largest of any tile, along the region's frame
     sizes: Integers  # by depth: the most points in any tile
+    is_ragged = False  # whether a few tiles are much wider than most
 
     @abstractmethod
     def centres(self, depth: int) -> Floats:
-        """(tile, axis), in the coordinates of the region's box, and from its middle."""
+        """(axis, tile), in the coordinates of the region's box, and from its middle."""
 
     @abstractmethod
     def leaves(self, depth: int) -> Integers:

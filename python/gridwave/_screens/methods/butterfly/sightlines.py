@@ -10,13 +10,13 @@ from __future__ import annotations
 import functools
 import itertools
 import math
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
 from ...placement import contact_distance
 from ...problem import Problem
-from .nodes import Floats, Nodes, nodes_needed
+from .nodes import Floats, error_probe, nodes_needed
 from .regions import Region
 
 _LOWEST_TOL = 1e-13  # rounding leaves no less
@@ -25,7 +25,17 @@ _CHECK_BUDGET = 1 / 4  # and the most that its check lets pass
 _LEAST_DECAY = 5.0
 _LEAST_LEFT = 1e-2  # the fraction of the distance that a negative path must leave
 _NARROW = 0.25  # below this ratio of radii to distance, the nearest sightline is not sought
-_CHECKED_GAPS = 24  # between nodes
+_ROUNDING = 1e-15  # for each radian
+_BOTH_WAYS = np.array([[1], [1], [-1], [-1]])
+_SIDEWAYS = (1 - np.eye(3))[:, :, None]  # each sums the two other axes
+
+
+class Corners(NamedTuple):
+    """Of tiles, as seen from a line along an axis of the grid. Each row is a vector."""
+
+    axis: int
+    to_centres: Floats  # from the middle of the line
+    from_centres: Floats
 
 
 @functools.cache
@@ -70,6 +80,11 @@ class Sightlines:
         return left > max(_LEAST_LEFT * self.nearest, 1e-6 * self.radii, 1e-30)
 
     @property
+    def may_clear(self) -> bool:
+        """Whether some are, with room to spare, although the path may cancel others."""
+        return bool(self._own.any()) and self.nearest + self.depth + 2 * self._path > 0
+
+    @property
     def are_wide(self) -> bool:
         """Whether some parts are so much nearer than others that they are better taken apart."""
         return self.radii > 2 * (self.nearest + self._path)
@@ -99,27 +114,25 @@ class Sightlines:
     def _derivatives(self) -> tuple[Floats, Floats]:
         """The phase's first and second, over half the grid, for each unit by which t - c grows.
 
-        Each is (sightline, the grid's axis, the tiles' axis).
+        Each is (the grid's axis, sightline, the tiles' axis).
         """
-        own, theirs = self._directions[:, :, None], (self._directions @ self._cosines)[:, None]
-        ratio = (self._own / self._lengths[:, None])[:, :, None]
-        first = (self._cosines - own * theirs) * ratio
-        return first, (2 * own * self._cosines + theirs * (1 - 3 * own * own)) * ratio * ratio
+        own, theirs = self._directions.T[:, :, None], self._directions @ self._cosines
+        cosines, ratio = self._cosines[:, None], (self._own[:, None] / self._lengths)[:, :, None]
+        first = (cosines - own * theirs) * ratio
+        return first, (2 * own * cosines + theirs * (1 - 3 * own * own)) * ratio * ratio
 
     def weights(self) -> Floats:
         """How much a tile's width along each of its axes matters."""
         first, second = self._derivatives
-        return np.asarray((abs(first) + 4 * abs(second)).max(axis=0).sum(axis=0))
+        return np.asarray((abs(first) + 4 * abs(second)).max(axis=1).sum(axis=0))
 
     def node_counts(self, half_widths: Floats) -> Floats:
         """(depth, axis), for tiles of those half widths in the user's unit. They are not rounded.
 
-        The terms beyond the plain frequency are fitted to the counts that pass `interpolate`.
+        The terms beyond the plain frequency are fitted to the counts that pass `can_interpolate`.
         """
         widths, decay = self.k * half_widths.T, self.decay
-        frequency, chirp = (
-            np.einsum("saj,jd->sda", abs(d), widths).max(axis=0) for d in self._derivatives
-        )
+        frequency, chirp = ((abs(d) @ widths).max(axis=1).T for d in self._derivatives)
         # A chirp reaches higher frequencies beyond the grid's ends, which the nodes feel too. So
         # they do the kernel's singularity, where r or r + path vanishes for a complex s.
         bandwidth = (frequency + np.sqrt(frequency**2 + 2 * decay * chirp)) / 2
@@ -127,39 +140,31 @@ class Sightlines:
         singular = decay / 2 * self._own / math.sqrt(self.nearest**2 - self._path**2)
         return np.asarray(nodes_needed(np.hypot(bandwidth, singular), decay) + 0.5)
 
-    def interpolate(self, nodes: Nodes, axis: int, half_widths: Floats) -> bool:
-        """Whether the nodes are enough for the kernel itself, at the corners of the worst tiles."""
-        widths, slopes = self.k * half_widths, self._derivatives[0][:, axis]
-        frequencies = abs(slopes) @ widths
-        worst = [frequencies.argmax(), self._lengths.argmin()]
+    def worst_corners(self, axis: int, half_widths: Floats) -> Corners:
+        """Two of the tile whose phase turns fastest along that axis, and two of the nearest."""
+        widths, slopes = self.k * half_widths, self._derivatives[0][axis]
+        worst = [(abs(slopes) @ widths).argmax(), self._lengths.argmin()] * 2
         places, room = self._places[worst], np.maximum(self._theirs - widths, 0)
-        centres = np.clip(places[:, 3:] * self._theirs, -room, room) @ self._cosines.T
+        centres = np.maximum(np.minimum(places[:, 3:] * self._theirs, room), -room)
         starts = places[:, :3] * self._own
         starts[:, axis] = 0
-        corners = np.copysign(widths, slopes[worst]) @ self._cosines.T
-        to_centres = np.tile(self._lead + centres - starts, (2, 1))
+        steps = np.copysign(widths, slopes[worst]) * _BOTH_WAYS
+        to_centres = self._lead + centres @ self._cosines.T - starts
+        return Corners(axis, to_centres, steps @ self._cosines.T)
 
-        positions, count = nodes.positions, len(nodes.positions)
-        gaps = np.arange(0, count - 1, count // _CHECKED_GAPS + 1)
-        between = np.concatenate([(positions[gaps] + positions[gaps + 1]) / 2, (-1, 1)])
-        along = np.concatenate([positions, between]).astype(np.longdouble) * self._own[axis]
-        values = self._smooth_factor(to_centres, np.concatenate([corners, -corners]), axis, along)
-        terms = nodes.weights / (between[:, None] - positions)
-        found = np.einsum("bn,fn->fb", terms, values[:, :count]) / terms.sum(axis=1)
-        errors = abs(found - values[:, count:]).max(axis=1) / abs(values).max(axis=1)
-        rounding = 8 * np.finfo(float).eps * (frequencies.max() + count)
-        return bool(errors.max() <= _CHECK_BUDGET * self.allowed + rounding)
-
-    def _smooth_factor(self, to_centres: Floats, corners: Floats, axis: int, along: Any) -> Any:
-        """(corner, place along the axis). In long double, as the phase is a small part of r."""
-        near, step = to_centres.astype(np.longdouble), corners.astype(np.longdouble)
-
-        def distances(lines: Any) -> Any:
-            sideways = (np.delete(lines, axis, 1) ** 2).sum(axis=1)[:, None]
-            return np.sqrt(sideways + (lines[:, axis, None] - along) ** 2)
-
-        to_corner = distances(near + step)
-        squares = (step * (2 * near + step)).sum(axis=1)[:, None] - 2 * step[:, axis, None] * along
-        phase = squares / (to_corner + distances(near))
-        phase = (phase - phase[:, :1]).astype(float)
-        return self._amplitude(to_corner.astype(float), self._path) * np.exp(1j * phase)
+    def can_interpolate(self, corners: Corners, count: int) -> bool:
+        """Whether that many nodes are enough for the kernel itself, between them."""
+        positions, errors_from = error_probe(count, self.decay)
+        axis, near, step = corners
+        along, far = positions * self._own[axis], near + step
+        to_centre, to_corner = (
+            np.sqrt((line * line) @ _SIDEWAYS[axis] + (line[:, axis, None] - along) ** 2)
+            for line in (near, far)
+        )
+        squares = (step * (near + far)).sum(axis=1)[:, None] - 2 * step[:, axis, None] * along
+        phase = squares / (to_corner + to_centre)
+        amplitude = self._amplitude(to_corner, self._path)
+        values = amplitude / abs(amplitude).max(axis=1)[:, None] * np.exp(1j * phase)
+        error = abs(errors_from @ values.T.copy().view(float)).max()
+        rounding = _ROUNDING * (abs(phase).max() + count)
+        return bool(error <= _CHECK_BUDGET * self.allowed + rounding)
