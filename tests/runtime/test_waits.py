@@ -139,7 +139,7 @@ def test_a_plan_between_single_rows_uploads_nothing_more(gpu, log, monkeypatch):
 @pytest.mark.parametrize("function", [gw.propagate, gw.accumulate_screen])
 @pytest.mark.parametrize("method", METHODS)
 def test_geometry_takes_one_upload_and_the_path_one_more(gpu, log, function, method):
-    order = np.fft.fftshift(range(24)) if method != "fft" else slice(None)
+    order = np.fft.fftshift(range(24)) if method in METHODS[:2] else slice(None)
     source, beam = gw.Plane(X[order], X), gw.to_device(BEAM[:, order], device=gpu)
     for path, uploads in [(None, 1), (LENS[:, order], 2)]:
         events = log(function, beam, source, FAR, 0.8, path=path, method=method)

@@ -58,17 +58,17 @@ class Estimate(NamedTuple):
 
 SECONDS = {
     "cpu": Work(  # with AVX-512
-        step=2.8e-5, node=4e-7, node_by_length=1e-9, point=2e-7, wave=6.4e-11, pair=1.8e-10,
+        step=2.8e-5, node=4e-7, node_by_length=1e-9, point=2e-8, wave=6.4e-11, pair=1.8e-10,
         product=1.9e-10, entry=2e-8, coefficient=9e-10, element=1.5e-9,
         fft_level=1e-10, fft_element=1e-8,
-        tile=5e-8, tree_point=3e-8, recentring=3e-9, level_element=2e-9, level_product=6e-11,
-        leaf_source=1.5e-8,
+        tile=5e-8, tree_point=1.2e-7, recentring=3e-9, level_element=4e-9, level_product=7e-11,
+        leaf_source=6e-8,
     ),
     "cuda": Work(  # an H100
         step=2.8e-5, node=6e-7, node_by_length=5e-10, point=5e-9, wave=1e-11, pair=4.2e-11,
         product=2e-11, entry=1e-9, coefficient=1.5e-10, element=2e-9,
         fft_level=1.2e-10, fft_element=2.5e-9,
-        tile=5e-8, tree_point=1.5e-8, recentring=1e-10, level_element=1.5e-9, level_product=5e-12,
+        tile=5e-8, tree_point=3e-8, recentring=1e-10, level_element=1.5e-9, level_product=5e-12,
         leaf_source=1e-9,
     ),
 }  # fmt: skip
@@ -83,7 +83,7 @@ class LeafStrip(NamedTuple):
     at_once: int  # tasks, on each processor
 
 
-LEAF_STRIPS = {"cpu": LeafStrip(256, 32, 1), "cuda": LeafStrip(64, 64, 12)}
+LEAF_STRIPS = {"cpu": LeafStrip(256, 32, 1), "cuda": LeafStrip(64, 64, 9)}
 
 
 def seconds(work: Work, device: Device) -> Any:

@@ -16,13 +16,14 @@ from ...problem import Problem, UnfitError
 from ..direct import direct_estimate
 from ..path_series import PathSeries, path_series
 from .grids import GridRegion
-from .levels import Budget, Level, Planner
+from .levels import Level, Planner, budget_for
 from .regions import Region, Tiling
 from .sightlines import Sightlines
 
-STEPS_TO_WEIGH = 25  # a block
+STEPS_TO_WEIGH = 40  # a block
 _STEPS_TO_PREPARE, _STEPS_TO_START = 12, 4  # for any block
 _WORTH_HALVING = 8  # times what it takes to weigh, prepare and start a block
+_PROMISING = 1.1  # of a butterfly's time: halves that take longer are not cut up further
 
 
 class Scheme(NamedTuple):
@@ -47,8 +48,8 @@ class Block(NamedTuple):
 
 
 class Partitioner:
-    def __init__(self, problem: Problem, usage: Usage, budget: Budget) -> None:
-        self._problem, self._usage, self._budget = problem, usage, budget
+    def __init__(self, problem: Problem, usage: Usage) -> None:
+        self._problem, self._usage, self._budget = problem, usage, budget_for(problem, usage.frames)
         steps = (STEPS_TO_WEIGH + _STEPS_TO_PREPARE) / usage.calls + _STEPS_TO_START
         self._least_to_halve = _WORTH_HALVING * seconds(Work(step=steps), problem.device)
 
@@ -89,6 +90,8 @@ class Partitioner:
             [(source, half) for half in screen.halves()],
         )
         halves = [self.cheapest(*pair, sides) for pair in choices[order[0]] or choices[order[1]]]
+        if block.scheme and _seconds(halves) > _PROMISING * block.seconds:
+            return [block]
         parts = [part for half in halves for part in self.partition(half, sides)]
         return parts if parts and _seconds(parts) < block.seconds else [block]
 

@@ -7,12 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from ...._ops import elementwise
+from .... import _core
 from ...._ops.uploads import UploadBatch
-from ...._runtime.cpu import HOST
-from ...._runtime.view import ceil_div
+from ...._runtime.view import INT64, ceil_div
 from ...geometry import Box, box_around
-from ...points import PointSet
+from ...points import PointSet, spread_axes
 from . import regions
 from .nodes import Floats
 from .regions import Integers, Patch, Region, SortedSet, Tiling, edges
@@ -109,10 +108,14 @@ def sorted_grid(points: PointSet, uploads: UploadBatch) -> SortedSet:
     region, orders = sorted_axes(points)
     if all(order is None for order in orders):
         return SortedSet(region, None)
-    places = np.arange(region.size).reshape(region.shape)
-    for axis, order in enumerate(orders):
-        places = places if order is None else places.take(order, 2 - axis)
-    return SortedSet(region, elementwise.on_device(HOST.borrow(places.ravel()), uploads.device))
+    device, shape = uploads.device, region.shape
+    indices = [np.arange(n) if o is None else o for n, o in zip(shape[::-1], orders, strict=True)]
+    places, stride = device.empty(shape, INT64), 1
+    for axis, index in enumerate(spread_axes(uploads.send(*indices))):
+        operands = places, index, places if axis else None
+        device.launch(_core.index_offsets, operands, shape[2 - axis], stride)
+        stride *= shape[2 - axis]
+    return SortedSet(region, places.reshaped((region.size,)))
 
 
 def stand_in(points: PointSet) -> GridRegion:

@@ -11,14 +11,18 @@ from .... import _core
 from ...._runtime.view import Shape, ceil_div
 from ...costs import LEAF_STRIPS, Estimate, Work, seconds, total
 from ...problem import Problem
+from .. import blocked
 from ..direct import work_per_pair
 from .nodes import Floats
 
 LARGEST_LEAF = 4096  # points; a transposed sum adds a leaf's one after another
-# Memory, in units of one input and output: for a chunk of tiles' values before a level's first
-# product, for what that level keeps of them, and for its matrices.
-_CHUNK_UNITS, _KEPT_UNITS, _MATRIX_UNITS = 2, 0.5, 1
-_STEPS_TO_CHECK = 10  # a level's nodes
+# Of the 20 times its input and output that a sum may use, these go to copies of each frame, and to
+# tables and weights. The rest is the levels' room.
+_COPIES, _TABLES = 5, 7
+# Shares of that room: for a chunk of tiles before a level's first product, and as much again after
+# it; for what each level keeps of its chunk; and for each level's matrices.
+_CHUNK_SHARE, _KEPT_SHARE, _MATRIX_SHARE = 1 / 4, 1 / 16, 1 / 8
+_STEPS_TO_CHECK, _STEPS_TO_TABULATE = 12, 4  # a level's nodes
 
 
 class Level(NamedTuple):
@@ -32,19 +36,32 @@ class Schedule(NamedTuple):
 
 
 class Budget(NamedTuple):
-    """What bounds a level's work space, in complex elements."""
+    """What bounds the levels' work space, in complex elements."""
 
-    unit: int
+    room: int
     slab: int
 
     def tiles_at_once(self, frames: int, before: Any, after: Any) -> Any:
         """A power of two, for tiles with that many nodes before a level and after it."""
-        chunk = min(_CHUNK_UNITS * self.unit, self.slab) / before
-        most = np.minimum(chunk, _KEPT_UNITS * self.unit / after) / frames
+        chunk = min(_CHUNK_SHARE * self.room, self.slab) / before
+        most = np.minimum(chunk, _KEPT_SHARE * self.room / after) / frames
         return 2 ** np.floor(np.log2(np.maximum(most, 1)))
 
     def holds_matrices(self, before: Any, after: Any) -> Any:
-        return (before * after).sum(axis=-1) <= 2 * _MATRIX_UNITS * self.unit
+        return (before * after).sum(axis=-1) / 2 <= _MATRIX_SHARE * self.room
+
+
+def budget_for(problem: Problem, frames: int) -> Budget:
+    taken = (_COPIES * frames + _TABLES) * (problem.source.size + problem.screen.size)
+    return Budget(
+        20 * blocked.memory_unit(problem, frames) - taken, problem.device.samples_per_slab
+    )
+
+
+class _Route(NamedTuple):
+    seconds: float
+    depths: list[int]
+    chunks: list[float]  # by level. None has fewer than the one above it
 
 
 class Planner(NamedTuple):
@@ -61,28 +78,50 @@ class Planner(NamedTuple):
         device, tiles = self.problem.device, 2.0 ** np.arange(len(counts))
         # Matrices are (where a level starts, its depth). The samples come before depth 0.
         before = np.concatenate([[samples], counts])[:, None]
-        works = self._level(before, counts, np.append(1, tiles)[:, None], tiles)
+        works, chunks = self._level(before, counts, np.append(1, tiles)[:, None], tiles)
         costs = seconds(works.set_up, device) / self.calls + seconds(works.call, device)
-        costs = np.where(self.budget.holds_matrices(before, counts), costs, math.inf).T.tolist()
-        routes: list[tuple[float, list[int]]] = [(0.0, [])]
-        for depth, steps in enumerate(costs):
-            cost, route = min((cost + steps[n], route) for n, (cost, route) in enumerate(routes))
-            routes.append((cost, [*route, depth]))
-        leaves = self._leaves(counts.prod(axis=1), sizes, tiles)
-        endings = np.where(sizes <= LARGEST_LEAF, seconds(leaves, device), math.inf).tolist()
-        cost, route = min((cost + endings[route[-1]], route) for cost, route in routes[1:])
-        if cost == math.inf:
+        costs = np.where(self.budget.holds_matrices(before, counts), costs, math.inf)
+        routes = self._routes(costs.T.tolist(), chunks.T.tolist())
+        launches = np.array([route.chunks[-1] for route in routes])
+        leaves = self._leaves(counts.prod(axis=1), sizes, tiles, launches)
+        totals = seconds(leaves, device) + [route.seconds for route in routes]
+        last = int(np.where(sizes <= LARGEST_LEAF, totals, math.inf).argmin())
+        if totals[last] == math.inf or sizes[last] > LARGEST_LEAF:
             return None
 
-        taken = [*zip([0, *(depth + 1 for depth in route)], route, strict=False)]
+        depths = routes[last].depths
+        taken = [*zip([0, *(depth + 1 for depth in depths)], depths, strict=False)]
         set_up, call = (total(_at(work, place) for place in taken) for work in works)
-        levels = [Level(depth, tuple(map(int, counts[depth]))) for depth in route]
-        return Schedule(levels, Estimate(set_up, total([call, _at(leaves, (route[-1],))])))
+        steps = Work(step=self._steps_a_chunk * sum(routes[last].chunks))
+        levels = [Level(depth, tuple(map(int, counts[depth]))) for depth in depths]
+        return Schedule(levels, Estimate(set_up, total([call, steps, _at(leaves, (last,))])))
 
-    def _level(self, before: Any, after: Any, parents: Any, tiles: Any) -> Estimate:
-        groups, nodes = ceil_div(self.frames, _core.LEAF_COMPONENTS), before.prod(axis=-1)
-        at_once = self.budget.tiles_at_once(self.frames // groups, nodes, after.prod(axis=-1))
-        chunks = np.ceil(tiles / at_once)
+    @property
+    def _groups(self) -> int:
+        return ceil_div(self.frames, _core.LEAF_COMPONENTS)
+
+    @property
+    def _steps_a_chunk(self) -> int:
+        return 3 * self._groups
+
+    def _routes(self, costs: list[list[float]], chunks: list[list[float]]) -> list[_Route]:
+        """The quickest to each depth, given each level's costs from each depth above it."""
+        each = seconds(Work(step=self._steps_a_chunk), self.problem.device)
+        routes = [_Route(0, [], [])]
+        for depth, (its_costs, its_chunks) in enumerate(zip(costs, chunks, strict=True)):
+            counts = [
+                max([own, *r.chunks[-1:]]) for r, own in zip(routes, its_chunks, strict=False)
+            ]
+            time, n = min(
+                (r.seconds + its_costs[n] + each * counts[n], n) for n, r in enumerate(routes)
+            )
+            routes.append(_Route(time, [*routes[n].depths, depth], [*routes[n].chunks, counts[n]]))
+        return routes[1:]
+
+    def _level(self, before: Any, after: Any, parents: Any, tiles: Any) -> tuple[Estimate, Any]:
+        """Its work but for starting each chunk, and the fewest chunks that it fits in."""
+        nodes, group = before.prod(axis=-1), ceil_div(self.frames, self._groups)
+        chunks = np.ceil(tiles / self.budget.tiles_at_once(group, nodes, after.prod(axis=-1)))
         size = tiles * nodes
         elements, products = size + np.maximum(parents, chunks) * nodes, 0.0
         for axis in range(3 if before[0, 0, 2] > 1 else 2):
@@ -90,20 +129,21 @@ class Planner(NamedTuple):
             size = size * (after[:, axis] / before[..., axis])
             elements = elements + size
         call = Work(
-            step=3 + 2 * groups * chunks,
+            step=_STEPS_TO_TABULATE,
             point=nodes + tiles,
-            recentring=groups * tiles * nodes,
+            recentring=self._groups * tiles * nodes,
             level_element=self.frames * elements,
             level_product=self.frames * products,
         )
-        return Estimate(Work(step=_STEPS_TO_CHECK, tile=tiles), call)
+        return Estimate(Work(step=_STEPS_TO_CHECK, tile=tiles), call), chunks
 
-    def _leaves(self, nodes: Any, sizes: Any, tiles: Any) -> Work:
-        device, groups = self.problem.device, ceil_div(self.frames, _core.LEAF_COMPONENTS)
+    def _leaves(self, nodes: Any, sizes: Any, tiles: Any, launches: Any) -> Work:
+        device, groups = self.problem.device, self._groups
         strip = LEAF_STRIPS[device.kind]
         sources, targets = (nodes, sizes) if self.downward else (sizes, nodes)
         tasks = tiles * np.ceil(targets / strip.longest)
-        fetched = sources * np.maximum(tasks, strip.at_once * device.processors)
+        # A launch with too few tasks to fill the device takes as long as if it did.
+        fetched = sources * np.maximum(tasks, launches * strip.at_once * device.processors)
         pairs = fetched / tasks * tiles * np.ceil(targets / strip.step) * strip.step
         instructions, components = work_per_pair(self.problem, self.frames, groups)
         return Work(

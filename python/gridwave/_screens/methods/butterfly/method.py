@@ -12,13 +12,12 @@ from ...._runtime.view import COMPLEX128, FLOAT64, View
 from ...costs import Estimate, Usage, Work, seconds, total
 from ...placement import centred_geometry, pair_geometry
 from ...problem import Method, Problem, UnfitError
-from .. import blocked
 from ..direct import DirectSum, direct_estimate
 from . import kd_tree
 from .block_sum import BlockSum
 from .blocks import STEPS_TO_WEIGH, Block, Partitioner
 from .grids import sorted_axes, sorted_grid, stand_in
-from .levels import Budget
+from .levels import budget_for
 from .regions import Patch, SortedSet, part_of
 
 _LEAST_STEPS, _LEAST_NODES = 100, 150  # of any butterfly that is worth having
@@ -57,13 +56,13 @@ class Butterfly(Method):
             return self._estimate
         sets = self._problem.source, self._problem.screen
         source, screen = (sorted_axes(s)[0] if s.grid else stand_in(s) for s in sets)
-        self._root = root = self._partitioner(usage).cheapest(source, screen, self._sides)
+        self._root = root = Partitioner(self._problem, usage).cheapest(source, screen, self._sides)
         share = _LIKELY_SHARE if root.is_hindered else 1
         set_up = total([root.estimate.set_up, Work(tree_point=self._free_points)])
         return Estimate(set_up, Work(*(share * amount for amount in root.estimate.call)))
 
     def prepare(self, usage: Usage) -> None:
-        problem, partitioner = self._problem, self._partitioner(usage)
+        problem, partitioner = self._problem, Partitioner(self._problem, usage)
         source, screen = self._sorted_sets()
         root = self._root
         if root is None or self._free_points:
@@ -98,7 +97,7 @@ class Butterfly(Method):
         if frames == 0:
             return device.empty((0, math.prod(outputs)), COMPLEX128)
         fields = elementwise.reordered(fields, before, device) if before else fields
-        budget = self._budget(frames)
+        budget = budget_for(self._problem, frames)
 
         def sum_part(part: _Part, given: View, progress: Progress) -> View:
             if part.butterfly:
@@ -120,13 +119,6 @@ class Butterfly(Method):
                 del added  # before the next one is made
         del fields
         return elementwise.reordered(out, after, device, back=True) if after else out
-
-    def _budget(self, frames: int) -> Budget:
-        problem = self._problem
-        return Budget(blocked.memory_unit(problem, frames), problem.device.samples_per_slab)
-
-    def _partitioner(self, usage: Usage) -> Partitioner:
-        return Partitioner(self._problem, usage, self._budget(usage.frames))
 
     def _sorted_sets(self) -> tuple[SortedSet, SortedSet]:
         problem, step = self._problem, 1 if self._sides[0] else -1

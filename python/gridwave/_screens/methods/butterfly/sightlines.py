@@ -96,9 +96,12 @@ class Sightlines:
             return places
         nearest = self._nearest_place()
         least = max(math.hypot(*self._lead + nearest @ self._spans), self.radii / 64)
-        fractions = 0.5 ** np.arange(math.log2(1 + 4 * self.radii / least))
-        closer = nearest + fractions[:, None, None] * (places - nearest)
-        return np.concatenate([[nearest], *closer])
+        # Near the nearest, they change on every scale. Corners and faces' middles do for those.
+        fractions = 0.5 ** np.arange(1, math.log2(1 + 4 * self.radii / least))
+        counts = np.count_nonzero(places, axis=1)
+        fewer = places[(counts == 1) | (counts == counts.max())]
+        closer = nearest + fractions[:, None, None] * (fewer - nearest)
+        return np.concatenate([[nearest], places, *closer])
 
     def _nearest_place(self) -> Floats:
         """By coordinate descent."""
