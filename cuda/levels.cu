@@ -26,7 +26,8 @@ GW_HOST_DEVICE int64_t thread_count(const gw_recentring *job) {
  * which lie together among the children's values. Neighbouring warps have `abreast` neighbouring
  * parents, which lie together among theirs. */
 template <int COMPONENTS, bool TRANSPOSED>
-__global__ void __launch_bounds__(GW_LOOP_THREADS) recentre_kernel(GW_PARAMETER gw_recentring job, int abreast) {
+__global__ void __launch_bounds__(GW_LOOP_THREADS)
+    recentre_kernel(GW_PARAMETER gw_recentring job, int abreast) {
     gw_fill_step_table();
     __syncthreads();
     const unsigned spans = GW_CEIL_DIV(job.node_count, WARP);

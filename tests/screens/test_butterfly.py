@@ -23,12 +23,23 @@ pytestmark = pytest.mark.filterwarnings("ignore::gridwave.SamplingWarning")  # f
 
 
 @pytest.fixture
-def deep(small_butterflies, monkeypatch):
+def set_costs(monkeypatch):
+    """The same on every device, so that a sum is cut up in the same way. Pairs are dear."""
+
+    def set_them(step):
+        seconds = costs.Work(step=step, pair=5e-8, recentring=1.5e-9, level_element=2e-9)
+        monkeypatch.setattr(costs.Work, "on", lambda work, _: work)
+        for kind in costs.SECONDS:
+            monkeypatch.setitem(costs.SECONDS, kind, seconds)
+            monkeypatch.setitem(costs.LEAF_STRIPS, kind, costs.LeafStrip(64, 1, 0))
+
+    return set_them
+
+
+@pytest.fixture
+def deep(small_butterflies, set_costs, monkeypatch):
     """Small sums get several levels, as large ones do, since calls from Python are made cheap."""
-    seconds = costs.SECONDS["cpu"]._replace(step=1e-7, point=0, pair=1e-7)
-    for kind in costs.SECONDS:
-        monkeypatch.setitem(costs.SECONDS, kind, seconds)
-        monkeypatch.setitem(costs.LEAF_STRIPS, kind, costs.LeafStrip(64, 1, 0))
+    set_costs(step=1e-7)
     monkeypatch.setattr(blocks, "_WORTH_HALVING", 4000)
 
 
@@ -147,16 +158,16 @@ def nearly_touching(gap, kernel="spherical", path=None):
 
 @pytest.mark.parametrize("kernel", KERNELS)
 def test_planes_that_nearly_touch_are_summed_directly_only_where_they_do(
-    device, retune, rng, kernel
+    device, set_costs, rng, kernel
 ):
-    retune(costs.SECONDS, device, pair=1e-7, step=1e-4)
+    set_costs(step=1e-4)
     setting = nearly_touching(0.01, kernel, rng.uniform(0, 0.3, (64, 64)))
     levels = levels_of(assert_within_tol(setting, device, rng, frames=2))
     assert min(levels) == 0 < max(levels)
 
 
-def test_a_point_on_the_other_side_is_found_among_the_blocks(device, retune, rng):
-    retune(costs.SECONDS, device, pair=1e-7, step=1e-4)
+def test_a_point_on_the_other_side_is_found_among_the_blocks(device, set_costs, rng):
+    set_costs(step=1e-4)
     setting = nearly_touching(0.01)
     points = rng.permutation(setting.screen.points().reshape(-1, 3))
     points[1234] = setting.source.points()[9, 50]
@@ -304,8 +315,8 @@ def test_the_smallest_chunks_and_slabs_give_the_same_sum(device, rng, monkeypatc
     assert max(map(relative_error, (plan(u), plan.adjoint(v)), whole)) < 1e-14
 
 
-def test_an_outlier_does_not_widen_every_tile(device, retune, rng):
-    retune(costs.SECONDS, device, pair=1e-7)
+def test_an_outlier_does_not_widen_every_tile(device, set_costs, rng):
+    set_costs(step=2e-5)
     x = jobs.pixels(100)
     source, points = gw.Plane(x, x), gw.Plane(x, x, origin=(0, 0, 2e4)).points().reshape(-1, 3)
     setting = Setting(source, np.vstack([points, [1e4, 1e4, 1e4]]), 0.8, "spherical", None, 1e-10)

@@ -16,7 +16,7 @@ from gridwave._runtime import registry
 from gridwave._screens import costs
 from gridwave._screens.kernels import SPHERICAL
 from gridwave._screens.methods import blocked, choice, direct, lattice, lowrank
-from gridwave._screens.problem import read_problem
+from gridwave._screens.problem import UnfitError, read_problem
 
 from ..arrays import assert_same
 from ..reference import (
@@ -308,18 +308,30 @@ def test_factors_that_fail_their_check_are_not_used(device, monkeypatch):
     assert setting.plan("auto", device).method == "butterfly"
 
 
+def test_a_method_that_proves_unfit_gives_way_to_the_best_of_all_the_others(device, monkeypatch):
+    def refuse(*_):
+        raise UnfitError("too uneven")
+
+    free = costs.Estimate(costs.Work(), costs.Work())
+    monkeypatch.setattr(lattice.LatticeConvolution, "prepare", refuse)
+    monkeypatch.setattr(lattice.LatticeConvolution, "estimate", lambda *_: free)
+    planes = grid(1024, 1024, 6e-6), grid(1024, 1024, 6e-6, origin=(0, 0, 0.02))
+    assert gw.ScreenPlan(*planes, 8e-7, kernel="spherical", device=device).method == "butterfly"
+
+
 @pytest.mark.parametrize(
-    ("sides", "screen", "method"),
+    ("sides", "pitches", "place", "method"),
     [
-        (8, {"pitch": 6e-6}, "direct"),
-        (1024, {"pitch": 6e-6}, "fft"),
-        (1024, {"pitch": 4.1e-5, "origin": (0, 0, 2)}, "separable"),
-        (1024, {"pitch": 6e-6, "tilt_x": 0.2}, "butterfly"),
-        (1024, {"pitch": 6e-6, "tilt_x": 0.2, "tilt_y": 0.2}, "butterfly"),
+        (8, (6e-6, 6e-6), {}, "direct"),
+        (1024, (6e-6, 6e-6), {}, "fft"),
+        (1024, (1e-4, 2.1e-4), {"origin": (0, 0, 20)}, "separable"),
+        (1024, (6e-6, 6e-6), {"tilt_x": 0.2}, "butterfly"),
+        (1024, (6e-6, 6e-6), {"tilt_x": 0.2, "tilt_y": 0.2}, "butterfly"),
     ],
 )
-def test_which_geometry_gets_which_method(device, sides, screen, method):
-    planes = grid(sides, sides, 6e-6), grid(sides, sides, **{"origin": (0, 0, 0.05)} | screen)
+def test_which_geometry_gets_which_method(device, sides, pitches, place, method):
+    place = {"origin": (0, 0, 0.05)} | place
+    planes = grid(sides, sides, pitches[0]), grid(sides, sides, pitches[1], **place)
     assert gw.ScreenPlan(*planes, 8e-7, kernel="spherical", device=device).method == method
 
 

@@ -58,18 +58,16 @@ class Estimate(NamedTuple):
 
 SECONDS = {
     "cpu": Work(  # with AVX-512
-        step=2.8e-5, node=4e-7, node_by_length=1e-9, point=2e-8, wave=6.4e-11, pair=1.8e-10,
-        product=1.9e-10, entry=2e-8, coefficient=9e-10, element=1.5e-9,
-        fft_level=1e-10, fft_element=1e-8,
-        tile=5e-8, tree_point=1.2e-7, recentring=3e-9, level_element=4e-9, level_product=7e-11,
-        leaf_source=6e-8,
+        step=2e-5, node=5.5e-7, node_by_length=9e-10, tile=5e-8, tree_point=1.3e-7, point=2e-8,
+        wave=4.5e-11, pair=1.3e-10, product=1.5e-10, entry=2.3e-8, coefficient=5.5e-10,
+        element=2.3e-9, fft_level=1e-10, fft_element=1.7e-8,
+        recentring=2e-9, level_element=5e-9, level_product=4.5e-11, leaf_source=1e-7,
     ),
     "cuda": Work(  # an H100
-        step=2.8e-5, node=6e-7, node_by_length=5e-10, point=5e-9, wave=1e-11, pair=4.2e-11,
-        product=2e-11, entry=1e-9, coefficient=1.5e-10, element=2e-9,
-        fft_level=1.2e-10, fft_element=2.5e-9,
-        tile=5e-8, tree_point=3e-8, recentring=1e-10, level_element=1.5e-9, level_product=5e-12,
-        leaf_source=1e-9,
+        step=2e-5, node=7e-7, node_by_length=8e-10, tile=7e-8, tree_point=4.5e-8, point=3e-8,
+        wave=1e-11, pair=4.3e-11, product=1.9e-11, entry=8e-10, coefficient=1.9e-10,
+        element=1.3e-9, fft_level=5e-11, fft_element=9e-10,
+        recentring=1e-10, level_element=1.9e-9, level_product=4e-12, leaf_source=1.4e-9,
     ),
 }  # fmt: skip
 TARGETS_AT_ONCE = {"cpu": 32, "cuda": 512}  # a direct sum takes as long for fewer

@@ -37,25 +37,30 @@ def prepared(problem: Problem, name: str, usage: Usage) -> tuple[str, Method]:
 
 
 def _quickest(problem: Problem, usage: Usage) -> tuple[str, Method]:
+    """Looks further into whichever method is ahead, until that one is ready."""
     device = problem.device
     methods: dict[str, Method] = {"direct": DirectSum(problem)}
     times = {"direct": methods["direct"].estimate(usage).seconds_a_call(usage, device)}
     if times["direct"] > seconds(Work(step=_STEPS_TO_PLAN / usage.calls), device):
         for name, make in FAST.items():
             with suppress(UnfitError):
-                method = methods[name] = make(problem)
-                if method.least_seconds(usage) < min(times.values()):
-                    times[name] = method.estimate(usage).seconds_a_call(usage, device)
+                methods[name] = make(problem)
+                times[name] = methods[name].least_seconds(usage)
 
     # Only once it is prepared is a method sure to meet tol, and its cost known.
-    unprepared = set(times)
+    unestimated, unprepared = set(times) - {"direct"}, set(times)
     while (best := min(times, key=times.__getitem__)) in unprepared:
-        unprepared.remove(best)
+        method = methods[best]
         try:
-            methods[best].prepare(usage)
+            if best in unestimated:
+                unestimated.remove(best)
+                times[best] = method.estimate(usage).seconds_a_call(usage, device)
+                continue
+            unprepared.remove(best)
+            method.prepare(usage)
         except UnfitError:
             del times[best]
         else:
             if len(times) > 1:
-                times[best] = seconds(methods[best].estimate(usage).call, device)
+                times[best] = seconds(method.estimate(usage).call, device)
     return best, methods[best]

@@ -21,6 +21,7 @@ from .levels import budget_for
 from .regions import Patch, SortedSet, part_of
 
 _LEAST_STEPS, _LEAST_NODES = 100, 150  # of any butterfly that is worth having
+_STEPS_TO_SORT = 80  # free points
 _LIKELY_SHARE = 0.5  # of its time that is left to a block that will be cut up
 
 
@@ -40,6 +41,8 @@ class Butterfly(Method):
         self._free_points = sum(points.size for points in sets if not points.grid)
         if self._free_points > kd_tree.MOST_POINTS:
             raise UnfitError(f"it takes at most {kd_tree.MOST_POINTS} free points")
+        steps = _STEPS_TO_SORT if self._free_points else 0
+        self._sorting = Work(step=steps, tree_point=self._free_points)
         self._root: Block | None = None
         self._estimate: Estimate | None = None
         self._direct: DirectSum | None = None
@@ -48,7 +51,7 @@ class Butterfly(Method):
         problem, sizes = self._problem, (self._problem.source.size, self._problem.screen.size)
         leaves = direct_estimate(problem, _LEAST_NODES, min(sizes), usage.frames).call
         call = total([leaves, Work(point=sum(sizes), level_element=usage.frames * sum(sizes))])
-        set_up = Work(step=_LEAST_STEPS, tree_point=self._free_points)
+        set_up = total([Work(step=_LEAST_STEPS), self._sorting])
         return Estimate(set_up, call).seconds_a_call(usage, problem.device)
 
     def estimate(self, usage: Usage) -> Estimate:
@@ -58,7 +61,7 @@ class Butterfly(Method):
         source, screen = (sorted_axes(s)[0] if s.grid else stand_in(s) for s in sets)
         self._root = root = Partitioner(self._problem, usage).cheapest(source, screen, self._sides)
         share = _LIKELY_SHARE if root.is_hindered else 1
-        set_up = total([root.estimate.set_up, Work(tree_point=self._free_points)])
+        set_up = total([root.estimate.set_up, self._sorting])
         return Estimate(set_up, Work(*(share * amount for amount in root.estimate.call)))
 
     def prepare(self, usage: Usage) -> None:
@@ -68,9 +71,9 @@ class Butterfly(Method):
         if root is None or self._free_points:
             root = partitioner.cheapest(source.region, screen.region, self._sides)
         blocks = partitioner.partition(root, self._sides)
-        weighing = Work(step=STEPS_TO_WEIGH * (2 * len(blocks) - 1), tree_point=self._free_points)
+        weighing = Work(step=STEPS_TO_WEIGH * (2 * len(blocks) - 1))
         set_ups, calls = zip(*(block.estimate for block in blocks), strict=True)
-        self._estimate = Estimate(total([weighing, *set_ups]), total(calls))
+        self._estimate = Estimate(total([self._sorting, weighing, *set_ups]), total(calls))
         self._root, self._problem = None, problem.without_arrays()
         if not any(block.scheme for block in blocks):
             self._direct = DirectSum(problem)
