@@ -36,13 +36,21 @@ _LONGEST_CALL = 0.1  # seconds; every curve but gridwave's default ends after a 
 _OURS = "gridwave"
 
 
-def _doublings(first: int) -> list[int]:
-    return [first << power for power in range(8)]
+def _doublings(first: int, last: int) -> list[int]:
+    return [first << power for power in range((last // first).bit_length())]
 
 
-def screen_sums(device: str) -> Contest:
-    for side in _doublings(4 if device == "cpu" else 16):
-        case = screens.through_lens(side, side)
+def _through_lens(side: int) -> screens.ScreenCase:
+    return screens.through_lens(side, side)
+
+
+def _at_one_angle(side: int) -> screens.ScreenCase:
+    return screens.doubly_tilted(side, distance=0.2 * side / 1024)
+
+
+def screen_sums(make: Callable[[int], screens.ScreenCase], device: str) -> Contest:
+    for side in _doublings(4, 1024) if device == "cpu" else _doublings(16, 4096):
+        case = make(side)
         ours = partial(case.accumulate, case.field, case.path)
         works: dict[str, Work] = {
             _OURS: partial(ours, "auto", device),
@@ -58,7 +66,7 @@ def screen_sums(device: str) -> Contest:
 
 
 def padded_ffts(device: str) -> Contest:
-    for side in _doublings(32):
+    for side in _doublings(32, 4096):
         case = ffts.square_case(side)
         x, expected = case.input_and_expected()
         works: dict[str, Work] = {_OURS: partial(case.by, gw.fft, x, device=device)}
@@ -86,12 +94,15 @@ def curves(contest: Contest, ours: float, theirs: float) -> dict[str, dict[int, 
 
 def main() -> None:
     (path,), devices = sys.argv[1:], gw.devices()[:2][::-1]
-    panels = [
-        ("screen sum, n² → n²", screen_sums, (screens.DEFAULT_TOL, screens.PLAIN_TOLERANCE)),
+    sums = screens.DEFAULT_TOL, screens.PLAIN_TOLERANCE
+    panels: list[tuple[str, Callable[[str], Contest], tuple[float, float]]] = [
+        ("screen sum, n² → n², 0.2 m apart", partial(screen_sums, _through_lens), sums),
+        ("doubly tilted, at a distance ∝ n", partial(screen_sums, _at_one_angle), sums),
         ("rfft2, n² → (2n)²", padded_ffts, (ARRAY_TOLERANCE, ARRAY_TOLERANCE)),
     ]
-    figure = Figure(figsize=(10, 3.8 * len(devices)), layout="constrained")
-    for device, row in zip(devices, figure.subplots(len(devices), 2, squeeze=False), strict=True):
+    figure = Figure(figsize=(13, 3.8 * len(devices)), layout="constrained")
+    rows = figure.subplots(len(devices), len(panels), squeeze=False)
+    for device, row in zip(devices, rows, strict=True):
         hardware = f"{processor()}, {gw.get_num_threads()} threads"
         hardware = hardware if device == "cpu" else registry.named(device).description.name
         for axes, (title, contest, tolerances) in zip(row, panels, strict=True):

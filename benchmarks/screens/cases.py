@@ -116,9 +116,9 @@ def through_lens(
     return ScreenCase(label + f", pitch ratio {ratio}" * (ratio != 4), source, screen, path)
 
 
-def doubly_tilted(size: int) -> ScreenCase:
+def doubly_tilted(size: int, distance: float = jobs.FOCAL_LENGTH) -> ScreenCase:
     x, (a, b, c, d) = jobs.pixels(size) * jobs.PITCH, np.radians([20, 30, -25, 15])
-    screen = gw.Plane(4 * x, 4 * x, origin=(0, 0, jobs.FOCAL_LENGTH), tilt_x=c, tilt_y=d)
+    screen = gw.Plane(4 * x, 4 * x, origin=(0, 0, distance), tilt_x=c, tilt_y=d)
     label = f"screen {size}² → {size}², both tilted about x and y"
     return ScreenCase(label, gw.Plane(x, x, tilt_x=a, tilt_y=b), screen)
 

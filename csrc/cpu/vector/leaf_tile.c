@@ -14,11 +14,10 @@ static void find_factors(gw_phasor *factors, const gw_leaf_sum *sum, int64_t lea
 static void sum_onto_points(gw_phasor totals[][VECTORS], const gw_leaf_sum *sum, int64_t leaf,
                             int first_point) {
     int count = GW_MIN(GW_CPU_PAIR_TILE, gw_leaf_size(&sum->leaves[leaf]) - first_point);
-    int64_t places[GW_CPU_PAIR_TILE];
     gw_target targets[VECTORS];
     for (int i = 0; i < padded_count(count); i++) {
-        places[i] = gw_leaf_point(sum, &sum->leaves[leaf], first_point + GW_MIN(i, count - 1));
-        set_target(targets, i, &sum->points[places[i]]);
+        int64_t place = gw_leaf_point(sum, &sum->leaves[leaf], first_point + GW_MIN(i, count - 1));
+        set_target(targets, i, &sum->points[place]);
     }
 
     for (int64_t first = 0; first < sum->node_count && count > 0; first += BATCH) {
@@ -38,9 +37,11 @@ static void sum_onto_points(gw_phasor totals[][VECTORS], const gw_leaf_sum *sum,
         add_batch(totals, &sum->metric, sum->kernel, targets, count, &batch);
     }
 
-    for (int c = 0; c < sum->components; c++)
-        for (int i = 0; i < count; i++)
-            sum->field[c * sum->field_stride + places[i]] = lane_of(totals[c], i);
+    for (int i = 0; i < count; i++) {
+        int64_t place = gw_leaf_point(sum, &sum->leaves[leaf], first_point + i);
+        for (int c = 0; c < sum->components; c++)
+            sum->field[c * sum->field_stride + place] = lane_of(totals[c], i);
+    }
 }
 
 static void sum_onto_nodes(gw_phasor totals[][VECTORS], const gw_leaf_sum *sum, int64_t leaf,

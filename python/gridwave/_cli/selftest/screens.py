@@ -80,6 +80,7 @@ def butterflies(device: str, rng: np.random.Generator) -> Iterator[Check]:
         yield Check(f"accumulate_screen, butterfly onto {name}", work, expected, 1e-10)
 
 
-def _some_of_sum(*arguments: Any, device: str) -> Any:
-    sums = gw.accumulate_screen(*arguments, _WAVELENGTH, method="butterfly", device=device)
+def _some_of_sum(field: Any, source: gw.Plane, screen: Any, device: str) -> Any:
+    options: dict[str, Any] = {"method": "butterfly", "device": device}
+    sums = gw.accumulate_screen(field, source, screen, _WAVELENGTH, **options)
     return sums.reshape(3, -1)[:, ::_SKIPPED]
