@@ -43,7 +43,7 @@ def set_num_threads(n: int) -> None:
 
     Notes
     -----
-    On the CPU, `gridwave.jump.MertonJump`, ``@`` and the matrix products of separable screen sums
+    On the CPU, `gridwave.jump.MertonJump`, ``@`` and the matrix products of fast screen sums
     run in NumPy's BLAS, whose threads follow ``OMP_NUM_THREADS`` instead.
 
     Examples
