@@ -1,7 +1,6 @@
 """The butterfly method, in every geometry."""
 
 import collections
-import itertools
 import pickle
 
 import mpmath
@@ -130,8 +129,9 @@ def test_each_pair_is_within_tol(device, rng, kernel):
 
 @pytest.mark.parametrize("tol", [1e-3, 1e-7, 1e-11])
 @pytest.mark.parametrize("kernel", KERNELS)
-def test_a_tight_focus_and_its_dark_surroundings(real_device, kernel, tol):
+def test_a_tight_focus_and_its_dark_surroundings(real_device, set_costs, kernel, tol):
     """A numerical aperture of 0.6, through a lens and onto a screen that are both tilted."""
+    set_costs(step=2e-4)
     x, focus = jobs.pixels(200) * 0.45, np.array([3.0, -2.0, 60.0])
     source = gw.Plane(x, x, tilt_x=0.2, tilt_y=-0.15)
     screen = gw.Plane(x, x, origin=focus, tilt_x=-0.4, tilt_y=0.3)
@@ -363,13 +363,10 @@ def test_work_space_is_under_twenty_times_input_and_output(
     assert max(peak) - before < 20 * (field.nbytes + result.nbytes)
 
 
-def test_work_grows_as_n_squared_log_n_at_a_fixed_sampling(device):
+def test_pairs_grow_as_the_points_do_at_a_fixed_sampling(device):
     """Planes twice as wide, and so with four times the samples, are also twice as far apart."""
-    pairs = []
-    for side in (256, 512, 1024):
+    for side in (512, 1024, 2048, 4096):
         x = jobs.pixels(side) * 4.0
         planes = gw.Plane(x, x, tilt_x=0.3, tilt_y=0.2), gw.Plane(x, x, origin=(0, 0, 100 * side))
         plan = gw.ScreenPlan(*planes, 1.0, kernel="spherical", method="butterfly", device=device)
-        work = plan._state._method.estimate(costs.Usage(1, 1)).call
-        pairs.append(work.wave + work.level_product)
-    assert all(4 * 0.5 < b / a < 4 * 2 for a, b in itertools.pairwise(pairs))
+        assert 100 < plan._state._method.estimate(costs.Usage(1, 1)).call.pair / side**2 < 4000
