@@ -263,6 +263,36 @@ typedef struct {
     bool transposed;
 } gw_leaf_sum;
 
+/* ---- Its k-d tree of free points, which formula/kd_tree.h lays out ---- */
+
+/* Single precision is enough to choose tiles, and halves the bytes that are moved. */
+typedef struct __attribute__((aligned(16))) {
+    float at[3];
+    uint32_t index;
+} gw_tree_point;
+
+typedef struct {
+    float low[3], high[3];
+} gw_tile_bounds;
+
+/* out[i].at = axes (points[i] - centre) */
+typedef struct {
+    gw_tree_point *out;
+    const double *points;
+    int64_t count;
+    double centre[3], axes[3][3];
+} gw_projection;
+
+/* Finds the bounds of each tile at a depth. Unless `out` is NULL, copies its points there, parted
+ * at their median along its widest axis. No tile is empty. */
+typedef struct {
+    gw_tree_point *out;
+    gw_tile_bounds *bounds;
+    const gw_tree_point *points;
+    int64_t count;
+    int depth;
+} gw_tree_level;
+
 /* ---- FFTs ---- */
 
 typedef enum {
@@ -517,6 +547,8 @@ typedef struct {
     gw_status (*fill_matrix)(int device, const gw_interpolation_matrix *matrix);
     gw_status (*recentre)(int device, const gw_recentring *job);
     gw_status (*sum_leaves)(int device, const gw_leaf_sum *sum);
+    gw_status (*project_points)(int device, const gw_projection *job);
+    gw_status (*split_tiles)(int device, const gw_tree_level *level);
 
     gw_status (*convolve)(int device, const gw_convolution *job);
     /* float64 limb, integer */

@@ -13,6 +13,7 @@ gw_status gw_cuda_status(cudaError_t error);
 /* Every entry starts here: makes the device current on this thread, and gives its stream. */
 gw_status gw_enter(int device, cudaStream_t *stream);
 
+enum { WARP = 32 };
 enum { GW_MAX_DEVICES = 64, GW_LOOP_THREADS = 256, GW_LOOP_BLOCKS = 1 << 14 };
 
 /* A one-dimensional grid strides over the indices, so no size meets a limit of the grid. */
@@ -132,6 +133,10 @@ gw_status gw_cuda_recentre(int device, const gw_recentring *job);
 
 /* leaves.cu */
 gw_status gw_cuda_sum_leaves(int device, const gw_leaf_sum *sum);
+
+/* kd_tree.cu */
+gw_status gw_cuda_project_points(int device, const gw_projection *job);
+gw_status gw_cuda_split_tiles(int device, const gw_tree_level *level);
 
 /* convolution.cu */
 enum { GW_CUDA_CONVOLUTION_RUN = 15 }; /* odd, so that threads' runs start in different banks */

@@ -6,7 +6,7 @@
 #include "backend.cuh"
 #include "formula/deposit.h"
 
-enum { THREADS = 256, WARP = 32, WARP_SPAN = 4 * WARP, BLOCKS_PER_SM = 3 };
+enum { THREADS = 256, WARP_SPAN = 4 * WARP, BLOCKS_PER_SM = 3 };
 
 /* A particle that is dropped or refused has no weight, and lies in the first cell. */
 GW_INLINE gw_cloud cloud_of(const gw_deposit *job, gw_deposit_scales scales, int dims,

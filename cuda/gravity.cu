@@ -3,7 +3,7 @@
 #include "backend.cuh"
 #include "formula/gravity.h"
 
-enum { THREADS = GW_PAIR_THREADS, WARP = 32 };
+enum { THREADS = GW_PAIR_THREADS };
 
 template <int TARGETS>
 __global__ void __launch_bounds__(THREADS)

@@ -3,7 +3,6 @@
 #include "formula/butterfly.h"
 
 enum {
-    WARP = 32,
     MATRIX_THREADS = 32,      /* so that a few samples still use many multiprocessors */
     RECENTRING_BLOCKS = 2048, /* each fills a table of phases first, so there are not many */
 };

@@ -10,8 +10,6 @@
 #include "backend.cuh"
 #include "formula/spherical.h"
 
-enum { WARP = 32 };
-
 template <int COMPONENTS> struct __align__(16) staged_source {
     double terms[4]; /* x, y, z and square */
     double reach;

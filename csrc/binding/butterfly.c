@@ -1,6 +1,5 @@
-/* The butterfly method's entries, bound as those in kernels.c are; and its k-d tree. */
+/* The butterfly method's entries, bound as those in kernels.c are. */
 #include "binding.h"
-#include "kd_tree.h"
 
 static PyObject *fill_matrix(PyObject *self, PyObject *args) {
     gw_device device;
@@ -68,25 +67,27 @@ static PyObject *sum_leaves(PyObject *self, PyObject *args) {
 }
 
 static PyObject *project_points(PyObject *self, PyObject *args) {
+    gw_device device;
     gw_projection job;
     gw_view points;
-    GW_PARSE("O&O&O&(O&O&O&)", gw_to_data, &job.out, gw_to_view, &points, gw_to_vector, job.centre,
-             gw_to_vector, job.axes[0], gw_to_vector, job.axes[1], gw_to_vector, job.axes[2]);
+    GW_PARSE("O&(O&O&)O&(O&O&O&)", gw_to_device, &device, gw_to_data, &job.out, gw_to_view, &points,
+             gw_to_vector, job.centre, gw_to_vector, job.axes[0], gw_to_vector, job.axes[1],
+             gw_to_vector, job.axes[2]);
     job.points = (const double *)points.data;
     job.count = points.shape[0];
-    GW_WITHOUT_GIL(gw_project_points(&job));
+    GW_RUN(device.backend->project_points(device.index, &job));
     Py_RETURN_NONE;
 }
 
 static PyObject *split_tiles(PyObject *self, PyObject *args) {
+    gw_device device;
     gw_tree_level level;
     gw_view points;
-    int splits;
-    GW_PARSE("O&O&ip", gw_to_view, &points, gw_to_data, &level.bounds, &level.depth, &splits);
-    level.points = (gw_tree_point *)points.data;
+    GW_PARSE("O&(O&O&O&)i", gw_to_device, &device, gw_to_data, &level.out, gw_to_data,
+             &level.bounds, gw_to_view, &points, &level.depth);
+    level.points = (const gw_tree_point *)points.data;
     level.count = points.shape[0];
-    level.splits = splits;
-    GW_WITHOUT_GIL(gw_split_tiles(&level));
+    GW_RUN(device.backend->split_tiles(device.index, &level));
     Py_RETURN_NONE;
 }
 

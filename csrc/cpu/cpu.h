@@ -50,6 +50,10 @@ gw_status gw_cpu_recentre(int device, const gw_recentring *job);
 /* leaves.c */
 gw_status gw_cpu_sum_leaves(int device, const gw_leaf_sum *sum);
 
+/* kd_tree.c */
+gw_status gw_cpu_project_points(int device, const gw_projection *job);
+gw_status gw_cpu_split_tiles(int device, const gw_tree_level *level);
+
 /* convolution.c */
 enum { GW_CPU_CONVOLUTION_RUN = 64 };
 gw_status gw_cpu_convolve(int device, const gw_convolution *job);

@@ -126,11 +126,13 @@ def sum_leaves(
     /,
 ) -> None: ...
 
-# These two work on the host, and take no device.
+# out, points
 def project_points(
-    out: View, points: View, centre: structs.Vector, axes: structs.Matrix, /
+    d: Handle, o: Operands, centre: structs.Vector, axes: structs.Matrix, /
 ) -> None: ...
-def split_tiles(points: View, bounds: View, depth: int, splits: bool, /) -> None: ...
+
+# optional out, bounds, points
+def split_tiles(d: Handle, o: Operands, depth: int, /) -> None: ...
 
 # out, data, kernel
 def convolve(

@@ -1,4 +1,4 @@
-"""Regions of free points, whose tiles are those of a balanced k-d tree (csrc/kd_tree.h)."""
+"""Regions of free points, whose tiles are a balanced k-d tree's (csrc/formula/kd_tree.h)."""
 
 from __future__ import annotations
 
@@ -9,7 +9,6 @@ import numpy as np
 from .... import _core
 from ...._ops import elementwise
 from ...._ops.uploads import UploadBatch
-from ...._runtime.cpu import HOST
 from ...._runtime.device import Device
 from ...._runtime.view import FLOAT64, View, ceil_div
 from ...geometry import Box, box_around, vector_of
@@ -19,6 +18,8 @@ from .nodes import Floats
 from .regions import Integers, Region, SortedSet, Tiling, edges
 
 MOST_POINTS = 2**32 - 1  # their indices have 32 bits
+_FLOAT32 = np.dtype(np.float32)
+_POINTS_PER_SLAB = 2**24
 _RAGGED = 2  # the widest tile over the average
 _ROUNDING = 2.0**-22  # of the tree's coordinates, with room to spare
 
@@ -88,24 +89,34 @@ def sorted_points(points: PointSet, grid: Region, device: Device) -> SortedSet:
     box, count = points.box, points.size
     given = elementwise.contiguous(points.data[0](), device, FLOAT64).reshaped((count, 3))
     frame, scales = _view_from(grid, box)
-    records = HOST.empty((count, 4), np.dtype(np.float32))  # gw_tree_point
+    records = device.empty((count, 4), _FLOAT32)  # gw_tree_point
     a, b, c = map(vector_of, (frame * scales).T.tolist())
-    _core.project_points(records, elementwise.on_device(given, HOST), box.middle, (a, b, c))
+    device.launch(_core.project_points, (records, given), box.middle, (a, b, c))
 
-    centres: list[Floats] = []
-    half_widths, splits = [], True
-    while splits:
-        depth = len(centres)
-        splits = ceil_div(count, 1 << depth) > regions.SMALLEST_LEAF
-        bounds = np.empty((1 << depth, 2, 3), np.float32)
-        _core.split_tiles(records, HOST.borrow(bounds), depth, splits)
-        low, high = np.ascontiguousarray(bounds.transpose(1, 2, 0), float) / scales[:, None]
-        centres.append((low + high) / 2)
-        half_widths.append((high - low) / 2 + _ROUNDING * np.maximum(-low, high))
+    last = (ceil_div(count, regions.SMALLEST_LEAF) - 1).bit_length()
+    depths = [slice(1 << depth, 2 << depth) for depth in range(last + 1)]
+    bounds, spare = (
+        elementwise.zeros((2 << last, 2, 3), _FLOAT32, device),
+        device.empty(records.shape, _FLOAT32),
+    )
+    for depth, tiles in enumerate(depths):
+        # Each tile has one processor.
+        device.throttle(count / min(1 << depth, device.processors) / _POINTS_PER_SLAB)
+        device.launch(
+            _core.split_tiles,
+            (spare if depth < last else None, bounds.along(0, tiles), records),
+            depth,
+        )
+        records, spare = (spare, records) if depth < last else (records, spare)
 
-    indices = records.select(..., 3)._replace(dtype=np.dtype(np.uint32))
-    order = elementwise.copy_of(indices, device)
+    order = elementwise.copy_of(records.select(..., 3)._replace(dtype=np.dtype(np.uint32)), device)
     in_order = elementwise.reordered(given.swapped(0, 1), order, device).swapped(0, 1)
+    low, high = (
+        np.ascontiguousarray(elementwise.as_numpy(bounds).transpose(1, 2, 0), float)
+        / scales[:, None]
+    )
+    middles, halves = (low + high) / 2, (high - low) / 2 + _ROUNDING * np.maximum(-low, high)
+    centres, half_widths = ([part[:, tiles] for tiles in depths] for part in (middles, halves))
     return SortedSet(TreeRegion(_Tree(in_order, box, frame, centres, half_widths)), order)
 
 

@@ -1,28 +1,22 @@
-#include "kd_tree.h"
-
+/* Halves the tiles of a k-d tree, each on one thread, by quickselect. */
 #include <math.h>
 #include <string.h>
 
-#include "cpu/threads.h"
+#include "cpu.h"
+#include "formula/kd_tree.h"
+#include "threads.h"
 
 enum { POINTS_PER_TASK = 1 << 14, PIVOT_SAMPLES = 15 };
 
 static void project_span(const void *context, int64_t begin, int64_t end) {
     const gw_projection job = *(const gw_projection *)context; /* stores cannot alias a local */
-    for (int64_t i = begin; i < end; i++) {
-        const double *point = job.points + 3 * i;
-        for (int axis = 0; axis < 3; axis++) {
-            double along = 0;
-            for (int j = 0; j < 3; j++)
-                along += job.axes[axis][j] * (point[j] - job.centre[j]);
-            job.out[i].at[axis] = (float)along;
-        }
-        job.out[i].index = (uint32_t)i;
-    }
+    for (int64_t i = begin; i < end; i++)
+        job.out[i] = gw_projected_point(&job, i);
 }
 
-void gw_project_points(const gw_projection *job) {
+gw_status gw_cpu_project_points(int device, const gw_projection *job) {
     gw_parallel_spans(job->count, POINTS_PER_TASK, project_span, job);
+    return gw_success();
 }
 
 /* A point as one vector. Its last lane is the index, which is cleared. */
@@ -120,21 +114,19 @@ static void split_at(gw_tree_point *points, int64_t count, int axis, int64_t ran
 
 static void split_span(const void *context, int64_t begin, int64_t end) {
     const gw_tree_level *level = context;
-    for (int64_t tile = begin; tile < end; tile++) {
-        int64_t first = tile * level->count >> level->depth;
-        int64_t middle = (2 * tile + 1) * level->count >> (level->depth + 1);
-        int64_t count = ((tile + 1) * level->count >> level->depth) - first;
-        gw_tile_bounds box = level->bounds[tile] = bounds_of(level->points + first, count);
-        int widest = 0;
-        for (int axis = 1; axis < 3; axis++)
-            if (box.high[axis] - box.low[axis] > box.high[widest] - box.low[widest])
-                widest = axis;
-        if (level->splits)
-            split_at(level->points + first, count, widest, middle - first);
+    for (int64_t number = begin; number < end; number++) {
+        gw_tree_tile tile = gw_tile_of(level, number);
+        level->bounds[number] = bounds_of(level->points + tile.first, tile.count);
+        if (level->out) {
+            gw_tree_point *out = level->out + tile.first;
+            memcpy(out, level->points + tile.first, (size_t)tile.count * sizeof *out);
+            split_at(out, tile.count, gw_widest_axis(&level->bounds[number]), tile.front);
+        }
     }
 }
 
-void gw_split_tiles(const gw_tree_level *level) {
+gw_status gw_cpu_split_tiles(int device, const gw_tree_level *level) {
     int64_t tiles_per_task = POINTS_PER_TASK / ((level->count >> level->depth) + 1) + 1;
     gw_parallel_spans((int64_t)1 << level->depth, tiles_per_task, split_span, level);
+    return gw_success();
 }
