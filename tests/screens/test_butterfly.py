@@ -166,6 +166,45 @@ def test_planes_that_nearly_touch_are_summed_directly_only_where_they_do(
     assert min(levels) == 0 < max(levels)
 
 
+@pytest.mark.parametrize(
+    ("kernel", "gap", "wavelength", "path"),
+    [
+        ("rayleigh-sommerfeld", 10, 1000.0, None),
+        ("rayleigh-sommerfeld", 16, 30.0, None),
+        ("spherical", 10, 1000.0, None),
+        ("spherical", 20, 20.0, -17.0),
+        ("spherical", 60, 2.0, -58.0),
+    ],
+)
+@pytest.mark.parametrize("is_expected", [True, False], ids=["counted", "only checked"])
+def test_a_peak_of_the_amplitude_within_a_tile(
+    small_butterflies, set_costs, device, rng, monkeypatch, kernel, gap, wavelength, path, is_expected
+):
+    """Within a wavelength of the source, or of where `path` cancels the distance."""
+    set_costs(step=1.0)  # so that there is one level, of wide tiles
+    if not is_expected:
+        needed = sightlines.nodes_needed
+        monkeypatch.setattr(sightlines, "nodes_needed", lambda band, decay: needed(band / 2, decay))
+    x = np.linspace(-30, 30, 110)
+    screen = gw.Plane(0.93 * x, 0.93 * x, origin=(0, 0, gap), tilt_x=0.01, tilt_y=0.01)
+    setting = Setting(gw.Plane(x, x), screen, wavelength, kernel, path, 1e-8)
+    assert max(levels_of(assert_within_tol(setting, device, rng, pixels=60))) > 0
+
+
+@pytest.mark.usefixtures("deep")
+@pytest.mark.parametrize("tilt", [-1.2, -0.6, 0.6, 1.2])
+@pytest.mark.parametrize("is_free", [False, True])
+def test_a_path_that_nearly_cancels_the_distance_from_one_edge(device, rng, tilt, is_free):
+    x = np.linspace(-30, 30, 48)
+    source = gw.Plane(x, x, tilt_y=tilt)
+    screen = gw.Volume(x[::4], x[::4], x[::4], origin=(0, 0, 500), tilt_x=0.3)
+    gap = np.linalg.norm(source.points()[::47, ::47, None, None, None] - screen.points(), axis=-1).min()
+    setting = Setting(source, screen.points() if is_free else screen, 40.0, "spherical", -0.975 * gap, 1e-9)
+    field = complex_noise(rng, *source.shape)
+    assert max(levels_of(plan := setting.plan("butterfly", device))) > 0
+    assert relative_error(plan(field), setting.exact(field, positions(screen))) < setting.tol
+
+
 def test_a_point_on_the_other_side_is_found_among_the_blocks(device, set_costs, rng):
     set_costs(step=1e-4)
     setting = nearly_touching(0.01)

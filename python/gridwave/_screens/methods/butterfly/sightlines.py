@@ -36,6 +36,7 @@ class Corners(NamedTuple):
     axis: int
     to_centres: Floats  # from the middle of the line
     from_centres: Floats
+    frequency: float  # the highest of any tile's phase, in radians over half the line
 
 
 @functools.cache
@@ -140,33 +141,41 @@ class Sightlines:
         # they do the kernel's singularity, where r or r + path vanishes for a complex s.
         bandwidth = (frequency + np.sqrt(frequency**2 + 2 * decay * chirp)) / 2
         bandwidth += chirp * (decay / (bandwidth + decay)) ** 0.25
-        singular = decay / 2 * self._own / math.sqrt(self.nearest**2 - self._path**2)
-        return np.asarray(nodes_needed(np.hypot(bandwidth, singular), decay) + 0.5)
+        closeness = self._own / math.sqrt(self.nearest**2 - self._path**2)
+        far, near = decay * closeness / 2, decay * closeness**2 / (1 + closeness)
+        bandwidth = np.maximum(np.hypot(bandwidth, far), bandwidth + near)
+        return np.asarray(nodes_needed(bandwidth, decay) + 0.5)
 
     def worst_corners(self, axis: int, half_widths: Floats) -> Corners:
         """Two of the tile whose phase turns fastest along that axis, and two of the nearest."""
         widths, slopes = self.k * half_widths, self._derivatives[0][axis]
-        worst = [(abs(slopes) @ widths).argmax(), self._lengths.argmin()] * 2
+        frequencies = abs(slopes) @ widths
+        worst = [frequencies.argmax(), self._lengths.argmin()] * 2
         places, room = self._places[worst], np.maximum(self._theirs - widths, 0)
         centres = np.maximum(np.minimum(places[:, 3:] * self._theirs, room), -room)
         starts = places[:, :3] * self._own
         starts[:, axis] = 0
         steps = np.copysign(widths, slopes[worst]) * _BOTH_WAYS
         to_centres = self._lead + centres @ self._cosines.T - starts
-        return Corners(axis, to_centres, steps @ self._cosines.T)
+        return Corners(axis, to_centres, steps @ self._cosines.T, frequencies.max())
 
     def can_interpolate(self, corners: Corners, count: int) -> bool:
         """Whether that many nodes are enough for the kernel itself, between them."""
         positions, errors_from = error_probe(count, self.decay)
-        axis, near, step = corners
+        axis, near, step, frequency = corners
         along, far = positions * self._own[axis], near + step
         to_centre, to_corner = (
             np.sqrt((line * line) @ _SIDEWAYS[axis] + (line[:, axis, None] - along) ** 2)
             for line in (near, far)
         )
         squares = (step * (near + far)).sum(axis=1)[:, None] - 2 * step[:, axis, None] * along
-        phase = squares / (to_corner + to_centre)
-        amplitude = self._amplitude(to_corner, self._path)
+        # A tile's nearest point need not be one of those. At worst it is over the middle of the
+        # line, where the nodes are sparsest, or beyond its end on the most slanting sightline.
+        inward, slant = self._own[axis] - along, abs(self._directions[:, axis]).max()
+        to_end = np.sqrt(self.nearest**2 + inward * (inward + 2 * slant * self.nearest))
+        lengths = np.vstack([to_corner, np.hypot(self.nearest, along), to_end])
+        phase = np.vstack([squares / (to_corner + to_centre), *[frequency * positions] * 2])
+        amplitude = self._amplitude(lengths, self._path)
         values = amplitude / abs(amplitude).max(axis=1)[:, None] * np.exp(1j * phase)
         error = abs(errors_from @ values.T.copy().view(float)).max()
         rounding = _ROUNDING * (abs(phase).max() + count)
