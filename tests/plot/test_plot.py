@@ -107,6 +107,21 @@ def test_a_volume_s_three_central_cuts(rng):
 
 
 @pytest.mark.parametrize(
+    ("z", "shown"),
+    [
+        (np.linspace(-0.3, 0.3, 7) + 1e-17, "0"),
+        (np.linspace(-0.3, 0.3, 7) - 1e-17, "0"),
+        (np.linspace(199.99, 200.03, 5), "200.01"),
+        (np.arange(4) / 3, "0.667"),
+        ([1234.5678], "1234.57"),
+    ],
+)
+def test_a_cut_s_place_is_as_precise_as_the_pitch_calls_for(z, shown):
+    volume = gw.Volume([0, 1], [0, 1], z)
+    assert gw.plot.field(np.ones(volume.shape), volume).axes[0].get_title().endswith(f"z = {shown}")
+
+
+@pytest.mark.parametrize(
     ("lengths", "titles"),
     [
         ((4, 1, 3), ["|a|² at y = 0", "|b|² at y = 0"]),
@@ -127,7 +142,7 @@ def test_cuts_that_are_only_lines_are_left_out(lengths, titles):
         ({"u": np.ones((3, 4, 2)), "plane": PLANE}, ValueError, "np.moveaxis"),
         ({"u": np.ones(3)}, ValueError, "rows and columns"),
         ({"u": {"Ez": np.ones((0, 3))}}, ValueError, r"u\['Ez'\] must have rows"),
-        ({"u": np.ones((9, 2, 2))}, ValueError, "at most 8 fields"),
+        ({"u": np.ones((9, 2, 2))}, ValueError, "at most 8 fields.*give its Volume"),
         ({"u": {}}, ValueError, "at least one"),
         ({"u": "Ez"}, TypeError, "must be numeric"),
         ({"u": np.eye(2), "plane": (0, 1)}, TypeError, "must be a Plane"),

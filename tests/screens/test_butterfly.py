@@ -178,7 +178,16 @@ def test_planes_that_nearly_touch_are_summed_directly_only_where_they_do(
 )
 @pytest.mark.parametrize("is_expected", [True, False], ids=["counted", "only checked"])
 def test_a_peak_of_the_amplitude_within_a_tile(
-    small_butterflies, set_costs, device, rng, monkeypatch, kernel, gap, wavelength, path, is_expected
+    small_butterflies,
+    set_costs,
+    device,
+    rng,
+    monkeypatch,
+    kernel,
+    gap,
+    wavelength,
+    path,
+    is_expected,
 ):
     """Within a wavelength of the source, or of where `path` cancels the distance."""
     set_costs(step=1.0)  # so that there is one level, of wide tiles
@@ -198,8 +207,12 @@ def test_a_path_that_nearly_cancels_the_distance_from_one_edge(device, rng, tilt
     x = np.linspace(-30, 30, 48)
     source = gw.Plane(x, x, tilt_y=tilt)
     screen = gw.Volume(x[::4], x[::4], x[::4], origin=(0, 0, 500), tilt_x=0.3)
-    gap = np.linalg.norm(source.points()[::47, ::47, None, None, None] - screen.points(), axis=-1).min()
-    setting = Setting(source, screen.points() if is_free else screen, 40.0, "spherical", -0.975 * gap, 1e-9)
+    gap = np.linalg.norm(
+        source.points()[::47, ::47, None, None, None] - screen.points(), axis=-1
+    ).min()
+    setting = Setting(
+        source, screen.points() if is_free else screen, 40.0, "spherical", -0.975 * gap, 1e-9
+    )
     field = complex_noise(rng, *source.shape)
     assert max(levels_of(plan := setting.plan("butterfly", device))) > 0
     assert relative_error(plan(field), setting.exact(field, positions(screen))) < setting.tol

@@ -243,6 +243,7 @@ def with_value(array, value):
         ({"wavelength": np.nan}, ValueError, "wavelength must be finite"),
         ({"wavelength": [0.8, 0.9]}, ValueError, "wavelength must be one number"),
         ({"path": with_value(PATH, np.nan)}, ValueError, r"path must be finite.*\[2, 1\]"),
+        ({"path": np.inf}, ValueError, "path must be finite$"),
         ({"path": PATH[0]}, ValueError, "path has shape"),
         ({"path": np.stack([PATH, PATH])}, ValueError, "path must be one number or"),
         ({"path": 1e300}, ValueError, "path can be at most"),

@@ -90,5 +90,6 @@ def require_finite(view: View, name: str) -> tuple[float, float]:
     """Returns its least and greatest values."""
     low, high = elementwise.extrema(view)
     if not math.isfinite(low) or not math.isfinite(high):
-        raise ValueError(f"{name} must be finite, but is not at {list(first_non_finite(view))}")
+        where = f", but is not at {list(first_non_finite(view))}" if view.ndim else ""
+        raise ValueError(f"{name} must be finite{where}")
     return low, high

@@ -35,6 +35,7 @@ def _titled_frames(u: Fields, plane: Plane | Volume | None) -> list[tuple[str, N
             raise ValueError(
                 f"u can hold at most {_MAX_FIELDS} fields, in its names and leading axes; "
                 f"{label} has shape {array.shape}"
+                + (". To draw cuts through it, give its Volume" * (array.ndim > 2 and not plane))
             )
         name = "u" if key is None else str(key)
         for index in np.ndindex(batch):

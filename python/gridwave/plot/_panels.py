@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any, NamedTuple, TypeAlias
 
 import matplotlib.pyplot as plt
@@ -92,6 +93,16 @@ def _show_both(panels: Any, name: str, picture: _Picture, peak: float) -> None:
     bar.set_ticks([-np.pi, 0, np.pi], labels=["\N{MINUS SIGN}π", "0", "π"])
 
 
+def _position(samples: Floats, index: int) -> str:
+    """With enough digits to tell it from its neighbours, and none that are only rounding."""
+    position = samples[index]
+    gaps = abs(samples - position)
+    if not gaps.any():
+        return f"{position + 0:g}"
+    decimals = 2 - math.floor(math.log10(gaps[gaps > 0].min()))
+    return f"{round(float(position), decimals) + 0:.15g}"
+
+
 def _central_cuts(u: NDArray[Any], volume: Volume, unit: str | None) -> list[_Picture]:
     """Those that are more than a line, or else one that shows all there is."""
     axes, shown_unit = _grid_axes(volume, unit)
@@ -103,7 +114,7 @@ def _central_cuts(u: NDArray[Any], volume: Volume, unit: str | None) -> list[_Pi
         distances = abs(samples[order] - volume._box.middle[fixed])
         middle = order[np.isclose(distances, distances.min(), 1e-6, 0).argmax()]
         values = u.transpose(2 - fixed, 2 - up, 2 - across)[middle]
-        where = f" at {'xyz'[fixed]} = {samples[middle] / size + 0:.3g} {shown_unit}".rstrip()
+        where = f" at {'xyz'[fixed]} = {_position(samples / size, middle)} {shown_unit}".rstrip()
         cuts.append(_Picture(axes[across], axes[up], values, where))
     areas = [cut for cut in cuts if min(cut.values.shape) > 1]
     return areas or [max(cuts, key=lambda cut: cut.values.size)]
