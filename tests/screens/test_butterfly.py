@@ -39,7 +39,14 @@ def set_costs(monkeypatch):
 def deep(small_butterflies, set_costs, monkeypatch):
     """Small sums get several levels, as large ones do, since calls from Python are made cheap."""
     set_costs(step=1e-7)
-    monkeypatch.setattr(blocks, "_WORTH_HALVING", 4000)
+    monkeypatch.setattr(blocks, "_WORTH_HALVING", 1900)
+
+
+@pytest.fixture
+def finely_cut(set_costs, monkeypatch):
+    """Small sums are cut into blocks, however long the search for those takes."""
+    set_costs(step=5e-5)
+    monkeypatch.setattr(blocks, "_STAKE", np.inf)
 
 
 def parts_of(plan):
@@ -157,10 +164,8 @@ def nearly_touching(gap, kernel="spherical", path=None):
 
 
 @pytest.mark.parametrize("kernel", KERNELS)
-def test_planes_that_nearly_touch_are_summed_directly_only_where_they_do(
-    device, set_costs, rng, kernel
-):
-    set_costs(step=1e-4)
+@pytest.mark.usefixtures("finely_cut")
+def test_planes_that_nearly_touch_are_summed_directly_only_where_they_do(device, rng, kernel):
     setting = nearly_touching(0.01, kernel, rng.uniform(0, 0.3, (64, 64)))
     levels = levels_of(assert_within_tol(setting, device, rng, frames=2))
     assert min(levels) == 0 < max(levels)
@@ -218,8 +223,22 @@ def test_a_path_that_nearly_cancels_the_distance_from_one_edge(device, rng, tilt
     assert relative_error(plan(field), setting.exact(field, positions(screen))) < setting.tol
 
 
-def test_a_point_on_the_other_side_is_found_among_the_blocks(device, set_costs, rng):
-    set_costs(step=1e-4)
+def test_a_search_that_finds_nothing_gives_up_early(device, set_costs, monkeypatch):
+    """Two volumes that fill each other. A whole search would weigh hundreds of blocks."""
+    set_costs(step=2e-3)
+    weighed, cheapest = [], blocks.Partitioner.cheapest
+    monkeypatch.setattr(
+        blocks.Partitioner, "cheapest", lambda *args: weighed.append(1) or cheapest(*args)
+    )
+    x = np.linspace(-10, 10, 28)
+    volumes = gw.Volume(x, x, x), gw.Volume(x, x, x, origin=(0.1, 0.13, 0.17))
+    plan = Setting(*volumes, 10.0, "spherical", None, 1e-10).plan("butterfly", device)
+    assert not levels_of(plan)
+    assert 1 < len(weighed) < 60
+
+
+@pytest.mark.usefixtures("finely_cut")
+def test_a_point_on_the_other_side_is_found_among_the_blocks(device, rng):
     setting = nearly_touching(0.01)
     points = rng.permutation(setting.screen.points().reshape(-1, 3))
     points[1234] = setting.source.points()[9, 50]

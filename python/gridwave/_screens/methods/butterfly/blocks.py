@@ -20,9 +20,13 @@ from .levels import Level, Planner, budget_for
 from .regions import Region, Tiling
 from .sightlines import Sightlines
 
-STEPS_TO_WEIGH = 40  # a block
+_STEPS_TO_WEIGH, _STEPS_TO_WEIGH_NEAR = 40, 100  # a whole sum; and a half of a near block
 _STEPS_TO_PREPARE, _STEPS_TO_START = 12, 4  # for any block
 _WORTH_HALVING = 8  # times what it takes to weigh, prepare and start a block
+# Where the two sides run through each other, no search finds much. So it may spend only these
+# shares of the uncut sum's time and of what it has saved.
+_STAKE, _REINVESTED = 0.08, 0.5
+_WORTH_A_TRY = 64  # times what it takes to weigh a block: such a one is halved even after that
 _PROMISING = 1.1  # of a butterfly's time: halves that take longer are not cut up further
 
 
@@ -50,8 +54,11 @@ class Block(NamedTuple):
 class Partitioner:
     def __init__(self, problem: Problem, usage: Usage) -> None:
         self._problem, self._usage, self._budget = problem, usage, budget_for(problem, usage.frames)
-        steps = (STEPS_TO_WEIGH + _STEPS_TO_PREPARE) / usage.calls + _STEPS_TO_START
+        steps = (_STEPS_TO_WEIGH_NEAR + _STEPS_TO_PREPARE) / usage.calls + _STEPS_TO_START
         self._least_to_halve = _WORTH_HALVING * seconds(Work(step=steps), problem.device)
+        self._to_weigh = seconds(Work(step=_STEPS_TO_WEIGH_NEAR), problem.device)
+        self._credit = 0.0  # seconds that the search may still take
+        self.steps = _STEPS_TO_WEIGH  # taken so far
 
     def cheapest(self, source: Region, screen: Region, sides: tuple[bool, ...]) -> Block:
         """`sides` are the values of `Scheme.downward` to try."""
@@ -77,7 +84,13 @@ class Partitioner:
 
     def partition(self, block: Block, sides: tuple[bool, ...]) -> list[Block]:
         """Blocks that make up this one, and are quicker in all; or else itself."""
+        self._credit = _STAKE * block.seconds
+        return self._parts(block, sides)
+
+    def _parts(self, block: Block, sides: tuple[bool, ...]) -> list[Block]:
         regions = source, screen = block.source, block.screen
+        if self._credit < 0 and block.seconds < _WORTH_A_TRY * self._to_weigh:
+            return [block]
         if block.is_hindered:
             widths = [np.linalg.norm(region.half_widths) for region in regions]
             order = (0, 1) if widths[0] > widths[1] else (1, 0)
@@ -90,9 +103,12 @@ class Partitioner:
             [(source, half) for half in screen.halves()],
         )
         halves = [self.cheapest(*pair, sides) for pair in choices[order[0]] or choices[order[1]]]
+        saved = max(block.seconds - _seconds(halves), 0) * self._usage.calls
+        self._credit += _REINVESTED * saved - len(halves) * self._to_weigh
+        self.steps += len(halves) * _STEPS_TO_WEIGH_NEAR
         if block.scheme and _seconds(halves) > _PROMISING * block.seconds:
             return [block]
-        parts = [part for half in halves for part in self.partition(half, sides)]
+        parts = [part for half in halves for part in self._parts(half, sides)]
         return parts if parts and _seconds(parts) < block.seconds else [block]
 
     def _butterfly(

@@ -15,7 +15,7 @@ from ...problem import Method, Problem, UnfitError
 from ..direct import DirectSum, direct_estimate
 from . import kd_tree
 from .block_sum import BlockSum
-from .blocks import STEPS_TO_WEIGH, Block, Partitioner
+from .blocks import Block, Partitioner
 from .grids import sorted_axes, sorted_grid, stand_in
 from .levels import budget_for
 from .regions import Patch, SortedSet, part_of
@@ -71,7 +71,7 @@ class Butterfly(Method):
         if root is None or self._free_points:
             root = partitioner.cheapest(source.region, screen.region, self._sides)
         blocks = partitioner.partition(root, self._sides)
-        weighing = Work(step=STEPS_TO_WEIGH * (2 * len(blocks) - 1))
+        weighing = Work(step=partitioner.steps)
         set_ups, calls = zip(*(block.estimate for block in blocks), strict=True)
         self._estimate = Estimate(total([self._sorting, weighing, *set_ups]), total(calls))
         self._root, self._problem = None, problem.without_arrays()
