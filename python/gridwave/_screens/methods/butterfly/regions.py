@@ -25,7 +25,7 @@ Integers: TypeAlias = NDArray[np.int64]
 
 
 class Tiling(ABC):
-    """Halves a region again and again: tiles 2i and 2i + 1 of one depth make tile i of the one above."""
+    """Halves a region again and again: tile i of one depth is tiles 2i and 2i + 1 of the next."""
 
     half_widths: Floats  # (depth, axis): the largest of any tile, along the region's frame
     sizes: Integers  # by depth: the most points in any tile
