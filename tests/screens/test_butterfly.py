@@ -414,7 +414,7 @@ def test_work_space_is_under_twenty_times_input_and_output(
     """Even without the 256 MiB that small jobs may use."""
     monkeypatch.setattr(blocked, "SMALLEST_UNIT", 1)
     monkeypatch.setattr(registry.named(device), "samples_per_slab", 2**40)
-    retune(costs.SECONDS, device, pair=1e-8)
+    retune(costs.SECONDS, device, pair=5e-9 * registry.named(device).processors)
     here, there, frames = MEMORY_CASES[case]
     source = gw.Plane(*(rng.permutation(jobs.pixels(n)) / 8 for n in here[::-1]), tilt_x=0.3)
     screen = gw.Plane(*(jobs.pixels(n) / 8 for n in there[::-1]), origin=(0, 0, 3e4), tilt_y=0.2)

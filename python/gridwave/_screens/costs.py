@@ -64,7 +64,7 @@ SECONDS = {
         recentring=2e-9, level_element=5e-9, level_product=4.5e-11, leaf_source=1e-7,
     ),
     "cuda": Work(  # an H100
-        step=2e-5, node=7e-7, node_by_length=8e-10, tile=7e-8, tree_point=6e-9, point=3e-8,
+        step=2e-5, node=7e-7, node_by_length=8e-10, tile=7e-8, tree_point=5e-9, point=3e-8,
         wave=1e-11, pair=4.3e-11, product=1.9e-11, entry=8e-10, coefficient=1.9e-10,
         element=1.3e-9, fft_level=5e-11, fft_element=9e-10,
         recentring=1e-10, level_element=1.9e-9, level_product=4e-12, leaf_source=1.4e-9,

@@ -21,7 +21,7 @@ from .levels import budget_for
 from .regions import Patch, SortedSet, part_of
 
 _LEAST_STEPS, _LEAST_NODES = 100, 150  # of any butterfly that is worth having
-_STEPS_TO_SORT = 80  # free points
+_STEPS_TO_SORT = 60  # free points, and to weigh them again
 _LIKELY_SHARE = 0.5  # of its time that is left to a block that will be cut up
 
 
