@@ -293,6 +293,27 @@ typedef struct {
     int depth;
 } gw_tree_level;
 
+/* ---- Angular spectra; formula/plane_waves.h gives these their meaning ---- */
+
+/* The origin of one of a screen's planes, lines or points, and a factor for all its waves. */
+typedef struct {
+    double x, y, z;
+    gw_complex gain;
+} gw_layer;
+
+/* waves[layer][line][column] = spectrum[line][column] times that plane wave at the layer. The lines
+ * are the rows of one frame after another. Neither they, the columns nor the layers are none. */
+typedef struct {
+    gw_complex *waves, *spectrum;
+    const gw_complex *row_sines, *column_sines; /* along x, where NULL is 0, and along y */
+    const gw_layer *layers;
+    int64_t depth, lines, rows, columns;
+    bool damped;
+    bool summed;     /* over the columns, so that `waves` lacks that axis */
+    bool transposed; /* then the layers' waves are summed into the spectrum */
+    bool adds;       /* to what is there */
+} gw_plane_waves;
+
 /* ---- FFTs ---- */
 
 typedef enum {
@@ -549,6 +570,9 @@ typedef struct {
     gw_status (*sum_leaves)(int device, const gw_leaf_sum *sum);
     gw_status (*project_points)(int device, const gw_projection *job);
     gw_status (*split_tiles)(int device, const gw_tree_level *level);
+    gw_status (*carry_waves)(int device, const gw_plane_waves *job);
+    /* complex128 out and in, and the float64 direction sines along both axes */
+    gw_status (*apply_obliquity)(int device, const gw_loop *loop);
 
     gw_status (*convolve)(int device, const gw_convolution *job);
     /* float64 limb, integer */

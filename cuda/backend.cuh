@@ -138,6 +138,10 @@ gw_status gw_cuda_sum_leaves(int device, const gw_leaf_sum *sum);
 gw_status gw_cuda_project_points(int device, const gw_projection *job);
 gw_status gw_cuda_split_tiles(int device, const gw_tree_level *level);
 
+/* plane_waves.cu */
+gw_status gw_cuda_carry_waves(int device, const gw_plane_waves *job);
+gw_status gw_cuda_apply_obliquity(int device, const gw_loop *loop);
+
 /* convolution.cu */
 enum { GW_CUDA_CONVOLUTION_RUN = 15 }; /* odd, so that threads' runs start in different banks */
 gw_status gw_cuda_convolve(int device, const gw_convolution *job);

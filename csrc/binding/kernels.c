@@ -197,6 +197,36 @@ static PyObject *check_aliasing(PyObject *self, PyObject *args) {
     Py_RETURN_NONE;
 }
 
+static PyObject *carry_waves(PyObject *self, PyObject *args) {
+    gw_device device;
+    gw_plane_waves job;
+    gw_view waves, spectrum;
+    int damped, transposed, adds;
+    GW_PARSE("O&(O&O&O&O&O&)ppp", gw_to_device, &device, gw_to_view, &waves, gw_to_view, &spectrum,
+             gw_to_data, &job.row_sines, gw_to_data, &job.column_sines, gw_to_data, &job.layers,
+             &damped, &transposed, &adds);
+    job.waves = (gw_complex *)waves.data;
+    job.spectrum = (gw_complex *)spectrum.data;
+    job.depth = waves.shape[0];
+    job.rows = spectrum.shape[1];
+    job.lines = spectrum.shape[0] * job.rows;
+    job.columns = spectrum.shape[2];
+    job.damped = damped;
+    job.summed = waves.shape[3] < job.columns;
+    job.transposed = transposed;
+    job.adds = adds;
+    GW_RUN(device.backend->carry_waves(device.index, &job));
+    Py_RETURN_NONE;
+}
+
+static PyObject *apply_obliquity(PyObject *self, PyObject *args) {
+    gw_device device;
+    gw_loop loop;
+    GW_PARSE("O&O&", DEVICE_AND_LOOP);
+    RUN_IN_SLABS(apply_obliquity(device.index, &loop));
+    Py_RETURN_NONE;
+}
+
 static int to_convolved_axes(PyObject *tuple, void *convolution) {
     gw_convolution *job = convolution;
     job->axes = (int)GW_MIN(PyTuple_Size(tuple), GW_MAX_DIMS);
@@ -405,18 +435,14 @@ static PyObject *destroy_fft(PyObject *self, PyObject *args) {
 }
 
 PyMethodDef gw_kernel_methods[] = {
-    GW_METHOD(copy),           GW_METHOD(multiply_add),
-    GW_METHOD(multiply),       GW_METHOD(add_parts),
-    GW_METHOD(extrema),        GW_METHOD(index_offsets),
-    GW_METHOD(scatter_add),    GW_METHOD(add_sums),
-    GW_METHOD(place_points),   GW_METHOD(sum_pairs),
-    GW_METHOD(fill_table),     GW_METHOD(path_weights),
-    GW_METHOD(check_aliasing), GW_METHOD(convolve),
-    GW_METHOD(split_limb),     GW_METHOD(join_limb),
-    GW_METHOD(find_places),    GW_METHOD(interpolate),
-    GW_METHOD(flat_step),      GW_METHOD(load_blas),
-    GW_METHOD(matmul),         GW_METHOD(run_compiled),
-    GW_METHOD(load_fft),       GW_METHOD(plan_fft),
-    GW_METHOD(run_fft),        GW_METHOD(destroy_fft),
-    GW_METHOD(reorder),        {0},
+    GW_METHOD(copy),           GW_METHOD(multiply_add), GW_METHOD(multiply),
+    GW_METHOD(add_parts),      GW_METHOD(extrema),      GW_METHOD(index_offsets),
+    GW_METHOD(scatter_add),    GW_METHOD(add_sums),     GW_METHOD(place_points),
+    GW_METHOD(sum_pairs),      GW_METHOD(fill_table),   GW_METHOD(path_weights),
+    GW_METHOD(check_aliasing), GW_METHOD(carry_waves),  GW_METHOD(apply_obliquity),
+    GW_METHOD(convolve),       GW_METHOD(split_limb),   GW_METHOD(join_limb),
+    GW_METHOD(find_places),    GW_METHOD(interpolate),  GW_METHOD(flat_step),
+    GW_METHOD(load_blas),      GW_METHOD(matmul),       GW_METHOD(run_compiled),
+    GW_METHOD(load_fft),       GW_METHOD(plan_fft),     GW_METHOD(run_fft),
+    GW_METHOD(destroy_fft),    GW_METHOD(reorder),      {0},
 };

@@ -54,6 +54,10 @@ gw_status gw_cpu_sum_leaves(int device, const gw_leaf_sum *sum);
 gw_status gw_cpu_project_points(int device, const gw_projection *job);
 gw_status gw_cpu_split_tiles(int device, const gw_tree_level *level);
 
+/* plane_waves.c */
+gw_status gw_cpu_carry_waves(int device, const gw_plane_waves *job);
+gw_status gw_cpu_apply_obliquity(int device, const gw_loop *loop);
+
 /* convolution.c */
 enum { GW_CPU_CONVOLUTION_RUN = 64 };
 gw_status gw_cpu_convolve(int device, const gw_convolution *job);

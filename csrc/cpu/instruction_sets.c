@@ -4,8 +4,9 @@
 
 #define KERNELS(set)                                                                               \
     gw_sum_pair_tile_##set, gw_sum_leaf_tile_##set, gw_recentre_span_##set,                        \
-        gw_fill_table_tile_##set, gw_convolve_tile_##set, gw_locate_span_##set,                    \
-        gw_gather_span_##set, gw_deposit_span_##set, gw_sum_gravity_tile_##set
+        gw_fill_table_tile_##set, gw_carry_wave_line_##set, gw_convolve_tile_##set,                \
+        gw_locate_span_##set, gw_gather_span_##set, gw_deposit_span_##set,                         \
+        gw_sum_gravity_tile_##set
 
 static const gw_instruction_set all_sets[] = {
     {"portable", KERNELS(portable)},

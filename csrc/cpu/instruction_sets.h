@@ -10,6 +10,8 @@ typedef void gw_leaf_tile_function(const gw_leaf_sum *sum, int64_t leaf, int64_t
 typedef void gw_recentre_span_function(const gw_recentring *job, int64_t parent,
                                        int64_t first_node);
 typedef void gw_table_tile_function(const gw_wave_table *table, int64_t row, int64_t first_column);
+typedef void gw_wave_line_function(const gw_plane_waves *job, int64_t line, int64_t first_layer,
+                                   int64_t end_layer);
 typedef void gw_convolution_tile_function(const gw_convolution *job, int64_t tile);
 typedef void gw_deposit_span_function(const gw_deposit *job, int64_t copy, int64_t begin,
                                       int64_t end);
@@ -22,6 +24,7 @@ typedef struct {
     gw_leaf_tile_function *sum_leaf_tile;
     gw_recentre_span_function *recentre_span;
     gw_table_tile_function *fill_table_tile;
+    gw_wave_line_function *carry_wave_line;
     gw_convolution_tile_function *convolve_tile;
     gw_span_function *locate_span, *gather_span;
     gw_deposit_span_function *deposit_span;
@@ -36,6 +39,7 @@ gw_pair_tile_function GW_IN_EACH_SET(gw_sum_pair_tile);
 gw_leaf_tile_function GW_IN_EACH_SET(gw_sum_leaf_tile);
 gw_recentre_span_function GW_IN_EACH_SET(gw_recentre_span);
 gw_table_tile_function GW_IN_EACH_SET(gw_fill_table_tile);
+gw_wave_line_function GW_IN_EACH_SET(gw_carry_wave_line);
 gw_convolution_tile_function GW_IN_EACH_SET(gw_convolve_tile);
 gw_span_function GW_IN_EACH_SET(gw_locate_span), GW_IN_EACH_SET(gw_gather_span);
 gw_deposit_span_function GW_IN_EACH_SET(gw_deposit_span);

@@ -63,6 +63,10 @@ GW_INLINE gw_real gw_nan_if_small(gw_real x, gw_real size, double limit) {
     return size > limit ? x : NAN;
 }
 
+GW_INLINE gw_real gw_exp(gw_real x) {
+    return exp(x);
+}
+
 #else
 
 #if defined(__AVX512F__)
@@ -146,6 +150,17 @@ GW_INLINE void gw_reciprocals(gw_real *a, gw_real *b, bool together) {
 
 GW_INLINE gw_real gw_nan_if_small(gw_real x, gw_real size, double limit) {
     return (gw_real)((gw_bits)x | (gw_bits)(size <= limit)); /* all bits set is a NaN */
+}
+
+/* For x under 700, as a power of two times a Taylor series. Below -700 it is 0. */
+GW_INLINE gw_real gw_exp(gw_real x) {
+    const double log_2 = 0.6931471805599453;
+    gw_real rounded = x * (1 / log_2) + GW_ROUNDER, rest = x - (rounded - GW_ROUNDER) * log_2;
+    gw_real series = 1 + rest * (1.0 / 12);
+    GW_UNROLL_LONG
+    for (int power = 11; power > 0; power--)
+        series = 1 + rest * (1.0 / power) * series;
+    return (gw_real)(((gw_bits)series + ((gw_bits)rounded << 52)) & (gw_bits)(x > -700));
 }
 
 #endif

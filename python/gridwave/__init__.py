@@ -3,7 +3,7 @@
 ``gridwave.matlab`` follows MATLAB's conventions, and all the rest follows NumPy's.
 
 Diffraction
-    Plane, Volume, propagate, accumulate_screen, ScreenPlan, lens_path, SamplingWarning
+    Plane, Volume, Directions, propagate, accumulate_screen, ScreenPlan, lens_path, SamplingWarning
 Convolution and interpolation
     convolve, Convolver, interpolate
 Arrays
@@ -52,7 +52,7 @@ from ._filters.convolution import Convolver, convolve
 from ._filters.interpolation import interpolate
 from ._frontend.device_array import DeviceArray
 from ._screens.aliasing import SamplingWarning
-from ._screens.geometry import Plane, Volume, lens_path
+from ._screens.geometry import Directions, Plane, Volume, lens_path
 from ._screens.plan import ScreenPlan
 from ._screens.public import accumulate_screen, propagate
 
@@ -62,6 +62,7 @@ __all__ = [
     "Convolver",
     "DeviceArray",
     "DeviceError",
+    "Directions",
     "Plane",
     "Report",
     "SamplingWarning",

@@ -13,7 +13,7 @@ from gridwave._ops.convolution import direct
 from gridwave._runtime import registry
 from gridwave._runtime.gpu import Gpu
 from gridwave._runtime.progress import UNSHOWN
-from gridwave._screens import rayleigh
+from gridwave._screens import engine
 from gridwave._screens.methods import blocked
 
 from ..arrays import assert_same
@@ -166,7 +166,7 @@ def test_a_warning_that_is_an_error_leaves_add_to_alone(device):
 
 def test_a_long_sum_warns_before_it_starts(device, monkeypatch):
     plan = coarse_plan(device)
-    monkeypatch.setattr(rayleigh, "_LONG_SUM", 1e-9)
+    monkeypatch.setattr(engine, "_LONG_SUM", 1e-9)
     monkeypatch.setattr(plan._state, "sum", lambda *_, **__: pytest.fail("the sum has started"))
     with warnings.catch_warnings(action="error"), pytest.raises(gw.SamplingWarning):
         plan(BEAM)

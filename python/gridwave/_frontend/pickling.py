@@ -66,7 +66,7 @@ class KeptPlan(ABC, Generic[_State]):
 
 def _snapshot(value: object, name: str) -> object:
     """A host copy of an argument, which the user's later changes cannot reach."""
-    if value is None or isinstance(value, (str, int, float, Immutable)):
+    if value is None or isinstance(value, (str, int, float, np.bool_, Immutable)):
         return value
     if isinstance(value, (tuple, list)) and any(isinstance(v, np.ndarray) for v in value):
         return [_snapshot(v, name) for v in value]  # MATLAB's 1 x 1 arrays may mix with numbers

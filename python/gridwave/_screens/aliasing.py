@@ -19,7 +19,6 @@ from .._ops import elementwise
 from .._runtime.structs import AliasingCheck
 from .._runtime.view import FLOAT64, View, slices
 from .cells import SortedAxis
-from .geometry import Box
 from .problem import Problem
 
 _MOST_BLOCKS, _SHORTEST_BLOCK = 32, 8  # along an axis
@@ -27,6 +26,7 @@ _MOST_PROBES, _FEWEST_PROBES = 128, 16  # in a block
 _NOTICEABLE = 1e-3  # of a frame's power, in the blocks that make a false image
 _CLEAR_MARGIN = 0.1  # by which one model of the beam must fit the samples better than another
 _FRAMES_AT_ONCE = 64
+_INFINITY = 1e9  # in the source's widths
 # gw_phase_steps in csrc/gridwave.h.
 _PHASE_STEPS = np.dtype([("correlation", "c16"), ("power", "f8"), ("turns", "f8")])
 
@@ -35,9 +35,10 @@ class SamplingWarning(UserWarning):
     """The source's samples are too far apart for the sum over them to stand for the integral.
 
     `propagate` and its plans give it if a false image lands on the screen, if a gap in an axis
-    counts as illuminated area, or if the screen is so near that single samples show. Its text says
-    what would mend that. ``warnings.simplefilter("ignore", gw.SamplingWarning)`` silences it, as
-    for a source that really is an array of points.
+    counts as illuminated area, or if the screen is so near that single samples show. The usual way
+    out is ``band_limited=True``, which has no false images, and warns only of a `path` that steps
+    by over half a wavelength. ``warnings.simplefilter("ignore", gw.SamplingWarning)`` silences it,
+    as for a source that really is an array of points.
 
     Examples
     --------
@@ -61,11 +62,11 @@ class SamplingWarning(UserWarning):
 def may_alias(problem: Problem, y: SortedAxis, x: SortedAxis) -> bool:
     """False if no field could make a step of a whole turn: its own adds at most a half."""
     pitches = [axis.longest / problem.wavelength for axis in (x, y)]
-    if problem.screen.size == 0 or max(pitches) <= 0.5:  # enough for light in any direction
+    if max(pitches) <= 0.5:  # enough for light in any direction
         return False
     if problem.path.low < problem.path.high:
         return True
-    box, viewpoints = problem.source.box, _viewpoints(problem.screen.box, problem.source.box)
+    box, viewpoints = problem.source.box, _viewpoints(problem)
     aside = abs(viewpoints - box.middle).max(axis=0) + box.half_widths
     sines = np.sin(np.arctan2(aside, max(viewpoints[:, 2].min(), 0))) + np.abs(box.rotation[2])
     return bool((sines[:2] * pitches).max() >= 0.5)
@@ -87,17 +88,19 @@ class FalseImageCheck:
         middles, pitches = zip(*map(_blocks, (y.nodes, x.nodes), counts), strict=True)
         self._pitches = _by_block(*pitches)
         per_wavelength = self._pitches / wavelength
-        viewpoints = _viewpoints(problem.screen.box, source.box)
+        viewpoints = _viewpoints(problem)
         apart = _by_block(*middles) - viewpoints[:, None, 1::-1]
         with np.errstate(all="ignore"):
             distances = np.sqrt(apart[..., 0] ** 2 + apart[..., 1] ** 2 + viewpoints[:, 2:] ** 2)
             turns = np.nan_to_num(apart / distances[..., None]) * per_wavelength
         # How far the kernel's step varies over the screen, from that toward its middle.
         self._over_screen = turns.min(axis=0) - turns[0], turns.max(axis=0) - turns[0]
-        rise_x, rise_y, facing = source.box.rotation[2]
-        along_z = math.copysign(1, facing) * np.array([rise_y, rise_x]) * per_wavelength
-        # The field's own step, for a beam along the normal and for one along z.
-        self._carriers = np.stack([0 * along_z, along_z] if along_z.any() else [along_z])[:, None]
+        rise_x, rise_y, _ = source.box.rotation[2]
+        along_z = np.array([rise_y, rise_x]) * per_wavelength
+        # The field's own step, for a beam along the normal, and for one along z either way. One of
+        # those passes through the plane, and the other is folded by it.
+        signs = [0, 1, -1] if along_z.any() else [0]
+        self._carriers = np.multiply.outer(signs, along_z)[:, None]
 
         foot_x, foot_y, height = viewpoints[0].tolist()
         probes = source.size // (4 * math.prod(counts))
@@ -131,8 +134,8 @@ class FalseImageCheck:
         pitch = (abs(self._pitches[aliased]) / (2 * fastest[aliased])).min()
         return SamplingWarning(
             f"the screen shows a false image: a source pitch of {pitch:.2g} or less along {axes} "
-            "would prevent it. Field, path and kernel together make a whole turn between "
-            "neighbouring source samples"
+            "would prevent it, and so would band_limited=True. Field, path and kernel together "
+            "make a whole turn between neighbouring source samples"
         )
 
     def _aliased_steps(self, sums: NDArray[Any]) -> NDArray[np.float64]:
@@ -143,8 +146,8 @@ class FalseImageCheck:
         spread = np.arccos(np.minimum(abs(correlation) / power, 1)) / math.pi  # 2 std of the steps
         fractions = power.sum(axis=2) / power.sum(axis=(1, 2))[:, None]
 
-        # The beam leaves along the normal or along z, whichever its tilt suits. If it suits both,
-        # an image is false only if it is so either way.
+        # The beam has whichever direction its tilt suits. If it suits several, an image is false
+        # only if it is so for all of them.
         errors = abs(_wrapped(tilt - _mean(power * self._carriers, power))).max(axis=(2, 3))
         is_likely = errors <= errors.min(axis=0) + _CLEAR_MARGIN
 
@@ -194,8 +197,14 @@ def _by_block(y: Any, x: Any) -> NDArray[np.float64]:
     return np.column_stack([np.repeat(y, len(x)), np.tile(x, len(y))])
 
 
-def _viewpoints(screen: Box, source: Box) -> NDArray[np.float64]:
+def _viewpoints(problem: Problem) -> NDArray[np.float64]:
     """The screen's middle, then its edges and corners, in the source's own coordinates."""
+    source, screen = problem.source.box, problem.screen.box
+    if problem.directions:
+        ends = [(max(low, -1), min(high, 1)) for low, high in problem.directions._ranges]
+        sines = itertools.product(*(((low + high) / 2, low, high) for low, high in ends))
+        units = np.array([(u, v, math.sqrt(max(1 - u * u - v * v, 0))) for u, v in sines])
+        return np.asarray(source.middle + _INFINITY * sum(source.half_widths) * units)
     steps = [(0, -width, width) if width else (0,) for width in screen.half_widths]
     local = np.array(list(itertools.product(*steps))) + screen.middle
     apart = local @ np.transpose(screen.rotation) + np.subtract(screen.origin, source.origin)

@@ -9,13 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._ops import elementwise
-from .._runtime.view import View
+from .._runtime.view import Shape, View
 from .problem import Problem
 
-_NOTICEABLE = 1e-3  # of a frame's largest amplitude
+NOTICEABLE = 1e-3  # of a frame's largest amplitude
 _NARROWEST_GAP = 2.5  # in steps like those beside it
 # In pitches: the height at which the samples' four nearest evanescent orders have died away.
-_CLEARANCE = math.log(4 / _NOTICEABLE) / math.tau
+_CLEARANCE = math.log(4 / NOTICEABLE) / math.tau
 _SLOWEST_DECAY = 0.25
 
 
@@ -88,15 +88,12 @@ def first_illuminated(poor: list[PoorCells], fields: View) -> PoorCells | None:
     for frame in range(fields.shape[0] if poor else 0):
         sizes = abs(elementwise.as_numpy(fields.select(frame)))
         for cells in poor:
-            if sizes[cells.samples.ravel()].max() > _NOTICEABLE * sizes.max():
+            if sizes[cells.samples.ravel()].max() > NOTICEABLE * sizes.max():
                 return cells
     return None
 
 
-def find_poor_cells(
-    problem: Problem, y: SortedAxis, x: SortedAxis, lowest: float
-) -> list[PoorCells]:
-    """`lowest` is the screen's least height above the source."""
+def find_gaps(shape: Shape, y: SortedAxis, x: SortedAxis) -> list[PoorCells]:
     poor = []
     for name, axis in ("x", x), ("y", y):
         if (gaps := axis.gaps()).size:
@@ -108,9 +105,7 @@ def find_poor_cells(
                 "area of the samples beside it; add a sample of zero field one pitch into each end"
             )
             samples = edges if axis is x else edges[:, None]
-            poor.append(PoorCells(np.broadcast_to(samples, problem.source.shape), text))
-    if lowest < _CLEARANCE / _SLOWEST_DECAY * max(x.longest, y.longest):
-        poor += _under_near_points(problem, y, x)
+            poor.append(PoorCells(np.broadcast_to(samples, shape), text))
     return poor
 
 
@@ -120,7 +115,12 @@ def _clearance(pitch: Any, wavelength: float) -> Any:
     return _CLEARANCE / decay
 
 
-def _under_near_points(problem: Problem, y: SortedAxis, x: SortedAxis) -> list[PoorCells]:
+def find_near_cells(
+    problem: Problem, y: SortedAxis, x: SortedAxis, lowest: float
+) -> list[PoorCells]:
+    """`lowest` is the screen's least height above the source."""
+    if lowest >= _CLEARANCE / _SLOWEST_DECAY * max(x.longest, y.longest):
+        return []
     screen, box = problem.screen, problem.source.box
     points = screen.grid._points() if screen.grid else elementwise.as_numpy(screen.data[0]())
     local = (points.reshape(-1, 3) - box.origin) @ box.rotation
@@ -137,6 +137,7 @@ def _under_near_points(problem: Problem, y: SortedAxis, x: SortedAxis) -> list[P
     nearest = distances[near].min()
     text = (
         f"the screen comes within {nearest:.2g} of the source, where single samples show: "
-        f"keep it {needed[near].max():.2g} away, or sample the source more finely"
+        f"keep it {needed[near].max():.2g} away, sample the source more finely, or pass "
+        "band_limited=True"
     )
     return [PoorCells(samples, text)]

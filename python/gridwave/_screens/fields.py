@@ -41,7 +41,7 @@ def arrays_in(*arguments: object) -> list[object]:
     return [array for argument in arguments for array in by_name(argument).values()]
 
 
-def _label(argument: str, name: object) -> str:
+def label_of(argument: str, name: object) -> str:
     return argument if name is None else f"{argument}[{name!r}]"
 
 
@@ -53,26 +53,30 @@ def on_side(view: View, side: End, shape: Shape, label: str) -> View:
 
 
 def read_fields(field: object, side: End, shape: Shape) -> dict[Any, Field]:
-    fields, first_row = {}, 0
+    views = {}
     for name, value in by_name(field).items():
-        label = _label(side.argument, name)
-        view = on_side(as_view(value, label), side, shape, label)
-        batch = view.shape[: view.ndim - len(shape)]
+        label = label_of(side.argument, name)
+        views[name] = on_side(as_view(value, label), side, shape, label)
+    return in_rows(views, len(shape))
+
+
+def in_rows(views: dict[Any, View], frame_axes: int) -> dict[Any, Field]:
+    fields, first_row = {}, 0
+    for name, view in views.items():
+        batch = view.shape[: view.ndim - frame_axes]
         fields[name] = Field(view, batch, slice(first_row, first_row + math.prod(batch)))
         first_row += math.prod(batch)
     return fields
 
 
-def read_outputs(add_to: object, fields: dict[Any, Field], screen: Shape) -> dict[Any, Output]:
+def read_outputs(add_to: object, batches: dict[Any, Shape], screen: Shape) -> dict[Any, Output]:
     arrays, outputs = by_name(add_to), {}
-    for name, field in fields.items():
+    for name, batch in batches.items() if add_to is not None else ():
         if name not in arrays:
             if name is None:
                 raise TypeError("add_to must be an array when field is one, not a mapping")
             raise ValueError(f"add_to must be a mapping with every name in field; {name!r} is not")
-        outputs[name] = Output(
-            arrays[name], _label("add_to", name), COMPLEX128, field.batch + screen
-        )
+        outputs[name] = Output(arrays[name], label_of("add_to", name), COMPLEX128, batch + screen)
     return outputs
 
 

@@ -1,4 +1,4 @@
-"""Planes, volumes and lenses."""
+"""Planes, volumes, directions and lenses."""
 
 from __future__ import annotations
 
@@ -59,19 +59,25 @@ def rotation_by(tilt_x: Any, tilt_y: Any, functions: Any = math) -> Matrix:
     )
 
 
+def _locked_axes(
+    axes: dict[str, ArrayLike],
+) -> tuple[list[NDArray[np.float64]], list[tuple[float, float]]]:
+    """Copies and their ranges. Their owners are locked, so that views cannot be unlocked."""
+    copies = [np.array(arguments.vector(axis, name)) for name, axis in axes.items()]
+    for axis in copies:
+        axis.flags.writeable = False
+    return copies, [(float(a.min()), float(a.max())) if a.size else (0.0, 0.0) for a in copies]
+
+
 class Grid(Immutable):
     """Samples along two or three axes at right angles: what a Plane and a Volume have in common."""
 
     def _place(self, axes: dict[str, ArrayLike], origin: ArrayLike, *tilts: float) -> None:
-        # Copies, locked at their owners, so that views of them cannot be unlocked.
-        self._axes = [np.array(arguments.vector(axis, name)) for name, axis in axes.items()]
-        for axis in self._axes:
-            axis.flags.writeable = False
+        self._axes, ranges = _locked_axes(axes)
         position = arguments.vector(origin, "origin").tolist()
         if len(position) != 3:
             raise ValueError(f"origin must have 3 coordinates, not {len(position)}")
         tilt_x, tilt_y = map(arguments.number, tilts, ("tilt_x", "tilt_y"))
-        ranges = [(float(a.min()), float(a.max())) if a.size else (0.0, 0.0) for a in self._axes]
         self._box = box_around([*ranges, (0.0, 0.0)][:3], vector_of(position), (tilt_x, tilt_y))
 
     @property
@@ -259,6 +265,59 @@ class Volume(Grid):
         [[[[1.0, 2.0, 5.0]]], [[[1.0, 2.0, 8.0]]]]
         """
         return self._points()
+
+
+class Directions(Immutable):
+    """A screen at infinity, for `propagate`: a grid of directions, which cannot be changed.
+
+    The result is the far field F. At a great distance R from the source plane's origin, the field
+    is F exp(ikR)/R, so ``abs(F)**2`` is the power per steradian. With sz = √(1 - sx² - sy²)::
+
+        F = sz/(i wavelength) Σ field exp(ik path) dA exp(-ik(sx x + sy y))
+
+    F is 0 where sz is not real. With ``band_limited=True`` it is 0 too beyond the band, where a
+    sine is over wavelength/(2 pitch); otherwise the pattern repeats there.
+
+    Parameters
+    ----------
+    sx, sy : array_like
+        Direction sines along the source `Plane`'s own x and y. They need not be evenly spaced.
+
+    Examples
+    --------
+    A slit that is 100 wavelengths wide has its first dark fringe at a sine of 0.01:
+
+    >>> import numpy as np
+    >>> import gridwave as gw
+    >>> x = np.arange(50) * 1e-6
+    >>> far = gw.propagate(np.ones((50, 50)), gw.Plane(x, x), gw.Directions([0, 0.01], [0]), 500e-9)
+    >>> abs(far).round(9).tolist()
+    [[0.005, 0.0]]
+    """
+
+    __module__ = "gridwave"
+    _ARGUMENTS = "sx", "sy"
+
+    def __init__(self, sx: ArrayLike, sy: ArrayLike) -> None:
+        self._axes, self._ranges = _locked_axes({"sx": sx, "sy": sy})
+
+    @property
+    def sx(self) -> NDArray[np.float64]:
+        """The direction sines of the columns, read-only."""
+        return self._axes[0][:]
+
+    @property
+    def sy(self) -> NDArray[np.float64]:
+        """The direction sines of the rows, read-only."""
+        return self._axes[1][:]
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        """The shape of a far field in these directions: ``(len(sy), len(sx))``."""
+        return len(self._axes[1]), len(self._axes[0])
+
+    def __repr__(self) -> str:
+        return f"Directions(shape={self.shape})"
 
 
 def lens_path(plane: Plane, focal_length: float) -> NDArray[np.float64]:

@@ -10,11 +10,12 @@ from .._frontend.call import Call
 from .._frontend.pickling import KeptPlan
 from .._frontend.progress_bar import ProgressBar
 from .costs import Usage
-from .engine import Engine
-from .fields import SCREEN, SOURCE, Fields, Sums, arrays_in, read_fields
-from .geometry import Plane, Volume
+from .engine import Engine, delivered
+from .fields import SCREEN, SOURCE, Fields, Sums, arrays_in, read_fields, read_outputs
+from .geometry import Directions, Plane, Volume
 from .kernels import KERNELS
 from .problem import read_problem
+from .wavelengths import read_wavelengths
 
 _LIKELY_USE = Usage(frames=1, calls=16)
 
@@ -28,13 +29,15 @@ class ScreenPlan(KeptPlan[Engine]):
 
     Parameters
     ----------
-    source, screen : Plane, Volume or array_like
+    source, screen : Plane, Volume, Directions or array_like
         A `Plane`, a `Volume`, or points of shape ``(..., 3)``. "rayleigh-sommerfeld" needs a
-        source `Plane`.
+        source `Plane`, and takes `Directions` as a screen too.
     wavelength : float
-        In the unit of the coordinates.
+        In the unit of the coordinates. A plan has only one.
     kernel : {"spherical", "rayleigh-sommerfeld"}
         The sum of `accumulate_screen`, or that of `propagate`.
+    band_limited : bool, default False
+        As in `propagate`, whose kernel it needs.
     path : float or array_like, optional
         A length that is added at each source, such as `lens_path` gives, or one for all.
     method : {"auto", "direct", "atomic", "separable", "fft", "butterfly"}, default "auto"
@@ -60,25 +63,39 @@ class ScreenPlan(KeptPlan[Engine]):
     """
 
     __module__ = "gridwave"
-    _ARGUMENTS = "source", "screen", "wavelength", "kernel", "path", "method", "tol", "device"
+    _ARGUMENTS = (
+        "source",
+        "screen",
+        "wavelength",
+        "kernel",
+        "path",
+        "method",
+        "tol",
+        "device",
+        "band_limited",
+    )
 
     def __init__(
         self,
         source: Plane | Volume | Operand,
-        screen: Plane | Volume | Operand,
+        screen: Plane | Volume | Directions | Operand,
         wavelength: float,
         *,
         kernel: str,
+        band_limited: bool = False,
         path: Operand | None = None,
         method: str = "auto",
         tol: float = 1e-10,
         device: str | None = None,
     ) -> None:
-        self._start(source, screen, wavelength, kernel, path, method, tol, device)
+        self._start(source, screen, wavelength, kernel, path, method, tol, device, band_limited)
 
     @property
     def method(self) -> str:
-        """The name of the method in use, which is never "auto"."""
+        """The name of the method in use, which is never "auto".
+
+        It is "far-field" onto `Directions`, and otherwise "band-limited" with `band_limited`.
+        """
         return self._state.method
 
     def __call__(
@@ -151,7 +168,10 @@ class ScreenPlan(KeptPlan[Engine]):
         arrays = arrays_in(field, add_to)
         with ProgressBar(progress, "ScreenPlan") as bar, Call(engine.device.name, *arrays) as call:
             fields = read_fields(field, side, engine.shapes[side])
-            return engine.apply(call, field, fields, add_to, bar, adjoint=adjoint)
+            batches = {name: f.batch for name, f in fields.items()}
+            outputs = read_outputs(add_to, batches, engine.shapes[SOURCE if adjoint else SCREEN])
+            sums = engine.apply(fields, bar, adjoint=adjoint)
+            return delivered(call, field, sums, add_to, outputs)
 
     def _set_up(
         self,
@@ -163,11 +183,18 @@ class ScreenPlan(KeptPlan[Engine]):
         method: str,
         tol: float,
         device: str | None,
+        band_limited: bool = False,  # which older pickles lack
     ) -> Engine:
         kind = KERNELS[arguments.choice(kernel, "kernel", KERNELS)]
+        length = read_wavelengths(wavelength)
+        if not isinstance(length, float):
+            raise ValueError(
+                f"wavelength must be one number for a plan, not an array of shape {length.shape}; "
+                "make a plan for each, or give the array to propagate or accumulate_screen"
+            )
         with Call(device, source, screen, path) as call:
-            problem = read_problem(kind, source, screen, wavelength, path, tol, call.device)
-            return Engine(problem, method, _LIKELY_USE)
+            given = kind, source, screen, length, path, tol, call.device, band_limited
+            return Engine(read_problem(*given), method, _LIKELY_USE)
 
     def _describe(self, state: Engine) -> str:
         return (

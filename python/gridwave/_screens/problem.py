@@ -5,6 +5,8 @@ from __future__ import annotations
 from abc import abstractmethod
 from typing import NamedTuple, Protocol
 
+import numpy as np
+
 from .._frontend import arguments
 from .._frontend.array import as_view
 from .._ops import elementwise
@@ -14,11 +16,10 @@ from .._runtime.progress import Progress
 from .._runtime.view import Shape, View
 from .costs import Estimate, Usage
 from .fields import SOURCE, on_side
+from .geometry import Directions
 from .kernels import Kernel
 from .placement import LONGEST_DISTANCE, PairGeometry, pair_geometry
 from .points import PointSet, point_set, require_finite
-
-_WAVELENGTHS = (1e-100, 1e100)  # squares of lengths and of k stay in range
 
 
 class UnfitError(ValueError):
@@ -41,6 +42,14 @@ class Problem(NamedTuple):
     geometry: PairGeometry
     device: Device
     uploads: UploadBatch  # so that all the small arrays of its set-up cross to a GPU at once
+    band_limited: bool = False
+    directions: Directions | None = None  # a screen at infinity, of which `screen` has the shape
+    memory_share: float = 1.0  # of the usual bound, for a sum that is a step in another
+
+    def at(self, wavelength: float) -> Problem:
+        """The same sum with a longer wavelength."""
+        geometry = _geometry(self.kernel, self.source, self.screen, wavelength, self.path)
+        return self._replace(wavelength=wavelength, geometry=geometry)
 
     def without_arrays(self) -> Problem:
         """For what outlives the set-up: the path and free points may be the user's own memory."""
@@ -80,29 +89,44 @@ def read_problem(
     kernel: Kernel,
     source: object,
     screen: object,
-    wavelength: object,
+    wavelength: float,
     path: object,
     tol: object,
     device: Device,
+    band_limited: object = False,
 ) -> Problem:
+    """`wavelength` has been checked already."""
     tolerance = arguments.number(tol, "tol")
     if not 0 < tolerance < 1:
         raise ValueError(f"tol must be between 0 and 1, not {tol}")
-    length = _read_wavelength(wavelength)
+    if not isinstance(band_limited, (bool, np.bool_)):
+        raise TypeError(f"band_limited must be True or False, not {band_limited!r}")
+    directions = screen if isinstance(screen, Directions) else None
+    if isinstance(source, Directions):
+        raise TypeError("source cannot be Directions; the adjoint of a plan comes back from them")
+    if (directions or band_limited) and not kernel.is_integral:
+        raise ValueError(
+            f"a sum of spherical waves has no {'far field' if directions else 'band'}: for "
+            f"{'Directions' if directions else 'band_limited'}, use propagate, or a plan with "
+            "kernel='rayleigh-sommerfeld'"
+        )
     uploads = UploadBatch(device)
-    sources, targets = point_set(source, "source", uploads), point_set(screen, "screen", uploads)
-    delays = _read_path(path, sources.shape, length, device)
-    least_path = 0.0 if kernel.is_integral else delays.low
-    geometry = pair_geometry(sources.box, targets.box, length, least_path)
-    return Problem(kernel, sources, targets, length, delays, tolerance, geometry, device, uploads)
+    sources = point_set(source, "source", uploads)
+    if directions:
+        targets = PointSet(directions.shape, sources.box, None, ())
+    else:
+        targets = point_set(screen, "screen", uploads)
+    delays = _read_path(path, sources.shape, wavelength, device)
+    geometry = _geometry(kernel, sources, targets, wavelength, delays)
+    given = kernel, sources, targets, wavelength, delays, tolerance, geometry, device, uploads
+    return Problem(*given, bool(band_limited), directions)
 
 
-def _read_wavelength(value: object) -> float:
-    wavelength = arguments.number(value, "wavelength")
-    low, high = _WAVELENGTHS
-    if not low <= wavelength <= high:
-        raise ValueError(f"wavelength must be positive, from {low} to {high}, not {wavelength}")
-    return wavelength
+def _geometry(
+    kernel: Kernel, source: PointSet, screen: PointSet, wavelength: float, path: Path
+) -> PairGeometry:
+    least_path = 0.0 if kernel.is_integral else path.low
+    return pair_geometry(source.box, screen.box, wavelength, least_path)
 
 
 def _read_path(value: object, source: Shape, wavelength: float, device: Device) -> Path:

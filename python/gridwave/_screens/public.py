@@ -4,21 +4,25 @@ from __future__ import annotations
 
 from typing import Any
 
+from numpy.typing import ArrayLike
+
 from .._frontend.array import Operand
 from .._frontend.call import Call
 from .._frontend.progress_bar import ProgressBar
-from .engine import sum_once
+from .._runtime.progress import Progress
+from .engine import sum_each, sum_once
 from .fields import Fields, Sums, arrays_in
-from .geometry import Plane, Volume
-from .kernels import RAYLEIGH, SPHERICAL
+from .geometry import Directions, Plane, Volume
+from .kernels import RAYLEIGH, SPHERICAL, Kernel
 from .problem import read_problem
+from .wavelengths import read_wavelengths
 
 
 def accumulate_screen(
     field: Fields,
     source: Plane | Volume | Operand,
     screen: Plane | Volume | Operand,
-    wavelength: float,
+    wavelength: ArrayLike,
     *,
     path: Operand | None = None,
     method: str = "auto",
@@ -40,8 +44,8 @@ def accumulate_screen(
         together: the set-up is done once, and a direct sum evaluates each wave once for up to 8.
     source, screen : Plane, Volume or array_like
         A `Plane`, a `Volume`, or points of shape ``(..., 3)``.
-    wavelength : float
-        In the unit of the coordinates.
+    wavelength : float or array_like
+        In the unit of the coordinates. An array broadcasts against the field's leading axes.
     path : float or array_like, optional
         A length that is added at each source, such as `lens_path` gives, or one for all.
     method : {"auto", "direct", "atomic", "separable", "fft", "butterfly"}, default "auto"
@@ -90,16 +94,17 @@ def accumulate_screen(
     """
     arrays = source, screen, path, *arrays_in(field, add_to)
     with ProgressBar(progress, "accumulate_screen") as bar, Call(device, *arrays) as call:
-        given = SPHERICAL, source, screen, wavelength, path, tol, call.device
-        return sum_once(call, read_problem(*given), method, field, add_to, bar)
+        given = SPHERICAL, source, screen, wavelength, path, tol, False
+        return _sum(call, *given, method, field, add_to, bar)
 
 
 def propagate(
     field: Fields,
     source: Plane,
-    screen: Plane | Volume | Operand,
-    wavelength: float,
+    screen: Plane | Volume | Directions | Operand,
+    wavelength: ArrayLike,
     *,
+    band_limited: bool = False,
     path: Operand | None = None,
     method: str = "auto",
     tol: float = 1e-10,
@@ -117,20 +122,34 @@ def propagate(
     come in any order. The result is in the field's own unit, so a screen that catches the whole
     beam, and no false image, gets the source's power.
 
+    That sum treats the samples as points, which act as a grating unless the screen is far enough
+    away. With `band_limited` they stand for the smooth field through them, and the result is its
+    angular spectrum, over the band |κx| ≤ π/dx, |κy| ≤ π/dy and in the source's own coordinates::
+
+        U(t) = ∫ Û(κ) exp(i(κx x + κy y) + i Re(kz) z - Im(kz) |z|) d²κ/(2π)²
+        Û(κ) = Σ_s field(s) exp(ik path(s)) dA exp(-iκ·s),    kz = √(k² - κ²)
+
     Parameters
     ----------
     field : array_like or DeviceArray, or a mapping of names to them
         Of shape ``(..., *source.shape)``. The set-up is done once for a whole batch or mapping.
     source : Plane
         With two or more samples along each axis.
-    screen : Plane, Volume or array_like
-        A `Plane`, a `Volume`, or points of shape ``(..., 3)``, wholly in front of the source.
-    wavelength : float
-        In the unit of the coordinates.
+    screen : Plane, Volume, Directions or array_like
+        A `Plane`, a `Volume`, or points of shape ``(..., 3)``, wholly in front of the source unless
+        `band_limited`. Or `Directions`, for the far field.
+    wavelength : float or array_like
+        In the unit of the coordinates. An array broadcasts against the field's leading axes, so n
+        wavelengths and one field give n results.
+    band_limited : bool, default False
+        Right at any distance, zero and negative too, with no false images and no light that wraps
+        round. The source must be evenly spaced. `tol` holds for a field that has died out at the
+        edges of the plane and of the band. A hard edge is held to 1e-2, and noise to 0.1.
     path : float or array_like, optional
         An optical path at each source sample, such as `lens_path` gives, or one for all.
     method : {"auto", "direct", "atomic", "separable", "fft", "butterfly"}, default "auto"
-        As in `accumulate_screen`. "auto" takes the quickest that meets `tol`.
+        As in `accumulate_screen`. "auto" takes the quickest that meets `tol`, and is the only one
+        for `band_limited` or `Directions`.
     tol : float, default 1e-10
         The relative L2 error allowed for a random field. A looser one is faster.
     add_to : complex ndarray or DeviceArray, or a mapping of them, optional
@@ -148,13 +167,15 @@ def propagate(
     Raises
     ------
     ValueError
-        If a screen point is not in front of the source, or a named method cannot meet `tol`.
+        If a screen point is not in front of the source, or a named method cannot meet `tol`. With
+        `band_limited`, if the source is not evenly spaced.
 
     Warns
     -----
     SamplingWarning
         If the source is so coarsely sampled that the screen shows a false image or single samples,
-        or if a gap in an axis counts as illuminated area.
+        or if a gap in an axis counts as illuminated area. With `band_limited`, only if `path` steps
+        by over half a wavelength where there is light.
 
     See Also
     --------
@@ -174,8 +195,37 @@ def propagate(
     >>> u = gw.propagate(beam, gw.Plane(x, x), screen, wavelength)
     >>> print(f"{abs(u[50, 50]) ** 2:.4f}")
     0.5000
+
+    It had the same width as far before its waist, and a longer wave spreads it more:
+
+    >>> before = gw.Plane(x, x, origin=(0, 0, -screen.origin[2]))
+    >>> u = gw.propagate(beam, gw.Plane(x, x), before, [633e-9, 1266e-9], band_limited=True)
+    >>> (abs(u[:, 50, 50]) ** 2).round(4).tolist()
+    [0.5, 0.2]
     """
     arrays = source, screen, path, *arrays_in(field, add_to)
     with ProgressBar(progress, "propagate") as bar, Call(device, *arrays) as call:
-        given = RAYLEIGH, source, screen, wavelength, path, tol, call.device
+        given = RAYLEIGH, source, screen, wavelength, path, tol, band_limited
+        return _sum(call, *given, method, field, add_to, bar)
+
+
+def _sum(
+    call: Call,
+    kernel: Kernel,
+    source: object,
+    screen: object,
+    wavelength: object,
+    path: object,
+    tol: object,
+    band_limited: object,
+    method: str,
+    field: object,
+    add_to: object,
+    bar: Progress,
+) -> Any:
+    lengths = read_wavelengths(wavelength)
+    shortest = lengths if isinstance(lengths, float) else min(lengths.ravel().tolist(), default=1.0)
+    given = kernel, source, screen, shortest, path, tol, call.device, band_limited
+    if isinstance(lengths, float):
         return sum_once(call, read_problem(*given), method, field, add_to, bar)
+    return sum_each(call, read_problem(*given), lengths, method, field, add_to, bar)

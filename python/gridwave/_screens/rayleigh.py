@@ -14,41 +14,31 @@ from typing import Any, NoReturn
 import numpy as np
 
 from .. import _core
-from .._frontend.printing import warn
 from .._ops import elementwise
 from .._runtime.progress import Progress
 from .._runtime.view import COMPLEX128, FLOAT64, View
-from .aliasing import FalseImageCheck, SamplingWarning, may_alias
-from .cells import SortedAxis, find_poor_cells, first_illuminated, sorted_axis
-from .costs import Usage, seconds
+from .cells import sorted_axis
+from .costs import Usage
 from .geometry import Plane, dot
 from .methods import choice
 from .placement import contact_distance
 from .points import spread_axes
 from .problem import Path, Problem
 
-_LONG_SUM = 1.0  # seconds, beyond which a warning is worth a wait before the sum
-
 
 class SurfaceIntegral:
-    """Chooses and prepares a method, weights its sum, and checks the source's sampling."""
+    """Chooses and prepares a method, and weights its sum. A `side` of -1 reverses the normal."""
 
-    def __init__(self, problem: Problem, method: str, usage: Usage) -> None:
+    def __init__(self, problem: Problem, method: str, usage: Usage, side: int = 1) -> None:
         # Device work is put off until the method has added its arrays to the problem's uploads.
-        plane = _emitting_plane(problem)
-        y, x = sorted_axis(plane.y), sorted_axis(plane.x)
-        dy, dx = (problem.uploads.add(side) for side in _cell_sides(problem, y, x))
-        self._false_images = FalseImageCheck(problem, y, x) if may_alias(problem, y, x) else None
-        make_heights, lowest = (_grid_heights if problem.screen.grid else _point_heights)(problem)
-        self._poor_cells = find_poor_cells(problem, y, x, lowest)
+        dy, dx = map(problem.uploads.add, _cell_sides(problem, emitting_plane(problem)))
+        normal = [side * part for part in problem.source.box.direction(2)]
+        find_heights = _grid_heights if problem.screen.grid else _point_heights
+        make_heights, self.lowest = find_heights(problem, normal)
 
         self.name, self.method = choice.prepared(problem._replace(path=Path()), method, usage)
         weights = _source_weights(problem, dy(), dx()), make_heights()
         self._weights = [view.reshaped((view.size,)) for view in weights]
-        self._seconds_a_frame = 0.0
-        if self._false_images or self._poor_cells:
-            call = self.method.estimate(usage).call
-            self._seconds_a_frame = seconds(call, problem.device) / usage.frames
 
     def sum(self, fields: View, progress: Progress, *, transposed: bool) -> View:
         before, after = self._weights[:: -1 if transposed else 1]
@@ -58,24 +48,8 @@ class SurfaceIntegral:
         elementwise.multiply(out, out, after)
         return out
 
-    def check_sampling(self, fields: View) -> Callable[[], None] | None:
-        """Reading the check waits for the GPU, so for a short sum that is left to the caller."""
-        false_images = self._false_images
-        steps = false_images and false_images.phase_steps(fields)
 
-        def read() -> None:
-            if cells := first_illuminated(self._poor_cells, fields):
-                warn(SamplingWarning(cells.text))
-            elif false_images and steps and (warning := false_images.warning(steps)):
-                warn(warning)
-
-        if fields.shape[0] * self._seconds_a_frame < _LONG_SUM:
-            return read
-        read()
-        return None
-
-
-def _emitting_plane(problem: Problem) -> Plane:
+def emitting_plane(problem: Problem) -> Plane:
     plane = problem.source.plane
     if plane is None:
         raise TypeError(
@@ -90,28 +64,35 @@ def _emitting_plane(problem: Problem) -> Plane:
     return plane
 
 
-def _cell_sides(problem: Problem, y: SortedAxis, x: SortedAxis) -> tuple[Any, Any]:
+def _cell_sides(problem: Problem, plane: Plane) -> tuple[Any, Any]:
     """A column and a row whose product is dA k²/(2π). Not k³: a method gives k times its sum."""
-    k = math.tau / problem.wavelength
+    k, y, x = math.tau / problem.wavelength, sorted_axis(plane.y), sorted_axis(plane.x)
     return (k * y.widths()[:, None] + 0j) / math.tau, k * x.widths() + 0j
 
 
-def _source_weights(problem: Problem, dy: View, dx: View) -> View:
+def path_phases(problem: Problem) -> View | None:
+    """exp(ik path), as one number or one for each source."""
     device, path = problem.device, problem.path.lengths
-    weights = device.empty(problem.source.shape, COMPLEX128)
+    if not path:
+        return None
+    phases = device.empty(path.shape, COMPLEX128)
+    # At an infinite distance, path_weights gives just the phase.
+    device.launch(_core.path_weights, (phases, path, None), problem.wavelength, 0, math.inf)
+    return phases
+
+
+def _source_weights(problem: Problem, dy: View, dx: View) -> View:
+    weights = problem.device.empty(problem.source.shape, COMPLEX128)
     elementwise.multiply(weights, dy, dx)
-    if path:  # at an infinite distance, path_weights gives just exp(ik path)
-        phases = device.empty(path.shape, COMPLEX128)
-        device.launch(_core.path_weights, (phases, path, None), problem.wavelength, 0, math.inf)
+    if phases := path_phases(problem):
         elementwise.multiply(weights, weights, phases)
     return weights
 
 
-def _grid_heights(problem: Problem) -> tuple[Callable[[], View], float]:
+def _grid_heights(problem: Problem, normal: list[float]) -> tuple[Callable[[], View], float]:
     """The height of each screen point above the source, and the least of them."""
     source, (shape, screen, grid, _) = problem.source.box, problem.screen
     assert grid is not None
-    normal = source.direction(2)
     parts = [dot(normal, screen.direction(n)) * axis for n, axis in enumerate(grid._axes)]
     parts[0] += dot(normal, tuple(map(operator.sub, screen.origin, source.origin)))
     least = float(sum(part.min(initial=math.inf) for part in parts))
@@ -129,14 +110,14 @@ def _grid_heights(problem: Problem) -> tuple[Callable[[], View], float]:
     return make, least
 
 
-def _point_heights(problem: Problem) -> tuple[Callable[[], View], float]:
+def _point_heights(problem: Problem, normal: list[float]) -> tuple[Callable[[], View], float]:
     """The same for free points, whose least height has to be found on the device."""
     source, device = problem.source.box, problem.device
     shape, screen, _, (points,) = problem.screen
     (origin,) = problem.uploads.send(np.array(source.origin, float))
     apart, heights = device.empty((*shape, 3), FLOAT64), device.empty(shape, COMPLEX128)
     elementwise.multiply_add(apart, origin, -1.0, points())
-    for axis, part in enumerate(source.direction(2)):
+    for axis, part in enumerate(normal):
         elementwise.multiply_add(heights, apart.select(..., axis), part, heights if axis else None)
     least = elementwise.extrema(heights)[0] if heights.size else math.inf
     if least <= contact_distance(source, screen):
@@ -147,7 +128,5 @@ def _point_heights(problem: Problem) -> tuple[Callable[[], View], float]:
 def _refuse_point(index: tuple[Any, ...]) -> NoReturn:
     raise ValueError(
         f"screen point {list(map(int, index))} is not in front of the source, where its normal "
-        "points; ScreenPlan.adjoint goes back from a screen to its source, but is an inverse only "
-        "if the screen catches the whole beam and both planes are too finely sampled for a false "
-        "image, which lies wavelength * distance / pitch aside"
+        "points; band_limited=True reaches a screen that is on the source or behind it"
     )

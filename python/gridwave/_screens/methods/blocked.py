@@ -125,7 +125,8 @@ class BlockedMethod(Method):
 
 def memory_unit(problem: Problem, frames: int) -> int:
     """In elements."""
-    return max(frames * (problem.source.size + problem.screen.size), SMALLEST_UNIT)
+    size = frames * (problem.source.size + problem.screen.size)
+    return int(max(size, SMALLEST_UNIT) * problem.memory_share)
 
 
 def cut(indices: range, longest: int) -> list[range]:

@@ -19,6 +19,7 @@ LARGEST_LEAF = 4096  # points; a transposed sum adds a leaf's one after another
 # Of the 20 times its input and output that a sum may use, these go to copies of each frame, and to
 # tables and weights. The rest is the levels' room.
 _COPIES, _TABLES = 5, 7
+_LEAST_ROOM = 4  # units, for a sum that has only a share of the bound
 # Shares of that room: for a chunk of tiles before a level's first product, and as much again after
 # it; for what each level keeps of its chunk; and for each level's matrices.
 _CHUNK_SHARE, _KEPT_SHARE, _MATRIX_SHARE = 1 / 4, 1 / 16, 1 / 8
@@ -53,9 +54,8 @@ class Budget(NamedTuple):
 
 def budget_for(problem: Problem, frames: int) -> Budget:
     taken = (_COPIES * frames + _TABLES) * (problem.source.size + problem.screen.size)
-    return Budget(
-        20 * blocked.memory_unit(problem, frames) - taken, problem.device.samples_per_slab
-    )
+    unit = blocked.memory_unit(problem, frames)
+    return Budget(max(20 * unit - taken, _LEAST_ROOM * unit), problem.device.samples_per_slab)
 
 
 class _Route(NamedTuple):

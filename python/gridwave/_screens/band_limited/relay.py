@@ -1,0 +1,129 @@
+"""A band-limited field, by way of point sources on a plane that is parallel to its source.
+
+The angular spectrum samples the field there at half the pitch. That plane is the source's own if
+the screen is far enough away, and otherwise lies behind it.
+"""
+
+from __future__ import annotations
+
+import itertools
+import math
+
+import numpy as np
+
+from ..._ops import elementwise
+from ..._runtime.progress import Progress
+from ..._runtime.view import COMPLEX128, View, ceil_div, even_part
+from ..costs import Usage
+from ..geometry import Grid, Plane, box_around
+from ..methods.blocked import memory_unit
+from ..operators import Conjugate, Operator
+from ..problem import Problem, read_problem
+from ..rayleigh import SurfaceIntegral
+from .band import Band, Extent, extent_between
+from .layers import Screen, bounds, layers_of, placed_as
+from .spectrum import AngularSpectrum
+
+# Memory, in units of one input and one output: for a piece of the plane, and for its sum.
+_PIECE_UNITS, _SUM_UNITS = 0.75, 14
+_STEP_BACK = 1.1
+_PROBES = np.append(0, np.geomspace(1e-4, 1, 32))  # of a screen's depth
+
+
+def point_sum(problem: Problem, usage: Usage, side: int) -> Operator:
+    """Behind its source, a field is the conjugate of its conjugate's in front."""
+    integral = SurfaceIntegral(problem, "auto", usage, side)
+    return integral if side > 0 else Conjugate(integral)
+
+
+def _relay_plane(band: Band, whole: Extent, low: float, high: float) -> tuple[float, list[float]]:
+    """Its height and half widths, for a screen between those heights."""
+    half_widths, height = band.refined_half_widths, min(low, 0.0)
+    if band.grazes or low >= band.far:
+        return 0.0, half_widths
+    heights = low + (high - low) * _PROBES
+    x, y = map(np.minimum, whole.farthest, band.lit(heights))
+    step = min(abs(axis.pitch) for axis in band.axes)
+    while not band.is_clear(Extent((0, 0), (x, y), heights - height), half_widths).all():
+        step *= _STEP_BACK
+        height = min(low, 0.0) - step
+        half_widths = band.lit(height)
+    return height, half_widths
+
+
+class Relay:
+    """`side` is 1 if the light travels along the source's normal, and -1 if it is traced back."""
+
+    def __init__(
+        self, problem: Problem, band: Band, source: Plane, screen: Screen, side: int, usage: Usage
+    ) -> None:
+        self._problem, self._screen, self._side = problem.without_arrays(), screen, side
+        self._unit, self._usage = memory_unit(problem, frames=1), usage._replace(calls=1)
+        if isinstance(screen, Grid):
+            box = screen._box
+        else:
+            box = box_around(list(zip(screen.min(axis=0), screen.max(axis=0), strict=True)))
+        lows, highs = bounds(source, band, box)
+        low, high = sorted((side * lows[2], side * highs[2]))
+        whole = extent_between(lows, highs)
+        height, half_widths = _relay_plane(band, whole, low, high)
+
+        self._pieces = []
+        for plane in self._planes(band, source, side * height, half_widths):
+            layers = layers_of(source, band, plane, [0, 1])
+            lines = ([array.ravel() for array in arrays] for arrays in layers[1:])
+            self._pieces.append((plane, AngularSpectrum(band, *lines, self._unit, problem.uploads)))
+        self._kept = None
+        if len(self._pieces) == 1:
+            self._kept = self._point_sum(self._pieces[0][0], usage)
+
+        # A point that a copy of the band may reach is dark.
+        self._weights = None
+        if not band.is_clear(whole._replace(height=low - height), half_widths):
+            x, y, z = (a.astype(float) for a in layers_of(source, band, screen, [None] * 2).origins)
+            points = Extent((abs(x), abs(y)), (abs(x), abs(y)), side * z - height)
+            (is_clear,) = problem.uploads.send(band.is_clear(points, half_widths).ravel() + 0j)
+            self._weights = is_clear
+
+    def _planes(self, band: Band, source: Plane, z: float, half_widths: list[float]) -> list[Plane]:
+        """The pieces of the relay plane."""
+        axes = []
+        for axis, half_width in zip(band.axes, half_widths, strict=True):
+            last = math.ceil(2 * half_width / abs(axis.pitch))
+            axes.append(np.arange(-last, last + 1) * abs(axis.pitch / 2))
+        x, y = axes
+        most = int(_PIECE_UNITS * self._unit)
+        width = even_part(len(x), max(math.isqrt(most), most // len(y)))
+        height = even_part(len(y), most // width)
+        middle = [*(float(axis.middle) for axis in band.axes), z]
+        origin = np.add(source.origin, np.dot(source._box.rotation, middle))
+        columns, rows = (
+            np.array_split(a, ceil_div(len(a), n)) for a, n in ((x, width), (y, height))
+        )
+        return [placed_as(source, [*piece], origin) for piece in itertools.product(columns, rows)]
+
+    def _point_sum(self, plane: Plane, usage: Usage) -> Operator:
+        kernel, _, _, wavelength, _, tol, _, device, *_ = self._problem
+        problem = read_problem(kernel, plane, self._screen, wavelength, None, tol, device)
+        share = min(_SUM_UNITS / 20 * self._unit / memory_unit(problem, frames=1), 1)
+        return point_sum(problem._replace(memory_share=share), usage, self._side)
+
+    def sum(self, fields: View, progress: Progress, *, transposed: bool) -> View:
+        if transposed and self._weights:
+            weighted = fields.device.empty(fields.shape, COMPLEX128)
+            elementwise.multiply(weighted, fields, self._weights)
+            fields = weighted
+        out = None
+        for (plane, spectrum), its_progress in progress.over(self._pieces):
+            added = fields
+            for step, part in its_progress.over([spectrum, None][:: -1 if transposed else 1]):
+                operator = step or self._kept or self._point_sum(plane, self._usage)
+                added = operator.sum(added, part, transposed=transposed)
+                del operator
+            if out:
+                elementwise.multiply_add(out, added, 1.0, out)
+            out = out or added
+        assert out
+        if not transposed and self._weights:
+            elementwise.multiply(out, out, self._weights)
+        return out

@@ -1,0 +1,202 @@
+"""Gives each part of a screen the cheapest route that is right there.
+
+Near the source that is the angular spectrum, whose cost grows with the distance. Farther off, it is
+the sum over the source's own samples, or over refined ones if the screen is wide. Where two routes
+are right they agree to within `tol`, so the choice leaves no seam.
+"""
+
+from __future__ import annotations
+
+import math
+import sys
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ... import _core
+from ..._ops import elementwise
+from ..._runtime.progress import Progress
+from ..._runtime.view import COMPLEX128, View
+from ..costs import Usage
+from ..geometry import Plane
+from ..methods.blocked import memory_unit
+from ..operators import Conjugate, Operator
+from ..placement import contact_distance
+from ..problem import Path, Problem, read_problem
+from ..rayleigh import emitting_plane, path_phases
+from .band import Band, Extent, distance_from, extent_between
+from .layers import Choice, Layers, Screen, bounds, chosen_part, layers_of, parallel_axes, places_of
+from .relay import Relay, point_sum
+from .spectrum import AngularSpectrum
+
+# What the sums over samples cost, in plane waves that are carried to one layer.
+_WAVES_A_POINT = 500  # for each point of the screen
+_WAVES_A_SAMPLE = 12  # or for each sample, onto a plane
+_RELAY_WAVES = 8000  # for each sample, onto a screen that is near and has no layers
+_CROSSING = 1 / 4  # of Band.far: how deep a relay's screen may go behind the source
+_ON_THE_PLANE = 16  # roundings of a position
+
+
+class _Part(NamedTuple):
+    operator: Operator
+    places: NDArray[np.int64] | None  # of its points in the screen, unless it has them all in order
+
+
+class _Router:
+    def __init__(self, problem: Problem, source: Plane, usage: Usage) -> None:
+        self._problem, self._source, self._usage = problem._replace(path=Path()), source, usage
+        self._band = band = Band(source, problem.wavelength, problem.tol)
+        widths = zip(band.refined_half_widths, band.axes, strict=True)
+        self._samples = math.prod(2 * half / abs(axis.pitch) for half, axis in widths)
+        rounding = contact_distance(source._box, problem.screen.box)
+        self._contact = _ON_THE_PLANE * (rounding + sys.float_info.epsilon * band.far)
+
+    def parts(self) -> Iterator[_Part]:
+        """Points in none of them are dark."""
+        band, (_, box, grid, *_) = self._band, self._problem.screen
+        lows, highs = bounds(self._source, band, box)
+        side = 1 if lows[2] + highs[2] >= 0 else -1
+        whole, low = extent_between(lows, highs), min(side * lows[2], side * highs[2])
+        parallel = parallel_axes(self._source, band, grid) if grid else [None, None]
+        is_stack = grid and len(grid._axes) > 2 and len(grid._axes[2]) > 1
+        has_layers = parallel != [None, None]
+        if low > self._contact and band.is_clear(whole) and not (is_stack and has_layers):
+            yield _Part(point_sum(self._problem, self._usage, side), None)
+            return
+
+        self._screen: Screen = grid or self._free_points()
+        if not has_layers:
+            is_far = low > self._contact and self._is_far(whole)
+            deepest = whole._replace(height=min(max(-lows[2], highs[2]), band.far))
+            is_dear = self._is_worth_a_relay(self._problem.screen.size, self._waves(deepest))
+            if is_far or (is_dear and low > -_CROSSING * band.far):
+                yield _Part(self._relay(self._source, self._screen, side), None)
+                return
+        yield from self._by_layers(layers_of(self._source, band, self._screen, parallel))
+
+    def _free_points(self) -> NDArray[np.float64]:
+        return np.array(elementwise.as_numpy(self._problem.screen.data[0]())).reshape(-1, 3)
+
+    def _is_far(self, extent: Extent) -> Any:
+        return distance_from(extent, self._band.refined_half_widths) >= self._band.far
+
+    def _waves(self, extent: Extent) -> Any:
+        """About how many an angular spectrum would take, if they are real."""
+        band = self._band
+        sides = zip(band.axes, extent.farthest, band.lit(extent.height), strict=True)
+        return math.prod((np.minimum(end, lit) + lit) / abs(axis.pitch) for axis, end, lit in sides)
+
+    def _is_worth_a_relay(self, points: int, waves: float) -> bool:
+        return not self._band.grazes and points * waves > _RELAY_WAVES * self._samples
+
+    def _relay(self, source: Plane, screen: Screen, side: int) -> Relay:
+        return Relay(self._problem, self._band, source, screen, side, self._usage)
+
+    def _by_layers(self, layers: Layers) -> Iterator[_Part]:
+        band, extents, heights = self._band, layers.extents(), layers.origins[2]
+        size = math.prod(offsets.size for offsets in layers.offsets)
+        is_lit, is_dear, waves = np.True_, np.True_, self._waves(extents)
+        if not band.grazes:
+            x, y = map(np.less_equal, extents.nearest, band.lit(heights))
+            is_lit, is_dear = (
+                x & y,
+                waves > min(_WAVES_A_POINT * size, _WAVES_A_SAMPLE * self._samples),
+            )
+        clear = is_lit & is_dear & band.is_clear(extents)
+        far = is_lit & is_dear & ~clear & self._is_far(extents)
+        near = is_lit & ~clear & ~far
+        sides = {1: heights >= 0, -1: heights < 0}
+        # Beside the source, there is no light on its own plane.
+        is_off_plane = extents.height > self._contact
+
+        if size == 1 and self._is_worth_a_relay(near.sum(), waves.max(where=near, initial=0)):
+            for side, on_side in sides.items():
+                yield from self._by_points(near & on_side, side, layers, refined=True)
+        elif not band.grazes:
+            half_widths = band.lit(extents.height.max(where=near, initial=0))
+            yield from self._by_spectrum(near, layers, layers.inside(half_widths))
+        else:
+            # A damped spectrum grows with the screen's width, so the rim is left to the samples.
+            inside = layers.inside([h + max(band.far, h) for h in band.refined_half_widths])
+            for on_side in sides.values():
+                yield from self._by_spectrum(near & on_side, layers, inside)
+            if not all(choice.all() for choice in inside):
+                far = far | (near & ~(inside[0] & inside[1]))
+        for side, on_side in sides.items():
+            yield from self._by_points(clear & on_side & is_off_plane, side, layers, refined=False)
+            yield from self._by_points(far & on_side & is_off_plane, side, layers, refined=True)
+
+    def _by_points(
+        self, chosen: Choice, side: int, layers: Layers, *, refined: bool
+    ) -> Iterator[_Part]:
+        if not chosen.any():
+            return
+        source, screen = chosen_part(self._source, self._screen, chosen)
+        places = places_of(layers.shape, np.broadcast_to(chosen, layers.shape))
+        if refined:
+            yield _Part(self._relay(source, screen, side), places)
+            return
+        kernel, _, _, wavelength, _, tol, _, device, *_ = self._problem
+        problem = read_problem(kernel, source, screen, wavelength, None, tol, device)
+        yield _Part(point_sum(problem, self._usage, side), places)
+
+    def _by_spectrum(self, chosen: Choice, layers: Layers, inside: list[Choice]) -> Iterator[_Part]:
+        along = []
+        for offsets, is_inside in zip(layers.offsets, inside, strict=True):
+            along.append(is_inside if offsets.size > 1 else np.ones(offsets.shape, bool))
+            chosen = chosen if offsets.size > 1 else chosen & is_inside
+        if not all(choice.any() for choice in (chosen, *along)):
+            return
+        x, y, z = (origin[chosen] for origin in layers.origins)
+        offsets = [values[kept] for values, kept in zip(layers.offsets, along, strict=True)]
+        is_behind = self._band.grazes and z.min() < 0
+        unit, uploads = memory_unit(self._problem, frames=1), self._problem.uploads
+        spectrum = AngularSpectrum(
+            self._band, [x, y, -z if is_behind else z], offsets, unit, uploads
+        )
+        places = places_of(layers.shape, chosen, *along[::-1])
+        yield _Part(Conjugate(spectrum) if is_behind else spectrum, places)
+
+
+class BandLimited:
+    def __init__(self, problem: Problem, usage: Usage) -> None:
+        router = _Router(problem, emitting_plane(problem), usage)
+        parts = list(router.parts()) if problem.screen.size else []
+        places = [None if p.places is None else problem.uploads.add(p.places) for p in parts]
+        self._parts = [(part.operator, at and at()) for part, at in zip(parts, places, strict=True)]
+        self._sizes = problem.source.size, problem.screen.size
+        phases = path_phases(problem)
+        self._phases = phases and phases.reshaped((phases.size,))
+
+    def sum(self, fields: View, progress: Progress, *, transposed: bool) -> View:
+        device, frames = fields.device, fields.shape[0]
+        if self._phases and not transposed:
+            delayed = device.empty(fields.shape, COMPLEX128)
+            elementwise.multiply(delayed, fields, self._phases)
+            fields = delayed
+        if frames and len(self._parts) == 1 and self._parts[0][1] is None:
+            out = self._parts[0][0].sum(fields, progress, transposed=transposed)
+        else:
+            out = elementwise.zeros((frames, self._sizes[not transposed]), COMPLEX128, device)
+            for (operator, places), its_progress in progress.over(self._parts if frames else []):
+                assert places
+                _add_part(out, fields, operator, places, its_progress, transposed)
+        if self._phases and transposed:
+            elementwise.multiply(out, out, self._phases)
+        return out
+
+
+def _add_part(
+    out: View, fields: View, operator: Operator, places: View, progress: Progress, transposed: bool
+) -> None:
+    device, screen = out.device, fields if transposed else out
+    firsts, stride = screen.along(1, slice(1)), screen.strides[1]
+    if transposed:
+        part = device.empty((fields.shape[0], places.size), COMPLEX128)
+        device.launch(_core.reorder, (part, firsts, places), stride, False)
+        elementwise.multiply_add(out, operator.sum(part, progress, transposed=True), 1.0, out)
+    else:
+        part = operator.sum(fields, progress, transposed=False)
+        device.launch(_core.reorder, (part, firsts, places), stride, True)

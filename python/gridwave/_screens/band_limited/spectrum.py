@@ -1,0 +1,243 @@
+"""The angular spectrum: a field's plane waves, carried to each layer of a screen and summed there.
+
+The axes take turns, so the whole spectrum is never in memory. The outer axis is transformed first
+and last. Between, a block of its waves at a time goes along the inner axis, to the layers and back.
+"""
+
+from __future__ import annotations
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ... import _core
+from ..._ops import elementwise
+from ..._ops.transforms.job import COMPLEX, COMPLEX_INVERSE
+from ..._ops.uploads import UploadBatch
+from ..._runtime.progress import Progress
+from ..._runtime.view import COMPLEX128, View, even_part, slices
+from ..dft import Dft, Fft, MatrixDft, layer_table
+from .band import Band, unevenness
+from .quadrature import Waves, damped_waves, real_waves
+
+# Memory, in units of one input and one output: for an array that lasts while the blocks go by, of
+# which there are two, and for one of a block's own five.
+_LASTING_UNITS, _BLOCK_UNITS = 2, 1.5
+_THINNEST_PRODUCT = 256  # rows
+_SLAB_TIME = 1 / 8  # samples_per_slab take about this much of the time that `throttle` counts as 1
+
+
+class _Axis(NamedTuple):
+    inputs: int
+    outputs: int
+    sines: View
+    analysis: Dft
+    synthesis: Dft
+
+    def for_waves(self, part: slice) -> _Axis:
+        analysis, synthesis = (
+            dft.for_waves(part) if isinstance(dft, MatrixDft) else dft for dft in self[3:]
+        )
+        return _Axis(*self[:2], self.sines.along(0, part), analysis, synthesis)
+
+
+class _Sampling(NamedTuple):
+    """Along one axis. Its transforms count from the first sample of the source and of a layer."""
+
+    pitch: float
+    inputs: int
+    shifts: Any  # from the one to the other, for each layer
+    offsets: Any  # of a layer's samples
+    has_pitch: bool  # whether those have the source's
+    waves: Waves
+
+
+def _sampling(
+    band: Band, n: int, starts: Any, offsets: Any, height: float, tol: float
+) -> _Sampling:
+    _, pitch, length = axis = band.axes[n]
+    has_pitch = len(offsets) > 1 and not unevenness(offsets, pitch, tol).any()
+    shifts = (starts + offsets[0] + pitch * np.longdouble(length - 1) / 2).astype(float)
+    span = axis.half_width + float(max(starts.max() + offsets.max(), -starts.min() - offsets.min()))
+    if band.grazes and height:
+        waves = damped_waves(band, n, span, height)
+    else:
+        steps = shifts / pitch
+        on_samples = has_pitch and abs(steps - steps.round()).max() < 1e-6
+        period = max(span + band.reach(height)[n], abs(pitch) * len(offsets) * has_pitch)
+        waves = real_waves(band, n, period, on_samples=on_samples)
+    return _Sampling(pitch, length, shifts, offsets - offsets[0], has_pitch, waves)
+
+
+class AngularSpectrum:
+    """Onto layers with the same samples. Its results are in the order (layer, y, x).
+
+    `origins` has the layers' x, y and z, and `offsets` their samples' x and y. If the band grazes,
+    no z may be negative. `unit` is the memory's, in elements.
+    """
+
+    def __init__(
+        self, band: Band, origins: list[Any], offsets: list[Any], unit: int, uploads: UploadBatch
+    ) -> None:
+        heights, self._k = origins[2], math.tau / band.wavelength
+        height = float(abs(heights).max())
+        self._damped = bool(band.grazes and height)
+        x, y = (_sampling(band, n, origins[n], offsets[n], height, band.tol) for n in (0, 1))
+        # The inner axis can be summed as its waves are made, if a layer has one sample along it.
+        self._is_swapped = len(x.offsets) == 1 < len(y.offsets)
+        outer, inner = (y, x) if self._is_swapped else (x, y)
+        counts = len(outer.waves.sines), len(inner.waves.sines)
+        self._lasting, self._block = int(_LASTING_UNITS * unit), int(_BLOCK_UNITS * unit)
+        across = max(inner.inputs, len(inner.offsets))
+        self._bands = slices(counts[0], even_part(counts[0], max(self._lasting // across, 1)))
+        self._frames_at_once = max(self._block // (counts[0] * max(counts[1], across)), 1)
+
+        turns = heights / band.wavelength
+        gains = np.exp(1j * math.tau * (turns - turns.round()).astype(float)) / math.prod(counts)
+        places = (self._k * lengths for lengths in (outer.shifts, inner.shifts, heights))
+        layers = uploads.add(layer_table(*places, gains))
+        make_outer = self._axis(outer, uploads, by_fft=not self._damped and len(self._bands) == 1)
+        self._inner, self._outer = (
+            self._axis(inner, uploads, by_fft=not self._damped)(),
+            make_outer(),
+        )
+        self._layers = layers()
+
+    def _axis(self, sampling: _Sampling, uploads: UploadBatch, *, by_fft: bool) -> Any:
+        """Adds its arrays to the uploads, and returns a function that makes the `_Axis`."""
+        pitch, inputs, _, offsets, has_pitch, waves = sampling
+        count, outputs = len(waves.sines), len(offsets)
+        sines = uploads.add(waves.sines)
+
+        def matrix(coordinates: Any, weights: Any, *, inverse: bool) -> Any:
+            samples = uploads.add(layer_table(0, self._k * coordinates, 0, 1))
+            factors = uploads.add(weights)
+            return lambda: MatrixDft(samples(), sines(), factors(), inverse, self._damped)
+
+        analysis = synthesis = None
+        if not by_fft:
+            analysis = matrix(-pitch * np.arange(inputs), waves.weights, inverse=False)
+        if not (by_fft and has_pitch):
+            synthesis = matrix(offsets, np.ones(count, complex), inverse=True)
+        return lambda: _Axis(
+            inputs,
+            outputs,
+            sines(),
+            analysis() if analysis else Fft(COMPLEX, count, inputs, count),
+            synthesis() if synthesis else Fft(COMPLEX_INVERSE, count, count, outputs),
+        )
+
+    def sum(self, fields: View, progress: Progress, *, transposed: bool) -> View:
+        frames, depth, outer, inner = fields.shape[0], self._layers.shape[0], *self._in_order()
+        source = frames, inner.inputs, outer.inputs
+        screen = frames, depth, inner.outputs, outer.outputs
+        given, wanted = (screen, source) if transposed else (source, screen)
+        out = fields.device.empty((frames, math.prod(wanted[1:])), COMPLEX128)
+        data, sums = fields.reshaped(given), out.reshaped(wanted)
+        if self._is_swapped:
+            data, sums = data.swapped(-1, -2), sums.swapped(-1, -2)
+        run = self._from_screen if transposed else self._to_screen
+        steps = [
+            (some, band) for some in slices(frames, self._frames_at_once) for band in self._bands
+        ]
+        for (some, band), its_progress in progress.over(steps):
+            axis = self._outer.for_waves(band)
+            run(sums.along(0, some), data.along(0, some), axis, its_progress, adds=band.start > 0)
+        return out
+
+    def _in_order(self) -> tuple[_Axis, _Axis]:
+        """x and y."""
+        return (self._inner, self._outer) if self._is_swapped else (self._outer, self._inner)
+
+    def _to_screen(
+        self, out: View, fields: View, outer: _Axis, progress: Progress, *, adds: bool
+    ) -> None:
+        device, inner, frames = out.device, self._inner, out.shape[0]
+        lines = outer.analysis.of_rows(fields, device, transposed=False).swapped(1, 2)
+        for group, group_progress in progress.over(self._groups(frames, outer)):
+            layers = self._layers.along(0, group)
+            shape = layers.shape[0], frames, inner.outputs, outer.sines.size
+            carried = device.empty(shape, COMPLEX128)
+            for block, block_progress in group_progress.over(self._blocks(out, outer)):
+                spectrum = inner.analysis.of_rows(lines.along(1, block), device, transposed=False)
+                for some, _ in block_progress.over(self._slabs(spectrum, layers)):
+                    waves = self._empty_waves(spectrum, some)
+                    self._carry(waves, spectrum, outer.sines.along(0, block), layers, some, False)
+                    if inner.outputs > 1:
+                        waves = inner.synthesis.of_rows(waves, device, transposed=False)
+                    elementwise.copy(carried.along(0, some).along(3, block), waves.swapped(2, 3))
+                del spectrum, waves  # before the next are made
+            sums = outer.synthesis.of_rows(carried, device, transposed=False)
+            _store(out.along(1, group), sums.swapped(0, 1), adds=adds)
+            del carried, sums
+
+    def _from_screen(
+        self, out: View, fields: View, outer: _Axis, progress: Progress, *, adds: bool
+    ) -> None:
+        device, inner, frames = out.device, self._inner, out.shape[0]
+        lines = device.empty((frames, inner.inputs, outer.sines.size), COMPLEX128)
+        for group, group_progress in progress.over(self._groups(frames, outer)):
+            layers, given = self._layers.along(0, group), fields.along(1, group).swapped(0, 1)
+            carried = outer.synthesis.of_rows(given, device, transposed=True).swapped(2, 3)
+            for block, block_progress in group_progress.over(self._blocks(out, outer)):
+                sines = outer.sines.along(0, block)
+                spectrum = device.empty((frames, sines.size, inner.sines.size), COMPLEX128)
+                for some, _ in block_progress.over(self._slabs(spectrum, layers)):
+                    waves = carried.along(0, some).along(2, block)
+                    if inner.outputs > 1:
+                        waves = inner.synthesis.of_rows(waves, device, transposed=True)
+                    waves = elementwise.contiguous(waves, device, COMPLEX128)
+                    self._carry(waves, spectrum, sines, layers, some, True)
+                del waves
+                spectrum = inner.analysis.of_rows(spectrum, device, transposed=True)
+                _store(lines.along(2, block), spectrum.swapped(1, 2), adds=group.start > 0)
+                del spectrum
+            del carried
+        _store(out, outer.analysis.of_rows(lines, device, transposed=True), adds=adds)
+
+    def _groups(self, frames: int, outer: _Axis) -> list[slice]:
+        """Of layers, which share one pass over the spectrum."""
+        depth, each = self._layers.shape[0], frames * self._inner.outputs * outer.sines.size
+        return slices(depth, even_part(depth, max(self._lasting // each, 1)))
+
+    def _blocks(self, out: View, outer: _Axis) -> list[slice]:
+        """Of the outer axis's waves."""
+        inner, count = self._inner, outer.sines.size
+        each = out.shape[0] * max(inner.sines.size, inner.outputs)
+        rows = out.device.samples_per_slab // each
+        if isinstance(inner.synthesis if inner.outputs > 1 else inner.analysis, MatrixDft):
+            rows = max(rows, _THINNEST_PRODUCT)
+        return slices(count, even_part(count, max(min(rows, self._block // each), 1)))
+
+    def _slabs(self, spectrum: View, layers: View) -> list[slice]:
+        """Of the layers in a group, which go into one launch."""
+        device, inner, depth = spectrum.device, self._inner, layers.shape[0]
+        lines = spectrum.shape[0] * spectrum.shape[1]
+        if inner.outputs > 1:
+            each = lines * max(inner.sines.size, inner.outputs)
+            most = min(device.samples_per_slab, self._block) // each
+        else:
+            most = device.pairs_per_slab * device.slabs_at_once // (2 * spectrum.size)
+        return slices(depth, even_part(depth, max(most, 1)))
+
+    def _empty_waves(self, spectrum: View, some: slice) -> View:
+        columns = spectrum.shape[2] if self._inner.outputs > 1 else 1
+        shape = some.stop - some.start, *spectrum.shape[:2], columns
+        return spectrum.device.empty(shape, COMPLEX128)
+
+    def _carry(
+        self, waves: View, spectrum: View, sines: View, layers: View, some: slice, transposed: bool
+    ) -> None:
+        device = waves.device
+        pairs = 2 * waves.shape[0] * spectrum.size / (device.pairs_per_slab * device.slabs_at_once)
+        device.throttle(pairs + waves.size / device.samples_per_slab * _SLAB_TIME)
+        operands = waves, spectrum, sines, self._inner.sines, layers.along(0, some)
+        device.launch(_core.carry_waves, operands, self._damped, transposed, some.start > 0)
+
+
+def _store(to: View, values: View, *, adds: bool) -> None:
+    if adds:
+        elementwise.multiply_add(to, values, 1.0, to)
+    else:
+        elementwise.copy(to, values)

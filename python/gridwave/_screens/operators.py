@@ -1,0 +1,31 @@
+"""What every prepared screen sum offers."""
+
+from __future__ import annotations
+
+from typing import NamedTuple, Protocol
+
+from .._ops import elementwise
+from .._runtime.progress import Progress
+from .._runtime.view import COMPLEX128, View
+
+
+class Operator(Protocol):
+    def sum(self, fields: View, progress: Progress, *, transposed: bool) -> View:
+        """From contiguous complex (frames, sources) to a new (frames, targets), or the reverse."""
+
+
+class Conjugate(NamedTuple):
+    """The operator whose matrix is the complex conjugate of another's."""
+
+    operator: Operator
+
+    def sum(self, fields: View, progress: Progress, *, transposed: bool) -> View:
+        conjugates = elementwise.copy_of(fields, fields.device, COMPLEX128)
+        _conjugate(conjugates)
+        sums = self.operator.sum(conjugates, progress, transposed=transposed)
+        _conjugate(sums)
+        return sums
+
+
+def _conjugate(view: View) -> None:
+    elementwise.scale(view.imag, view.imag, -1.0)

@@ -1,0 +1,103 @@
+"""The checks behind a `SamplingWarning`, which each call's fields go through."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Protocol, TypeAlias
+
+import numpy as np
+
+from .._ops import elementwise
+from .._runtime.view import COMPLEX128, FLOAT64, View
+from .aliasing import FalseImageCheck, SamplingWarning, may_alias
+from .cells import NOTICEABLE, find_gaps, find_near_cells, first_illuminated, sorted_axis
+from .problem import Problem
+from .rayleigh import emitting_plane
+
+Verdict: TypeAlias = Callable[[], SamplingWarning | None]  # which may wait for the GPU
+_ROUNDING = 1e-9  # so that a step of just half a wavelength passes
+
+
+class Check(Protocol):
+    def start(self, fields: View) -> Verdict:
+        """Queues its work. `fields` is contiguous complex (frames, sources)."""
+
+
+class PointSourceCheck:
+    """Whether a sum over the samples stands for the integral. Its arrays join the uploads."""
+
+    def __init__(self, problem: Problem) -> None:
+        plane = emitting_plane(problem)
+        self._axes = y, x = sorted_axis(plane.y), sorted_axis(plane.x)
+        self._poor_cells, self._false_images = find_gaps(plane.shape, y, x), None
+        if problem.screen.size and may_alias(problem, y, x):
+            self._false_images = FalseImageCheck(problem, y, x)
+
+    def add_near_points(self, problem: Problem, lowest: float) -> None:
+        """`lowest` is the screen's least height above the source."""
+        self._poor_cells += find_near_cells(problem, *self._axes, lowest)
+
+    def __bool__(self) -> bool:
+        return bool(self._false_images or self._poor_cells)
+
+    def start(self, fields: View) -> Verdict:
+        false_images = self._false_images
+        steps = false_images and false_images.phase_steps(fields)
+
+        def verdict() -> SamplingWarning | None:
+            if cells := first_illuminated(self._poor_cells, fields):
+                return SamplingWarning(cells.text)
+            return false_images.warning(steps) if false_images and steps else None
+
+        return verdict
+
+
+class PathCheck:
+    """Whether a band-limited field's samples resolve the phase of its path, where there is light."""
+
+    def __init__(self, problem: Problem) -> None:
+        self._steep: View | None = None  # 1 at the samples beside too long a step
+        path, longest = problem.path.lengths, problem.wavelength / 2 * (1 + _ROUNDING)
+        if not path or problem.path.high - problem.path.low <= longest:
+            return
+        if max(_largest(_steps(path, axis)) for axis in (0, 1)) <= longest:
+            return
+        steep = np.zeros(path.shape, bool)
+        for axis in (0, 1):
+            is_long = np.moveaxis(abs(elementwise.as_numpy(_steps(path, axis))) > longest, axis, 0)
+            np.moveaxis(steep, axis, 0)[1:] |= is_long
+            np.moveaxis(steep, axis, 0)[:-1] |= is_long
+        (self._steep,) = problem.uploads.send(steep.ravel() + 0j)
+
+    def __bool__(self) -> bool:
+        return self._steep is not None
+
+    def start(self, fields: View) -> Verdict:
+        def verdict() -> SamplingWarning | None:
+            assert self._steep
+            on_steps = fields.device.empty(self._steep.shape, COMPLEX128)
+            for frame in map(fields.select, range(fields.shape[0])):
+                elementwise.multiply(on_steps, frame, self._steep)
+                if _largest(on_steps) > NOTICEABLE * _largest(frame):
+                    return SamplingWarning(
+                        "path steps by over half a wavelength between neighbouring samples that "
+                        "carry light, so band_limited sends that light the wrong way: sample the "
+                        "source more finely, or narrow the beam"
+                    )
+            return None
+
+        return verdict
+
+
+def _steps(path: View, axis: int) -> View:
+    later, earlier = path.along(axis, slice(1, None)), path.along(axis, slice(-1))
+    steps = path.device.empty(later.shape, FLOAT64)
+    elementwise.multiply_add(steps, earlier, -1.0, later)
+    return steps
+
+
+def _largest(view: View) -> float:
+    """In size, among a contiguous array's real and imaginary parts."""
+    doubles = view.real.as_strided([view.nbytes // FLOAT64.itemsize], [FLOAT64.itemsize])
+    low, high = elementwise.extrema(doubles)
+    return max(-low, high)
