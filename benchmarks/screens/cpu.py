@@ -9,13 +9,14 @@ from typing import Any
 
 import numba
 import numpy as np
+import scipy.fft
 from numpy.typing import NDArray
 
 from gridwave._cli.demo import jobs
 
 from ..hardware.cpu import Cpu
 from ..harness import Row, Work
-from . import cases
+from . import cases, spectra
 
 
 def plain_screen(
@@ -94,4 +95,29 @@ def any_geometry(cpu: Cpu) -> Iterator[Row]:
     )
 
 
-ROWS = {"S1": direct_sum, "S3": fast_sum, "B1": any_geometry}
+def near_plane(cpu: Cpu) -> Iterator[Row]:
+    def baselines(*arrays: Any) -> dict[str, Work]:
+        work = cpu.with_workers(spectra.padded_spectrum, scipy.fft, *arrays)
+        return {"SciPy, padded to 4096²": work}
+
+    yield spectra.near_plane(2048, cpu.device, baselines, cpu.memory_rate)
+
+
+def far_field(cpu: Cpu) -> Iterator[Row]:
+    def baselines(field: Any, x: Any, sines: Any, *, kept: bool) -> dict[str, Work]:
+        def matrices() -> tuple[Any, ...]:
+            along_x, along_y = (np.exp(-1j * spectra.K * np.outer(sines, x)) for _ in "xy")
+            cosines = np.sqrt(1 - sines**2 - sines[:, None] ** 2)
+            return along_x, along_y, cosines * (spectra.PITCH**2 / (1j * spectra.WAVELENGTH))
+
+        def product(along_x: Any, along_y: Any, weights: Any) -> Any:
+            return along_y @ (field @ along_x.T) * weights
+
+        if kept:
+            return {"NumPy with kept matrices": partial(product, *matrices())}
+        return {"NumPy": lambda: product(*matrices())}
+
+    yield from spectra.far_field(1024, cpu.device, baselines, cpu.product_rate)
+
+
+ROWS = {"S1": direct_sum, "S3": fast_sum, "B1": any_geometry, "A1": near_plane, "A2": far_field}

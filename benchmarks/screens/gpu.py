@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import cupy as cp
+import cupyx.scipy.fft
 import numpy as np
 
 import gridwave as gw
@@ -18,7 +19,7 @@ from gridwave._runtime import registry
 
 from ..hardware.gpu import Gpu, GpuRows, finished
 from ..harness import Row, Work
-from . import cases
+from . import cases, spectra
 from .cases import ParallelCase, ScreenCase
 
 _KERNELS = cp.RawModule(code=Path(__file__).with_name("baselines.cu").read_text())
@@ -28,6 +29,16 @@ _RAYLEIGH_KERNEL = cp.ElementwiseKernel(
     """double r = sqrt(x * x + y * y + z * z), re, im;
        sincospi(k / 3.141592653589793 * r, &im, &re);
        out = complex<double>(1 / r, -k) * complex<double>(re, im) * (scale * z / (r * r));""",
+)
+_WAVE_KERNEL = cp.ElementwiseKernel(
+    "float64 sine, float64 x, float64 k",
+    "complex128 out",
+    "double re, im; sincos(k * sine * x, &im, &re); out = complex<double>(re, -im);",
+)
+_OBLIQUITY_KERNEL = cp.ElementwiseKernel(
+    "complex128 sum, float64 u, float64 v, complex128 gain",
+    "complex128 out",
+    "out = sum * gain * sqrt(max(1 - u * u - v * v, 0.0))",
 )
 
 
@@ -100,6 +111,35 @@ def other_fast_sums(gpu: Gpu) -> Iterator[Row]:
     yield _beside_direct(gpu, "S5", cases.through_lens(1024, 1024, 45))
 
 
+def near_plane(gpu: Gpu) -> Iterator[Row]:
+    def baselines(*arrays: Any) -> dict[str, Work]:
+        work = partial(spectra.padded_spectrum, cupyx.scipy.fft, *map(cp.asarray, arrays))
+        return {"CuPy, padded to 4096²": finished(work)}
+
+    yield spectra.near_plane(2048, gpu.device, baselines, gpu.memory_rate)
+
+
+def far_field(gpu: Gpu) -> Iterator[Row]:
+    def baselines(field: Any, x: Any, sines: Any, *, kept: bool) -> dict[str, Work]:
+        field, gain = cp.asarray(field), spectra.PITCH**2 / (1j * spectra.WAVELENGTH)
+
+        def matrices() -> tuple[Any, ...]:
+            """From axes on the host, as gridwave's are."""
+            axes = cp.asarray(np.concatenate([sines, x, sines, x])).reshape(2, -1)
+            u, v = axes[:, : len(sines)]
+            along = (_WAVE_KERNEL(a[: len(sines), None], a[len(sines) :], spectra.K) for a in axes)
+            return *along, u, v[:, None]
+
+        def product(along_x: Any, along_y: Any, u: Any, v: Any) -> Any:
+            return _OBLIQUITY_KERNEL(along_y @ (field @ along_x.T), u, v, gain)
+
+        if kept:
+            return {"CuPy with kept matrices": finished(partial(product, *matrices()))}
+        return {"CuPy, fused matrices": finished(lambda: product(*matrices()))}
+
+    yield from spectra.far_field(1024, gpu.device, baselines, gpu.product_rate)
+
+
 def _any_geometry(name: str, target: float, *makers: Callable[[], ScreenCase]) -> GpuRows:
     def rows(gpu: Gpu) -> Iterator[Row]:
         for make in makers:
@@ -168,4 +208,6 @@ ROWS = {
     **_any_geometry("B4", 0.2, partial(cases.through_lens, 4096, 4096, 10, 0.37)),
     **_any_geometry("B5", 0.06, *(partial(cases.sphere, 1024, back=b) for b in (False, True))),
     **_any_geometry("B6", 0.03, partial(cases.focal_volume, 1024, 128)),
+    "A1": near_plane,
+    "A2": far_field,
 }

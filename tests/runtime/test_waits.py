@@ -76,6 +76,16 @@ def test_so_does_one_whose_points_nearly_touch(gpu, log, kernel):
     assert phases(log(plan, gw.to_device(BEAM, device=gpu))) == ["kernel", "wait"]
 
 
+@pytest.mark.parametrize(
+    "screen", [SOURCE, FAR, gw.Volume(X, [0], [-9, 9, 1e6]), gw.Directions(X / 99, X / 99)], ids=str
+)
+def test_so_does_a_band_limited_one(gpu, log, screen):
+    options = {"kernel": "rayleigh-sommerfeld", "band_limited": True, "path": LENS}
+    plan = gw.ScreenPlan(SOURCE, screen, 0.8, device=gpu, **options)
+    result = plan(beam := gw.to_device(BEAM, device=gpu))
+    assert phases(log(plan, beam)) == phases(log(plan.adjoint, result)) == ["kernel", "wait"]
+
+
 @pytest.mark.parametrize("method", ["auto", "direct", "fft"])
 @pytest.mark.parametrize("values", [BEAM, BEAM.real], ids=["complex", "real"])
 def test_so_does_a_convolver(gpu, log, method, values):

@@ -29,7 +29,7 @@ def exact_beam(points, waist, wavelength, direction=(0, 0, 1), focus=(0, 0, 0)):
 def narrow_gaussian(points, waist):
     """What exp(-ρ²/waist²) on z = 0 becomes, with a wavelength of 1 and evanescent waves too."""
     x, y, z = np.moveaxis(positions(points).astype(float), -1, 0)[..., None]
-    nodes, weights = roots_legendre(400)
+    nodes, weights = roots_legendre(1500)
     k, total = 2 * np.pi, 0
     # κ = k sin(t), and then k cosh(t), which makes each part smooth.
     for end, radial, axial in [
@@ -115,7 +115,11 @@ def trial(seed):
             u, v, origin=middle, tilt_x=tilts["tilt_x"], tilt_y=tilts["tilt_y"] + turns[0]
         ),
         "twice tilted": lambda: gw.Plane(u, v, origin=middle, tilt_x=turns[0], tilt_y=turns[1]),
-        "points": lambda: middle + rng.normal(size=(40, 3)) * width + np.outer(rng.choice(depths, 40), direction.astype(float)),
+        "points": lambda: (
+            middle
+            + rng.normal(size=(40, 3)) * width
+            + np.outer(rng.choice(depths, 40), direction.astype(float))
+        ),
     }[kind]()
     beam = waist * wavelength, wavelength, direction, focus
     field, expected = exact_beam(source, *beam), exact_beam(screen, *beam)

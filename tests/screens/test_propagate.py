@@ -157,7 +157,7 @@ def test_the_adjoint_carries_a_beam_back(device, method):
 SOURCE = gw.Plane(centred(5, 0.3), centred(4, 0.3))
 FRONT = gw.Plane([0, 1, 2], [0, 1], origin=(0, 0, 9))
 TILTED = gw.Plane(SOURCE.x, SOURCE.y, tilt_y=0.3)
-NOT_IN_FRONT = "is not in front of the source.*ScreenPlan.adjoint"
+NOT_IN_FRONT = "is not in front of the source.*band_limited=True"
 
 
 @pytest.mark.parametrize("method", ["auto", *METHODS])

@@ -9,6 +9,9 @@ import pytest
 import gridwave as gw
 from gridwave._cli.demo import jobs
 
+from ..reference import relative_error
+from .beams import exact_beam
+
 pytestmark = pytest.mark.usefixtures("small_butterflies")
 WAVELENGTH = 1e-6
 K = 2 * np.pi / WAVELENGTH
@@ -266,11 +269,9 @@ def test_a_screen_may_come_near_where_the_source_is_dark_or_has_ended(run):
     assert run(np.ones(source.shape), source, [75e-6, 0, 5e-7], 10e-6)[1]
 
 
-def test_the_adjoint_is_an_inverse_only_as_the_error_says(run, device):
+def test_the_adjoint_is_an_inverse_only_without_false_images(run, device):
     source = gw.Plane(*[jobs.pixels(128) * 8e-6] * 2)
     field, errors = beam(source, waist=1e-4), []
-    with pytest.raises(ValueError, match=r"adjoint .* is an inverse only if .* false image"):
-        run(field, source, [0, 0, -2e-3])
     for z in (
         2e-3,
         2e-2,
@@ -280,3 +281,21 @@ def test_the_adjoint_is_an_inverse_only_as_the_error_says(run, device):
         plan = gw.ScreenPlan(source, screen, 633e-9, kernel="rayleigh-sommerfeld", device=device)
         errors.append((bool(text), abs(plan.adjoint(there) - field).max() > 1e-6))
     assert errors == [(True, True), (False, False)]
+
+
+@pytest.mark.parametrize("about", ["tilt_x", "tilt_y"])
+@pytest.mark.parametrize("pitch", [5e-6, 7e-6, 8e-6, 11e-6])
+@pytest.mark.parametrize("way", [1, -1], ids=["along z", "against it"])
+def test_a_beam_that_is_folded_by_a_plane(run, about, pitch, way):
+    """The plane faces the beam, and sends it along x or y."""
+    mirror = square(4.5e-4, pitch, **{about: np.radians(90 + 45 * way)})
+    out = np.array([1, 0, 0] if about == "tilt_y" else [0, -1, 0])
+    screen = square(2e-4, 2e-5, origin=0.05 * out, **{about: np.pi / 2})
+    field = exact_beam(mirror, 6e-5, WAVELENGTH, (0, 0, way))
+    result, text = run(field, mirror, screen)
+    assert relative_error(result, exact_beam(screen, 6e-5, WAVELENGTH, out)) < 1e-9
+    assert not text
+    wide = gw.Plane(
+        *[np.linspace(-0.015, 0.015, 9)] * 2, origin=screen.origin, **{about: np.pi / 2}
+    )
+    assert "false image" in run(field, mirror, wide)[1]

@@ -11,6 +11,7 @@ from .. import _core
 from .._ops import elementwise
 from .._ops.matmul import matmul
 from .._ops.transforms import dispatch
+from .._ops.transforms.job import COMPLEX_INVERSE
 from .._runtime.device import Device
 from .._runtime.progress import UNSHOWN, Progress
 from .._runtime.view import COMPLEX128, View, even_part, slices
@@ -42,6 +43,23 @@ class Fft(NamedTuple):
     def of_rows(self, rows: View, device: Device, *, transposed: bool) -> View:
         whole = dispatch.transformed(self.kind, rows, {rows.ndim - 1: self.length}, 1.0, device)
         return whole.along(-1, slice(self.inputs if transposed else self.outputs))
+
+
+class RefiningFft(NamedTuple):
+    """From an odd number of waves, in an FFT's order, to samples at half the FFT's own pitch."""
+
+    waves: int
+    outputs: int
+
+    def of_rows(self, rows: View, device: Device, *, transposed: bool) -> View:
+        waves, batch, half = self.waves, rows.shape[:-1], self.waves // 2
+        inverse = Fft(COMPLEX_INVERSE, 2 * waves, 2 * waves, self.outputs)
+        if transposed:
+            rows = inverse.of_rows(rows, device, transposed=True)
+        moved = elementwise.zeros((*batch, waves if transposed else 2 * waves), COMPLEX128, device)
+        for signs in slice(half + 1), slice(-half, None):
+            elementwise.copy(moved.along(-1, signs), rows.along(-1, signs))
+        return moved if transposed else inverse.of_rows(moved, device, transposed=False)
 
 
 class MatrixDft(NamedTuple):

@@ -23,6 +23,7 @@ _SUBJECTS = (
     arithmetic.checks,
     screens.sums,
     screens.butterflies,
+    screens.spectra,
     checks.transforms,
     checks.convolutions,
     checks.matlab_functions,

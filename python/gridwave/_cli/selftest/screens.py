@@ -80,6 +80,32 @@ def butterflies(device: str, rng: np.random.Generator) -> Iterator[Check]:
         yield Check(f"accumulate_screen, butterfly onto {name}", work, expected, 1e-10)
 
 
+def spectra(device: str, rng: np.random.Generator) -> Iterator[Check]:
+    """Of the wave from a point at an imaginary depth, which is an exact Gaussian beam."""
+    k = 2 * np.pi / _WAVELENGTH
+
+    def beam(points: Any, depth: float) -> Any:
+        square, z = (points[..., :2] ** 2).sum(axis=-1), points[..., 2] - 1j * depth
+        root = np.sqrt(1 + square / z**2)
+        return np.exp(1j * k * (points[..., 2] + square / (z * (root + 1)))) / (z * root)
+
+    for regime, pitch in {"coarse": 5 * _WAVELENGTH, "fine": 0.4 * _WAVELENGTH}.items():
+        x, depth = (np.arange(90) - 45) * pitch, k * (7 * pitch) ** 2 / 2
+        source, z = gw.Plane(x, x), np.array([-0.01, 0.005, 1, 30]) * depth
+        field, options = beam(source.points(), depth), {"band_limited": True, "device": device}
+        screens = {"Volume": gw.Volume(x, x[::3], z), "cut": gw.Volume(x, [0], z)}
+        for name, screen in screens.items():
+            work = partial(gw.propagate, field, source, screen, _WAVELENGTH, **options)
+            expected = beam(screen.points(), depth)
+            yield Check(f"propagate, band_limited, {regime}, onto a {name}", work, expected, 1e-10)
+
+    sines = rng.uniform(-0.1, 0.1, 20)
+    cosines = np.sqrt(1 - sines**2 - sines[:, None] ** 2)
+    work = partial(gw.propagate, field, source, gw.Directions(sines, sines), _WAVELENGTH)
+    far = np.exp(k * depth * (cosines - 1)) + 0j
+    yield Check("propagate onto Directions", partial(work, device=device), far, 1e-10)
+
+
 def _some_of_sum(field: Any, source: gw.Plane, screen: Any, device: str) -> Any:
     options: dict[str, Any] = {"method": "butterfly", "device": device}
     sums = gw.accumulate_screen(field, source, screen, _WAVELENGTH, **options)

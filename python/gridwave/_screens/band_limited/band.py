@@ -21,6 +21,8 @@ from ..geometry import Plane
 # Beyond where its rays go, light is followed for so many pitches and Fresnel lengths. A field that
 # has died out at the edges needs neither; they hold the tails of one that has not.
 _TAIL_PITCHES, _TAIL_SHARE, _FRESNEL_LENGTHS = 32, 1 / 16, 4
+# Unrefined samples' copies touch the band, so what its four edges diffract needs a wider berth.
+_FRESNEL_LENGTHS_UNREFINED = 7
 _STEEPEST = 0.75  # sine squared; in a band that reaches further, light may graze the source
 _SPARE_DECAY = 5  # e-foldings beyond tol
 
@@ -102,9 +104,10 @@ class Band:
         """Of the source's own samples; or of refined ones, over those half widths."""
         half_widths, is_clear = refined or self.half_widths, np.True_
         gaps = _gaps(extent, half_widths)
+        lengths = _FRESNEL_LENGTHS if refined else _FRESNEL_LENGTHS_UNREFINED
         with np.errstate(all="ignore"):  # on the source itself
             turns = distance_from(extent, half_widths) / self.wavelength
-            margin = _FRESNEL_LENGTHS / np.sqrt(turns) + self.decay / (math.tau * turns)
+            margin = lengths / np.sqrt(turns) + self.decay / (math.tau * turns)
             for n, edge in enumerate(self.edges):
                 copy, span = edge * (3 if refined else 1), extent.farthest[n] + half_widths[n]
                 sine = span / np.sqrt(span**2 + gaps[1 - n] ** 2 + extent.height**2)

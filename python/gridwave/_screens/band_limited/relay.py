@@ -24,8 +24,9 @@ from .band import Band, Extent, extent_between
 from .layers import Screen, bounds, layers_of, placed_as
 from .spectrum import AngularSpectrum
 
-# Memory, in units of one input and one output: for a piece of the plane, and for its sum.
-_PIECE_UNITS, _SUM_UNITS = 0.75, 14
+# Memory, in units of one input and one output: for a piece of the plane together with the screen, and
+# for the sum between them.
+_PIECE_UNITS, _SUM_UNITS = 1.5, 14
 _STEP_BACK = 1.1
 _PROBES = np.append(0, np.geomspace(1e-4, 1, 32))  # of a screen's depth
 
@@ -90,9 +91,9 @@ class Relay:
         axes = []
         for axis, half_width in zip(band.axes, half_widths, strict=True):
             last = math.ceil(2 * half_width / abs(axis.pitch))
-            axes.append(np.arange(-last, last + 1) * abs(axis.pitch / 2))
+            axes.append(np.arange(-last, last + 1) * (axis.pitch / 2))
         x, y = axes
-        most = int(_PIECE_UNITS * self._unit)
+        most = int(_PIECE_UNITS * self._unit) - self._problem.screen.size
         width = even_part(len(x), max(math.isqrt(most), most // len(y)))
         height = even_part(len(y), most // width)
         middle = [*(float(axis.middle) for axis in band.axes), z]

@@ -7,7 +7,6 @@ are right they agree to within `tol`, so the choice leaves no seam.
 
 from __future__ import annotations
 
-import math
 import sys
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -26,15 +25,12 @@ from ..operators import Conjugate, Operator
 from ..placement import contact_distance
 from ..problem import Path, Problem, read_problem
 from ..rayleigh import emitting_plane, path_phases
+from . import costs
 from .band import Band, Extent, distance_from, extent_between
 from .layers import Choice, Layers, Screen, bounds, chosen_part, layers_of, parallel_axes, places_of
 from .relay import Relay, point_sum
 from .spectrum import AngularSpectrum
 
-# What the sums over samples cost, in plane waves that are carried to one layer.
-_WAVES_A_POINT = 500  # for each point of the screen
-_WAVES_A_SAMPLE = 12  # or for each sample, onto a plane
-_RELAY_WAVES = 8000  # for each sample, onto a screen that is near and has no layers
 _CROSSING = 1 / 4  # of Band.far: how deep a relay's screen may go behind the source
 _ON_THE_PLANE = 16  # roundings of a position
 
@@ -48,8 +44,6 @@ class _Router:
     def __init__(self, problem: Problem, source: Plane, usage: Usage) -> None:
         self._problem, self._source, self._usage = problem._replace(path=Path()), source, usage
         self._band = band = Band(source, problem.wavelength, problem.tol)
-        widths = zip(band.refined_half_widths, band.axes, strict=True)
-        self._samples = math.prod(2 * half / abs(axis.pitch) for half, axis in widths)
         rounding = contact_distance(source._box, problem.screen.box)
         self._contact = _ON_THE_PLANE * (rounding + sys.float_info.epsilon * band.far)
 
@@ -70,7 +64,9 @@ class _Router:
         if not has_layers:
             is_far = low > self._contact and self._is_far(whole)
             deepest = whole._replace(height=min(max(-lows[2], highs[2]), band.far))
-            is_dear = self._is_worth_a_relay(self._problem.screen.size, self._waves(deepest))
+            is_dear = costs.is_worth_a_relay(
+                band, self._problem.screen.size, costs.waves(band, deepest)
+            )
             if is_far or (is_dear and low > -_CROSSING * band.far):
                 yield _Part(self._relay(self._source, self._screen, side), None)
                 return
@@ -82,36 +78,30 @@ class _Router:
     def _is_far(self, extent: Extent) -> Any:
         return distance_from(extent, self._band.refined_half_widths) >= self._band.far
 
-    def _waves(self, extent: Extent) -> Any:
-        """About how many an angular spectrum would take, if they are real."""
-        band = self._band
-        sides = zip(band.axes, extent.farthest, band.lit(extent.height), strict=True)
-        return math.prod((np.minimum(end, lit) + lit) / abs(axis.pitch) for axis, end, lit in sides)
-
-    def _is_worth_a_relay(self, points: int, waves: float) -> bool:
-        return not self._band.grazes and points * waves > _RELAY_WAVES * self._samples
-
     def _relay(self, source: Plane, screen: Screen, side: int) -> Relay:
         return Relay(self._problem, self._band, source, screen, side, self._usage)
 
     def _by_layers(self, layers: Layers) -> Iterator[_Part]:
         band, extents, heights = self._band, layers.extents(), layers.origins[2]
-        size = math.prod(offsets.size for offsets in layers.offsets)
-        is_lit, is_dear, waves = np.True_, np.True_, self._waves(extents)
+        is_lit, waves = np.True_, costs.waves(band, extents)
         if not band.grazes:
-            x, y = map(np.less_equal, extents.nearest, band.lit(heights))
-            is_lit, is_dear = (
-                x & y,
-                waves > min(_WAVES_A_POINT * size, _WAVES_A_SAMPLE * self._samples),
-            )
-        clear = is_lit & is_dear & band.is_clear(extents)
-        far = is_lit & is_dear & ~clear & self._is_far(extents)
+            is_lit = np.logical_and(*map(np.less_equal, extents.nearest, band.lit(extents.height)))
+        clear = is_lit & band.is_clear(extents)
+        far = is_lit & ~clear & self._is_far(extents)
         near = is_lit & ~clear & ~far
+        lengths, most = (
+            [offsets.size for offsets in layers.offsets],
+            waves.max(where=near, initial=0),
+        )
+        needs_relay = lengths == [1, 1] and costs.is_worth_a_relay(band, near.sum(), most)
+        if not band.grazes and not needs_relay:
+            near = is_lit & (waves <= costs.most_waves(band, waves, lengths, [near, clear, far]))
+            clear, far = clear & ~near, far & ~near
         sides = {1: heights >= 0, -1: heights < 0}
         # Beside the source, there is no light on its own plane.
         is_off_plane = extents.height > self._contact
 
-        if size == 1 and self._is_worth_a_relay(near.sum(), waves.max(where=near, initial=0)):
+        if needs_relay:
             for side, on_side in sides.items():
                 yield from self._by_points(near & on_side, side, layers, refined=True)
         elif not band.grazes:

@@ -17,7 +17,7 @@ from ..._ops.transforms.job import COMPLEX, COMPLEX_INVERSE
 from ..._ops.uploads import UploadBatch
 from ..._runtime.progress import Progress
 from ..._runtime.view import COMPLEX128, View, even_part, slices
-from ..dft import Dft, Fft, MatrixDft, layer_table
+from ..dft import Dft, Fft, MatrixDft, RefiningFft, layer_table
 from .band import Band, unevenness
 from .quadrature import Waves, damped_waves, real_waves
 
@@ -35,6 +35,13 @@ class _Axis(NamedTuple):
     analysis: Dft
     synthesis: Dft
 
+    @property
+    def longest(self) -> int:
+        """Of the rows that its synthesis makes."""
+        return max(
+            self.sines.size * (3 if isinstance(self.synthesis, RefiningFft) else 1), self.outputs
+        )
+
     def for_waves(self, part: slice) -> _Axis:
         analysis, synthesis = (
             dft.for_waves(part) if isinstance(dft, MatrixDft) else dft for dft in self[3:]
@@ -49,25 +56,25 @@ class _Sampling(NamedTuple):
     inputs: int
     shifts: Any  # from the one to the other, for each layer
     offsets: Any  # of a layer's samples
-    has_pitch: bool  # whether those have the source's
+    refinement: int  # 1 or 2 if those are at the source's pitch or half of it, and otherwise 0
     waves: Waves
 
 
-def _sampling(
-    band: Band, n: int, starts: Any, offsets: Any, height: float, tol: float
-) -> _Sampling:
+def _sampling(band: Band, n: int, starts: Any, offsets: Any, height: float) -> _Sampling:
     _, pitch, length = axis = band.axes[n]
-    has_pitch = len(offsets) > 1 and not unevenness(offsets, pitch, tol).any()
+    fits = (m for m in (1, 2) if not unevenness(offsets, pitch / m, band.tol).any())
+    refinement = next(fits, 0) if len(offsets) > 1 else 0
     shifts = (starts + offsets[0] + pitch * np.longdouble(length - 1) / 2).astype(float)
     span = axis.half_width + float(max(starts.max() + offsets.max(), -starts.min() - offsets.min()))
     if band.grazes and height:
         waves = damped_waves(band, n, span, height)
     else:
         steps = shifts / pitch
-        on_samples = has_pitch and abs(steps - steps.round()).max() < 1e-6
-        period = max(span + band.reach(height)[n], abs(pitch) * len(offsets) * has_pitch)
+        on_samples = refinement == 1 and abs(steps - steps.round()).max() < 1e-6
+        least = max(length, len(offsets) / refinement if refinement else 0)
+        period = max(span + band.reach(height)[n], abs(pitch) * least)
         waves = real_waves(band, n, period, on_samples=on_samples)
-    return _Sampling(pitch, length, shifts, offsets - offsets[0], has_pitch, waves)
+    return _Sampling(pitch, length, shifts, offsets - offsets[0], refinement, waves)
 
 
 class AngularSpectrum:
@@ -83,7 +90,7 @@ class AngularSpectrum:
         heights, self._k = origins[2], math.tau / band.wavelength
         height = float(abs(heights).max())
         self._damped = bool(band.grazes and height)
-        x, y = (_sampling(band, n, origins[n], offsets[n], height, band.tol) for n in (0, 1))
+        x, y = (_sampling(band, n, origins[n], offsets[n], height) for n in (0, 1))
         # The inner axis can be summed as its waves are made, if a layer has one sample along it.
         self._is_swapped = len(x.offsets) == 1 < len(y.offsets)
         outer, inner = (y, x) if self._is_swapped else (x, y)
@@ -97,41 +104,34 @@ class AngularSpectrum:
         gains = np.exp(1j * math.tau * (turns - turns.round()).astype(float)) / math.prod(counts)
         places = (self._k * lengths for lengths in (outer.shifts, inner.shifts, heights))
         layers = uploads.add(layer_table(*places, gains))
-        make_outer = self._axis(outer, uploads, by_fft=not self._damped and len(self._bands) == 1)
-        self._inner, self._outer = (
-            self._axis(inner, uploads, by_fft=not self._damped)(),
-            make_outer(),
-        )
-        self._layers = layers()
+        self._outer = self._axis(outer, uploads, by_fft=not self._damped and len(self._bands) == 1)
+        self._inner, self._layers = self._axis(inner, uploads, by_fft=not self._damped), layers()
 
-    def _axis(self, sampling: _Sampling, uploads: UploadBatch, *, by_fft: bool) -> Any:
-        """Adds its arrays to the uploads, and returns a function that makes the `_Axis`."""
-        pitch, inputs, _, offsets, has_pitch, waves = sampling
+    def _axis(self, sampling: _Sampling, uploads: UploadBatch, *, by_fft: bool) -> _Axis:
+        pitch, inputs, _, offsets, refinement, waves = sampling
         count, outputs = len(waves.sines), len(offsets)
-        sines = uploads.add(waves.sines)
-
-        def matrix(coordinates: Any, weights: Any, *, inverse: bool) -> Any:
-            samples = uploads.add(layer_table(0, self._k * coordinates, 0, 1))
-            factors = uploads.add(weights)
-            return lambda: MatrixDft(samples(), sines(), factors(), inverse, self._damped)
-
-        analysis = synthesis = None
-        if not by_fft:
-            analysis = matrix(-pitch * np.arange(inputs), waves.weights, inverse=False)
-        if not (by_fft and has_pitch):
-            synthesis = matrix(offsets, np.ones(count, complex), inverse=True)
-        return lambda: _Axis(
-            inputs,
-            outputs,
-            sines(),
-            analysis() if analysis else Fft(COMPLEX, count, inputs, count),
-            synthesis() if synthesis else Fft(COMPLEX_INVERSE, count, count, outputs),
+        sent = uploads.send(
+            waves.sines,
+            layer_table(0, -self._k * pitch * np.arange(0 if by_fft else inputs), 0, 1),
+            waves.weights,
+            layer_table(0, self._k * offsets, 0, 1),
+            np.ones(count, complex),
         )
+        sines, sources, weights, targets, ones = sent
+        analysis: Dft = MatrixDft(sources, sines, weights, False, self._damped)
+        synthesis: Dft = MatrixDft(targets, sines, ones, True, self._damped)
+        if by_fft:
+            analysis = Fft(COMPLEX, count, inputs, count)
+        if by_fft and refinement == 1:
+            synthesis = Fft(COMPLEX_INVERSE, count, count, outputs)
+        if by_fft and refinement == 2:
+            synthesis = RefiningFft(count, outputs)
+        return _Axis(inputs, outputs, sines, analysis, synthesis)
 
     def sum(self, fields: View, progress: Progress, *, transposed: bool) -> View:
-        frames, depth, outer, inner = fields.shape[0], self._layers.shape[0], *self._in_order()
-        source = frames, inner.inputs, outer.inputs
-        screen = frames, depth, inner.outputs, outer.outputs
+        x, y = (self._inner, self._outer) if self._is_swapped else (self._outer, self._inner)
+        frames, depth = fields.shape[0], self._layers.shape[0]
+        source, screen = (frames, y.inputs, x.inputs), (frames, depth, y.outputs, x.outputs)
         given, wanted = (screen, source) if transposed else (source, screen)
         out = fields.device.empty((frames, math.prod(wanted[1:])), COMPLEX128)
         data, sums = fields.reshaped(given), out.reshaped(wanted)
@@ -145,10 +145,6 @@ class AngularSpectrum:
             axis = self._outer.for_waves(band)
             run(sums.along(0, some), data.along(0, some), axis, its_progress, adds=band.start > 0)
         return out
-
-    def _in_order(self) -> tuple[_Axis, _Axis]:
-        """x and y."""
-        return (self._inner, self._outer) if self._is_swapped else (self._outer, self._inner)
 
     def _to_screen(
         self, out: View, fields: View, outer: _Axis, progress: Progress, *, adds: bool
@@ -204,7 +200,7 @@ class AngularSpectrum:
     def _blocks(self, out: View, outer: _Axis) -> list[slice]:
         """Of the outer axis's waves."""
         inner, count = self._inner, outer.sines.size
-        each = out.shape[0] * max(inner.sines.size, inner.outputs)
+        each = out.shape[0] * inner.longest
         rows = out.device.samples_per_slab // each
         if isinstance(inner.synthesis if inner.outputs > 1 else inner.analysis, MatrixDft):
             rows = max(rows, _THINNEST_PRODUCT)
@@ -215,7 +211,7 @@ class AngularSpectrum:
         device, inner, depth = spectrum.device, self._inner, layers.shape[0]
         lines = spectrum.shape[0] * spectrum.shape[1]
         if inner.outputs > 1:
-            each = lines * max(inner.sines.size, inner.outputs)
+            each = lines * inner.longest
             most = min(device.samples_per_slab, self._block) // each
         else:
             most = device.pairs_per_slab * device.slabs_at_once // (2 * spectrum.size)
