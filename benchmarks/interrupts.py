@@ -70,13 +70,9 @@ def long_calls(device: str) -> Iterator[tuple[str, Work]]:
     yield f"butterfly, {side}² → {side}², 45°", screen_sum(side, 45, "butterfly")
     yield f"FFT sum, {side}² → {side}²", screen_sum(side, 0, "fft")
     x = jobs.pixels(side) * jobs.PITCH
-    cut, options = gw.Volume(x, [0], np.linspace(0, 0.1, 2048)), {"band_limited": True}
-    yield (
-        f"`band_limited`, {side}² → a cut of 2048 lines",
-        partial(
-            gw.propagate, image, gw.Plane(x, x), cut, jobs.WAVELENGTH, device=device, **options
-        ),
-    )
+    ends = gw.Plane(x, x), gw.Volume(x, [0], np.linspace(0, 0.1, 2048))
+    cut = partial(gw.propagate, image, *ends, jobs.WAVELENGTH, band_limited=True, device=device)
+    yield f"`band_limited`, {side}² → a cut of 2048 lines", cut
     padded = (16384, 16384)
     yield f"`rfft2`, {side}² → 16384²", partial(gw.fft.rfft2, image, padded, device=device)
     yield (

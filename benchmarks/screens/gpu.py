@@ -122,22 +122,26 @@ def near_plane(gpu: Gpu) -> Iterator[Row]:
 def far_field(gpu: Gpu) -> Iterator[Row]:
     def baselines(field: Any, x: Any, sines: Any, *, kept: bool) -> dict[str, Work]:
         field, gain = cp.asarray(field), spectra.PITCH**2 / (1j * spectra.WAVELENGTH)
+        x, u, v = cp.asarray(x), cp.asarray(sines), cp.asarray(sines[:, None])
 
-        def matrices() -> tuple[Any, ...]:
-            """From axes on the host, as gridwave's are."""
-            axes = cp.asarray(np.concatenate([sines, x, sines, x])).reshape(2, -1)
-            u, v = axes[:, : len(sines)]
-            along = (_WAVE_KERNEL(a[: len(sines), None], a[len(sines) :], spectra.K) for a in axes)
-            return *along, u, v[:, None]
+        def matrices() -> list[Any]:
+            return [_WAVE_KERNEL(v, x, spectra.K) for _ in "xy"]
 
-        def product(along_x: Any, along_y: Any, u: Any, v: Any) -> Any:
+        def fused(along_x: Any, along_y: Any) -> Any:
             return _OBLIQUITY_KERNEL(along_y @ (field @ along_x.T), u, v, gain)
 
-        if kept:
-            return {"CuPy with kept matrices": finished(partial(product, *matrices()))}
-        return {"CuPy, fused matrices": finished(lambda: product(*matrices()))}
+        def plain() -> Any:
+            along_x, along_y = (cp.exp(-1j * spectra.K * v * x) for _ in "xy")
+            return along_y @ (field @ along_x.T) * (gain * cp.sqrt(1 - u**2 - v**2))
 
-    yield from spectra.far_field(1024, gpu.device, baselines, gpu.product_rate)
+        if kept:
+            return {"CuPy with kept matrices": finished(partial(fused, *matrices()))}
+        return {"CuPy": finished(plain), "CuPy, fused": finished(lambda: fused(*matrices()))}
+
+    one_call, by_plan = spectra.far_field(1024, gpu.device, baselines, gpu.product_rate)
+    for name, work in one_call.baselines.items():
+        yield replace(one_call, baselines={name: work})
+    yield by_plan
 
 
 def _any_geometry(name: str, target: float, *makers: Callable[[], ScreenCase]) -> GpuRows:

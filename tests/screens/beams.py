@@ -1,20 +1,26 @@
 """Fields whose propagation is known exactly, and seeded settings for band-limited sums."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import j0, roots_legendre
 
 import gridwave as gw
 
-from ..reference import PI, positions
+from ..reference import PI, Points, positions
 
 
 def centred(count, pitch):
     return (np.arange(count) - (count - 1) / 2) * pitch
 
 
-def exact_beam(points, waist, wavelength, direction=(0, 0, 1), focus=(0, 0, 0)):
+def exact_beam(
+    points: Points,
+    waist: float,
+    wavelength: float,
+    direction: Any = (0, 0, 1),
+    focus: Any = (0, 0, 0),
+) -> Any:
     """The wave from a source at a complex point: a Gaussian beam with no approximation."""
     apart, direction = positions(points) - focus, np.array(direction, np.longdouble)
     direction /= np.sqrt(direction @ direction)

@@ -66,7 +66,11 @@ def may_alias(problem: Problem, y: SortedAxis, x: SortedAxis) -> bool:
         return False
     if problem.path.low < problem.path.high:
         return True
-    box, viewpoints = problem.source.box, _viewpoints(problem)
+    box = problem.source.box
+    if problem.directions:
+        along = zip(problem.directions._ranges, box.rotation[2], pitches, strict=False)
+        return any((max(-low, high) + abs(rise)) * p >= 0.5 for (low, high), rise, p in along)
+    viewpoints = _viewpoints(problem)
     aside = abs(viewpoints - box.middle).max(axis=0) + box.half_widths
     sines = np.sin(np.arctan2(aside, max(viewpoints[:, 2].min(), 0))) + np.abs(box.rotation[2])
     return bool((sines[:2] * pitches).max() >= 0.5)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 from typing import Any, NamedTuple
 
@@ -10,6 +11,7 @@ from numpy.typing import NDArray
 
 from .._ops import elementwise
 from .._runtime.view import Shape, View
+from .geometry import Plane
 from .problem import Problem
 
 NOTICEABLE = 1e-3  # of a frame's largest amplitude
@@ -74,6 +76,12 @@ def sorted_axis(nodes: NDArray[np.float64]) -> SortedAxis:
         return SortedAxis(nodes, None, abs(steps), min(abs(low), abs(high)), max(-low, high))
     order = np.argsort(nodes, kind="stable")
     return sorted_axis(nodes[order])._replace(order=order)
+
+
+@functools.lru_cache(maxsize=8)  # takes as long as a small sum does on a GPU
+def sorted_axes(plane: Plane) -> tuple[SortedAxis, SortedAxis]:
+    """y and x."""
+    return sorted_axis(plane.y), sorted_axis(plane.x)
 
 
 class PoorCells(NamedTuple):

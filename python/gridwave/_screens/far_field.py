@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import functools
 import math
+from typing import Any
 
 import numpy as np
 
@@ -11,34 +13,34 @@ from .._ops import elementwise
 from .._runtime.progress import Progress
 from .._runtime.view import COMPLEX128, View
 from .band_limited.band import Band
-from .cells import sorted_axis
+from .cells import sorted_axes
 from .dft import MatrixDft, layer_table
+from .geometry import Directions, Plane
 from .problem import Problem
 from .rayleigh import emitting_plane, path_phases
 
 _ON_THE_EDGE = 1e-12  # of a band: directions within this are inside it
 
 
+@functools.lru_cache(maxsize=4)  # takes as long as a sum of 1024² samples does on a GPU
+def _tables(source: Plane, screen: Directions, wavelength: float, *edges: float) -> list[Any]:
+    """Of a `MatrixDft` along x, and of one along y. It is dark beyond those sines."""
+    tables = []
+    for n, gain in enumerate((-1j / wavelength, 1)):
+        places, sines = -math.tau / wavelength * source._axes[n], np.clip(screen._axes[n], -1, 1)
+        samples = layer_table(0, places, 0, gain * sorted_axes(source)[1 - n].widths())
+        tables += [samples, sines + 0j, (abs(sines) <= edges[n] * (1 + _ON_THE_EDGE)) + 0j]
+    return tables
+
+
 class FarField:
     def __init__(self, problem: Problem) -> None:
-        source, directions, wavelength = (
-            emitting_plane(problem),
-            problem.directions,
-            problem.wavelength,
-        )
-        assert directions is not None
-        edges = Band(source, wavelength, problem.tol).edges if problem.band_limited else [1.0, 1.0]
-        arrays = []
-        for n, gain in enumerate((-1j / wavelength, 1)):
-            nodes, sines = source._axes[n], np.clip(directions._axes[n], -1, 1)
-            widths = sorted_axis(nodes).widths()
-            samples = layer_table(0, -math.tau / wavelength * nodes, 0, gain * widths)
-            arrays += [samples, sines + 0j, (abs(sines) <= edges[n] * (1 + _ON_THE_EDGE)) + 0j]
-        sent = problem.uploads.send(*arrays)
-        self._x, self._y = MatrixDft(*sent[:3]), MatrixDft(*sent[3:])
-        self._shapes = source.shape, directions.shape
-        self._sines = self._x.sines.real, self._y.sines.real.select(..., None)
-        self._phases = path_phases(problem)
+        source, screen, wavelength = emitting_plane(problem), problem.directions, problem.wavelength
+        assert screen is not None
+        edges = Band(source, wavelength, problem.tol).edges if problem.band_limited else [1, 1]
+        sent = problem.uploads.send(*_tables(source, screen, wavelength, *edges))
+        self._x, self._y = (MatrixDft(sent[n], sent[n + 1], sent[n + 2]) for n in (0, 3))
+        self._shapes, self._phases = (source.shape, screen.shape), path_phases(problem)
 
     def sum(self, fields: View, progress: Progress, *, transposed: bool) -> View:
         device, frames = fields.device, fields.shape[0]
@@ -59,7 +61,8 @@ class FarField:
 
     def _weigh(self, out: View, data: View, *, on_screen: bool) -> View:
         if on_screen:
-            out.device.launch(_core.apply_obliquity, (out, data, *self._sines))
+            sines = self._x.sines.real, self._y.sines.real.select(..., None)
+            out.device.launch(_core.apply_obliquity, (out, data, *sines))
         elif self._phases:
             elementwise.multiply(out, data, self._phases)
         return out

@@ -17,7 +17,7 @@ from .. import _core
 from .._ops import elementwise
 from .._runtime.progress import Progress
 from .._runtime.view import COMPLEX128, FLOAT64, View
-from .cells import sorted_axis
+from .cells import sorted_axes
 from .costs import Usage
 from .geometry import Plane, dot
 from .methods import choice
@@ -66,7 +66,7 @@ def emitting_plane(problem: Problem) -> Plane:
 
 def _cell_sides(problem: Problem, plane: Plane) -> tuple[Any, Any]:
     """A column and a row whose product is dA k²/(2π). Not k³: a method gives k times its sum."""
-    k, y, x = math.tau / problem.wavelength, sorted_axis(plane.y), sorted_axis(plane.x)
+    k, (y, x) = math.tau / problem.wavelength, sorted_axes(plane)
     return (k * y.widths()[:, None] + 0j) / math.tau, k * x.widths() + 0j
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from .._ops import elementwise
 from .._runtime.view import COMPLEX128, FLOAT64, View
 from .aliasing import FalseImageCheck, SamplingWarning, may_alias
-from .cells import NOTICEABLE, find_gaps, find_near_cells, first_illuminated, sorted_axis
+from .cells import NOTICEABLE, find_gaps, find_near_cells, first_illuminated, sorted_axes
 from .problem import Problem
 from .rayleigh import emitting_plane
 
@@ -28,7 +28,7 @@ class PointSourceCheck:
 
     def __init__(self, problem: Problem) -> None:
         plane = emitting_plane(problem)
-        self._axes = y, x = sorted_axis(plane.y), sorted_axis(plane.x)
+        self._axes = y, x = sorted_axes(plane)
         self._poor_cells, self._false_images = find_gaps(plane.shape, y, x), None
         if problem.screen.size and may_alias(problem, y, x):
             self._false_images = FalseImageCheck(problem, y, x)
@@ -53,7 +53,7 @@ class PointSourceCheck:
 
 
 class PathCheck:
-    """Whether a band-limited field's samples resolve the phase of its path, where there is light."""
+    """Whether a band-limited field's samples resolve its path's phase, where there is light."""
 
     def __init__(self, problem: Problem) -> None:
         self._steep: View | None = None  # 1 at the samples beside too long a step

@@ -35,7 +35,7 @@ def common_batch(batch: Shape, wavelengths: Shape, label: str) -> Shape:
         apart = (math.prod(wavelengths), *[1] * len(batch))
         raise ValueError(
             f"wavelength has shape {wavelengths}, which does not broadcast against the leading "
-            f"axes of {label}, {batch}; for every wavelength with every field, reshape it to {apart}"
+            f"axes of {label}, {batch}; to pair each with every field, reshape it to {apart}"
         ) from None
 
 

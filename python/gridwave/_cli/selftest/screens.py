@@ -82,7 +82,7 @@ def butterflies(device: str, rng: np.random.Generator) -> Iterator[Check]:
 
 def spectra(device: str, rng: np.random.Generator) -> Iterator[Check]:
     """Of the wave from a point at an imaginary depth, which is an exact Gaussian beam."""
-    k = 2 * np.pi / _WAVELENGTH
+    k, propagate = 2 * np.pi / _WAVELENGTH, partial(gw.propagate, band_limited=True, device=device)
 
     def beam(points: Any, depth: float) -> Any:
         square, z = (points[..., :2] ** 2).sum(axis=-1), points[..., 2] - 1j * depth
@@ -92,10 +92,10 @@ def spectra(device: str, rng: np.random.Generator) -> Iterator[Check]:
     for regime, pitch in {"coarse": 5 * _WAVELENGTH, "fine": 0.4 * _WAVELENGTH}.items():
         x, depth = (np.arange(90) - 45) * pitch, k * (7 * pitch) ** 2 / 2
         source, z = gw.Plane(x, x), np.array([-0.01, 0.005, 1, 30]) * depth
-        field, options = beam(source.points(), depth), {"band_limited": True, "device": device}
+        field = beam(source.points(), depth)
         screens = {"Volume": gw.Volume(x, x[::3], z), "cut": gw.Volume(x, [0], z)}
         for name, screen in screens.items():
-            work = partial(gw.propagate, field, source, screen, _WAVELENGTH, **options)
+            work = partial(propagate, field, source, screen, _WAVELENGTH)
             expected = beam(screen.points(), depth)
             yield Check(f"propagate, band_limited, {regime}, onto a {name}", work, expected, 1e-10)
 

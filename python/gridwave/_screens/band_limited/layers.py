@@ -45,10 +45,12 @@ def _spread(grid: Grid) -> list[NDArray[np.float64]]:
     return [axis.reshape(*[1] * (last - n), -1, *[1] * n) for n, axis in enumerate(grid._axes)]
 
 
-def parallel_axes(source: Plane, band: Band, grid: Grid) -> list[int | None]:
+def parallel_axes(source: Plane, band: Band, grid: Grid | None) -> list[int | None]:
     """Which of the grid's axes, if any, runs along the source's x, and which along its y."""
-    _, directions = _frame(source, band, grid._box)
     found: list[int | None] = [None, None]
+    if grid is None:
+        return found
+    _, directions = _frame(source, band, grid._box)
     for n, direction in enumerate(abs(directions[: len(grid._axes)])):
         along, width = int(direction.argmax()), 2 * grid._box.half_widths[n]
         astray = np.delete(direction, along).sum()

@@ -24,7 +24,7 @@ from .band import Band, Extent, extent_between
 from .layers import Screen, bounds, layers_of, placed_as
 from .spectrum import AngularSpectrum
 
-# Memory, in units of one input and one output: for a piece of the plane together with the screen, and
+# Memory, in units of one input and one output: for a piece of the plane with the screen, and
 # for the sum between them.
 _PIECE_UNITS, _SUM_UNITS = 1.5, 14
 _STEP_BACK = 1.1
@@ -72,8 +72,9 @@ class Relay:
         self._pieces = []
         for plane in self._planes(band, source, side * height, half_widths):
             layers = layers_of(source, band, plane, [0, 1])
-            lines = ([array.ravel() for array in arrays] for arrays in layers[1:])
-            self._pieces.append((plane, AngularSpectrum(band, *lines, self._unit, problem.uploads)))
+            origins, offsets = ([array.ravel() for array in arrays] for arrays in layers[1:])
+            spectrum = AngularSpectrum(band, origins, offsets, self._unit, problem.uploads)
+            self._pieces.append((plane, spectrum))
         self._kept = None
         if len(self._pieces) == 1:
             self._kept = self._point_sum(self._pieces[0][0], usage)

@@ -53,7 +53,7 @@ class _Router:
         lows, highs = bounds(self._source, band, box)
         side = 1 if lows[2] + highs[2] >= 0 else -1
         whole, low = extent_between(lows, highs), min(side * lows[2], side * highs[2])
-        parallel = parallel_axes(self._source, band, grid) if grid else [None, None]
+        parallel = parallel_axes(self._source, band, grid)
         is_stack = grid and len(grid._axes) > 2 and len(grid._axes[2]) > 1
         has_layers = parallel != [None, None]
         if low > self._contact and band.is_clear(whole) and not (is_stack and has_layers):

@@ -102,8 +102,8 @@ class AngularSpectrum:
 
         turns = heights / band.wavelength
         gains = np.exp(1j * math.tau * (turns - turns.round()).astype(float)) / math.prod(counts)
-        places = (self._k * lengths for lengths in (outer.shifts, inner.shifts, heights))
-        layers = uploads.add(layer_table(*places, gains))
+        u, v, w = (self._k * lengths for lengths in (outer.shifts, inner.shifts, heights))
+        layers = uploads.add(layer_table(u, v, w, gains))
         self._outer = self._axis(outer, uploads, by_fft=not self._damped and len(self._bands) == 1)
         self._inner, self._layers = self._axis(inner, uploads, by_fft=not self._damped), layers()
 
