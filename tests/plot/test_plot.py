@@ -39,6 +39,15 @@ def test_each_sample_is_drawn_where_it_lies(rng):
         assert colour_at(phase, *place) == pytest.approx(turned, abs=0.01)
 
 
+def test_a_far_field_is_drawn_over_its_sines():
+    screen = gw.Directions([0.1, 0.2, 0.3], [0, 0.5])
+    intensity, _ = gw.plot.field(np.eye(2, 3), screen).axes
+    assert (intensity.get_xlabel(), intensity.get_ylabel()) == ("sx", "sy")
+    assert colour_at(intensity, 0.2, 0.5) == pytest.approx(plt.get_cmap("inferno")(1.0), abs=0.01)
+    with pytest.raises(TypeError, match="no unit"):
+        gw.plot.field(np.eye(2, 3), screen, unit="m")
+
+
 def test_phases_either_side_of_pi_look_alike_even_when_shrunk():
     u = np.exp(1j * (np.pi - 0.01) * np.resize([1, -1], (900, 901)))
     _, phase = gw.plot.field(u).axes

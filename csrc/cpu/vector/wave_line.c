@@ -41,7 +41,7 @@ GW_INLINE void carry_tile(const gw_plane_waves *job, int64_t line, int64_t colum
     const gw_complex u = gw_row_sine(job, line), zero = {0, 0};
     gw_complex *amplitudes = job->spectrum + line * job->columns + column;
     int count = (int)GW_MIN(TILE, job->columns - column);
-    tile sines, excesses, spectrum, waves;
+    tile sines = {0}, excesses, spectrum, waves;
     load_tile(&sines, job->column_sines + column, 1, count);
     for (int i = 0; i < GW_CEIL_DIV(count, GW_LANES) * GW_LANES; i++) {
         gw_complex excess = gw_axial_excess(u, (gw_complex){sines.re[i], sines.im[i]}, damped);

@@ -12,7 +12,7 @@ from .._frontend.arguments import numeric_array
 from .._runtime.cpu import HOST
 from .._runtime.extras import require_matplotlib
 from .._screens.fields import SCREEN, Fields, by_name, on_side
-from .._screens.geometry import Plane, Volume
+from .._screens.geometry import Directions, Plane, Volume
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -20,7 +20,9 @@ if TYPE_CHECKING:
 _MAX_FIELDS = 8
 
 
-def _titled_frames(u: Fields, plane: Plane | Volume | None) -> list[tuple[str, NDArray[Any]]]:
+def _titled_frames(
+    u: Fields, plane: Plane | Volume | Directions | None
+) -> list[tuple[str, NDArray[Any]]]:
     frames: list[tuple[str, NDArray[Any]]] = []
     for key, value in by_name(u).items():
         label = "u" if key is None else f"u[{key!r}]"
@@ -45,7 +47,9 @@ def _titled_frames(u: Fields, plane: Plane | Volume | None) -> list[tuple[str, N
     return frames
 
 
-def field(u: Fields, plane: Plane | Volume | None = None, *, unit: str | None = None) -> Figure:
+def field(
+    u: Fields, plane: Plane | Volume | Directions | None = None, *, unit: str | None = None
+) -> Figure:
     """Draw the intensity |u|² and the phase of complex fields.
 
     In a notebook, end the line with ``;``, or the figure shows twice.
@@ -55,7 +59,7 @@ def field(u: Fields, plane: Plane | Volume | None = None, *, unit: str | None = 
     u : array_like, DeviceArray, or mapping of them
         Of shape ``(..., *plane.shape)``, or a mapping of names to such arrays: eight fields at
         most. Of several, each gets panels of its own, with its own scale.
-    plane : Plane or Volume, optional
+    plane : Plane, Volume or Directions, optional
         Gives the axes, which may be uneven. Without it they count columns and rows. The second
         axis, y or the row, points up. Of a `Volume`, the x-y, z-x and z-y cuts through the samples
         nearest to its middle are drawn, on one scale. A cut that is only a line is left out.
@@ -96,10 +100,14 @@ def field(u: Fields, plane: Plane | Volume | None = None, *, unit: str | None = 
     >>> [panel.get_title() for panel in figure.axes[:3]]
     ['|u|² at z = 0 mm', '|u|² at y = 0 mm', '|u|² at x = 0 mm']
     """
-    if plane is not None and not isinstance(plane, Plane | Volume):
-        raise TypeError(f"plane must be a Plane or a Volume, not {type(plane).__name__}")
+    if plane is not None and not isinstance(plane, Plane | Volume | Directions):
+        raise TypeError(
+            f"plane must be a Plane, a Volume or Directions, not {type(plane).__name__}"
+        )
     if unit is not None and (plane is None or not isinstance(unit, str)):
         raise TypeError(f"unit must be text such as 'm', and needs a plane; it is {unit!r}")
+    if unit is not None and isinstance(plane, Directions):
+        raise TypeError("Directions are sines, which have no unit")
     require_matplotlib("a plot")
     from ._panels import draw
 

@@ -12,7 +12,7 @@ from matplotlib.colorbar import Colorbar
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
-from .._screens.geometry import Plane, Volume
+from .._screens.geometry import Directions, Plane, Volume
 
 Floats: TypeAlias = NDArray[np.float64]
 
@@ -45,8 +45,10 @@ def _axis(label: str, samples: Floats) -> _Axis:
     return _Axis(label, order, (extended[1:] + extended[:-1]) / 2)
 
 
-def _grid_axes(grid: Plane | Volume, unit: str | None) -> tuple[list[_Axis], str]:
+def _grid_axes(grid: Plane | Volume | Directions, unit: str | None) -> tuple[list[_Axis], str]:
     """From x on, and the unit that they are shown in."""
+    if isinstance(grid, Directions):
+        return [_axis("sx", grid.sx), _axis("sy", grid.sy)], ""
     size = 1.0
     if unit == "m":
         reach = max(abs(samples).max() for samples in grid._axes)
@@ -120,7 +122,9 @@ def _central_cuts(u: NDArray[Any], volume: Volume, unit: str | None) -> list[_Pi
     return areas or [max(cuts, key=lambda cut: cut.values.size)]
 
 
-def _pictures(u: NDArray[Any], grid: Plane | Volume | None, unit: str | None) -> list[_Picture]:
+def _pictures(
+    u: NDArray[Any], grid: Plane | Volume | Directions | None, unit: str | None
+) -> list[_Picture]:
     if isinstance(grid, Volume):
         return _central_cuts(u, grid, unit)
     if grid is None:
@@ -131,7 +135,9 @@ def _pictures(u: NDArray[Any], grid: Plane | Volume | None, unit: str | None) ->
 
 
 def draw(
-    frames: list[tuple[str, NDArray[Any]]], grid: Plane | Volume | None, unit: str | None
+    frames: list[tuple[str, NDArray[Any]]],
+    grid: Plane | Volume | Directions | None,
+    unit: str | None,
 ) -> Figure:
     """Side by side for one picture; for several, a column each. Each field's cuts start a row."""
     pictures = [_pictures(u, grid, unit) for _, u in frames]
