@@ -119,10 +119,10 @@ def test_no_jump_between_routes(device, pitch, widening):
 
 NEAR_FIELDS = {
     "on the source": lambda x: gw.Plane(0.9 * x[::3], 0.9 * x[::4]),
-    "just off it": lambda x: gw.Plane(x, x[17:26], origin=(0, 0, 0.01)),
-    "behind it": lambda x: gw.Plane(x[::3], x[::4], origin=(0, 0, -0.3)),
+    "just off it": lambda x: gw.Plane(x, x[17:26], origin=(0, 0, (x[1] - x[0]) / 30)),
+    "behind it": lambda x: gw.Plane(x[::3], x[::4], origin=(0, 0, x[0] - x[1])),
     "wide": lambda x: gw.Plane(
-        *[np.sinh(centred(13, 0.9)) * (x[1] - x[0])] * 2, origin=(0, 0, 0.2)
+        *[np.sinh(centred(13, 0.9)) * (x[1] - x[0])] * 2, origin=(0, 0, (x[1] - x[0]) / 2)
     ),
     "crossing": lambda x: gw.Plane(x[::4], x[::5], tilt_x=0.4, tilt_y=0.3),
     "a cut": lambda x: gw.Volume([0], 3 * x[::2], np.linspace(-3, 9, 13)),
@@ -130,7 +130,7 @@ NEAR_FIELDS = {
 
 
 @pytest.mark.parametrize("screen", NEAR_FIELDS)
-@pytest.mark.parametrize("pitch", [0.03, 0.3, 0.6])
+@pytest.mark.parametrize("pitch", [0.008, 0.3, 0.6])
 def test_grazing_and_evanescent_waves(kernels, rng, pitch, screen):
     x, waist = centred(44, pitch), 3.7 * pitch
     screen = NEAR_FIELDS[screen](x)
@@ -164,6 +164,36 @@ def test_fields_that_have_not_died_out(device, rng, screen, pitches_aside):
     disc, noise = np.hypot(x, x[:, None]) < 42, complex_noise(rng, 48, 48)
     for field, allowed in (disc, 1e-2), (np.ones((48, 48)), 1e-2), (noise, 0.1):
         assert relative_error(plan(field), over_the_band(field, x, screen, nodes)) < allowed
+
+
+def test_noise_on_a_few_samples(device, rng):
+    x = centred(8, 10.0)
+    for z in (1e4, 2.5e4, 5e4, 1e5):
+        screen, noise = gw.Plane(x, x, origin=(0, 0, z)), complex_noise(rng, 8, 8)
+        expected = over_the_band(noise, x, screen, 100 + round(z / 100))
+        assert relative_error(propagate(noise, gw.Plane(x, x), screen, device), expected) < 0.1
+
+
+def test_far_points_before_a_tilted_source_need_no_plane_behind_it(device):
+    """Though the box around them, along the axes of space, reaches far behind it."""
+    x = centred(64, 1.0)
+    source, direction = gw.Plane(x, x, tilt_y=0.3), (np.sin(0.3), 0, np.cos(0.3))
+    ends = [gw.Volume([-0.6 * z, 0, 0.6 * z], [0], [z], tilt_y=0.3).points() for z in (5e3, 1e5)]
+    points = np.reshape(ends, (6, 3))
+    plan = plan_for(source, points, device)
+    ((relay, _),) = plan._state._operator._parts
+    assert [plane.origin for plane, _ in relay._pieces] == [(0, 0, 0)]
+    field, expected = (exact_beam(p, 6, 1, direction) for p in (source, points))
+    assert relative_error(plan(field), expected) < 1e-9
+
+
+def test_a_volume_close_to_a_fine_source_takes_a_spectrum(device):
+    """A sum over the samples would be right too, but is nearly a direct one."""
+    x = centred(64, 0.71)
+    source, screen = gw.Plane(x, x), gw.Volume(x, x, [10, 20, 30, 40])
+    plan = plan_for(source, screen, device)
+    assert routes_of(plan) == {"AngularSpectrum"}
+    assert relative_error(plan(exact_beam(source, 4, 1)), exact_beam(screen, 4, 1)) < 1e-10
 
 
 def test_no_distance_changes_nothing(device, rng):
@@ -320,6 +350,7 @@ def test_work_space_is_under_twenty_times_input_and_output(
         ({"source": SOURCE.points()}, TypeError, "source must be a Plane"),
         ({"method": "fft"}, ValueError, "with band_limited, method must be 'auto', not 'fft'"),
         ({"band_limited": "no"}, TypeError, "band_limited must be True or False"),
+        ({"wavelength": 1e9}, ValueError, "pitch of at least 0.001 wavelengths, not 8e-09"),
         ({"wavelength": 0}, ValueError, "wavelength must be positive"),
     ],
 )

@@ -83,6 +83,7 @@ def test_repeats_beyond_the_band(device):
     assert repeated[2] == pytest.approx(-repeated[0] * np.sqrt(0.75))
     assert limited.tolist() == [*repeated[:2], 0, 0, 0]
     gw.propagate(BEAM, SOURCE, gw.Directions([-0.3, 0.3], [-0.3, 0.3]), 1, device=device)
+    assert not gw.propagate(BEAM, SOURCE, gw.Directions([0.5], [0.9]), 1, device=device).any()
 
 
 def test_nothing_to_sum(device):

@@ -64,11 +64,14 @@ def may_alias(problem: Problem, y: SortedAxis, x: SortedAxis) -> bool:
     pitches = [axis.longest / problem.wavelength for axis in (x, y)]
     if max(pitches) <= 0.5:  # enough for light in any direction
         return False
+    ranges = problem.directions._ranges if problem.directions else []
+    if math.hypot(*(max(low, -high, 0) for low, high in ranges)) >= 1:  # no direction is real
+        return False
     if problem.path.low < problem.path.high:
         return True
     box = problem.source.box
-    if problem.directions:
-        along = zip(problem.directions._ranges, box.rotation[2], pitches, strict=False)
+    if ranges:
+        along = zip(ranges, box.rotation[2], pitches, strict=False)
         return any((max(-low, high) + abs(rise)) * p >= 0.5 for (low, high), rise, p in along)
     viewpoints = _viewpoints(problem)
     aside = abs(viewpoints - box.middle).max(axis=0) + box.half_widths

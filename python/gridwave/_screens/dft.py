@@ -68,7 +68,7 @@ class MatrixDft(NamedTuple):
     It is made as it is needed, in slabs, since that takes far less time than its product does.
     """
 
-    samples: View  # a layer_table
+    samples: View  # a layer_table: the waves' kernel sees each sample as a layer at (0, y, 0)
     sines: View  # complex, as the weights are
     weights: View
     inverse: bool = False

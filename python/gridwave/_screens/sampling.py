@@ -81,8 +81,9 @@ class PathCheck:
                 if _largest(on_steps) > NOTICEABLE * _largest(frame):
                     return SamplingWarning(
                         "path steps by over half a wavelength between neighbouring samples that "
-                        "carry light, so band_limited sends that light the wrong way: sample the "
-                        "source more finely, or narrow the beam"
+                        "carry light, and band_limited cannot tell that from a gentler slope. "
+                        "Sample the source more finely; or, if the jumps are meant, as in a "
+                        "wrapped phase, multiply it into the field"
                     )
             return None
 

@@ -22,7 +22,9 @@ from ..geometry import Plane
 # has died out at the edges needs neither; they hold the tails of one that has not.
 _TAIL_PITCHES, _TAIL_SHARE, _FRESNEL_LENGTHS = 32, 1 / 16, 4
 # Unrefined samples' copies touch the band, so what its four edges diffract needs a wider berth.
-_FRESNEL_LENGTHS_UNREFINED = 7
+# The fewer the samples, the more of the light that is: the second figure is divided by them.
+_FRESNEL_LENGTHS_UNREFINED = 7, 200
+_FINEST_PITCH = 1e-3  # in wavelengths; a damped spectrum has some 7 waves for each pitch in one
 _STEEPEST = 0.75  # sine squared; in a band that reaches further, light may graze the source
 _SPARE_DECAY = 5  # e-foldings beyond tol
 
@@ -49,13 +51,16 @@ def _even_axis(nodes: NDArray[np.float64], name: str, tol: float) -> EvenAxis:
     pitch = float((last - first) / (len(nodes) - 1))
     errors = unevenness(nodes, pitch, tol)
     if pitch == 0 or errors.any():
-        worst = int(errors.argmax())
-        cause = "it ends where it starts"
+        worst, cause = int(errors.argmax()), "it ends where it starts"
         if pitch:
-            cause = f"{name}[{worst}] is off by {errors[worst] / abs(pitch):.2g} of a pitch"
+            share = float(errors[worst]) / abs(pitch)
+            cause = f"{name}[{worst}] is off by {share:.2g} of a pitch"
+            cause += "; if it went through single precision or a text file, make it again" * (
+                share < 0.01
+            )
         raise ValueError(
-            f"band_limited needs evenly spaced samples, but the source's {name} is uneven: {cause}."
-            " If it went through single precision or a text file, make it again with np.linspace"
+            "band_limited needs samples that are evenly spaced and in order, but the source's "
+            f"{name} is uneven: {cause}"
         )
     return EvenAxis((first + last) / 2, pitch, len(nodes))
 
@@ -77,6 +82,11 @@ class Band:
     def __init__(self, source: Plane, wavelength: float, tol: float) -> None:
         self.wavelength, self.tol = wavelength, tol
         self.axes = _even_axis(source.x, "x", tol), _even_axis(source.y, "y", tol)
+        if (pitch := min(abs(axis.pitch) for axis in self.axes)) < _FINEST_PITCH * wavelength:
+            raise ValueError(
+                f"band_limited needs a pitch of at least {_FINEST_PITCH} wavelengths, not "
+                f"{pitch / wavelength:.3g}; is the source in the same unit as wavelength?"
+            )
         self.edges = [wavelength / abs(2 * axis.pitch) for axis in self.axes]
         self.half_widths = [axis.half_width for axis in self.axes]
         self.refined_half_widths = [a.half_width + _TAIL_PITCHES * abs(a.pitch) for a in self.axes]
@@ -104,7 +114,8 @@ class Band:
         """Of the source's own samples; or of refined ones, over those half widths."""
         half_widths, is_clear = refined or self.half_widths, np.True_
         gaps = _gaps(extent, half_widths)
-        lengths = _FRESNEL_LENGTHS if refined else _FRESNEL_LENGTHS_UNREFINED
+        least, extra = (_FRESNEL_LENGTHS, 0) if refined else _FRESNEL_LENGTHS_UNREFINED
+        lengths = least + extra / max(min(axis.length for axis in self.axes), 8)
         with np.errstate(all="ignore"):  # on the source itself
             turns = distance_from(extent, half_widths) / self.wavelength
             margin = lengths / np.sqrt(turns) + self.decay / (math.tau * turns)

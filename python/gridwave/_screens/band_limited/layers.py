@@ -13,11 +13,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..._runtime.view import Shape
-from ..geometry import Box, Grid, Plane, Volume, rotation_by
-from .band import Band, Extent, extent_between
+from ..geometry import Box, Grid, Plane, Volume, box_around, rotation_by
+from .band import Band, Extent, extent_between, unevenness
 
 Screen: TypeAlias = Grid | NDArray[np.float64]  # free points are (point, 3)
 Choice: TypeAlias = NDArray[np.bool_]  # of some points; it broadcasts to the screen's shape
+_UNMOVED = box_around([(0, 0)] * 3)  # the frame of free points
 
 
 def _rotation(box: Box) -> NDArray[np.longdouble]:
@@ -32,8 +33,13 @@ def _frame(source: Plane, band: Band, box: Box) -> tuple[Any, Any]:
     return origin - [*(axis.middle for axis in band.axes), 0], _rotation(box).T @ rotation
 
 
-def bounds(source: Plane, band: Band, box: Box) -> tuple[Any, Any]:
-    """The least and the greatest of each coordinate in a box."""
+def bounds(source: Plane, band: Band, screen: Screen | Box) -> tuple[Any, Any]:
+    """The least and the greatest of each coordinate."""
+    if isinstance(screen, np.ndarray):
+        origin, directions = (part.astype(float) for part in _frame(source, band, _UNMOVED))
+        coordinates = directions.T @ screen.T
+        return origin + coordinates.min(axis=1), origin + coordinates.max(axis=1)
+    box = screen._box if isinstance(screen, Grid) else screen
     origin, directions = _frame(source, band, box)
     middle, half_widths = origin + box.middle @ directions, box.half_widths @ abs(directions)
     return (middle - half_widths).astype(float), (middle + half_widths).astype(float)
@@ -73,6 +79,13 @@ class Layers(NamedTuple):
         lows = x + along_x.min(), y + along_y.min(), z
         return extent_between(lows, (x + along_x.max(), y + along_y.max(), z))
 
+    def have_pitch(self, band: Band) -> bool:
+        """Whether they are planes with the source's pitches."""
+        return not any(
+            offsets.size == 1 or unevenness(offsets.ravel(), axis.pitch, band.tol).any()
+            for offsets, axis in zip(self.offsets, band.axes, strict=True)
+        )
+
     def inside(self, half_widths: list[float]) -> list[Choice]:
         """Along x, and along y. Layers that have several samples along an axis all share them."""
         return [
@@ -85,7 +98,7 @@ def layers_of(source: Plane, band: Band, screen: Screen, parallel: list[int | No
     if isinstance(screen, Grid):
         shape, box, coordinates = screen._shape, screen._box, _spread(screen)
     else:
-        shape, box, coordinates = screen.shape[:1], Plane([], [])._box, list(screen.T)
+        shape, box, coordinates = screen.shape[:1], _UNMOVED, list(screen.T)
     origin, directions = _frame(source, band, box)
     offsets = [np.zeros([1] * len(shape))] * 2
     origins = [offsets[0] + start for start in origin]

@@ -13,7 +13,7 @@ from __future__ import annotations
 import itertools
 import math
 import sys
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,7 +21,8 @@ from numpy.typing import NDArray
 from ..._ops.transforms.smooth import fast_length
 from .band import Band
 
-_SHORTEST_SPAN, _FRESNEL_LENGTHS = 16, 2  # in pitches; and what a contour adds to it for a height
+_SHORTEST_SPAN = 16  # pitches
+_FRESNEL_LENGTHS = 2
 _BEND = 1.5  # the width of a contour's bends, over its distance from the real axis
 
 
@@ -41,16 +42,22 @@ def real_waves(band: Band, axis: int, period: float, *, on_samples: bool) -> Wav
     return Waves(sines, np.ones(count, complex))
 
 
-def damped_waves(band: Band, axis: int, span: float, height: float) -> Waves:
+def _growth(band: Band) -> float:
+    """The exponent by which a damped wave, and its rounding, may grow along each axis."""
+    return min(max(math.log(band.tol / sys.float_info.epsilon) / 3.5, 2), 6)
+
+
+def damped_count(band: Band, axis: int, span: Any, height: Any) -> Any:
     """For a screen within `span` of every sample along this axis, and no higher than `height`."""
-    edge, pitch = band.edges[axis], abs(band.axes[axis].pitch)
-    span = max(span, _SHORTEST_SPAN * pitch) + _FRESNEL_LENGTHS * math.sqrt(
-        band.wavelength * height
-    )
-    # Waves grow by this exponent across the span, along each axis, and so does their rounding.
-    growth = min(max(math.log(band.tol / sys.float_info.epsilon) / 3.5, 2), 6)
-    depth = growth * band.wavelength / (math.tau * span)
-    count = math.ceil(band.decay / growth * span / pitch)
+    # Near the origin, the contour must resolve the branch points and the Fresnel zones.
+    pitch, fresnel = abs(band.axes[axis].pitch), np.sqrt(band.wavelength * height)
+    span = np.maximum(span, max(_SHORTEST_SPAN * pitch, band.wavelength))
+    return np.ceil(band.decay / _growth(band) * (span + _FRESNEL_LENGTHS * fresnel) / pitch)
+
+
+def damped_waves(band: Band, axis: int, span: float, height: float) -> Waves:
+    edge, count = band.edges[axis], int(damped_count(band, axis, span, height))
+    depth = band.decay * edge / (math.pi * count)  # so that they die away in one period
     # The contour is periodic, and meets the real axis at 0 and at the band's edges.
     angles = (2 * np.arange(count) + 1 - count) * (math.pi / count)
     shape = np.tanh(np.sin(angles) * (edge / (math.pi * _BEND * depth)))

@@ -15,12 +15,12 @@ from ..._ops import elementwise
 from ..._runtime.progress import Progress
 from ..._runtime.view import COMPLEX128, View, ceil_div, even_part
 from ..costs import Usage
-from ..geometry import Grid, Plane, box_around
+from ..geometry import Plane
 from ..methods.blocked import memory_unit
 from ..operators import Conjugate, Operator
 from ..problem import Problem, read_problem
 from ..rayleigh import SurfaceIntegral
-from .band import Band, Extent, extent_between
+from .band import Band, Extent, distance_from, extent_between
 from .layers import Screen, bounds, layers_of, placed_as
 from .spectrum import AngularSpectrum
 
@@ -40,7 +40,7 @@ def point_sum(problem: Problem, usage: Usage, side: int) -> Operator:
 def _relay_plane(band: Band, whole: Extent, low: float, high: float) -> tuple[float, list[float]]:
     """Its height and half widths, for a screen between those heights."""
     half_widths, height = band.refined_half_widths, min(low, 0.0)
-    if band.grazes or low >= band.far:
+    if band.grazes or (low > 0 and distance_from(whole, half_widths) >= band.far):
         return 0.0, half_widths
     heights = low + (high - low) * _PROBES
     x, y = map(np.minimum, whole.farthest, band.lit(heights))
@@ -60,11 +60,7 @@ class Relay:
     ) -> None:
         self._problem, self._screen, self._side = problem.without_arrays(), screen, side
         self._unit, self._usage = memory_unit(problem, frames=1), usage._replace(calls=1)
-        if isinstance(screen, Grid):
-            box = screen._box
-        else:
-            box = box_around(list(zip(screen.min(axis=0), screen.max(axis=0), strict=True)))
-        lows, highs = bounds(source, band, box)
+        lows, highs = bounds(source, band, screen)
         low, high = sorted((side * lows[2], side * highs[2]))
         whole = extent_between(lows, highs)
         height, half_widths = _relay_plane(band, whole, low, high)
@@ -110,6 +106,18 @@ class Relay:
         share = min(_SUM_UNITS / 20 * self._unit / memory_unit(problem, frames=1), 1)
         return point_sum(problem._replace(memory_share=share), usage, self._side)
 
+    def _sum_piece(
+        self, fields: View, plane: Plane, spectrum: Operator, progress: Progress, transposed: bool
+    ) -> View:
+        def by_points(given: View, part: Progress) -> View:
+            operator = self._kept or self._point_sum(plane, self._usage)
+            return operator.sum(given, part, transposed=transposed)
+
+        first, second = progress.part(0, 0.5), progress.part(0.5, 0.5)
+        if transposed:
+            return spectrum.sum(by_points(fields, first), second, transposed=True)
+        return by_points(spectrum.sum(fields, first, transposed=False), second)
+
     def sum(self, fields: View, progress: Progress, *, transposed: bool) -> View:
         if transposed and self._weights:
             weighted = fields.device.empty(fields.shape, COMPLEX128)
@@ -117,14 +125,11 @@ class Relay:
             fields = weighted
         out = None
         for (plane, spectrum), its_progress in progress.over(self._pieces):
-            added = fields
-            for step, part in its_progress.over([spectrum, None][:: -1 if transposed else 1]):
-                operator = step or self._kept or self._point_sum(plane, self._usage)
-                added = operator.sum(added, part, transposed=transposed)
-                del operator
+            added = self._sum_piece(fields, plane, spectrum, its_progress, transposed)
             if out:
                 elementwise.multiply_add(out, added, 1.0, out)
             out = out or added
+            del added  # before the next one is made
         assert out
         if not transposed and self._weights:
             elementwise.multiply(out, out, self._weights)

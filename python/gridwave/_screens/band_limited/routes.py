@@ -19,7 +19,7 @@ from ..._ops import elementwise
 from ..._runtime.progress import Progress
 from ..._runtime.view import COMPLEX128, View
 from ..costs import Usage
-from ..geometry import Plane
+from ..geometry import Box, Plane
 from ..methods.blocked import memory_unit
 from ..operators import Conjugate, Operator
 from ..placement import contact_distance
@@ -32,6 +32,7 @@ from .relay import Relay, point_sum
 from .spectrum import AngularSpectrum
 
 _CROSSING = 1 / 4  # of Band.far: how deep a relay's screen may go behind the source
+_SLACK = 1 + 1e-9  # so that rounding leaves no sample outside its own layer
 _ON_THE_PLANE = 16  # roundings of a position
 
 
@@ -49,28 +50,34 @@ class _Router:
 
     def parts(self) -> Iterator[_Part]:
         """Points in none of them are dark."""
-        band, (_, box, grid, *_) = self._band, self._problem.screen
-        lows, highs = bounds(self._source, band, box)
-        side = 1 if lows[2] + highs[2] >= 0 else -1
-        whole, low = extent_between(lows, highs), min(side * lows[2], side * highs[2])
+        band, (_, box, grid, _) = self._band, self._problem.screen
         parallel = parallel_axes(self._source, band, grid)
-        is_stack = grid and len(grid._axes) > 2 and len(grid._axes[2]) > 1
-        has_layers = parallel != [None, None]
-        if low > self._contact and band.is_clear(whole) and not (is_stack and has_layers):
-            yield _Part(point_sum(self._problem, self._usage, side), None)
+        if grid and parallel != [None, None]:
+            self._screen: Screen = grid
+            yield from self._by_layers(layers_of(self._source, band, grid, parallel))
             return
 
-        self._screen: Screen = grid or self._free_points()
-        if not has_layers:
-            is_far = low > self._contact and self._is_far(whole)
-            deepest = whole._replace(height=min(max(-lows[2], highs[2]), band.far))
-            is_dear = costs.is_worth_a_relay(
-                band, self._problem.screen.size, costs.waves(band, deepest)
-            )
-            if is_far or (is_dear and low > -_CROSSING * band.far):
-                yield _Part(self._relay(self._source, self._screen, side), None)
-                return
-        yield from self._by_layers(layers_of(self._source, band, self._screen, parallel))
+        # A route for the whole screen saves looking at each of its points.
+        whole, side, low, _ = self._placing(box)
+        if low > self._contact and band.is_clear(whole):
+            yield _Part(point_sum(self._problem, self._usage, side), None)
+            return
+        self._screen = grid or self._free_points()
+        whole, side, low, high = self._placing(self._screen)
+        waves = costs.waves(band, whole._replace(height=min(high, band.far)))
+        is_dear = costs.is_worth_a_relay(band, self._problem.screen.size, waves)
+        is_far = low > self._contact and self._is_far(whole) and not band.grazes
+        if is_far or (is_dear and low > -_CROSSING * band.far):
+            yield _Part(self._relay(self._source, self._screen, side), None)
+        else:
+            yield from self._by_layers(layers_of(self._source, band, self._screen, parallel))
+
+    def _placing(self, screen: Screen | Box) -> tuple[Extent, int, float, float]:
+        """Its extent, the side of the source that it mostly lies on, and its heights there."""
+        lows, highs = bounds(self._source, self._band, screen)
+        side = 1 if lows[2] + highs[2] >= 0 else -1
+        low, high = sorted((side * lows[2], side * highs[2]))
+        return extent_between(lows, highs), side, low, high
 
     def _free_points(self) -> NDArray[np.float64]:
         return np.array(elementwise.as_numpy(self._problem.screen.data[0]())).reshape(-1, 3)
@@ -83,40 +90,51 @@ class _Router:
 
     def _by_layers(self, layers: Layers) -> Iterator[_Part]:
         band, extents, heights = self._band, layers.extents(), layers.origins[2]
-        is_lit, waves = np.True_, costs.waves(band, extents)
+        is_lit = np.True_
         if not band.grazes:
             is_lit = np.logical_and(*map(np.less_equal, extents.nearest, band.lit(extents.height)))
         clear = is_lit & band.is_clear(extents)
         far = is_lit & ~clear & self._is_far(extents)
         near = is_lit & ~clear & ~far
-        lengths, most = (
-            [offsets.size for offsets in layers.offsets],
-            waves.max(where=near, initial=0),
-        )
-        needs_relay = lengths == [1, 1] and costs.is_worth_a_relay(band, near.sum(), most)
-        if not band.grazes and not needs_relay:
-            near = is_lit & (waves <= costs.most_waves(band, waves, lengths, [near, clear, far]))
-            clear, far = clear & ~near, far & ~near
         sides = {1: heights >= 0, -1: heights < 0}
-        # Beside the source, there is no light on its own plane.
-        is_off_plane = extents.height > self._contact
 
-        if needs_relay:
+        # A damped spectrum grows with the screen's width, so a wide rim is left to the samples.
+        core = [half + max(band.far, half) for half in band.refined_half_widths]
+        x, y = (
+            np.where(near, np.minimum(a, b), a) for a, b in zip(extents.farthest, core, strict=True)
+        )
+        waves = costs.waves(band, extents._replace(farthest=(x, y)) if band.grazes else extents)
+        is_points = all(offsets.size == 1 for offsets in layers.offsets)
+        if is_points and costs.is_worth_a_relay(band, near.sum(), waves.max(where=near, initial=0)):
             for side, on_side in sides.items():
                 yield from self._by_points(near & on_side, side, layers, refined=True)
-        elif not band.grazes:
-            half_widths = band.lit(extents.height.max(where=near, initial=0))
-            yield from self._by_spectrum(near, layers, layers.inside(half_widths))
         else:
-            # A damped spectrum grows with the screen's width, so the rim is left to the samples.
-            inside = layers.inside([h + max(band.far, h) for h in band.refined_half_widths])
-            for on_side in sides.values():
-                yield from self._by_spectrum(near & on_side, layers, inside)
-            if not all(choice.all() for choice in inside):
-                far = far | (near & ~(inside[0] & inside[1]))
+            if not self._suits_a_point_sum(layers, clear):
+                most = costs.most_waves(band, layers, extents, waves, [near, clear, far])
+                near = is_lit & (waves <= most)
+                clear, far = clear & ~near, far & ~near
+            if band.grazes:
+                inside = layers.inside(
+                    [_SLACK * ends.max(where=near, initial=0) for ends in (x, y)]
+                )
+                for on_side in sides.values():
+                    yield from self._by_spectrum(near & on_side, layers, inside)
+                if not all(choice.all() for choice in inside):
+                    far = far | (near & ~(inside[0] & inside[1]))
+            else:
+                half_widths = band.lit(extents.height.max(where=near, initial=0))
+                yield from self._by_spectrum(near, layers, layers.inside(half_widths))
+
+        is_off_plane = extents.height > self._contact  # beside the source, its plane is dark
         for side, on_side in sides.items():
             yield from self._by_points(clear & on_side & is_off_plane, side, layers, refined=False)
             yield from self._by_points(far & on_side & is_off_plane, side, layers, refined=True)
+
+    def _suits_a_point_sum(self, layers: Layers, clear: Choice) -> bool:
+        """Whether it is one plane, for which that has a method as quick as any spectrum."""
+        if clear.size > 1:
+            return False
+        return layers.have_pitch(self._band) if self._band.grazes else bool(clear)
 
     def _by_points(
         self, chosen: Choice, side: int, layers: Layers, *, refined: bool
@@ -124,7 +142,7 @@ class _Router:
         if not chosen.any():
             return
         source, screen = chosen_part(self._source, self._screen, chosen)
-        places = places_of(layers.shape, np.broadcast_to(chosen, layers.shape))
+        places = None if chosen.all() else np.flatnonzero(np.broadcast_to(chosen, layers.shape))
         if refined:
             yield _Part(self._relay(source, screen, side), places)
             return

@@ -44,9 +44,10 @@ class _Axis(NamedTuple):
 
     def for_waves(self, part: slice) -> _Axis:
         analysis, synthesis = (
-            dft.for_waves(part) if isinstance(dft, MatrixDft) else dft for dft in self[3:]
+            dft.for_waves(part) if isinstance(dft, MatrixDft) else dft
+            for dft in (self.analysis, self.synthesis)
         )
-        return _Axis(*self[:2], self.sines.along(0, part), analysis, synthesis)
+        return _Axis(self.inputs, self.outputs, self.sines.along(0, part), analysis, synthesis)
 
 
 class _Sampling(NamedTuple):
@@ -97,14 +98,15 @@ class AngularSpectrum:
         counts = len(outer.waves.sines), len(inner.waves.sines)
         self._lasting, self._block = int(_LASTING_UNITS * unit), int(_BLOCK_UNITS * unit)
         across = max(inner.inputs, len(inner.offsets))
-        self._bands = slices(counts[0], even_part(counts[0], max(self._lasting // across, 1)))
+        # Where even the outer axis's waves do not fit, they go in strips, whose sums are added.
+        self._strips = slices(counts[0], even_part(counts[0], max(self._lasting // across, 1)))
         self._frames_at_once = max(self._block // (counts[0] * max(counts[1], across)), 1)
 
         turns = heights / band.wavelength
         gains = np.exp(1j * math.tau * (turns - turns.round()).astype(float)) / math.prod(counts)
         u, v, w = (self._k * lengths for lengths in (outer.shifts, inner.shifts, heights))
         layers = uploads.add(layer_table(u, v, w, gains))
-        self._outer = self._axis(outer, uploads, by_fft=not self._damped and len(self._bands) == 1)
+        self._outer = self._axis(outer, uploads, by_fft=not self._damped and len(self._strips) == 1)
         self._inner, self._layers = self._axis(inner, uploads, by_fft=not self._damped), layers()
 
     def _axis(self, sampling: _Sampling, uploads: UploadBatch, *, by_fft: bool) -> _Axis:
@@ -139,11 +141,11 @@ class AngularSpectrum:
             data, sums = data.swapped(-1, -2), sums.swapped(-1, -2)
         run = self._from_screen if transposed else self._to_screen
         steps = [
-            (some, band) for some in slices(frames, self._frames_at_once) for band in self._bands
+            (some, strip) for some in slices(frames, self._frames_at_once) for strip in self._strips
         ]
-        for (some, band), its_progress in progress.over(steps):
-            axis = self._outer.for_waves(band)
-            run(sums.along(0, some), data.along(0, some), axis, its_progress, adds=band.start > 0)
+        for (some, strip), its_progress in progress.over(steps):
+            axis = self._outer.for_waves(strip)
+            run(sums.along(0, some), data.along(0, some), axis, its_progress, adds=strip.start > 0)
         return out
 
     def _to_screen(
