@@ -109,7 +109,7 @@ class _Router:
             for side, on_side in sides.items():
                 yield from self._by_points(near & on_side, side, layers, refined=True)
         else:
-            if not self._suits_a_point_sum(layers, clear):
+            if (clear | far).any() and not self._suits_a_point_sum(layers, clear):
                 most = costs.most_waves(band, layers, extents, waves, [near, clear, far])
                 near = is_lit & (waves <= most)
                 clear, far = clear & ~near, far & ~near
