@@ -241,7 +241,7 @@ def with_value(array, value):
         ({"wavelength": 0}, ValueError, "wavelength must be positive"),
         ({"wavelength": -0.8}, ValueError, "wavelength must be positive"),
         ({"wavelength": np.nan}, ValueError, "wavelength must be finite"),
-        ({"wavelength": [0.8, 0.9]}, ValueError, "wavelength must be one number"),
+        ({"wavelength": [1, -2]}, ValueError, "wavelength must be positive"),
         ({"path": with_value(PATH, np.nan)}, ValueError, r"path must be finite.*\[2, 1\]"),
         ({"path": np.inf}, ValueError, "path must be finite$"),
         ({"path": PATH[0]}, ValueError, "path has shape"),

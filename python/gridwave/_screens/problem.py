@@ -51,6 +51,11 @@ class Problem(NamedTuple):
         geometry = _geometry(self.kernel, self.source, self.screen, wavelength, self.path)
         return self._replace(wavelength=wavelength, geometry=geometry)
 
+    def between(self, source: object, screen: object) -> Problem:
+        """A plain sum of the same waves, with other ends and no path."""
+        wavelength, tol = self.wavelength, self.tol
+        return read_problem(self.kernel, source, screen, wavelength, None, tol, self.device)
+
     def without_arrays(self) -> Problem:
         """For what outlives the set-up: the path and free points may be the user's own memory."""
         source, screen = PointSet(*self.source[:3], ()), PointSet(*self.screen[:3], ())

@@ -97,6 +97,13 @@ class Band:
         # From this far off, every point is dark or clear of the refined samples' copies.
         self.far = max(map(self._far_along, (0, 1)))
 
+    def is_damped(self, height: float) -> bool:
+        """Whether a spectrum needs damped waves, which it does not on the source's own plane."""
+        return (
+            self.grazes
+            and math.tau * math.hypot(*self.edges) * height > self.tol * self.wavelength / 4
+        )
+
     def reach(self, height: Any) -> list[Any]:
         """How far light gets beyond the source's edges. If the band grazes, only at height 0."""
         way = abs(height) / self._least_cosine

@@ -18,7 +18,7 @@ from ..costs import Usage
 from ..geometry import Plane
 from ..methods.blocked import memory_unit
 from ..operators import Conjugate, Operator
-from ..problem import Problem, read_problem
+from ..problem import Problem
 from ..rayleigh import SurfaceIntegral
 from .band import Band, Extent, distance_from, extent_between
 from .layers import Screen, bounds, layers_of, placed_as
@@ -101,8 +101,7 @@ class Relay:
         return [placed_as(source, [*piece], origin) for piece in itertools.product(columns, rows)]
 
     def _point_sum(self, plane: Plane, usage: Usage) -> Operator:
-        kernel, _, _, wavelength, _, tol, _, device, *_ = self._problem
-        problem = read_problem(kernel, plane, self._screen, wavelength, None, tol, device)
+        problem = self._problem.between(plane, self._screen)
         share = min(_SUM_UNITS / 20 * self._unit / memory_unit(problem, frames=1), 1)
         return point_sum(problem._replace(memory_share=share), usage, self._side)
 

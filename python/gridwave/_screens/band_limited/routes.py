@@ -23,7 +23,7 @@ from ..geometry import Box, Plane
 from ..methods.blocked import memory_unit
 from ..operators import Conjugate, Operator
 from ..placement import contact_distance
-from ..problem import Path, Problem, read_problem
+from ..problem import Path, Problem
 from ..rayleigh import emitting_plane, path_phases
 from . import costs
 from .band import Band, Extent, distance_from, extent_between
@@ -39,6 +39,12 @@ _ON_THE_PLANE = 16  # roundings of a position
 class _Part(NamedTuple):
     operator: Operator
     places: NDArray[np.int64] | None  # of its points in the screen, unless it has them all in order
+
+
+def _by_side(chosen: Choice, layers: Layers) -> dict[int, Choice]:
+    """Those in front of the source, under 1, and those behind it, under -1, if there are any."""
+    halves = {1: chosen & (layers.origins[2] >= 0), -1: chosen & (layers.origins[2] < 0)}
+    return {side: half for side, half in halves.items() if half.any()}
 
 
 class _Router:
@@ -89,46 +95,46 @@ class _Router:
         return Relay(self._problem, self._band, source, screen, side, self._usage)
 
     def _by_layers(self, layers: Layers) -> Iterator[_Part]:
-        band, extents, heights = self._band, layers.extents(), layers.origins[2]
+        band, extents = self._band, layers.extents()
         is_lit = np.True_
         if not band.grazes:
             is_lit = np.logical_and(*map(np.less_equal, extents.nearest, band.lit(extents.height)))
         clear = is_lit & band.is_clear(extents)
         far = is_lit & ~clear & self._is_far(extents)
         near = is_lit & ~clear & ~far
-        sides = {1: heights >= 0, -1: heights < 0}
+        cores = self._cores(extents, near)
+        waves = costs.waves(band, cores)
 
-        # A damped spectrum grows with the screen's width, so a wide rim is left to the samples.
-        core = [half + max(band.far, half) for half in band.refined_half_widths]
-        x, y = (
-            np.where(near, np.minimum(a, b), a) for a, b in zip(extents.farthest, core, strict=True)
-        )
-        waves = costs.waves(band, extents._replace(farthest=(x, y)) if band.grazes else extents)
         is_points = all(offsets.size == 1 for offsets in layers.offsets)
         if is_points and costs.is_worth_a_relay(band, near.sum(), waves.max(where=near, initial=0)):
-            for side, on_side in sides.items():
-                yield from self._by_points(near & on_side, side, layers, refined=True)
+            yield from self._by_points(near, layers, refined=True)
         else:
             if (clear | far).any() and not self._suits_a_point_sum(layers, clear):
                 most = costs.most_waves(band, layers, extents, waves, [near, clear, far])
                 near = is_lit & (waves <= most)
                 clear, far = clear & ~near, far & ~near
-            if band.grazes:
-                inside = layers.inside(
-                    [_SLACK * ends.max(where=near, initial=0) for ends in (x, y)]
-                )
-                for on_side in sides.values():
-                    yield from self._by_spectrum(near & on_side, layers, inside)
-                if not all(choice.all() for choice in inside):
-                    far = far | (near & ~(inside[0] & inside[1]))
-            else:
-                half_widths = band.lit(extents.height.max(where=near, initial=0))
-                yield from self._by_spectrum(near, layers, layers.inside(half_widths))
+            inside = layers.inside([_SLACK * a.max(where=near, initial=0) for a in cores.farthest])
+            for chosen in _by_side(near, layers).values() if band.grazes else [near]:
+                yield from self._by_spectrum(chosen, layers, inside)
+            if band.grazes and not all(choice.all() for choice in inside):
+                far = far | (near & ~(inside[0] & inside[1]))
 
         is_off_plane = extents.height > self._contact  # beside the source, its plane is dark
-        for side, on_side in sides.items():
-            yield from self._by_points(clear & on_side & is_off_plane, side, layers, refined=False)
-            yield from self._by_points(far & on_side & is_off_plane, side, layers, refined=True)
+        yield from self._by_points(clear & is_off_plane, layers, refined=False)
+        yield from self._by_points(far & is_off_plane, layers, refined=True)
+
+    def _cores(self, extents: Extent, near: Choice) -> Extent:
+        """The part of each layer that a spectrum would take, since it grows with their width.
+
+        The rest is dark; or if the band grazes, it is far enough aside for the refined samples.
+        """
+        band = self._band
+        limits = band.lit(extents.height)
+        if band.grazes:
+            widths = (half + max(band.far, half) for half in band.refined_half_widths)
+            limits = [np.where(near, width, np.inf) for width in widths]
+        x, y = map(np.minimum, extents.farthest, limits)
+        return extents._replace(farthest=(x, y))
 
     def _suits_a_point_sum(self, layers: Layers, clear: Choice) -> bool:
         """Whether it is one plane, for which that has a method as quick as any spectrum."""
@@ -136,19 +142,15 @@ class _Router:
             return False
         return layers.have_pitch(self._band) if self._band.grazes else bool(clear)
 
-    def _by_points(
-        self, chosen: Choice, side: int, layers: Layers, *, refined: bool
-    ) -> Iterator[_Part]:
-        if not chosen.any():
-            return
-        source, screen = chosen_part(self._source, self._screen, chosen)
-        places = None if chosen.all() else np.flatnonzero(np.broadcast_to(chosen, layers.shape))
-        if refined:
-            yield _Part(self._relay(source, screen, side), places)
-            return
-        kernel, _, _, wavelength, _, tol, _, device, *_ = self._problem
-        problem = read_problem(kernel, source, screen, wavelength, None, tol, device)
-        yield _Part(point_sum(problem, self._usage, side), places)
+    def _by_points(self, wanted: Choice, layers: Layers, *, refined: bool) -> Iterator[_Part]:
+        for side, chosen in _by_side(wanted, layers).items():
+            source, screen = chosen_part(self._source, self._screen, chosen)
+            places = None if chosen.all() else np.flatnonzero(np.broadcast_to(chosen, layers.shape))
+            if refined:
+                yield _Part(self._relay(source, screen, side), places)
+            else:
+                problem = self._problem.between(source, screen)
+                yield _Part(point_sum(problem, self._usage, side), places)
 
     def _by_spectrum(self, chosen: Choice, layers: Layers, inside: list[Choice]) -> Iterator[_Part]:
         along = []

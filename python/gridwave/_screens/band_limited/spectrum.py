@@ -67,7 +67,7 @@ def _sampling(band: Band, n: int, starts: Any, offsets: Any, height: float) -> _
     refinement = next(fits, 0) if len(offsets) > 1 else 0
     shifts = (starts + offsets[0] + pitch * np.longdouble(length - 1) / 2).astype(float)
     span = axis.half_width + float(max(starts.max() + offsets.max(), -starts.min() - offsets.min()))
-    if band.grazes and height:
+    if band.is_damped(height):
         waves = damped_waves(band, n, span, height)
     else:
         steps = shifts / pitch
@@ -90,7 +90,7 @@ class AngularSpectrum:
     ) -> None:
         heights, self._k = origins[2], math.tau / band.wavelength
         height = float(abs(heights).max())
-        self._damped = bool(band.grazes and height)
+        self._damped = band.is_damped(height)
         x, y = (_sampling(band, n, origins[n], offsets[n], height) for n in (0, 1))
         # The inner axis can be summed as its waves are made, if a layer has one sample along it.
         self._is_swapped = len(x.offsets) == 1 < len(y.offsets)
