@@ -333,6 +333,9 @@ static PyObject *matmul(PyObject *self, PyObject *args) {
     int size = out.dtype.size;
     bool left_by_columns = left.shape[1] > 1 && left.strides[1] != size;
     bool right_by_columns = right.shape[2] > 1 && right.strides[2] != size;
+    /* A single row may come with any stride, but cuBLAS wants a pitch that would hold it. */
+    int64_t left_length = left.shape[!left_by_columns],
+            right_length = right.shape[2 - right_by_columns];
     gw_product p = {
         .out = out.data,
         .left = left.data,
@@ -342,8 +345,8 @@ static PyObject *matmul(PyObject *self, PyObject *args) {
         .inner = left.shape[1],
         .columns = out.shape[2],
         .out_pitch = out.strides[1] / size,
-        .left_pitch = left.strides[left_by_columns] / size,
-        .right_pitch = right.strides[1 + right_by_columns] / size,
+        .left_pitch = GW_MAX(left.strides[left_by_columns] / size, left_length),
+        .right_pitch = GW_MAX(right.strides[1 + right_by_columns] / size, right_length),
         .left_by_columns = left_by_columns,
         .right_by_columns = right_by_columns,
         .out_stride = out.strides[0] / size,

@@ -29,7 +29,9 @@ def far_field(field, source, screen, wavelength, path=0):
 
 @pytest.mark.filterwarnings("ignore::gridwave.SamplingWarning")
 @pytest.mark.parametrize("slab", [2**20, 100])
-@pytest.mark.parametrize("shapes", [(9, 300, 21, 5), (30, 2, 1, 17), (2, 2, 1, 1)], ids=str)
+@pytest.mark.parametrize(
+    "shapes", [(9, 300, 21, 5), (30, 2, 1, 17), (5, 7, 9, 1), (2, 2, 1, 1)], ids=str
+)
 def test_against_long_double(kernels, rng, monkeypatch, shapes, slab):
     monkeypatch.setattr(dft, "_SMALLEST_SLAB", slab)
     x, y = (rng.uniform(-20, 50, n) for n in shapes[:2])

@@ -13,7 +13,10 @@ _THIN = 64  # a product with a shorter side is bound by memory, and takes about 
 
 
 def matmul(out: View, left: View, right: View, progress: Progress = UNSHOWN) -> None:
-    """out[b] = left @ right[b], all contiguous on one device, not empty, and of one double type."""
+    """out[b] = left @ right[b], all on one device, not empty, and of one double type.
+
+    Each matrix has contiguous rows, except that `left` and `right` may have such columns instead.
+    """
     device, (batch, rows, columns) = out.device, out.shape
     products_each = left.shape[1] * (4 if out.dtype.kind == "c" else 1)
     outputs = max(device.products_per_slab // products_each, 1)
