@@ -182,7 +182,7 @@ def test_far_points_before_a_tilted_source_need_no_plane_behind_it(device):
     points = np.reshape(ends, (6, 3))
     plan = plan_for(source, points, device)
     ((relay, _),) = plan._state._operator._parts
-    assert [plane.origin for plane, _ in relay._pieces] == [(0, 0, 0)]
+    assert [onward._ends[0].origin for _, onward in relay._pieces] == [(0, 0, 0)]
     field, expected = (exact_beam(p, 6, 1, direction) for p in (source, points))
     assert relative_error(plan(field), expected) < 1e-9
 
@@ -316,6 +316,9 @@ MEMORY_SCREENS = {
     "wide": lambda z: gw.Plane(*[WIDE * (1 + abs(z) / 3000)] * 2, origin=(0, 0, z)),
     "small": lambda z: gw.Plane(*[WIDE[::20] * (1 + abs(z) / 3000)] * 2, origin=(0, 0, z)),
     "cut": lambda z: gw.Volume(WIDE, [0], np.linspace(0, z, 40)),
+    "points": lambda z: np.random.default_rng(0).normal(
+        0, [99 + abs(z) / 30] * 2 + [abs(z)], (60, 3)
+    ),
 }
 
 
@@ -327,17 +330,29 @@ def test_work_space_is_under_twenty_times_input_and_output(
     real_device, rng, monkeypatch, screen, z, wavelength
 ):
     """Even without the 256 MiB that small jobs may use."""
+    assert_memory_rule(MEMORY_SCREENS[screen](z), wavelength, real_device, rng, monkeypatch)
+
+
+@pytest.mark.large
+def test_so_is_that_of_a_screen_with_many_routes(real_device, rng, monkeypatch):
+    """Points that the samples reach clear of false images, and others, on both sides."""
+    screen = np.array([[x, 0, z] for x in (0, 6e5) for z in (-1e7, 1e7)])
+    assert len(assert_memory_rule(screen, 1, real_device, rng, monkeypatch)) == 4
+
+
+def assert_memory_rule(screen, wavelength, device, rng, monkeypatch):
     monkeypatch.setattr(blocked, "SMALLEST_UNIT", 1)
-    home, peak = registry.named(real_device), [0]
+    home, peak = registry.named(device), [0]
     empty, before = home.empty, home.memory.usage()[0]
     monkeypatch.setattr(
         home, "empty", lambda *a, **k: (empty(*a, **k), peak.append(home.memory.usage()[0]))[0]
     )
     field = complex_noise(rng, 180, 180)
-    plan = plan_for(gw.Plane(WIDE, WIDE), MEMORY_SCREENS[screen](z), real_device, wavelength)
+    plan = plan_for(gw.Plane(WIDE, WIDE), screen, device, wavelength)
     result = plan(field)
     plan.adjoint(result)
     assert max(peak) - before < 20 * (field.nbytes + result.nbytes)
+    return plan._state._operator._parts
 
 
 @pytest.mark.parametrize(

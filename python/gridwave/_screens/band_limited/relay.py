@@ -15,26 +15,18 @@ from ..._ops import elementwise
 from ..._runtime.progress import Progress
 from ..._runtime.view import COMPLEX128, View, ceil_div, even_part
 from ..costs import Usage
-from ..geometry import Plane
+from ..geometry import Grid, Plane
 from ..methods.blocked import memory_unit
-from ..operators import Conjugate, Operator
+from ..operators import Operator
 from ..problem import Problem
-from ..rayleigh import SurfaceIntegral
 from .band import Band, Extent, distance_from, extent_between
 from .layers import Screen, bounds, layers_of, placed_as
+from .point_sums import PointSumStep
 from .spectrum import AngularSpectrum
 
-# Memory, in units of one input and one output: for a piece of the plane with the screen, and
-# for the sum between them.
-_PIECE_UNITS, _SUM_UNITS = 1.5, 14
+_PIECE_UNITS = 1.5  # a piece of the plane and the screen, over the whole sum's input and output
 _STEP_BACK = 1.1
 _PROBES = np.append(0, np.geomspace(1e-4, 1, 32))  # of a screen's depth
-
-
-def point_sum(problem: Problem, usage: Usage, side: int) -> Operator:
-    """Behind its source, a field is the conjugate of its conjugate's in front."""
-    integral = SurfaceIntegral(problem, "auto", usage, side)
-    return integral if side > 0 else Conjugate(integral)
 
 
 def _relay_plane(band: Band, whole: Extent, low: float, high: float) -> tuple[float, list[float]]:
@@ -58,22 +50,23 @@ class Relay:
     def __init__(
         self, problem: Problem, band: Band, source: Plane, screen: Screen, side: int, usage: Usage
     ) -> None:
-        self._problem, self._screen, self._side = problem.without_arrays(), screen, side
-        self._unit, self._usage = memory_unit(problem, frames=1), usage._replace(calls=1)
+        self._unit = memory_unit(problem, frames=1)
+        self._largest_piece = int(_PIECE_UNITS * self._unit) - problem.screen.size
         lows, highs = bounds(source, band, screen)
         low, high = sorted((side * lows[2], side * highs[2]))
         whole = extent_between(lows, highs)
         height, half_widths = _relay_plane(band, whole, low, high)
 
-        self._pieces = []
-        for plane in self._planes(band, source, side * height, half_widths):
+        planes = self._planes(band, source, side * height, half_widths)
+        size = math.prod(screen._shape) if isinstance(screen, Grid) else len(screen)
+        is_alone = len(planes) == 1 and size == problem.screen.size
+        self._pieces: list[tuple[Operator, Operator]] = []
+        for plane in planes:
             layers = layers_of(source, band, plane, [0, 1])
             origins, offsets = ([array.ravel() for array in arrays] for arrays in layers[1:])
             spectrum = AngularSpectrum(band, origins, offsets, self._unit, problem.uploads)
-            self._pieces.append((plane, spectrum))
-        self._kept = None
-        if len(self._pieces) == 1:
-            self._kept = self._point_sum(self._pieces[0][0], usage)
+            onward = PointSumStep(problem, (plane, screen), side, usage, is_alone=is_alone)
+            self._pieces.append((spectrum, onward))
 
         # A point that a copy of the band may reach is dark.
         self._weights = None
@@ -90,7 +83,7 @@ class Relay:
             last = math.ceil(2 * half_width / abs(axis.pitch))
             axes.append(np.arange(-last, last + 1) * (axis.pitch / 2))
         x, y = axes
-        most = int(_PIECE_UNITS * self._unit) - self._problem.screen.size
+        most = self._largest_piece
         width = even_part(len(x), max(math.isqrt(most), most // len(y)))
         height = even_part(len(y), most // width)
         middle = [*(float(axis.middle) for axis in band.axes), z]
@@ -100,31 +93,16 @@ class Relay:
         )
         return [placed_as(source, [*piece], origin) for piece in itertools.product(columns, rows)]
 
-    def _point_sum(self, plane: Plane, usage: Usage) -> Operator:
-        problem = self._problem.between(plane, self._screen)
-        share = min(_SUM_UNITS / 20 * self._unit / memory_unit(problem, frames=1), 1)
-        return point_sum(problem._replace(memory_share=share), usage, self._side)
-
-    def _sum_piece(
-        self, fields: View, plane: Plane, spectrum: Operator, progress: Progress, transposed: bool
-    ) -> View:
-        def by_points(given: View, part: Progress) -> View:
-            operator = self._kept or self._point_sum(plane, self._usage)
-            return operator.sum(given, part, transposed=transposed)
-
-        first, second = progress.part(0, 0.5), progress.part(0.5, 0.5)
-        if transposed:
-            return spectrum.sum(by_points(fields, first), second, transposed=True)
-        return by_points(spectrum.sum(fields, first, transposed=False), second)
-
     def sum(self, fields: View, progress: Progress, *, transposed: bool) -> View:
         if transposed and self._weights:
             weighted = fields.device.empty(fields.shape, COMPLEX128)
             elementwise.multiply(weighted, fields, self._weights)
             fields = weighted
         out = None
-        for (plane, spectrum), its_progress in progress.over(self._pieces):
-            added = self._sum_piece(fields, plane, spectrum, its_progress, transposed)
+        for steps, piece_progress in progress.over(self._pieces):
+            added = fields
+            for step, its_progress in piece_progress.over(steps[:: -1 if transposed else 1]):
+                added = step.sum(added, its_progress, transposed=transposed)
             if out:
                 elementwise.multiply_add(out, added, 1.0, out)
             out = out or added

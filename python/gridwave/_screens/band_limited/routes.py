@@ -28,7 +28,8 @@ from ..rayleigh import emitting_plane, path_phases
 from . import costs
 from .band import Band, Extent, distance_from, extent_between
 from .layers import Choice, Layers, Screen, bounds, chosen_part, layers_of, parallel_axes, places_of
-from .relay import Relay, point_sum
+from .point_sums import PointSumStep, point_sum
+from .relay import Relay
 from .spectrum import AngularSpectrum
 
 _CROSSING = 1 / 4  # of Band.far: how deep a relay's screen may go behind the source
@@ -149,8 +150,8 @@ class _Router:
             if refined:
                 yield _Part(self._relay(source, screen, side), places)
             else:
-                problem = self._problem.between(source, screen)
-                yield _Part(point_sum(problem, self._usage, side), places)
+                given = self._problem, (source, screen), side, self._usage
+                yield _Part(PointSumStep(*given, is_alone=places is None), places)
 
     def _by_spectrum(self, chosen: Choice, layers: Layers, inside: list[Choice]) -> Iterator[_Part]:
         along = []
