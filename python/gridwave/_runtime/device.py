@@ -17,6 +17,7 @@ Constants = TypeVarTuple("Constants")
 # A kernel takes a device's handle, its operands, and any constants.
 Entry: TypeAlias = Callable[[Any, Any, *Constants], object]
 Work: TypeAlias = Callable[..., object]  # plans and launches kernels, given views and constants
+SLAB_TIME = 1 / 8  # samples_per_slab take about this much of the time that `throttle` counts as 1
 
 
 class Device(Protocol):

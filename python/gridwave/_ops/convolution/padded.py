@@ -6,7 +6,7 @@ import functools
 import math
 from typing import NamedTuple
 
-from ..._runtime.device import Device
+from ..._runtime.device import SLAB_TIME, Device
 from ..._runtime.progress import UNSHOWN, Progress
 from ..._runtime.view import COMPLEX128, Shape, View, ceil_div, double_type, slices
 from .. import elementwise
@@ -19,7 +19,6 @@ from .window import Span, Window
 # An output's error is at most this many roundings for each doubling of the transform's size, times
 # the inputs' L2 norms. The worst case of three radix-2 transforms comes to about 13.
 _ROUNDINGS_PER_LEVEL = 32
-_SLAB_TIME = 1 / 8  # samples_per_slab take about this much of the time that `throttle` counts as 1
 
 
 class Pass(NamedTuple):
@@ -84,7 +83,7 @@ class PaddedFft:
             shape = _resized(data.shape, {step.axis: step.span.data for step in steps})
             data = wrapped(data, shape, self._dtype, device)
         if (size := _padded_size(data.shape, steps)) <= device.samples_per_slab:
-            device.throttle(size / device.samples_per_slab * _SLAB_TIME)
+            device.throttle(size / device.samples_per_slab * SLAB_TIME)
             device.replay(_convolved, (out, data, self._spectrum), steps, UNSHOWN)
         else:
             _convolved(out, data, self._spectrum, steps, progress)
@@ -104,7 +103,7 @@ def _convolved(
         out = out or device.empty(shape, COMPLEX128)
         varies = spectrum.ndim >= -axis and spectrum.shape[axis] > 1
         for part, its_progress in progress.over(slices(shape[axis], count)):
-            device.throttle(_SLAB_TIME)
+            device.throttle(SLAB_TIME)
             bins = spectrum.along(axis, part) if varies else spectrum
             _convolved(out.along(axis, part), data.along(axis, part), bins, steps, its_progress)
         return out

@@ -15,6 +15,7 @@ from ... import _core
 from ..._ops import elementwise
 from ..._ops.transforms.job import COMPLEX, COMPLEX_INVERSE
 from ..._ops.uploads import UploadBatch
+from ..._runtime.device import SLAB_TIME
 from ..._runtime.progress import Progress
 from ..._runtime.view import COMPLEX128, View, even_part, slices
 from ..dft import Dft, Fft, MatrixDft, RefiningFft, layer_table
@@ -25,7 +26,6 @@ from .quadrature import Waves, damped_waves, real_waves
 # which there are two, and for one of a block's own five.
 _LASTING_UNITS, _BLOCK_UNITS = 2, 1.5
 _THINNEST_PRODUCT = 256  # rows
-_SLAB_TIME = 1 / 8  # samples_per_slab take about this much of the time that `throttle` counts as 1
 
 
 class _Axis(NamedTuple):
@@ -229,7 +229,7 @@ class AngularSpectrum:
     ) -> None:
         device = waves.device
         pairs = 2 * waves.shape[0] * spectrum.size / (device.pairs_per_slab * device.slabs_at_once)
-        device.throttle(pairs + waves.size / device.samples_per_slab * _SLAB_TIME)
+        device.throttle(pairs + waves.size / device.samples_per_slab * SLAB_TIME)
         operands = waves, spectrum, sines, self._inner.sines, layers.along(0, some)
         device.launch(_core.carry_waves, operands, self._damped, transposed, some.start > 0)
 
