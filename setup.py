@@ -37,6 +37,13 @@ def files(*patterns: str) -> list[str]:
     return sorted(str(path) for pattern in patterns for path in Path().glob(pattern))
 
 
+def by_precision(pattern: str) -> dict[str, tuple[list[str], list[str]]]:
+    """The files to compile in each, and its flags; see csrc/contract/base.h."""
+    sources = files(pattern)
+    twice = [source for source in sources if "GW_IN_PRECISION(" in Path(source).read_text("utf-8")]
+    return {"double": (sources, []), "single": (twice, ["-DGW_SINGLE"])}
+
+
 def ask(*command: str) -> str:
     return subprocess.check_output(command, text=True, stderr=subprocess.STDOUT)
 
@@ -109,11 +116,12 @@ class BuildExtensions(build_ext):
         return [
             built
             for name, flags in INSTRUCTION_SETS.items()
+            for precision, (sources, defined) in by_precision("csrc/cpu/vector/*.c").items()
             for built in self.compiler.compile(
-                files("csrc/cpu/vector/*.c"),
-                output_dir=str(Path(self.build_temp, name)),
+                sources,
+                output_dir=str(Path(self.build_temp, name, precision)),
                 include_dirs=["csrc"],
-                extra_postargs=[*C_FLAGS, *tuning, *flags, f"-DGW_SET={name}"],
+                extra_postargs=[*C_FLAGS, *tuning, *flags, *defined, f"-DGW_SET={name}"],
             )
         ]
 
@@ -123,13 +131,18 @@ class BuildExtensions(build_ext):
         command += [*arch_flags(nvcc), *["-Werror=all-warnings"] * STRICT]
         Path(self.build_temp).mkdir(parents=True, exist_ok=True)
 
-        def compile_file(source: str) -> str:
-            built = str(Path(self.build_temp, f"{Path(source).name}.o"))
-            subprocess.run([*command, "-c", source, "-o", built], check=True)
+        def compile_file(source: str, precision: str, defined: list[str]) -> str:
+            built = str(Path(self.build_temp, f"{Path(source).name}.{precision}.o"))
+            subprocess.run([*command, *defined, "-c", source, "-o", built], check=True)
             return built
 
         with ThreadPoolExecutor(os.cpu_count()) as pool:
-            return list(pool.map(compile_file, files("cuda/*.cu")))
+            started = [
+                pool.submit(compile_file, source, precision, defined)
+                for precision, (sources, defined) in by_precision("cuda/*.cu").items()
+                for source in sources
+            ]
+        return [future.result() for future in started]
 
 
 def extension(name: str, sources: list[str], libraries: list[str]) -> Extension:

@@ -44,9 +44,9 @@ typedef struct {
     gw_status (*copy)(int device, const gw_loop *loop);
     /* out, in, optional addend */
     gw_status (*multiply_add)(int device, const gw_loop *loop, double factor);
-    /* out, the first of `count` parts that lie `stride` bytes apart: float64 or complex128 */
+    /* out, the first of `count` parts that lie `stride` bytes apart: float64 or complex */
     gw_status (*add_parts)(int device, const gw_loop *loop, int64_t count, int64_t stride);
-    /* out, a, b: all complex128 */
+    /* out, a, b: all complex */
     gw_status (*multiply)(int device, const gw_loop *loop);
     /* bool or integer out, float64 in */
     gw_status (*saturate)(int device, const gw_loop *loop);
@@ -61,7 +61,7 @@ typedef struct {
     gw_status (*add_sums)(int device, const gw_loop *loop);
 
     /* in order, the first of the others, and an index of those, which lie `stride` bytes apart.
-     * Both are float64 or complex128. `back` copies to the others, and not from them. */
+     * Both have one floating type. `back` copies to the others, and not from them. */
     gw_status (*reorder)(int device, const gw_loop *loop, int64_t stride, bool back);
 
     /* three coordinates, the last one optional, and an optional path */

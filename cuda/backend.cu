@@ -9,6 +9,13 @@ template <auto entry, typename... Arguments> static gw_status as_guest(Arguments
     return status;
 }
 
+/* For an entry that is compiled in each precision. */
+template <auto in_double, auto in_single, typename Job>
+static gw_status in_precision(int device, const Job *job) {
+    return job->is_single ? as_guest<in_single>(device, job) : as_guest<in_double>(device, job);
+}
+#define IN_BOTH(entry) in_precision<entry, entry##_single>
+
 extern "C" const int gw_cuda_version = CUDART_VERSION;
 
 extern "C" const gw_backend gw_cuda_backend = {

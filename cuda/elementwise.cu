@@ -15,12 +15,12 @@ __global__ void cast_kernel(GW_PARAMETER gw_loop loop) {
 
 gw_status gw_cuda_copy(int device, const gw_loop *loop) {
     int size = loop->operand[0].dtype.size;
-    void (*kernel)(gw_loop) = !gw_copy_keeps_type(loop) ? cast_kernel
-                              : size == 16              ? copy_kernel<uint4>
-                              : size == 8               ? copy_kernel<uint64_t>
-                              : size == 4               ? copy_kernel<uint32_t>
-                              : size == 2               ? copy_kernel<uint16_t>
-                                                        : copy_kernel<uint8_t>;
+    void (*kernel)(gw_loop) = !gw_has_one_type(loop) ? cast_kernel
+                              : size == 16           ? copy_kernel<uint4>
+                              : size == 8            ? copy_kernel<uint64_t>
+                              : size == 4            ? copy_kernel<uint32_t>
+                              : size == 2            ? copy_kernel<uint16_t>
+                                                     : copy_kernel<uint8_t>;
     return gw_launch_loop(device, kernel, loop);
 }
 
@@ -30,17 +30,29 @@ __global__ void multiply_add_kernel(GW_PARAMETER gw_loop loop, double factor) {
                         loop.operand[2].dtype, factor);
 }
 
-gw_status gw_cuda_multiply_add(int device, const gw_loop *loop, double factor) {
-    return gw_launch_loop(device, multiply_add_kernel, loop, factor);
+template <int PARTS>
+__global__ void multiply_add_singles_kernel(GW_PARAMETER gw_loop loop, float factor) {
+    FOR_EACH_INDEX (index, loop.size)
+        gw_multiply_add_singles(gw_element_at(&loop, index), PARTS, factor);
 }
 
-__global__ void multiply_kernel(GW_PARAMETER gw_loop loop) {
+gw_status gw_cuda_multiply_add(int device, const gw_loop *loop, double factor) {
+    if (!gw_adds_singles(loop, factor))
+        return gw_launch_loop(device, multiply_add_kernel, loop, factor);
+    auto kernel = loop->operand[0].dtype.kind == 'c' ? multiply_add_singles_kernel<2>
+                                                     : multiply_add_singles_kernel<1>;
+    return gw_launch_loop(device, kernel, loop, (float)factor);
+}
+
+template <gw_factors TYPES> __global__ void multiply_kernel(GW_PARAMETER gw_loop loop) {
     FOR_EACH_INDEX (index, loop.size)
-        gw_multiply(gw_element_at(&loop, index));
+        gw_multiply(&loop, gw_element_at(&loop, index), TYPES);
 }
 
 gw_status gw_cuda_multiply(int device, const gw_loop *loop) {
-    return gw_launch_loop(device, multiply_kernel, loop);
+    static void (*const kernels[])(gw_loop) = {
+        multiply_kernel<GW_ALL_DOUBLE>, multiply_kernel<GW_ALL_SINGLE>, multiply_kernel<GW_MIXED>};
+    return gw_launch_loop(device, kernels[gw_factors_of(loop)], loop);
 }
 
 __global__ void saturate_kernel(GW_PARAMETER gw_loop loop) {
@@ -52,17 +64,19 @@ gw_status gw_cuda_saturate(int device, const gw_loop *loop) {
     return gw_launch_loop(device, saturate_kernel, loop);
 }
 
-template <bool COMPLEX>
+template <bool COMPLEX, bool SINGLE>
 __global__ void add_parts_kernel(GW_PARAMETER gw_loop loop, int64_t count, int64_t stride) {
     const int64_t no_steps[2] = {};
     FOR_EACH_INDEX (index, loop.size)
-        gw_add_parts(gw_element_at(&loop, index), no_steps, 1, gw_double_type(COMPLEX), count,
-                     stride);
+        gw_add_parts(gw_element_at(&loop, index), no_steps, 1,
+                     SINGLE ? gw_single_type(COMPLEX) : gw_double_type(COMPLEX), count, stride);
 }
 
 gw_status gw_cuda_add_parts(int device, const gw_loop *loop, int64_t count, int64_t stride) {
-    auto kernel =
-        loop->operand[0].dtype.kind == 'c' ? add_parts_kernel<true> : add_parts_kernel<false>;
+    gw_dtype dtype = loop->operand[0].dtype;
+    auto kernel = gw_is_single(dtype) ? add_parts_kernel<true, true>
+                  : dtype.kind == 'c' ? add_parts_kernel<true, false>
+                                      : add_parts_kernel<false, false>;
     return gw_launch_loop(device, kernel, loop, count, stride);
 }
 

@@ -218,6 +218,7 @@ static PyObject *matmul(PyObject *self, PyObject *args) {
         .left_stride = has_lefts ? left.strides[0] / size : 0,
         .right_stride = right.strides[0] / size,
         .is_complex = out.dtype.kind == 'c',
+        .is_single = gw_is_single(out.dtype),
     };
     GW_RUN(device.backend->matmul(device.index, &p));
     Py_RETURN_NONE;

@@ -66,11 +66,39 @@ typedef struct {
     double re, im;
 } gw_complex;
 
+typedef struct {
+    float re, im;
+} gw_single_complex;
+
+/* A file that names a function by GW_IN_PRECISION is compiled a second time, with GW_SINGLE
+ * defined. Its data are gw_scalar and gw_value, and a job's `is_single` chooses between the two. */
+#ifdef GW_SINGLE
+#define GW_IN_PRECISION(name) name##_single
+typedef float gw_scalar;
+typedef gw_single_complex gw_value;
+#else
+#define GW_IN_PRECISION(name) name
+typedef double gw_scalar;
+typedef gw_complex gw_value;
+#endif
+#define GW_IS_SINGLE (sizeof(gw_scalar) == sizeof(float))
+
+/* Complex numbers of either precision, for formulas that work in doubles whichever it is. */
+typedef struct {
+    void *data;
+    bool is_single;
+} gw_values;
+
 /* An element type as NumPy spells it: kind 'b', 'i', 'u', 'f' or 'c', and a size in bytes. */
 typedef struct {
     char kind;
     int size;
 } gw_dtype;
+
+/* Whether it is float32 or complex64. */
+GW_HOST_DEVICE bool gw_is_single(gw_dtype dtype) {
+    return dtype.size == (dtype.kind == 'c' ? 8 : dtype.kind == 'f' ? 4 : -1);
+}
 
 /* Elements are aligned and in native byte order. Strides are bytes, of either sign or zero. */
 typedef struct {

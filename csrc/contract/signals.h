@@ -46,7 +46,7 @@ typedef struct {
     int64_t out_pitch, left_pitch, right_pitch; /* between rows, or between columns */
     bool left_by_columns, right_by_columns;
     int64_t out_stride, left_stride, right_stride; /* between the matrices of the batch */
-    bool is_complex;                               /* complex128, or else float64 */
+    bool is_complex, is_single;
 } gw_product;
 
 /* ---- Direct convolutions; formula/convolution.h gives these their meaning ---- */

@@ -83,12 +83,18 @@ static void cast_row(const gw_row *row, void *context) {
         cast_as(*row, GW_COMPLEX, GW_REAL);
     else if (gw_same_type(to, GW_REAL) && gw_same_type(from, pixel))
         cast_as(*row, GW_REAL, pixel);
+    else if (gw_same_type(to, GW_SINGLE_REAL) && gw_same_type(from, GW_REAL))
+        cast_as(*row, GW_SINGLE_REAL, GW_REAL);
+    else if (gw_same_type(to, GW_SINGLE_COMPLEX) && gw_same_type(from, GW_COMPLEX))
+        cast_as(*row, GW_SINGLE_COMPLEX, GW_COMPLEX);
+    else if (gw_same_type(to, GW_SINGLE_COMPLEX) && gw_same_type(from, GW_SINGLE_REAL))
+        cast_as(*row, GW_SINGLE_COMPLEX, GW_SINGLE_REAL);
     else
         cast_as(*row, to, from);
 }
 
 gw_status gw_cpu_copy(int device, const gw_loop *loop) {
-    gw_row_function *visit = gw_copy_keeps_type(loop) ? copy_row : cast_row;
+    gw_row_function *visit = gw_has_one_type(loop) ? copy_row : cast_row;
     gw_parallel_rows(loop, loop->operand[1].data ? visit : zero_row, NULL);
     return gw_success();
 }
@@ -110,19 +116,43 @@ static void multiply_add_row(const gw_row *row, void *context) {
         multiply_add_as(*row, to, from, factor);
 }
 
+GW_INLINE void multiply_add_singles_as(gw_row row, int parts, float factor) {
+    for (int64_t i = 0; i < row.count; i++)
+        gw_multiply_add_singles(gw_row_element(&row, i), parts, factor);
+}
+
+static void multiply_add_singles_row(const gw_row *row, void *context) {
+    float factor = (float)*(const double *)context;
+    if (row->loop->operand[0].dtype.kind == 'c')
+        multiply_add_singles_as(*row, 2, factor);
+    else
+        multiply_add_singles_as(*row, 1, factor);
+}
+
 gw_status gw_cpu_multiply_add(int device, const gw_loop *loop, double factor) {
-    gw_parallel_rows(loop, multiply_add_row, &factor);
+    bool is_single = gw_adds_singles(loop, factor);
+    gw_parallel_rows(loop, is_single ? multiply_add_singles_row : multiply_add_row, &factor);
     return gw_success();
 }
 
-static void multiply_row(const gw_row *given, void *context) {
-    gw_row row = *given;
+GW_INLINE void multiply_as(gw_row row, gw_factors types) {
     for (int64_t i = 0; i < row.count; i++)
-        gw_multiply(gw_row_element(&row, i));
+        gw_multiply(row.loop, gw_row_element(&row, i), types);
+}
+
+static void multiply_row(const gw_row *row, void *context) {
+    gw_factors types = *(const gw_factors *)context;
+    if (types == GW_ALL_DOUBLE)
+        multiply_as(*row, GW_ALL_DOUBLE);
+    else if (types == GW_ALL_SINGLE)
+        multiply_as(*row, GW_ALL_SINGLE);
+    else
+        multiply_as(*row, GW_MIXED);
 }
 
 gw_status gw_cpu_multiply(int device, const gw_loop *loop) {
-    gw_parallel_rows(loop, multiply_row, NULL);
+    gw_factors types = gw_factors_of(loop);
+    gw_parallel_rows(loop, multiply_row, &types);
     return gw_success();
 }
 
@@ -144,14 +174,20 @@ typedef struct {
 
 /* Reads several neighbours from each part at once: the parts often lie a power of two apart, and
  * would push each other out of the cache. */
-static void add_parts_row(const gw_row *row, void *context) {
-    const part_layout *parts = context;
-    gw_dtype dtype = gw_double_type(row->loop->operand[0].dtype.kind == 'c');
+GW_INLINE void add_parts_as(const gw_row *row, gw_dtype dtype, const part_layout *parts) {
     for (int64_t i = 0; i < row->count; i += GW_MOST_NEIGHBOURS) {
         int neighbours = (int)GW_MIN(GW_MOST_NEIGHBOURS, row->count - i);
         gw_add_parts(gw_row_element(row, i), row->step, neighbours, dtype, parts->count,
                      parts->stride);
     }
+}
+
+static void add_parts_row(const gw_row *row, void *parts) {
+    gw_dtype dtype = row->loop->operand[0].dtype;
+    if (gw_is_single(dtype))
+        add_parts_as(row, GW_SINGLE_COMPLEX, parts);
+    else
+        add_parts_as(row, gw_double_type(dtype.kind == 'c'), parts);
 }
 
 gw_status gw_cpu_add_parts(int device, const gw_loop *loop, int64_t count, int64_t stride) {

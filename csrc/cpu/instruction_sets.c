@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#define BOTH(name, set)                                                                            \
+    { name##_##set, name##_single_##set }
 #define KERNELS(set)                                                                               \
     gw_sum_pair_tile_##set, gw_sum_leaf_tile_##set, gw_recentre_span_##set,                        \
         gw_fill_table_tile_##set, gw_carry_wave_line_##set, gw_convolve_tile_##set,                \

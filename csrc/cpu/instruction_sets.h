@@ -18,6 +18,7 @@ typedef void gw_deposit_span_function(const gw_deposit *job, int64_t copy, int64
 typedef void gw_gravity_tile_function(const gw_gravity_sum *sum, int64_t first_target,
                                       int64_t split);
 
+/* An array of two is indexed by a job's `is_single`. */
 typedef struct {
     const char *name;
     gw_pair_tile_function *sum_pair_tile;
@@ -35,6 +36,7 @@ typedef struct {
 #define GW_JOIN(name, set) name##_##set
 #define GW_NAME_FOR(name, set) GW_JOIN(name, set)
 #define GW_IN_EACH_SET(name) name##_portable, name##_avx2, name##_avx512
+#define GW_IN_EACH_SET_AND_PRECISION(name) GW_IN_EACH_SET(name), GW_IN_EACH_SET(name##_single)
 gw_pair_tile_function GW_IN_EACH_SET(gw_sum_pair_tile);
 gw_leaf_tile_function GW_IN_EACH_SET(gw_sum_leaf_tile);
 gw_recentre_span_function GW_IN_EACH_SET(gw_recentre_span);

@@ -14,8 +14,12 @@ GW_INLINE gw_complex gw_scaled(gw_complex a, double factor) {
     return scaled;
 }
 
+/* Initialises a complex number of either precision. */
+#define GW_PRODUCT(a, b)                                                                           \
+    { (a).re *(b).re - (a).im *(b).im, (a).re *(b).im + (a).im *(b).re }
+
 GW_INLINE gw_complex gw_complex_product(gw_complex a, gw_complex b) {
-    gw_complex product = {a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re};
+    gw_complex product = GW_PRODUCT(a, b);
     return product;
 }
 

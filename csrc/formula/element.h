@@ -7,6 +7,13 @@
 /* Passing one of these constants lets the compiler remove the switches in gw_load and gw_store. */
 #define GW_REAL (gw_double_type(false))
 #define GW_COMPLEX (gw_double_type(true))
+#define GW_SINGLE_REAL (gw_single_type(false))
+#define GW_SINGLE_COMPLEX (gw_single_type(true))
+
+GW_HOST_DEVICE gw_dtype gw_single_type(bool is_complex) {
+    gw_dtype real_type = {'f', 4}, complex_type = {'c', 8};
+    return is_complex ? complex_type : real_type;
+}
 
 GW_HOST_DEVICE gw_dtype gw_double_type(bool is_complex) {
     gw_dtype real_type = {'f', 8}, complex_type = {'c', 16};

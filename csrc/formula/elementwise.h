@@ -11,9 +11,11 @@ static inline bool gw_same_type(gw_dtype a, gw_dtype b) {
     return a.kind == b.kind && a.size == b.size;
 }
 
-static inline bool gw_copy_keeps_type(const gw_loop *loop) {
-    gw_dtype to = loop->operand[0].dtype, from = loop->operand[1].dtype;
-    return !loop->operand[1].data || gw_same_type(to, from);
+static inline bool gw_has_one_type(const gw_loop *loop) {
+    for (int k = 1; k < GW_MAX_OPERANDS; k++)
+        if (loop->operand[k].data && !gw_same_type(loop->operand[k].dtype, loop->operand[0].dtype))
+            return false;
+    return true;
 }
 
 GW_INLINE void gw_cast(gw_element element, gw_dtype to, gw_dtype from) {
@@ -36,9 +38,42 @@ GW_INLINE void gw_multiply_add(gw_element element, gw_dtype to, gw_dtype from, g
     gw_store(element.at[0], to, value);
 }
 
-GW_INLINE void gw_multiply(gw_element element) {
-    gw_complex a = *(const gw_complex *)element.at[1], b = *(const gw_complex *)element.at[2];
-    *(gw_complex *)element.at[0] = gw_complex_product(a, b);
+/* Whether gw_multiply_add_singles will do, and spare a GPU that is slow at doubles. */
+static inline bool gw_adds_singles(const gw_loop *loop, double factor) {
+    return gw_is_single(loop->operand[0].dtype) && gw_has_one_type(loop) && isnormal((float)factor);
+}
+
+GW_INLINE void gw_multiply_add_singles(gw_element element, int parts, float factor) {
+    float values[2];
+    for (int i = 0; i < parts; i++) {
+        values[i] = ((const float *)element.at[1])[i] * factor;
+        if (element.at[2])
+            values[i] += ((const float *)element.at[2])[i];
+    }
+    for (int i = 0; i < parts; i++)
+        ((float *)element.at[0])[i] = values[i];
+}
+
+/* The types of a product's three operands. */
+typedef enum { GW_ALL_DOUBLE, GW_ALL_SINGLE, GW_MIXED } gw_factors;
+
+static inline gw_factors gw_factors_of(const gw_loop *loop) {
+    return !gw_has_one_type(loop)                 ? GW_MIXED
+           : gw_is_single(loop->operand[0].dtype) ? GW_ALL_SINGLE
+                                                  : GW_ALL_DOUBLE;
+}
+
+GW_INLINE void gw_multiply(const gw_loop *loop, gw_element element, gw_factors types) {
+    if (types == GW_ALL_SINGLE) {
+        gw_single_complex a = *(const gw_single_complex *)element.at[1];
+        gw_single_complex b = *(const gw_single_complex *)element.at[2], product = GW_PRODUCT(a, b);
+        *(gw_single_complex *)element.at[0] = product;
+        return;
+    }
+    bool mixed = types == GW_MIXED;
+    gw_complex a = gw_load(element.at[1], mixed ? loop->operand[1].dtype : GW_COMPLEX);
+    gw_complex b = gw_load(element.at[2], mixed ? loop->operand[2].dtype : GW_COMPLEX);
+    gw_store(element.at[0], mixed ? loop->operand[0].dtype : GW_COMPLEX, gw_complex_product(a, b));
 }
 
 /* Rounds halves away from zero, and clamps to the type's range. NaN becomes zero. */

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from .. import _core
 from .._ops import elementwise
 from .._runtime import dlpack
+from .._runtime.precision import PRECISIONS, Precision
 from .._runtime.view import COMPLEX128, FLOAT64, DType, Shape, View, is_vector, same_vector
 from . import masks_and_units, modes
 
@@ -196,6 +197,10 @@ def choice(value: object, name: str, options: Collection[str]) -> str:
     if not isinstance(value, str) or value not in options:
         raise ValueError(f"{name} must be one of {', '.join(map(repr, options))}, not {value!r}")
     return value
+
+
+def precision(value: object) -> Precision:
+    return PRECISIONS[choice(value, "precision", PRECISIONS)]
 
 
 def memory_order(value: object) -> str:

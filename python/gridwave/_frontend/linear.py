@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._runtime.physical import PhysicalDevice
+from .._runtime.precision import DOUBLE, Precision
 from .._runtime.view import COMPLEX128, Shape, View, double_type
 from .array import as_view
 from .call import Call
@@ -34,11 +35,13 @@ class LinearMap:
     frames: tuple[Shape, Shape]  # of the input and of the result
     is_real: bool
     names: tuple[Names, Names] = (), ()  # of a vector's components, at both of those ends
+    precision: Precision = DOUBLE
 
     def __call__(self, out: View, data: View, adjoint: bool) -> None:
         """Takes any batch of frames, of any type and layout.
 
-        `out` is contiguous, on `device`, and complex128 unless the data and the matrix are real.
+        `out` is contiguous, on `device`, and in the map's precision. It is complex unless the data
+        and the matrix are real.
         """
         if out.size:
             self.fill(out, data, adjoint)

@@ -111,7 +111,7 @@ def multiply_add(out: View, view: View, factor: float, addend: View | None = Non
 
 
 def multiply(out: View, a: View, b: View) -> None:
-    """out = a * b, all of them complex128. `out` may be either of the others."""
+    """out = a * b, all of them complex. `out` may be either of the others."""
     out.device.launch(_core.multiply, (out, a, b))
 
 
@@ -138,7 +138,7 @@ def all_finite(view: View) -> bool:
 
 
 def reordered(rows: View, order: View, device: Device, *, back: bool = False) -> View:
-    """A new rows[:, order], of float64 or complex128; or with `back`, what that was made from."""
+    """A new rows[:, order], of a floating type; or with `back`, what that was made from."""
     out = device.empty(rows.shape, rows.dtype)
     in_order, others = (rows, out) if back else (out, rows)
     firsts = others.along(1, slice(1))

@@ -13,7 +13,7 @@ _THIN = 64  # a product with a shorter side is bound by memory, and takes about 
 
 
 def matmul(out: View, left: View, right: View, progress: Progress = UNSHOWN) -> None:
-    """out[b] = left @ right[b], all on one device, not empty, and of one double type.
+    """out[b] = left @ right[b], all on one device, not empty, and of one floating type.
 
     Each matrix has contiguous rows, except that `left` and `right` may have such columns instead.
     `left` may be a batch too.
