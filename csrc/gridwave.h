@@ -111,7 +111,8 @@ typedef struct {
     gw_status (*run_compiled)(int device, void *kernel, int blocks, int threads, void **parameters);
     gw_status (*load_fft)(const char *library);
     gw_status (*plan_fft)(int device, const gw_fft_shape *shape, int *plan, int64_t *work_bytes);
-    gw_status (*run_fft)(int device, int plan, gw_fft_kind kind, void *in, void *out, void *work);
+    gw_status (*run_fft)(int device, int plan, gw_fft_kind kind, bool is_single, void *in,
+                         void *out, void *work);
     gw_status (*destroy_fft)(int device, int plan);
 } gw_backend;
 

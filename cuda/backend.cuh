@@ -184,7 +184,8 @@ gw_status gw_cuda_matmul(int device, const gw_product *product);
 /* fft.cu */
 gw_status gw_cuda_load_fft(const char *library);
 gw_status gw_cuda_plan_fft(int device, const gw_fft_shape *shape, int *plan, int64_t *work_bytes);
-gw_status gw_cuda_run_fft(int device, int plan, gw_fft_kind kind, void *in, void *out, void *work);
+gw_status gw_cuda_run_fft(int device, int plan, gw_fft_kind kind, bool is_single, void *in,
+                          void *out, void *work);
 gw_status gw_cuda_destroy_fft(int device, int plan);
 
 #endif

@@ -12,6 +12,9 @@
     X(cufftMakePlanMany64)                                                                         \
     X(cufftSetStream)                                                                              \
     X(cufftSetWorkArea)                                                                            \
+    X(cufftExecR2C)                                                                                \
+    X(cufftExecC2R)                                                                                \
+    X(cufftExecC2C)                                                                                \
     X(cufftExecD2Z)                                                                                \
     X(cufftExecZ2D)                                                                                \
     X(cufftExecZ2Z)
@@ -59,6 +62,8 @@ static gw_status make_plan(cufftHandle plan, const gw_fft_shape *shape, cudaStre
         out_size *= out[axis] = real ? bins : length;
     }
     cufftType type = real ? CUFFT_D2Z : real_inverse ? CUFFT_Z2D : CUFFT_Z2Z;
+    if (shape->is_single)
+        type = real ? CUFFT_R2C : real_inverse ? CUFFT_C2R : CUFFT_C2C;
     CUFFT_TRY(cufftSetAutoAllocation(plan, 0));
     CUFFT_TRY(cufftMakePlanMany64(plan, shape->axes, lengths, in, stride,
                                   shape->columns ? 1 : in_size, out, stride,
@@ -87,16 +92,21 @@ gw_status gw_cuda_plan_fft(int device, const gw_fft_shape *shape, int *plan, int
     return gw_repeatable(status);
 }
 
-gw_status gw_cuda_run_fft(int device, int plan, gw_fft_kind kind, void *in, void *out, void *work) {
+gw_status gw_cuda_run_fft(int device, int plan, gw_fft_kind kind, bool is_single, void *in,
+                          void *out, void *work) {
     CUDA_TRY(cudaSetDevice(device));
     GW_TRY(gw_room_for_use(device, use_of(plan)));
     CUFFT_TRY(cufftSetWorkArea(plan, work));
     if (kind == GW_FFT_REAL)
-        return cufft_status(library.cufftExecD2Z(plan, (double *)in, (double2 *)out));
+        return cufft_status(is_single ? library.cufftExecR2C(plan, (float *)in, (float2 *)out)
+                                      : library.cufftExecD2Z(plan, (double *)in, (double2 *)out));
     if (kind == GW_FFT_REAL_INVERSE)
-        return cufft_status(library.cufftExecZ2D(plan, (double2 *)in, (double *)out));
+        return cufft_status(is_single ? library.cufftExecC2R(plan, (float2 *)in, (float *)out)
+                                      : library.cufftExecZ2D(plan, (double2 *)in, (double *)out));
     int direction = kind == GW_FFT_COMPLEX ? CUFFT_FORWARD : CUFFT_INVERSE;
-    return cufft_status(library.cufftExecZ2Z(plan, (double2 *)in, (double2 *)out, direction));
+    return cufft_status(is_single
+                            ? library.cufftExecC2C(plan, (float2 *)in, (float2 *)out, direction)
+                            : library.cufftExecZ2Z(plan, (double2 *)in, (double2 *)out, direction));
 }
 
 gw_status gw_cuda_destroy_fft(int device, int plan) {

@@ -35,6 +35,10 @@ class NumpyPlans(FftPlans):
         assert data.ptr % 16 == out.ptr % 16 == 0
         assert data.ptr == out.ptr or not data.may_overlap(out)
         assert not shape.mixes_signals()
+        types = {_core.FFT_REAL: "dD", _core.FFT_REAL_INVERSE: "Dd"}.get(shape.kind, "DD")
+        if shape.is_single:
+            types = types.replace("d", "f").replace("D", "F")
+        assert data.dtype.char + out.dtype.char == types
 
         def batch_first(view):
             array, sides = _core.as_ndarray(view), (*shape.lengths[:-1], -1)

@@ -275,10 +275,12 @@ static PyObject *plan_fft(PyObject *self, PyObject *args) {
     gw_device device;
     gw_fft_shape shape;
     PyObject *lengths;
-    int columns, plan;
+    int columns, is_single, plan;
     int64_t work_bytes;
-    GW_PARSE("O&(iOLp)", gw_to_device, &device, &shape.kind, &lengths, &shape.batch, &columns);
+    GW_PARSE("O&(iOLpp)", gw_to_device, &device, &shape.kind, &lengths, &shape.batch, &columns,
+             &is_single);
     shape.columns = columns;
+    shape.is_single = is_single;
     shape.axes = gw_read_integers(lengths, shape.lengths, GW_MAX_FFT_AXES);
     if (shape.axes < 0)
         return NULL;
@@ -288,11 +290,12 @@ static PyObject *plan_fft(PyObject *self, PyObject *args) {
 
 static PyObject *run_fft(PyObject *self, PyObject *args) {
     gw_device device;
-    int plan, kind;
+    int plan, kind, is_single;
     void *in, *out, *work;
-    GW_PARSE("O&(O&O&O&)ii", gw_to_device, &device, gw_to_data, &in, gw_to_data, &out, gw_to_data,
-             &work, &plan, &kind);
-    GW_RUN(device.backend->run_fft(device.index, plan, (gw_fft_kind)kind, in, out, work));
+    GW_PARSE("O&(O&O&O&)iip", gw_to_device, &device, gw_to_data, &in, gw_to_data, &out, gw_to_data,
+             &work, &plan, &kind, &is_single);
+    GW_RUN(
+        device.backend->run_fft(device.index, plan, (gw_fft_kind)kind, is_single, in, out, work));
     Py_RETURN_NONE;
 }
 

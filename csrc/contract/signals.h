@@ -19,7 +19,7 @@ typedef struct {
     gw_fft_kind kind;
     int axes;
     int64_t lengths[GW_MAX_FFT_AXES], batch;
-    bool columns;
+    bool columns, is_single;
 } gw_fft_shape;
 
 typedef enum { GW_FLAT_TWIDDLE, GW_FLAT_BINS } gw_flat_stage;

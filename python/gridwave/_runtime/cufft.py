@@ -30,7 +30,7 @@ class FftPlans:
         plan, work_bytes = self._plans.pop(shape) if shape in self._plans else self._make(shape)
         try:
             work = self._device.empty((work_bytes,), _BYTE) if work_bytes else None
-            _core.run_fft(handle, (*operands, work), plan, shape.kind)
+            _core.run_fft(handle, (*operands, work), plan, shape.kind, shape.is_single)
         finally:
             self._plans[shape] = plan, work_bytes
 

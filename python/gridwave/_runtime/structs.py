@@ -79,6 +79,7 @@ class FftShape(NamedTuple):
     lengths: tuple[int, ...]
     batch: int
     columns: bool
+    is_single: bool = False
 
     def mixes_signals(self) -> bool:
         """Whether cuFFT may pack two real signals of the batch into one complex transform.

@@ -13,6 +13,7 @@ from .._frontend.call import Call
 from .._ops.transforms.dispatch import transform_into, transformed
 from .._ops.transforms.job import COMPLEX, COMPLEX_INVERSE, REAL, REAL_INVERSE, Lengths, output_form
 from .._ops.transforms.tuning import TUNING
+from .._runtime.precision import DOUBLE
 from .._runtime.view import Shape
 from . import _sizes
 
@@ -45,7 +46,7 @@ def _transform(
         with Call(device, a) as call:
             return call.result(transformed(kind, data, lengths, scale, call.device))
 
-    shape, dtype = output_form(kind, data.shape, lengths)
+    shape, dtype = output_form(kind, data.shape, lengths, DOUBLE)
     output = Output(out, "out", dtype, shape)
     with Call(device, a, out) as call:
         # After Ctrl-C a longer transform runs on in the background, so it must not write to `out`.

@@ -7,8 +7,9 @@ import math
 from typing import NamedTuple
 
 from ..._runtime.device import SLAB_TIME, Device
+from ..._runtime.precision import DOUBLE, Precision, precision_of
 from ..._runtime.progress import UNSHOWN, Progress
-from ..._runtime.view import COMPLEX128, Shape, View, ceil_div, double_type, slices
+from ..._runtime.view import Shape, View, ceil_div, slices
 from .. import elementwise
 from ..transforms import dispatch
 from ..transforms.job import COMPLEX, COMPLEX_INVERSE, REAL, REAL_INVERSE, Fft
@@ -63,8 +64,10 @@ class PaddedFft:
     goes in slabs. Each pass lays its axis along the rows in memory, as both FFT libraries prefer.
     """
 
-    def __init__(self, kernel: View, window: Window, device: Device) -> None:
-        self._dtype = double_type(kernel.dtype)
+    def __init__(
+        self, kernel: View, window: Window, device: Device, precision: Precision = DOUBLE
+    ) -> None:
+        self._dtype = precision.type_for(kernel.dtype)
         self._passes = passes(window, self._dtype.kind)
         self._is_circular = window[-1].periodic
         if self._is_circular:
@@ -72,7 +75,7 @@ class PaddedFft:
         for axis, _, span, first_tap, _ in self._passes:
             kernel = kernel.along(axis, slice(first_tap, first_tap + span.taps))
         for step in self._passes:
-            rows = _forward(kernel, step, device)
+            rows = _forward(kernel, step, device, precision)
             kernel = rows.swapped(step.axis, -1)
         elementwise.scale(rows, rows, 1 / math.prod(step.length for step in self._passes))
         self._spectrum = kernel
@@ -96,11 +99,11 @@ def _convolved(
 
     The innermost pass multiplies by the spectrum. With no `out`, the result is in new memory.
     """
-    device = (out or data).device
+    device, precision = (out or data).device, precision_of(spectrum.dtype)
     if slab := _slab(data.shape, steps, device.samples_per_slab):
         axis, count = slab
         shape = _resized(data.shape, {step.axis: step.span.length for step in steps})
-        out = out or device.empty(shape, COMPLEX128)
+        out = out or device.empty(shape, precision.complex)
         varies = spectrum.ndim >= -axis and spectrum.shape[axis] > 1
         for part, its_progress in progress.over(slices(shape[axis], count)):
             device.throttle(SLAB_TIME)
@@ -109,29 +112,29 @@ def _convolved(
         return out
 
     step, axis = steps[0], steps[0].axis
-    rows = _forward(data, step, device)
+    rows = _forward(data, step, device, precision)
     if len(steps) > 1:
         rows = _convolved(None, rows.swapped(axis, -1), spectrum, steps[1:], progress)
         rows = rows.swapped(axis, -1)
     else:
         elementwise.multiply(rows, rows, spectrum.swapped(axis, -1))
     wanted = slice(step.span.start, step.span.start + step.span.length)
-    result = _inverse(rows, step).along(-1, wanted).swapped(axis, -1)
+    result = _inverse(rows, step, precision).along(-1, wanted).swapped(axis, -1)
     if out:
         elementwise.copy(out, result)
     return result
 
 
-def _forward(view: View, step: Pass, device: Device) -> View:
+def _forward(view: View, step: Pass, device: Device, precision: Precision) -> View:
     kind, lengths = REAL if step.is_real else COMPLEX, {view.ndim - 1: step.length}
-    return dispatch.transformed(kind, view.swapped(step.axis, -1), lengths, 1.0, device)
+    return dispatch.transformed(kind, view.swapped(step.axis, -1), lengths, 1.0, device, precision)
 
 
-def _inverse(rows: View, step: Pass) -> View:
+def _inverse(rows: View, step: Pass, precision: Precision) -> View:
     lengths = {rows.ndim - 1: step.length}
     if step.is_real:
-        return dispatch.transformed(REAL_INVERSE, rows, lengths, 1.0, rows.device)
-    rows = elementwise.contiguous(rows, rows.device, COMPLEX128)
+        return dispatch.transformed(REAL_INVERSE, rows, lengths, 1.0, rows.device, precision)
+    rows = elementwise.contiguous(rows, rows.device, precision.complex)
     dispatch.run(Fft(COMPLEX_INVERSE, rows, rows, lengths))
     return rows
 

@@ -18,7 +18,8 @@ import scipy.fft
 from ... import _core
 from ..._runtime.cpu import HOST
 from ..._runtime.fork_guard import FORK_GUARD, call_fork_safe
-from ..._runtime.view import COMPLEX128, FLOAT64, View, ceil_div
+from ..._runtime.precision import Precision
+from ..._runtime.view import View, ceil_div
 from .. import elementwise
 from ..threads import run_in_threads
 from .job import COMPLEX, COMPLEX_INVERSE, REAL, REAL_INVERSE, Fft, Lengths, input_form
@@ -65,16 +66,16 @@ def run(job: Fft) -> None:
         _run_part(part, threaded=True)
 
 
-def in_one_call(kind: int, data: View, lengths: Lengths) -> View | None:
+def in_one_call(kind: int, data: View, lengths: Lengths, precision: Precision) -> View | None:
     """The unscaled transform by a single call of SciPy, or None where slabs are quicker.
 
     Slabs do not repay their copies in a small job, or on real data that needs no padding.
     """
-    if data.dtype not in (FLOAT64, COMPLEX128) or not data.size:
+    if data.dtype not in (precision.real, precision.complex) or not data.size:
         return None
-    shape, _ = input_form(kind, data.shape, lengths)
-    nbytes = math.prod(shape) * COMPLEX128.itemsize
-    real_and_whole = data.dtype == FLOAT64 and data.shape == shape and kind != REAL_INVERSE
+    shape, _ = input_form(kind, data.shape, lengths, precision)
+    nbytes = math.prod(shape) * precision.complex.itemsize
+    real_and_whole = data.dtype.kind == "f" and data.shape == shape and kind != REAL_INVERSE
     pads_complex = kind in (COMPLEX, COMPLEX_INVERSE) and data.shape != shape
     small = _LARGEST_PADDED_COPY if pads_complex else SLAB_BYTES
     if not lengths or not (nbytes <= small or (real_and_whole and data.size <= _longest_call())):

@@ -9,6 +9,7 @@ from ... import _core
 from ..._runtime.cpu import HOST
 from ..._runtime.device import Device
 from ..._runtime.gpu import Gpu
+from ..._runtime.precision import DOUBLE, Precision
 from ..._runtime.view import DType, Shape, View
 from .. import elementwise
 from . import gpu, tiny
@@ -35,14 +36,22 @@ def run(job: Fft) -> None:
         _cpu().run(Fft(kind, out, data, lengths, scale))
 
 
-def transformed(kind: int, data: View, lengths: Lengths, scale: float, device: Device) -> View:
+def transformed(
+    kind: int,
+    data: View,
+    lengths: Lengths,
+    scale: float,
+    device: Device,
+    precision: Precision = DOUBLE,
+) -> View:
     """The transform, as a new contiguous array on that device."""
-    if device is HOST and data.device is HOST and (out := _in_one_call(kind, data, lengths)):
+    is_on_host = device is HOST and data.device is HOST
+    if is_on_host and (out := _in_one_call(kind, data, lengths, precision)):
         if scale != 1:
             elementwise.scale(out, out, scale)
         return out
     by_axis = tuple(lengths.items())
-    out = device.empty(*_output_form(kind, data.shape, by_axis))
+    out = device.empty(*_output_form(kind, data.shape, by_axis, precision))
     device.replay(_run, (out, data), kind, by_axis, scale)
     return out
 
@@ -52,19 +61,21 @@ def transform_into(out: View, kind: int, data: View, lengths: Lengths, scale: fl
     out.device.replay(_run, (out, data), kind, tuple(lengths.items()), scale)
 
 
-def _in_one_call(kind: int, data: View, lengths: Lengths) -> View | None:
+def _in_one_call(kind: int, data: View, lengths: Lengths, precision: Precision) -> View | None:
     """The whole unscaled transform by one call of NumPy or SciPy, where that is quickest."""
-    if len(lengths) == 1:
+    if len(lengths) == 1 and precision is DOUBLE:  # NumPy 1 has no other
         ((axis, length),) = lengths.items()
         if transform := tiny.transform_for(kind, data.shape, data.dtype, axis, length):
             return HOST.borrow(transform(_core.as_ndarray(data)))
-    result: View | None = _cpu().in_one_call(kind, data, lengths)
+    result: View | None = _cpu().in_one_call(kind, data, lengths, precision)
     return result
 
 
 @functools.lru_cache(maxsize=256)
-def _output_form(kind: int, shape: Shape, lengths: _Pairs) -> tuple[Shape, DType]:
-    return output_form(kind, shape, dict(lengths))
+def _output_form(
+    kind: int, shape: Shape, lengths: _Pairs, precision: Precision
+) -> tuple[Shape, DType]:
+    return output_form(kind, shape, dict(lengths), precision)
 
 
 def _run(out: View, data: View, kind: int, lengths: _Pairs, scale: float) -> None:

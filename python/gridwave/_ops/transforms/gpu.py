@@ -7,8 +7,10 @@ from collections.abc import Iterable
 
 from ... import _core
 from ..._runtime.cufft import FftPlans
+from ..._runtime.precision import SINGLE
+from ..._runtime.replay import ALIGNMENT
 from ..._runtime.structs import FftShape
-from ..._runtime.view import COMPLEX128, View
+from ..._runtime.view import View
 from .. import elementwise
 from .job import COMPLEX, COMPLEX_INVERSE, REAL, REAL_INVERSE, Fft, resized
 from .smooth import is_smooth
@@ -61,7 +63,8 @@ def _plan_shape(job: Fft) -> FftShape | None:
     before, after = math.prod(shape[: axes[0]]), math.prod(shape[axes[-1] + 1 :])
     if after > 1 and (before > 1 or len(axes) > 1 or _is_slow_down_columns(job)):
         return None
-    return FftShape(job.kind, tuple(job.lengths.values()), before * after, columns=after > 1)
+    lengths, is_single = tuple(job.lengths.values()), job.precision is SINGLE
+    return FftShape(job.kind, lengths, before * after, columns=after > 1, is_single=is_single)
 
 
 def _has_small_frames(job: Fft) -> bool:
@@ -82,7 +85,9 @@ def _is_slow_down_columns(job: Fft) -> bool:
 
 
 def _suits_cufft(view: View) -> bool:
-    return view.is_contiguous and view.ptr % COMPLEX128.itemsize == 0  # even if it is real
+    return (
+        view.is_contiguous and view.ptr % ALIGNMENT == 0
+    )  # as complex numbers, even if it is real
 
 
 def _cufft_input(job: Fft) -> View:
@@ -108,7 +113,7 @@ def _make_ends_real(spectrum: View, job: Fft) -> None:
 def _real_by_complex(job: Fft, plans: FftPlans) -> None:
     """A batch of real transforms of odd length as complex ones, which cuFFT keeps apart."""
     (axis,), out = job.lengths, job.out
-    whole = out.device.empty(resized(out.shape, job.lengths), COMPLEX128)
+    whole = out.device.empty(resized(out.shape, job.lengths), job.precision.complex)
     if job.kind == REAL:
         run(Fft(COMPLEX, whole, job.data, job.lengths), plans)
         elementwise.scale(out, whole.corner(out.shape), job.scale)

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from typing import NamedTuple, TypeAlias
 
 from ... import _core
-from ..._runtime.view import COMPLEX128, FLOAT64, DType, Shape, View, slices
+from ..._runtime.precision import Precision, precision_of
+from ..._runtime.view import DType, Shape, View, slices
 
 REAL, REAL_INVERSE = _core.FFT_REAL, _core.FFT_REAL_INVERSE
 COMPLEX, COMPLEX_INVERSE = _core.FFT_COMPLEX, _core.FFT_COMPLEX_INVERSE
@@ -24,23 +25,27 @@ def half_shape(shape: Shape, lengths: Lengths) -> Shape:
     return resized(shape, lengths | {real_axis: lengths[real_axis] // 2 + 1})
 
 
-def input_form(kind: int, shape: Shape, lengths: Lengths) -> tuple[Shape, DType]:
+def input_form(
+    kind: int, shape: Shape, lengths: Lengths, precision: Precision
+) -> tuple[Shape, DType]:
     """The input's shape and type, once it is padded or cropped. `shape` gives the batch axes."""
     resize = half_shape if kind == REAL_INVERSE else resized
-    return resize(shape, lengths), FLOAT64 if kind == REAL else COMPLEX128
+    return resize(shape, lengths), precision.real if kind == REAL else precision.complex
 
 
-def output_form(kind: int, shape: Shape, lengths: Lengths) -> tuple[Shape, DType]:
+def output_form(
+    kind: int, shape: Shape, lengths: Lengths, precision: Precision
+) -> tuple[Shape, DType]:
     resize = half_shape if kind == REAL else resized
-    return resize(shape, lengths), FLOAT64 if kind == REAL_INVERSE else COMPLEX128
+    return resize(shape, lengths), precision.real if kind == REAL_INVERSE else precision.complex
 
 
 class Fft(NamedTuple):
     """out = scale times the unnormalised DFT of `data`, cropped or zero-padded to `lengths`.
 
-    `out` has the shape and type of `output_form`, in any layout, and its device does the work.
-    `data` has any type and layout on any device. It is left unchanged, unless it is the leading
-    part of `out` itself.
+    `out` has the shape and type of `output_form`, in any layout, and its device does the work, in
+    its precision. `data` has any type and layout on any device. It is left unchanged, unless it is
+    the leading part of `out` itself.
     """
 
     kind: int
@@ -48,6 +53,10 @@ class Fft(NamedTuple):
     data: View
     lengths: Lengths
     scale: float = 1.0
+
+    @property
+    def precision(self) -> Precision:
+        return precision_of(self.out.dtype)
 
     @property
     def is_complex(self) -> bool:
@@ -59,7 +68,7 @@ class Fft(NamedTuple):
         return any(self.data.shape[axis] < n for axis, n in list(self.lengths.items())[:-1])
 
     def input_form(self) -> tuple[Shape, DType]:
-        return input_form(self.kind, self.data.shape, self.lengths)
+        return input_form(self.kind, self.data.shape, self.lengths, self.precision)
 
     def passes(self) -> Iterator[Fft]:
         """Two jobs: the last axis, and the others. An axis is padded only when its turn comes."""
@@ -67,7 +76,7 @@ class Fft(NamedTuple):
         *earlier, (axis, length) = lengths.items()
         others, last = dict(earlier), {axis: length}
         if kind == REAL_INVERSE:
-            spectrum = out.device.empty(resized(data.shape, others), COMPLEX128)
+            spectrum = out.device.empty(resized(data.shape, others), self.precision.complex)
             yield Fft(COMPLEX_INVERSE, spectrum, data, others)
             yield Fft(kind, out, spectrum, last, scale)
         else:
