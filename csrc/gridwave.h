@@ -13,10 +13,11 @@ typedef struct {
     char name[256];
     int64_t memory;            /* bytes */
     int64_t pair_tile;         /* targets that one task of a pair sum covers */
-    int64_t pair_wave;         /* tasks that run at once; a fixed number on the CPU */
     int64_t matrix_components; /* the fewest components that use tensor cores; 0 for never */
     int64_t convolution_run;   /* neighbouring outputs that are summed together */
-    int64_t multiprocessors;   /* of a GPU */
+    int64_t multiprocessors;   /* of a GPU, as the rest are */
+    double float32_rate, float64_rate; /* multiply-adds in a second */
+    double bandwidth;                  /* bytes in a second */
 } gw_description;
 
 /* A back end's table of functions, called its entries. Work may be queued: it runs in order, and
@@ -67,9 +68,11 @@ typedef struct {
     /* three coordinates, the last one optional, and an optional path */
     gw_status (*place_points)(int device, const gw_loop *loop, const gw_placement *placement,
                               gw_point *points);
+    /* The tasks of a pair sum that run at once; a fixed number on the CPU. */
+    gw_status (*count_pair_tasks)(int device, bool is_single, int64_t *tasks);
     gw_status (*sum_pairs)(int device, const gw_pair_sum *sum);
     gw_status (*fill_table)(int device, const gw_wave_table *table);
-    /* complex128 weight, path, optional complex128 ratio */
+    /* complex weight, path, optional complex ratio */
     gw_status (*path_weights)(int device, const gw_loop *loop, const gw_path_series *series);
     gw_status (*check_aliasing)(int device, const gw_aliasing_check *check);
     gw_status (*fill_matrix)(int device, const gw_interpolation_matrix *matrix);
@@ -78,9 +81,9 @@ typedef struct {
     gw_status (*project_points)(int device, const gw_projection *job);
     gw_status (*split_tiles)(int device, const gw_tree_level *level);
     gw_status (*carry_waves)(int device, const gw_plane_waves *job);
-    /* complex128 out and in, and the float64 direction sines along both axes */
+    /* complex out and in, and the float64 direction sines along both axes */
     gw_status (*apply_obliquity)(int device, const gw_loop *loop, gw_wave_kind kind);
-    /* the first components of the complex128 result and of what is given, and the sines */
+    /* the first components of the complex result and of what is given, and the sines */
     gw_status (*polarise)(int device, const gw_loop *loop, const gw_polarising *job);
     /* the first component of `out`, and up to three coordinates */
     gw_status (*mix_components)(int device, const gw_loop *loop, const gw_mixing *job);

@@ -16,6 +16,10 @@ static gw_status in_precision(int device, const Job *job) {
 }
 #define IN_BOTH(entry) in_precision<entry, entry##_single>
 
+static gw_status count_pair_tasks(int device, bool is_single, int64_t *tasks) {
+    return (is_single ? gw_cuda_count_pair_tasks_single : gw_cuda_count_pair_tasks)(device, tasks);
+}
+
 extern "C" const int gw_cuda_version = CUDART_VERSION;
 
 extern "C" const gw_backend gw_cuda_backend = {
@@ -42,13 +46,14 @@ extern "C" const gw_backend gw_cuda_backend = {
     .add_sums = as_guest<gw_cuda_add_sums>,
     .reorder = as_guest<gw_cuda_reorder>,
     .place_points = as_guest<gw_cuda_place_points>,
-    .sum_pairs = as_guest<gw_cuda_sum_pairs>,
+    .count_pair_tasks = as_guest<count_pair_tasks>,
+    .sum_pairs = IN_BOTH(gw_cuda_sum_pairs),
     .fill_table = as_guest<gw_cuda_fill_table>,
     .path_weights = as_guest<gw_cuda_path_weights>,
     .check_aliasing = as_guest<gw_cuda_check_aliasing>,
     .fill_matrix = as_guest<gw_cuda_fill_matrix>,
-    .recentre = as_guest<gw_cuda_recentre>,
-    .sum_leaves = as_guest<gw_cuda_sum_leaves>,
+    .recentre = IN_BOTH(gw_cuda_recentre),
+    .sum_leaves = IN_BOTH(gw_cuda_sum_leaves),
     .project_points = as_guest<gw_cuda_project_points>,
     .split_tiles = as_guest<gw_cuda_split_tiles>,
     .carry_waves = as_guest<gw_cuda_carry_waves>,

@@ -13,6 +13,13 @@ gw_status gw_cuda_status(cudaError_t error);
 /* Every entry starts here: makes the device current on this thread, and gives its stream. */
 gw_status gw_enter(int device, cudaStream_t *stream);
 
+/* A gw_value that one instruction moves. */
+#ifdef GW_SINGLE
+typedef float2 gw_packed;
+#else
+typedef double2 gw_packed;
+#endif
+
 enum { WARP = 32 };
 enum { GW_MAX_DEVICES = 64, GW_LOOP_THREADS = 256, GW_LOOP_BLOCKS = 1 << 14 };
 
@@ -68,7 +75,32 @@ gw_status gw_launch_over(int device, void (*kernel)(Parameters...), int64_t coun
     return gw_launch(device, kernel, blocks, GW_LOOP_THREADS, arguments...);
 }
 
-/* The same, for kernels whose first parameter is a gw_loop. */
+/* How many blocks of a kernel the whole GPU runs at once. */
+template <typename Kernel>
+gw_status gw_resident_blocks(int device, Kernel kernel, int threads, int64_t *blocks) {
+    cudaStream_t stream;
+    int each, multiprocessors;
+    GW_TRY(gw_enter(device, &stream));
+    GW_TRY(gw_room_for_use(device, (uintptr_t)kernel));
+    GW_TRY(gw_repeatable(
+        gw_cuda_status(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&each, kernel, threads, 0))));
+    CUDA_TRY(cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, device));
+    *blocks = (int64_t)GW_MAX(each, 1) * multiprocessors;
+    return gw_success();
+}
+
+/* As gw_launch_over, with few blocks, since each first fills a table. They come in whole waves. */
+template <typename... Parameters, typename... Arguments>
+gw_status gw_launch_lasting(int device, void (*kernel)(Parameters...), int64_t count,
+                            Arguments... arguments) {
+    const int waves = 2;
+    int64_t resident;
+    GW_TRY(gw_resident_blocks(device, kernel, GW_LOOP_THREADS, &resident));
+    int64_t blocks = GW_MIN(GW_CEIL_DIV(count, GW_LOOP_THREADS), waves * resident);
+    return gw_launch(device, kernel, blocks, GW_LOOP_THREADS, arguments...);
+}
+
+/* As gw_launch_over, for kernels whose first parameter is a gw_loop. */
 template <typename... Parameters, typename... Arguments>
 gw_status gw_launch_loop(int device, void (*kernel)(Parameters...), const gw_loop *loop,
                          Arguments... arguments) {
@@ -113,12 +145,17 @@ gw_status gw_cuda_scatter_add(int device, const gw_loop *loop);
 gw_status gw_cuda_add_sums(int device, const gw_loop *loop);
 gw_status gw_cuda_reorder(int device, const gw_loop *loop, int64_t stride, bool back);
 
-/* pairs.cu */
-enum { GW_PAIR_THREADS = 128, GW_PAIR_TARGETS_PER_THREAD = 4 };
-void gw_cuda_describe_pairs(const cudaDeviceProp *properties, gw_description *description);
+/* points.cu */
 gw_status gw_cuda_place_points(int device, const gw_loop *loop, const gw_placement *placement,
                                gw_point *points);
+
+/* pairs.cu */
+enum { GW_PAIR_THREADS = 128, GW_PAIR_TARGETS_PER_THREAD = 4 };
+enum { GW_MATRIX_COMPONENTS = 3 }; /* the fewest for which Hopper's tensor cores are quicker */
+gw_status gw_cuda_count_pair_tasks(int device, int64_t *tasks);
+gw_status gw_cuda_count_pair_tasks_single(int device, int64_t *tasks);
 gw_status gw_cuda_sum_pairs(int device, const gw_pair_sum *sum);
+gw_status gw_cuda_sum_pairs_single(int device, const gw_pair_sum *sum);
 
 /* wave_table.cu */
 gw_status gw_cuda_fill_table(int device, const gw_wave_table *table);
@@ -129,12 +166,16 @@ gw_status gw_cuda_path_weights(int device, const gw_loop *loop, const gw_path_se
 /* aliasing.cu */
 gw_status gw_cuda_check_aliasing(int device, const gw_aliasing_check *check);
 
-/* levels.cu */
+/* barycentric.cu */
 gw_status gw_cuda_fill_matrix(int device, const gw_interpolation_matrix *matrix);
+
+/* levels.cu */
 gw_status gw_cuda_recentre(int device, const gw_recentring *job);
+gw_status gw_cuda_recentre_single(int device, const gw_recentring *job);
 
 /* leaves.cu */
 gw_status gw_cuda_sum_leaves(int device, const gw_leaf_sum *sum);
+gw_status gw_cuda_sum_leaves_single(int device, const gw_leaf_sum *sum);
 
 /* kd_tree.cu */
 gw_status gw_cuda_project_points(int device, const gw_projection *job);

@@ -23,7 +23,7 @@ gw_status gw_cuda_polarise(int device, const gw_loop *loop, const gw_polarising 
 
 __global__ void obliquity_kernel(GW_PARAMETER gw_loop loop, gw_wave_kind kind) {
     FOR_EACH_INDEX (index, loop.size)
-        gw_apply_obliquity(gw_element_at(&loop, index), kind);
+        gw_apply_obliquity(&loop, gw_element_at(&loop, index), kind);
 }
 
 gw_status gw_cuda_apply_obliquity(int device, const gw_loop *loop, gw_wave_kind kind) {

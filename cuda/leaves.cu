@@ -8,7 +8,7 @@ enum { WARPS = 4, WIDTH = 64, BLOCKS_PER_SM = 3 };
 /* A point or a node, with where its first component's value is. */
 typedef struct {
     const gw_point *point;
-    gw_complex *value;
+    gw_value *value;
     int64_t component_stride;
 } leaf_member;
 
@@ -17,37 +17,43 @@ GW_INLINE leaf_member member_of(const gw_leaf_sum *sum, int64_t leaf, bool is_no
         return leaf_member{&sum->nodes[number], gw_node_value(&sum->values, leaf, 0, number),
                            sum->values.component_stride};
     int64_t place = gw_leaf_point(sum, &sum->leaves[leaf], number);
-    return leaf_member{&sum->points[place], &sum->field[place], sum->field_stride};
+    return leaf_member{&sum->points[place], (gw_value *)sum->field + place, sum->field_stride};
 }
 
-GW_INLINE gw_complex factor_of(const gw_leaf_sum *sum, int64_t leaf, bool is_node,
-                               const gw_target *at) {
-    if (!is_node)
-        return gw_complex{1, 0};
-    gw_phasor factor = gw_uncentring_factor(&sum->metric, at, &sum->centres[leaf]);
-    return gw_complex{factor.re, factor.im};
+/* Makes a member into the end of a ray, and returns the factor that its value takes. */
+GW_INLINE gw_value place(gw_end *end, const gw_leaf_sum *sum, const gw_leaf_frame *frame,
+                         leaf_member member, bool is_node) {
+    gw_target at = gw_target_at(member.point);
+    if (!GW_IS_TURNED(is_node)) {
+        gw_place_member(end, 0, sum, frame, &at, GW_IS_SINGLE);
+        return gw_value{1, 0};
+    }
+    gw_real phase;
+    gw_narrow_phase(&phase, 0, gw_place_member(end, 0, sum, frame, &at, !GW_IS_SINGLE));
+    gw_phasor factor = gw_unit_phasor(phase);
+    return gw_value{factor.re, factor.im};
 }
 
 template <int COMPONENTS>
-GW_INLINE void stage_source(staged_source<COMPONENTS> *staged, const gw_leaf_sum *sum, int64_t leaf,
-                            int number, int count) {
+GW_INLINE void stage_source(staged_source<COMPONENTS> *staged, const gw_leaf_sum *sum,
+                            const gw_leaf_frame *frame, int64_t leaf, int number, int count) {
     leaf_member source = member_of(sum, leaf, !sum->transposed, GW_MIN(number, count - 1));
-    gw_target at = gw_target_at(source.point);
-    gw_complex values[COMPONENTS];
+    gw_packed values[COMPONENTS];
     GW_UNROLL
     for (int c = 0; c < COMPONENTS; c++)
-        values[c] = gw_load_constant(source.value + c * source.component_stride);
-    gw_complex factor = factor_of(sum, leaf, !sum->transposed, &at);
-    stage_point(staged, &at);
+        values[c] = __ldg((const gw_packed *)source.value + c * source.component_stride);
+    gw_end end;
+    gw_value factor = place(&end, sum, frame, source, !sum->transposed);
+    stage_end(staged, end);
     GW_UNROLL
     for (int c = 0; c < COMPONENTS; c++) {
-        gw_complex weight = number < count ? gw_weight(values[c], factor) : gw_complex{};
-        staged->weights[c] = make_double2(weight.re, weight.im);
+        gw_value weight = gw_weight(gw_value{values[c].x, values[c].y}, factor);
+        staged->weights[c] = number < count ? gw_packed{weight.re, weight.im} : gw_packed{};
     }
 }
 
 template <int COMPONENTS, gw_kernel KERNEL, gw_regime REGIME>
-__global__ void __launch_bounds__(WARPS *WARP, BLOCKS_PER_SM)
+static __global__ void __launch_bounds__(WARPS *WARP, BLOCKS_PER_SM)
     leaves_kernel(GW_PARAMETER gw_leaf_sum sum, int strips) {
     const int batch = COMPONENTS > GW_LEAF_COMPONENTS ? 28 : WARP; /* as shared memory allows */
     __shared__ staged_source<COMPONENTS> batches[WARPS][batch];
@@ -63,17 +69,20 @@ __global__ void __launch_bounds__(WARPS *WARP, BLOCKS_PER_SM)
     if (first_target >= targets)
         return;
 
+    const gw_leaf_frame frame = gw_frame_of(&sum, leaf);
     pair_strip<COMPONENTS, KERNEL, REGIME, WIDTH> strip;
+    gw_end end;
     GW_UNROLL
     for (int t = 0; t < strip.TARGETS; t++) {
         int number = GW_MIN(first_target + strip.target(t), targets - 1);
-        strip.set_target(t, member_of(&sum, leaf, sum.transposed, number).point);
+        place(&end, &sum, &frame, member_of(&sum, leaf, sum.transposed, number), sum.transposed);
+        strip.set_target(t, end);
     }
 
     for (int first = 0; first < sources; first += batch) {
         __syncwarp();
         if (lane < batch)
-            stage_source(&batches[warp][lane], &sum, leaf, first + lane, sources);
+            stage_source(&batches[warp][lane], &sum, &frame, leaf, first + lane, sources);
         __syncwarp();
         strip.add(&sum.metric, batches[warp], GW_MIN(batch, sources - first));
     }
@@ -82,19 +91,20 @@ __global__ void __launch_bounds__(WARPS *WARP, BLOCKS_PER_SM)
     for (int t = 0; t < strip.TARGETS; t++) {
         int number = first_target + strip.target(t);
         leaf_member target = member_of(&sum, leaf, sum.transposed, GW_MIN(number, targets - 1));
-        gw_target at = gw_target_at(target.point);
-        gw_complex factor = factor_of(&sum, leaf, sum.transposed, &at);
+        gw_value factor = place(&end, &sum, &frame, target, sum.transposed);
         GW_UNROLL
         for (int i = 0; i < strip.SUMS; i++) {
             gw_phasor total = gw_rotate(strip.totals[i][t], factor.re, factor.im);
             if (number < targets && strip.component(i) < strip.OUTPUTS)
-                *(double2 *)(target.value + strip.component(i) * target.component_stride) =
-                    make_double2(total.re, total.im);
+                *(gw_packed *)(target.value + strip.component(i) * target.component_stride) =
+                    gw_packed{total.re, total.im};
         }
     }
 }
 
-gw_status gw_cuda_sum_leaves(int device, const gw_leaf_sum *sum) {
+#define REGIME_IN_SINGLE GW_FAR
+
+gw_status GW_IN_PRECISION(gw_cuda_sum_leaves)(int device, const gw_leaf_sum *sum) {
     typedef void (*const by_regime[GW_REGIMES])(gw_leaf_sum, int);
     static by_regime dyadic[GW_DYADIC_KERNELS] = DYADIC_KERNELS(leaves_kernel);
     static by_regime scalar[GW_LEAF_COMPONENTS][GW_SCALAR_KERNELS] = {

@@ -14,7 +14,7 @@ template <int COMPONENTS, gw_kernel KERNEL, gw_regime REGIME, int WIDTH> struct 
         OUTPUTS = GW_OUTPUTS(KERNEL, COMPONENTS),
         SUMS = GW_CEIL_DIV(OUTPUTS, SHARERS), /* for each target */
     };
-    gw_target targets[TARGETS];
+    gw_end targets[TARGETS];
     double factors[TARGETS];
     gw_phasor totals[SUMS][TARGETS] = {};
 
@@ -28,31 +28,43 @@ template <int COMPONENTS, gw_kernel KERNEL, gw_regime REGIME, int WIDTH> struct 
         return threadIdx.x % SHARERS + i * SHARERS;
     }
 
-    __device__ __forceinline__ void set_target(int t, const gw_point *point) {
-        targets[t] = gw_target_at(point);
-        factors[t] = target_factor(&targets[t]);
+    __device__ __forceinline__ void set_target(int t, gw_end end) {
+        targets[t] = end;
+#ifndef GW_SINGLE
+        factors[t] = target_factor(&end);
+#endif
     }
 
     /* Up to the next multiple of 8, the batch must hold real points with no weight. */
     __device__ __forceinline__ void add(const gw_pair_metric *metric,
                                         const staged_source<COMPONENTS> *batch, int count) {
+#ifdef GW_SINGLE
+        /* Equal waves, as at a focus, all round the same way. So no float takes many of them. */
+        gw_phasor sums[SUMS][TARGETS] = {};
+        add_by_threads<COMPONENTS, KERNEL, REGIME, TARGETS>(sums, metric, targets, batch, count);
+        GW_UNROLL
+        for (int i = 0; i < SUMS * TARGETS; i++) {
+            totals[i / TARGETS][i % TARGETS].re += sums[i / TARGETS][i % TARGETS].re;
+            totals[i / TARGETS][i % TARGETS].im += sums[i / TARGETS][i % TARGETS].im;
+        }
+#else
         if constexpr (BY_MATRICES)
             add_by_matrices<COMPONENTS, KERNEL, REGIME, TARGETS>(totals, metric, targets, factors,
                                                                  batch, count);
-        else if constexpr (GW_IS_DYADIC(KERNEL))
-            radiate_by_threads<COMPONENTS, KERNEL, REGIME, TARGETS>(totals, metric, targets, batch,
-                                                                    count);
         else
             add_by_threads<COMPONENTS, KERNEL, REGIME, TARGETS>(totals, metric, targets, batch,
                                                                 count);
+#endif
     }
 };
 
-/* A table's entry for some number of components: [kernel][regime]. */
+/* A table's entry for some number of components: [kernel][regime]. In single precision a file has
+ * one form of ray, which it names, however the points were placed. */
+#define IN(regime) (GW_IS_SINGLE ? REGIME_IN_SINGLE : regime)
 #define REGIMES(name, components, kernel)                                                          \
     {                                                                                              \
-        name<components, kernel, GW_NEAR>, name<components, kernel, GW_FAR>,                       \
-            name<components, kernel, GW_PARAXIAL>                                                  \
+        name<components, kernel, IN(GW_NEAR)>, name<components, kernel, IN(GW_FAR)>,               \
+            name<components, kernel, IN(GW_PARAXIAL)>                                              \
     }
 #define KERNELS(name, components)                                                                  \
     {                                                                                              \

@@ -5,25 +5,15 @@
 enum {
     THREADS = GW_PAIR_THREADS,
     TILE = THREADS * GW_PAIR_TARGETS_PER_THREAD,
-    BATCH = 64, /* sources in shared memory */
-    BLOCKS_PER_SM = 3,
+    BATCH = 64,        /* sources in shared memory */
+    BLOCKS_PER_SM = 3, /* that the compiler leaves registers for */
 };
 
-void gw_cuda_describe_pairs(const cudaDeviceProp *properties, gw_description *description) {
-    description->pair_tile = TILE;
-    description->pair_wave = properties->multiProcessorCount * BLOCKS_PER_SM;
-    description->matrix_components = properties->major == 9 ? MATRIX_COMPONENTS : 0;
-}
-
-__global__ void place_kernel(GW_PARAMETER gw_loop loop, GW_PARAMETER gw_placement placement,
-                             gw_point *points) {
-    FOR_EACH_INDEX (index, loop.size)
-        points[index] = gw_place_point(&loop, gw_element_at(&loop, index), &placement);
-}
-
-gw_status gw_cuda_place_points(int device, const gw_loop *loop, const gw_placement *placement,
-                               gw_point *points) {
-    return gw_launch_loop(device, place_kernel, loop, *placement, points);
+GW_INLINE gw_end end_of(const gw_pair_sum *sum, const gw_point *point) {
+    gw_target at = gw_target_at(point);
+    gw_end end = {};
+    gw_place_end(&end, 0, &sum->metric, &at);
+    return end;
 }
 
 /* Places past the last source repeat it, with no weight. */
@@ -31,22 +21,21 @@ template <int COMPONENTS>
 GW_INLINE void stage_source(staged_source<COMPONENTS> *staged, const gw_pair_sum *sum,
                             int64_t place, int64_t end) {
     int64_t source = GW_MIN(place, end - 1);
-    gw_target at = gw_target_at(&sum->sources[source]);
-    stage_point(staged, &at);
+    stage_end(staged, end_of(sum, &sum->sources[source]));
     GW_UNROLL
     for (int c = 0; c < COMPONENTS; c++) {
-        gw_complex weight =
-            gw_weight(sum->field[c * sum->field_stride + source], sum->sources[source].gain);
-        staged->weights[c] = place < end ? make_double2(weight.re, weight.im) : double2{};
+        gw_value weight = gw_weight(((const gw_value *)sum->field)[c * sum->field_stride + source],
+                                    gw_value_of(sum->sources[source].gain));
+        staged->weights[c] = place < end ? gw_packed{weight.re, weight.im} : gw_packed{};
     }
 }
 
-GW_INLINE void store_total(gw_complex *cell, gw_phasor total, bool atomic) {
-    if (atomic) {
-        atomicAdd(&cell->re, total.re);
-        atomicAdd(&cell->im, total.im);
+GW_INLINE void store_total(const gw_pair_sum *sum, int64_t cell, gw_phasor total) {
+    if (sum->atomic) {
+        atomicAdd(&((gw_complex *)sum->sums)[cell].re, (double)total.re);
+        atomicAdd(&((gw_complex *)sum->sums)[cell].im, (double)total.im);
     } else {
-        *(double2 *)cell = make_double2(total.re, total.im);
+        ((gw_packed *)sum->sums)[cell] = gw_packed{total.re, total.im};
     }
 }
 
@@ -58,7 +47,9 @@ GW_INLINE void sum_strip(const gw_pair_sum *sum, int64_t split, int64_t first_ta
     GW_UNROLL
     for (int t = 0; t < strip.TARGETS; t++)
         strip.set_target(
-            t, &sum->targets[GW_MIN(first_target + strip.target(t), sum->target_count - 1)]);
+            t,
+            end_of(sum,
+                   &sum->targets[GW_MIN(first_target + strip.target(t), sum->target_count - 1)]));
 
     int64_t end = GW_MIN((split + 1) * sum->split_size, sum->source_count);
     for (int64_t first = split * sum->split_size; first < end; first += BATCH) {
@@ -69,22 +60,21 @@ GW_INLINE void sum_strip(const gw_pair_sum *sum, int64_t split, int64_t first_ta
         strip.add(&sum->metric, batch, (int)GW_MIN((int64_t)BATCH, end - first));
     }
 
-    gw_complex *sums = sum->sums + split * sum->split_stride;
     GW_UNROLL
     for (int i = 0; i < strip.SUMS * strip.TARGETS; i++) {
         int c = strip.component(i / strip.TARGETS);
         int64_t target = first_target + strip.target(i % strip.TARGETS);
         if (c < strip.OUTPUTS && target < sum->target_count)
-            store_total(&sums[c * sum->component_stride + target],
-                        strip.totals[i / strip.TARGETS][i % strip.TARGETS], sum->atomic);
+            store_total(sum, split * sum->split_stride + c * sum->component_stride + target,
+                        strip.totals[i / strip.TARGETS][i % strip.TARGETS]);
     }
 }
 
 /* Sums of more than four components in each thread need so many registers that fewer blocks fit. */
 template <int COMPONENTS, gw_kernel KERNEL, gw_regime REGIME>
-__global__ void __launch_bounds__(THREADS, COMPONENTS <= 4 || BY_MATRICES || GW_IS_DYADIC(KERNEL)
-                                               ? BLOCKS_PER_SM
-                                               : 1)
+static __global__ void
+__launch_bounds__(THREADS,
+                  COMPONENTS <= 4 || BY_MATRICES || GW_IS_DYADIC(KERNEL) ? BLOCKS_PER_SM : 1)
     pairs_kernel(GW_PARAMETER gw_pair_sum sum, unsigned tiles) {
     const int warps = THREADS / WARP;
     /* A warp takes as many targets at once as its registers hold. */
@@ -100,7 +90,14 @@ __global__ void __launch_bounds__(THREADS, COMPONENTS <= 4 || BY_MATRICES || GW_
                                                      first + threadIdx.x / WARP * width);
 }
 
-gw_status gw_cuda_sum_pairs(int device, const gw_pair_sum *sum) {
+/* By a kernel that takes all the registers that it is left. Lighter ones then fit as well. */
+gw_status GW_IN_PRECISION(gw_cuda_count_pair_tasks)(int device, int64_t *tasks) {
+    return gw_resident_blocks(device, pairs_kernel<4, GW_SPHERICAL, GW_NEAR>, THREADS, tasks);
+}
+
+#define REGIME_IN_SINGLE GW_NEAR
+
+gw_status GW_IN_PRECISION(gw_cuda_sum_pairs)(int device, const gw_pair_sum *sum) {
     typedef void (*const by_regime[GW_REGIMES])(gw_pair_sum, unsigned);
     static by_regime dyadic[GW_DYADIC_KERNELS] = DYADIC_KERNELS(pairs_kernel);
     static by_regime scalar[GW_MAX_COMPONENTS][GW_SCALAR_KERNELS] = {

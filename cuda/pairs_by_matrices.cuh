@@ -13,18 +13,18 @@
 
 #include "pair_batch.cuh"
 
-enum {
-    ROWS = 8,
-    COLUMNS = 4,
-    MATRIX_COMPONENTS = 3, /* the fewest for which the tensor cores are quicker */
-};
+enum { ROWS = 8, COLUMNS = 4 };
 
-/* Other chips' tensor cores have no float64, are no quicker at it, or take other shapes. */
-#if __CUDA_ARCH__ == 900
-#define BY_MATRICES (COMPONENTS >= MATRIX_COMPONENTS && REGIME != GW_NEAR && !GW_IS_DYADIC(KERNEL))
+/* Other chips' tensor cores have no float64, are no quicker at it, or take other shapes. All of
+ * them would round floats to TF32, which loses the phase. */
+#if __CUDA_ARCH__ == 900 && !defined(GW_SINGLE)
+#define BY_MATRICES                                                                                \
+    (COMPONENTS >= GW_MATRIX_COMPONENTS && REGIME != GW_NEAR && !GW_IS_DYADIC(KERNEL))
 #else
 #define BY_MATRICES false
 #endif
+
+#ifndef GW_SINGLE
 
 /* This thread's element of a target's row in the first product. */
 GW_INLINE double target_factor(const gw_target *at) {
@@ -80,7 +80,8 @@ GW_INLINE void add_by_matrices(gw_phasor totals[][TARGETS], const gw_pair_metric
             gw_phasor waves[TARGETS];
             GW_UNROLL
             for (int t = 0; t < TARGETS; t++)
-                waves[t] = wave_at(metric, KERNEL, REGIME, squares[t][half], &targets[t], &source);
+                waves[t] = gw_wave(KERNEL, gw_ray_of(metric, KERNEL, REGIME, squares[t][half],
+                                                     &targets[t], &source));
             GW_UNROLL
             for (int group = 0; group * COLUMNS < COMPONENTS; group++) {
                 int c = GW_MIN(group * COLUMNS + row / 2, COMPONENTS - 1);
@@ -93,4 +94,5 @@ GW_INLINE void add_by_matrices(gw_phasor totals[][TARGETS], const gw_pair_metric
     }
 }
 
+#endif
 #endif

@@ -2,23 +2,20 @@
 #include "backend.cuh"
 #include "formula/plane_waves.h"
 
-enum {
-    MOST_BLOCKS = 1024, /* each block first fills phasor.h's table */
-    GROUP = 8,          /* layers that share a wave's square root */
-};
+enum { GROUP = 8 }; /* layers that share a wave's square root */
 
 typedef struct {
     gw_complex u;
     gw_phasor v, excess;
 } direction;
 
-GW_INLINE gw_phasor load(const gw_complex *at) {
-    double2 value = *(const double2 *)at;
-    return gw_phasor{value.x, value.y};
+GW_INLINE gw_phasor load(gw_values values, int64_t index = 0) {
+    gw_complex value = gw_get(values, index);
+    return gw_phasor{value.re, value.im};
 }
 
-GW_INLINE void store(gw_complex *at, gw_phasor value) {
-    *(double2 *)at = make_double2(value.re, value.im);
+GW_INLINE void store(gw_values at, gw_phasor value) {
+    gw_put(at, 0, gw_complex{value.re, value.im});
 }
 
 GW_INLINE direction direction_of(const gw_plane_waves *job, gw_complex u, int64_t column) {
@@ -40,7 +37,7 @@ __global__ void spread_kernel(GW_PARAMETER gw_plane_waves job) {
     FOR_EACH_INDEX (index, GW_CEIL_DIV(job.depth, GROUP) * size) {
         int64_t first = index / size * GROUP, wave = index % size;
         int64_t line = wave / job.columns, column = wave - line * job.columns;
-        gw_phasor amplitude = load(job.spectrum + wave);
+        gw_phasor amplitude = load(job.spectrum, wave);
         direction d = direction_of(&job, gw_row_sine(&job, line), column);
         for (int64_t layer = first; layer < GW_MIN(first + GROUP, job.depth); layer++)
             store(gw_wave_at(&job, layer, line, column), carried(&job, amplitude, d, layer));
@@ -56,7 +53,7 @@ __global__ void sum_lines_kernel(GW_PARAMETER gw_plane_waves job) {
         gw_complex u = gw_row_sine(&job, line);
         gw_phasor sums[GROUP] = {};
         for (int64_t column = index % WARP; column < job.columns; column += WARP) {
-            gw_phasor amplitude = load(job.spectrum + line * job.columns + column);
+            gw_phasor amplitude = load(job.spectrum, line * job.columns + column);
             direction d = direction_of(&job, u, column);
             GW_UNROLL
             for (int n = 0; n < GROUP; n++) { /* past the last layer, that is repeated */
@@ -84,13 +81,13 @@ __global__ void collect_kernel(GW_PARAMETER gw_plane_waves job) {
     FOR_EACH_INDEX (index, job.lines * job.columns) {
         int64_t line = index / job.columns, column = index - line * job.columns;
         direction d = direction_of(&job, gw_row_sine(&job, line), column);
-        gw_phasor sum = job.adds ? load(job.spectrum + index) : gw_phasor{0, 0};
+        gw_phasor sum = job.adds ? load(job.spectrum, index) : gw_phasor{0, 0};
         for (int64_t layer = 0; layer < job.depth; layer++) {
             gw_phasor wave = carried(&job, load(gw_wave_at(&job, layer, line, column)), d, layer);
             sum.re += wave.re;
             sum.im += wave.im;
         }
-        store(job.spectrum + index, sum);
+        store(gw_values_from(job.spectrum, index), sum);
     }
 }
 
@@ -98,8 +95,6 @@ gw_status gw_cuda_carry_waves(int device, const gw_plane_waves *job) {
     int64_t groups = job->transposed ? 1 : GW_CEIL_DIV(job->depth, GROUP);
     bool by_warps = job->summed && !job->transposed;
     int64_t threads = groups * job->lines * (by_warps ? (int64_t)WARP : job->columns);
-    int64_t blocks = GW_MIN(GW_CEIL_DIV(threads, GW_LOOP_THREADS), (int64_t)MOST_BLOCKS);
     auto forward = by_warps ? sum_lines_kernel : spread_kernel;
-    return gw_launch(device, job->transposed ? collect_kernel : forward, blocks, GW_LOOP_THREADS,
-                     *job);
+    return gw_launch_lasting(device, job->transposed ? collect_kernel : forward, threads, *job);
 }

@@ -103,6 +103,19 @@ static bool has_kernels_for(const cudaDeviceProp *properties) {
     return false;
 }
 
+/* At its highest clocks. */
+static gw_status find_rates(int device, const cudaDeviceProp *properties, gw_description *rates) {
+    int kilohertz, memory_kilohertz, ratio;
+    CUDA_TRY(cudaDeviceGetAttribute(&kilohertz, cudaDevAttrClockRate, device));
+    CUDA_TRY(cudaDeviceGetAttribute(&memory_kilohertz, cudaDevAttrMemoryClockRate, device));
+    CUDA_TRY(cudaDeviceGetAttribute(&ratio, cudaDevAttrSingleToDoublePrecisionPerfRatio, device));
+    int lanes = 10 * properties->major + properties->minor <= 80 ? 64 : 128;
+    rates->float32_rate = 1e3 * kilohertz * lanes * properties->multiProcessorCount;
+    rates->float64_rate = rates->float32_rate / GW_MAX(ratio, 1);
+    rates->bandwidth = 2e3 * memory_kilohertz * properties->memoryBusWidth / 8;
+    return gw_success();
+}
+
 /* Creates no context, which would take memory on a GPU that is only being listed. */
 gw_status gw_cuda_describe(int device, gw_description *description) {
     cudaDeviceProp properties;
@@ -111,10 +124,11 @@ gw_status gw_cuda_describe(int device, gw_description *description) {
         return gw_failure(GW_DEVICE_ERROR, NO_KERNELS);
     snprintf(description->name, sizeof description->name, "%s", properties.name);
     description->memory = (int64_t)properties.totalGlobalMem;
-    gw_cuda_describe_pairs(&properties, description);
+    description->pair_tile = GW_PAIR_THREADS * GW_PAIR_TARGETS_PER_THREAD;
+    description->matrix_components = properties.major == 9 ? GW_MATRIX_COMPONENTS : 0;
     description->multiprocessors = properties.multiProcessorCount;
     description->convolution_run = GW_CUDA_CONVOLUTION_RUN;
-    return gw_success();
+    return find_rates(device, &properties, description);
 }
 
 /* On a full GPU it can fail half way, and be called again. */

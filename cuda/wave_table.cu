@@ -2,8 +2,6 @@
 #include "backend.cuh"
 #include "formula/wave_table.h"
 
-enum { MOST_BLOCKS = 2048 }; /* each block first fills phasor.h's table */
-
 __global__ void table_kernel(GW_PARAMETER gw_wave_table table) {
     gw_fill_step_table();
     __syncthreads();
@@ -12,21 +10,19 @@ __global__ void table_kernel(GW_PARAMETER gw_wave_table table) {
         gw_line_point point = table.columns[column];
         gw_table_entry entry =
             gw_make_entry(&table.shape, table.rows[row], point.position, point.square);
-        gw_complex *cell = table.out + row * table.row_stride + column * table.column_stride;
+        int64_t cell = row * table.row_stride + column * table.column_stride;
         for (int first = 0; first < table.terms; first += GW_TERMS_AT_ONCE) {
             gw_phasor terms[GW_TERMS_AT_ONCE];
             gw_make_terms(terms, &table, entry, first);
             GW_UNROLL
             for (int t = 0; t < GW_TERMS_AT_ONCE; t++)
                 if (first + t < table.terms)
-                    *(double2 *)(cell + (first + t) * table.term_stride) =
-                        make_double2(terms[t].re, terms[t].im);
+                    gw_put(table.out, cell + (first + t) * table.term_stride,
+                           gw_complex{terms[t].re, terms[t].im});
         }
     }
 }
 
 gw_status gw_cuda_fill_table(int device, const gw_wave_table *table) {
-    int64_t blocks = GW_CEIL_DIV(table->row_count * table->column_count, GW_LOOP_THREADS);
-    return gw_launch(device, table_kernel, GW_MIN(blocks, (int64_t)MOST_BLOCKS), GW_LOOP_THREADS,
-                     *table);
+    return gw_launch_lasting(device, table_kernel, table->row_count * table->column_count, *table);
 }

@@ -25,7 +25,7 @@ def fit_phasor(steps: int, terms: int) -> None:
 
 if __name__ == "__main__":
     mp.mp.dps = 50
-    for steps, terms in [(256, 2), (16, 4), (2, 7)]:
+    for steps, terms in [(256, 2), (16, 4), (2, 7), (2, 4)]:  # the last is for single precision
         fit_phasor(steps, terms)
     # For python/gridwave/_screens/placement.py.
     fit("paraxial", lambda u: 1 / (mp.sqrt(1 + u) + 1), [-0.007, 0.007], 6, lambda u: 2)

@@ -20,7 +20,8 @@ from tests.screens.sweep import Setting, free_setting, random_setting, shape_of
 import gridwave as gw
 from gridwave._runtime import registry
 from gridwave._runtime.physical import PhysicalDevice
-from gridwave._screens.costs import Usage, Work, seconds
+from gridwave._runtime.precision import DOUBLE
+from gridwave._screens.costs import Usage, Work, prices_on, seconds
 from gridwave._screens.kernels import KERNELS
 from gridwave._screens.methods import choice
 from gridwave._screens.problem import read_problem
@@ -63,7 +64,9 @@ def sweep(device: PhysicalDevice, seed: int, jobs: int) -> Iterator[Job]:
     while made < jobs:
         setting = free_setting(rng, sides, 1) if made % 2 else random_setting(rng, sides, 300)
         job = make_job(setting, int(rng.choice([1, 1, 3, 8])), device)
-        expected = {name: seconds(work, device) for name, work in job.work.items()}
+        expected = {
+            name: seconds(work, prices_on(device, DOUBLE)) for name, work in job.work.items()
+        }
         if (least := min(expected.values())) < longest:
             made += 1
             limit = max(4 * least, longest / 2)
@@ -100,7 +103,7 @@ def fitted_costs(runs: list[tuple[Job, dict[str, float]]], processors: int) -> W
 
 
 def report(device: PhysicalDevice, seed: int = 0, jobs: int = 100) -> None:
-    runs, losses = [], []
+    runs, losses, prices = [], [], prices_on(device, DOUBLE)
     for job in sweep(device, seed, jobs):
         times = timings(job, device)
         runs.append((job, times))
@@ -108,7 +111,7 @@ def report(device: PhysicalDevice, seed: int = 0, jobs: int = 100) -> None:
         if times["auto"] > SHORTEST_JUDGED:
             losses.append(loss)
         cells = [
-            f"{method} {1e3 * times[method]:.1f} ms ({1e3 * seconds(work, device):.1f})"
+            f"{method} {1e3 * times[method]:.1f} ms ({1e3 * seconds(work, prices):.1f})"
             for method, work in job.work.items()
         ]
         shapes = f"{job.frames} x " + " -> ".join(str(shape_of(s)) for s in job.setting[:2])

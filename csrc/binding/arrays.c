@@ -76,8 +76,8 @@ int gw_to_vector(PyObject *tuple, void *vector) {
 int gw_to_metric(PyObject *tuple, void *metric) {
     gw_pair_metric *out = metric;
     PyObject *series;
-    return PyArg_ParseTuple(tuple, "iddO&dO", &out->regime, &out->reference, &out->wavenumber,
-                            gw_to_vector, out->lead, &out->contact, &series) &&
+    return PyArg_ParseTuple(tuple, "iddO&dOd", &out->regime, &out->reference, &out->wavenumber,
+                            gw_to_vector, out->lead, &out->contact, &series, &out->quantum) &&
            (out->regime != GW_PARAXIAL || read_doubles(series, out->series, GW_SERIES_TERMS));
 }
 

@@ -19,7 +19,7 @@ static int64_t step_along(const gw_view *view, int axis) {
 }
 
 static gw_node_values node_values(const gw_view *view) {
-    return (gw_node_values){(gw_complex *)view->data, step_along(view, 0), step_along(view, 1),
+    return (gw_node_values){view->data, step_along(view, 0), step_along(view, 1),
                             step_along(view, 2)};
 }
 
@@ -37,7 +37,8 @@ static PyObject *recentre(PyObject *self, PyObject *args) {
     job.parent_count = values.shape[0];
     job.components = (int)values.shape[1];
     job.node_count = values.shape[2];
-    job.planes = (double *)planes.data;
+    job.is_single = gw_is_single(values.dtype);
+    job.planes = planes.data;
     job.family = planes.shape[0] / job.parent_count;
     job.plane_stride = step_along(&planes, 2);
     GW_RUN(device.backend->recentre(device.index, &job));
@@ -49,16 +50,17 @@ static PyObject *sum_leaves(PyObject *self, PyObject *args) {
     gw_leaf_sum sum = {0};
     gw_view field, values;
     int transposed;
-    GW_PARSE("O&(O&O&O&O&O&O&)iO&Lp", gw_to_device, &device, gw_to_view, &field, gw_to_view,
+    GW_PARSE("O&(O&O&O&O&O&O&)iO&O&Lp", gw_to_device, &device, gw_to_view, &field, gw_to_view,
              &values, gw_to_data, &sum.nodes, gw_to_data, &sum.points, gw_to_data, &sum.centres,
-             gw_to_data, &sum.leaves, &sum.kernel, gw_to_metric, &sum.metric, &sum.largest,
-             &transposed);
+             gw_to_data, &sum.leaves, &sum.kernel, gw_to_metric, &sum.metric, gw_to_vector,
+             sum.middle, &sum.largest, &transposed);
     sum.transposed = transposed;
     sum.values = node_values(&values);
     sum.leaf_count = values.shape[0];
     sum.components = (int)(transposed ? field.shape[0] : values.shape[1]);
     sum.node_count = values.shape[2];
-    sum.field = (gw_complex *)field.data;
+    sum.is_single = gw_is_single(values.dtype);
+    sum.field = field.data;
     sum.field_stride = step_along(&field, 0);
     sum.plane_stride = step_along(&field, 1);
     sum.row_stride = step_along(&field, 2);

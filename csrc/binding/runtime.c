@@ -20,11 +20,21 @@ static PyObject *count_devices(PyObject *self, PyObject *args) {
 
 static PyObject *describe(PyObject *self, PyObject *args) {
     gw_device device;
-    gw_description found;
+    gw_description found = {0};
     GW_PARSE("O&", gw_to_device, &device);
     GW_RUN(device.backend->describe(device.index, &found));
-    return Py_BuildValue("sLLLLLL", found.name, found.memory, found.pair_tile, found.pair_wave,
-                         found.matrix_components, found.convolution_run, found.multiprocessors);
+    return Py_BuildValue("sLLLLLddd", found.name, found.memory, found.pair_tile,
+                         found.matrix_components, found.convolution_run, found.multiprocessors,
+                         found.float32_rate, found.float64_rate, found.bandwidth);
+}
+
+static PyObject *count_pair_tasks(PyObject *self, PyObject *args) {
+    gw_device device;
+    int is_single;
+    int64_t tasks;
+    GW_PARSE("O&p", gw_to_device, &device, &is_single);
+    GW_RUN(device.backend->count_pair_tasks(device.index, is_single, &tasks));
+    return PyLong_FromLongLong(tasks);
 }
 
 static PyObject *open_device(PyObject *self, PyObject *args) {
@@ -175,6 +185,7 @@ static PyObject *ring_transfer(PyObject *self, PyObject *args) {
 PyMethodDef gw_runtime_methods[] = {
     GW_METHOD(count_devices),
     GW_METHOD(describe),
+    GW_METHOD(count_pair_tasks),
     GW_METHOD(open_device),
     GW_METHOD(synchronize),
     GW_METHOD(wait_for_others),

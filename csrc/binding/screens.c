@@ -11,6 +11,10 @@ static int to_placement(PyObject *tuple, void *placement) {
                             &p->reference, &p->wavelength);
 }
 
+static gw_values values_of(const gw_view *view) {
+    return (gw_values){view->data, gw_is_single(view->dtype)};
+}
+
 static PyObject *place_points(PyObject *self, PyObject *args) {
     gw_device device;
     gw_loop loop;
@@ -33,11 +37,12 @@ static PyObject *sum_pairs(PyObject *self, PyObject *args) {
              &sum.sources, gw_to_data, &sum.targets, gw_to_view, &field, &sum.split_size,
              &sum.kernel, gw_to_metric, &sum.metric, &atomic);
     sum.atomic = atomic;
-    sum.field = (const gw_complex *)field.data;
+    sum.is_single = gw_is_single(field.dtype);
+    sum.field = field.data;
     sum.components = (int)field.shape[0];
     sum.source_count = field.shape[1];
     sum.field_stride = field.strides[0] / field.dtype.size;
-    sum.sums = (gw_complex *)sums.data;
+    sum.sums = sums.data;
     sum.split_stride = sums.strides[0] / sums.dtype.size;
     sum.component_stride = sums.strides[1] / sums.dtype.size;
     sum.target_count = sums.shape[2];
@@ -55,7 +60,7 @@ static PyObject *fill_table(PyObject *self, PyObject *args) {
              &shape->reference, &shape->reach, &shape->pivot, &shape->order, &shape->series_scale);
     table.series = (const gw_complex *)series.data;
     table.length = (int)series.shape[1];
-    table.out = (gw_complex *)out.data;
+    table.out = values_of(&out);
     table.row_count = out.shape[0];
     table.column_count = out.shape[1];
     table.terms = (int)out.shape[2];
@@ -85,7 +90,7 @@ static PyObject *check_aliasing(PyObject *self, PyObject *args) {
              &y->nodes, gw_to_data, &y->order, gw_to_data, &x->nodes, gw_to_data, &x->order,
              &y->blocks, &x->blocks, &y->foot, &x->foot, &check.probes, &check.height,
              &check.wavelength);
-    check.field = (const gw_complex *)field.data;
+    check.field = values_of(&field);
     check.frames = field.shape[0];
     y->count = field.shape[1];
     x->count = field.shape[2];
@@ -101,8 +106,8 @@ static PyObject *carry_waves(PyObject *self, PyObject *args) {
     GW_PARSE("O&(O&O&O&O&O&)ppp", gw_to_device, &device, gw_to_view, &waves, gw_to_view, &spectrum,
              gw_to_data, &job.row_sines, gw_to_data, &job.column_sines, gw_to_data, &job.layers,
              &damped, &transposed, &adds);
-    job.waves = (gw_complex *)waves.data;
-    job.spectrum = (gw_complex *)spectrum.data;
+    job.waves = values_of(&waves);
+    job.spectrum = values_of(&spectrum);
     job.depth = waves.shape[0];
     job.rows = spectrum.shape[1];
     job.lines = spectrum.shape[0] * job.rows;
@@ -168,9 +173,9 @@ static PyObject *mix_components(PyObject *self, PyObject *args) {
              gw_to_view, &gains, gw_to_view, &views[1], gw_to_view, &views[2], gw_to_view,
              &views[3], &terms, &size, to_placement, &job.placement, &azimuthal);
     memcpy(job.terms, terms, GW_MIN((size_t)size, sizeof job.terms));
-    job.out = (const gw_complex *)views[0].data;
-    job.in = (const gw_complex *)in.data;
-    job.gains = (const gw_complex *)gains.data;
+    job.out = values_of(&views[0]);
+    job.in = values_of(&in);
+    job.gains = values_of(&gains);
     job.gain_count = gains.shape[0];
     job.outputs = (int)views[0].shape[0];
     job.inputs = (int)in.shape[0];
@@ -185,11 +190,12 @@ static PyObject *mix_components(PyObject *self, PyObject *args) {
 static PyObject *fold(PyObject *self, PyObject *args) {
     gw_device device;
     gw_folding job;
-    gw_view samples;
+    gw_view parts, samples;
     int back;
-    GW_PARSE("O&(O&O&O&O&)p", gw_to_device, &device, gw_to_data, &job.parts, gw_to_view, &samples,
+    GW_PARSE("O&(O&O&O&O&)p", gw_to_device, &device, gw_to_view, &parts, gw_to_view, &samples,
              gw_to_data, &job.row_gains, gw_to_data, &job.column_gains, &back);
-    job.samples = (gw_complex *)samples.data;
+    job.parts = values_of(&parts);
+    job.samples = values_of(&samples);
     job.frames = samples.shape[0];
     job.rows = samples.shape[1];
     job.columns = samples.shape[2];

@@ -4,7 +4,7 @@
 
 #include "base.h"
 
-/* ---- Pair sums; formula/spherical.h gives these their meaning ---- */
+/* ---- Pair sums; formula/spherical.h and distance.h give these their meaning ---- */
 
 /* `path` is an extra optical path length. The transposed kernel has it at the target, and not at
  * the source. Scalar kernels sum each component by itself. Dyadic ones (formula/dyadic.h) take the
@@ -57,6 +57,7 @@ typedef struct {
     double lead[3];                 /* unless near: from the sources' centre to the targets' */
     double contact;                 /* when near: a shorter r or d counts as zero */
     double series[GW_SERIES_TERMS]; /* when paraxial: see gw_excess; highest power first */
+    double quantum;                 /* in single precision; see formula/single_rays.h */
 } gw_pair_metric;
 
 /* The sources are cut into consecutive splits, and sums[split][component][target] is the sum over
@@ -66,13 +67,14 @@ typedef struct {
     gw_pair_metric metric;
     const gw_point *sources, *targets;
     int64_t source_count, target_count;
-    int64_t split_size;      /* sources in each split but the last */
-    int components;          /* of the field */
-    const gw_complex *field; /* [component][source] */
-    int64_t field_stride;    /* between components, in elements */
-    gw_complex *sums;
+    int64_t split_size;   /* sources in each split but the last */
+    int components;       /* of the field */
+    const void *field;    /* gw_value [component][source] */
+    int64_t field_stride; /* between components, in elements */
+    void *sums; /* gw_value; but gw_complex if atomic, since so many additions round too much */
     int64_t split_stride, component_stride; /* of sums, in elements */
     bool atomic;                            /* add to sums atomically instead of storing */
+    bool is_single;
 } gw_pair_sum;
 
 /* ---- Fast screen sums; see formula/wave_table.h, path.h and aliasing.h ---- */
@@ -96,7 +98,7 @@ typedef struct {
     int64_t row_count, column_count;
     const gw_complex *series; /* [terms][length] Chebyshev coefficients, lowest first */
     int terms, length;
-    gw_complex *out;
+    gw_values out;
     int64_t row_stride, column_stride, term_stride; /* in elements */
 } gw_wave_table;
 
@@ -122,7 +124,7 @@ typedef struct {
 
 typedef struct {
     gw_phase_steps *out;     /* [frames][y block][x block][axis] */
-    const gw_complex *field; /* [frames][y][x] */
+    gw_values field;         /* [frames][y][x] */
     const double *path;      /* [y][x], or NULL */
     const double *points;    /* [y][x][3] on a curved surface, and otherwise NULL */
     gw_checked_axis axis[2]; /* y and x */
@@ -137,7 +139,7 @@ enum { GW_LEAF_COMPONENTS = 4 }; /* the most, for a scalar kernel */
 
 /* Strides are in elements. */
 typedef struct {
-    gw_complex *data;
+    void *data; /* gw_value */
     int64_t tile_stride, component_stride, node_stride;
 } gw_node_values;
 
@@ -155,10 +157,11 @@ typedef struct {
     int64_t node_count, parent_count, family;   /* each parent has `family` children */
     int components;
     gw_node_values values; /* the parents' */
-    double *planes;        /* the children's: [child][component][real, imaginary][node] */
+    void *planes;          /* the children's: gw_scalar [child][component][real, imaginary][node] */
     int64_t plane_stride;
     bool transposed; /* then the children's values are summed into their parent's */
     bool adds;       /* to what is there */
+    bool is_single;
 } gw_recentring;
 
 /* A box of points in a table that has three axes. */
@@ -171,15 +174,16 @@ typedef struct {
     gw_kernel kernel;
     gw_pair_metric metric;
     const gw_point *nodes, *points, *centres;
+    double middle[3]; /* the position of the nodes' middle */
     const gw_leaf *leaves;
     int64_t node_count, leaf_count;
     int64_t largest;                  /* the most points in a leaf */
     int64_t plane_stride, row_stride; /* of the table of points */
     int components;                   /* of the side that the waves come from */
     gw_node_values values;
-    gw_complex *field; /* [component][point] */
+    void *field; /* gw_value [component][point] */
     int64_t field_stride;
-    bool transposed;
+    bool transposed, is_single;
 } gw_leaf_sum;
 
 /* ---- Its k-d tree of free points, which formula/kd_tree.h lays out ---- */
@@ -223,7 +227,7 @@ typedef struct {
 /* waves[layer][line][column] = spectrum[line][column] times that plane wave at the layer. The lines
  * are the rows of one frame after another. Neither they, the columns nor the layers are none. */
 typedef struct {
-    gw_complex *waves, *spectrum;
+    gw_values waves, spectrum;
     const gw_complex *row_sines, *column_sines; /* along x, where NULL is 0, and along y */
     const gw_layer *layers;
     int64_t depth, lines, rows, columns;
@@ -236,8 +240,8 @@ typedef struct {
 /* Frames times their gains, to the parts that are even or odd along each axis; or those parts back,
  * and then times the gains. formula/folding.h gives these their meaning. No length is zero. */
 typedef struct {
-    gw_complex *samples; /* [frame][row][column] */
-    double *parts;       /* [y's parity][row][frame][real, imaginary][x's parity][column], halved */
+    gw_values samples; /* [frame][row][column] */
+    gw_values parts;   /* [y's parity][row][frame][real, imaginary][x's parity][column], halved */
     const gw_complex *row_gains, *column_gains;
     int64_t frames, rows, columns;
     bool back;
@@ -249,8 +253,8 @@ enum { GW_NAMED_COMPONENTS = 10 }; /* x, y, z, rho and phi, of E and of H */
 
 /* out[i] = gain Σ (terms[i][j] . (1, v)) in[j], where v is a point's position or its azimuth. */
 typedef struct {
-    const gw_complex *out, *in; /* [component][frame][point] */
-    const gw_complex *gains;    /* one, one for each point, or NULL */
+    gw_values out, in; /* [component][frame][point] */
+    gw_values gains;   /* one, one for each point, or none */
     int64_t component_stride, gain_count;
     int outputs, inputs;
     double terms[GW_VECTOR_COMPONENTS * GW_NAMED_COMPONENTS][4];

@@ -17,7 +17,6 @@ static gw_status describe(int device, gw_description *description) {
                    gw_current_instruction_set()->name);
     description->memory = (int64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
     description->pair_tile = GW_CPU_PAIR_TILE;
-    description->pair_wave = GW_CPU_PAIR_WAVE;
     description->matrix_components = 0;
     description->convolution_run = GW_CPU_CONVOLUTION_RUN;
     description->multiprocessors = 0;
@@ -77,6 +76,7 @@ const gw_backend gw_cpu_backend = {
     .add_sums = gw_cpu_add_sums,
     .reorder = gw_cpu_reorder,
     .place_points = gw_cpu_place_points,
+    .count_pair_tasks = gw_cpu_count_pair_tasks,
     .sum_pairs = gw_cpu_sum_pairs,
     .fill_table = gw_cpu_fill_table,
     .path_weights = gw_cpu_path_weights,

@@ -26,7 +26,7 @@ gw_status gw_cpu_polarise(int device, const gw_loop *loop, const gw_polarising *
 static void weigh_row(const gw_row *row, void *context) {
     const gw_wave_kind kind = *(const gw_wave_kind *)context;
     for (int64_t i = 0; i < row->count; i++)
-        gw_apply_obliquity(gw_row_element(row, i), kind);
+        gw_apply_obliquity(row->loop, gw_row_element(row, i), kind);
 }
 
 gw_status gw_cpu_apply_obliquity(int device, const gw_loop *loop, gw_wave_kind kind) {

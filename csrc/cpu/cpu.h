@@ -28,9 +28,10 @@ gw_status gw_cpu_add_sums(int device, const gw_loop *loop);
 gw_status gw_cpu_reorder(int device, const gw_loop *loop, int64_t stride, bool back);
 
 /* pairs.c */
-enum { GW_CPU_PAIR_TILE = 256, GW_CPU_PAIR_WAVE = 256 };
+enum { GW_CPU_PAIR_TILE = 256 };
 gw_status gw_cpu_place_points(int device, const gw_loop *loop, const gw_placement *placement,
                               gw_point *points);
+gw_status gw_cpu_count_pair_tasks(int device, bool is_single, int64_t *tasks);
 gw_status gw_cpu_sum_pairs(int device, const gw_pair_sum *sum);
 
 /* wave_table.c */

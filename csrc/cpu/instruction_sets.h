@@ -21,9 +21,9 @@ typedef void gw_gravity_tile_function(const gw_gravity_sum *sum, int64_t first_t
 /* An array of two is indexed by a job's `is_single`. */
 typedef struct {
     const char *name;
-    gw_pair_tile_function *sum_pair_tile;
-    gw_leaf_tile_function *sum_leaf_tile;
-    gw_recentre_span_function *recentre_span;
+    gw_pair_tile_function *sum_pair_tile[2];
+    gw_leaf_tile_function *sum_leaf_tile[2];
+    gw_recentre_span_function *recentre_span[2];
     gw_table_tile_function *fill_table_tile;
     gw_wave_line_function *carry_wave_line;
     gw_convolution_tile_function *convolve_tile;
@@ -37,9 +37,9 @@ typedef struct {
 #define GW_NAME_FOR(name, set) GW_JOIN(name, set)
 #define GW_IN_EACH_SET(name) name##_portable, name##_avx2, name##_avx512
 #define GW_IN_EACH_SET_AND_PRECISION(name) GW_IN_EACH_SET(name), GW_IN_EACH_SET(name##_single)
-gw_pair_tile_function GW_IN_EACH_SET(gw_sum_pair_tile);
-gw_leaf_tile_function GW_IN_EACH_SET(gw_sum_leaf_tile);
-gw_recentre_span_function GW_IN_EACH_SET(gw_recentre_span);
+gw_pair_tile_function GW_IN_EACH_SET_AND_PRECISION(gw_sum_pair_tile);
+gw_leaf_tile_function GW_IN_EACH_SET_AND_PRECISION(gw_sum_leaf_tile);
+gw_recentre_span_function GW_IN_EACH_SET_AND_PRECISION(gw_recentre_span);
 gw_table_tile_function GW_IN_EACH_SET(gw_fill_table_tile);
 gw_wave_line_function GW_IN_EACH_SET(gw_carry_wave_line);
 gw_convolution_tile_function GW_IN_EACH_SET(gw_convolve_tile);

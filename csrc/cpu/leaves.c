@@ -15,7 +15,7 @@ static void run_tile(void *context, int64_t task) {
 }
 
 gw_status gw_cpu_sum_leaves(int device, const gw_leaf_sum *sum) {
-    summing job = {sum, gw_current_instruction_set()->sum_leaf_tile,
+    summing job = {sum, gw_current_instruction_set()->sum_leaf_tile[sum->is_single],
                    GW_CEIL_DIV(sum->transposed ? sum->node_count : sum->largest, GW_CPU_PAIR_TILE)};
     gw_parallel_for(sum->leaf_count * job.tiles, GW_MAX_THREADS, run_tile, &job);
     return gw_success();

@@ -28,7 +28,7 @@ static void run_span(void *context, int64_t task) {
 }
 
 gw_status gw_cpu_recentre(int device, const gw_recentring *job) {
-    recentring work = {job, gw_current_instruction_set()->recentre_span,
+    recentring work = {job, gw_current_instruction_set()->recentre_span[job->is_single],
                        GW_CEIL_DIV(job->node_count, GW_CPU_NODE_SPAN)};
     gw_parallel_for(job->parent_count * work.spans, GW_MAX_THREADS, run_span, &work);
     return gw_success();

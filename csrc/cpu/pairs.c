@@ -1,6 +1,6 @@
 /* Spreads a pair sum over the threads; vector/pair_tile.c does the arithmetic. */
 #include "cpu.h"
-#include "formula/spherical.h"
+#include "formula/distance.h"
 #include "instruction_sets.h"
 #include "threads.h"
 
@@ -23,6 +23,12 @@ gw_status gw_cpu_place_points(int device, const gw_loop *loop, const gw_placemen
     return gw_success();
 }
 
+/* Whatever the number of threads, which then has no say in the order of additions. */
+gw_status gw_cpu_count_pair_tasks(int device, bool is_single, int64_t *tasks) {
+    *tasks = 256;
+    return gw_success();
+}
+
 typedef struct {
     const gw_pair_sum *sum;
     gw_pair_tile_function *sum_tile;
@@ -35,7 +41,7 @@ static void run_tile(void *context, int64_t task) {
 }
 
 gw_status gw_cpu_sum_pairs(int device, const gw_pair_sum *sum) {
-    summing job = {sum, gw_current_instruction_set()->sum_pair_tile,
+    summing job = {sum, gw_current_instruction_set()->sum_pair_tile[sum->is_single],
                    GW_CEIL_DIV(sum->target_count, GW_CPU_PAIR_TILE)};
     int64_t splits = GW_CEIL_DIV(sum->source_count, sum->split_size);
     gw_parallel_for(job.tiles * splits, GW_MAX_THREADS, run_tile, &job);

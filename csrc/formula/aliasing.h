@@ -5,6 +5,7 @@
 #define GW_ALIASING_H
 
 #include "path.h"
+#include "values.h"
 
 GW_HOST_DEVICE int64_t gw_checked_blocks(const gw_aliasing_check *check) {
     return check->frames * check->axis[0].blocks * check->axis[1].blocks;
@@ -71,8 +72,8 @@ GW_INLINE double gw_lengthening(const gw_aliasing_check *check, const int64_t pl
 }
 
 /* Adds the steps from one sample to its neighbours along y and along x. */
-GW_INLINE void gw_probe(gw_phase_steps sums[2], const gw_aliasing_check *check,
-                        const gw_complex *field, const int64_t place[2]) {
+GW_INLINE void gw_probe(gw_phase_steps sums[2], const gw_aliasing_check *check, gw_values field,
+                        const int64_t place[2]) {
     int64_t at = gw_sample_at(check, place[0], place[1]);
     GW_UNROLL
     for (int a = 0; a < 2; a++) {
@@ -80,14 +81,14 @@ GW_INLINE void gw_probe(gw_phase_steps sums[2], const gw_aliasing_check *check,
         int64_t next = gw_sample_at(check, place[0] + (a == 0), place[1] + (a == 1));
         if (check->path)
             longer += check->path[next] - check->path[at];
-        gw_add_pair(&sums[a], field[at], field[next], longer / check->wavelength);
+        gw_add_pair(&sums[a], gw_get(field, at), gw_get(field, next), longer / check->wavelength);
     }
 }
 
 GW_INLINE void gw_check_block(const gw_aliasing_check *check, int64_t index) {
     const gw_checked_axis *y = &check->axis[0], *x = &check->axis[1];
     int64_t row = index / x->blocks;
-    const gw_complex *field = check->field + row / y->blocks * y->count * x->count;
+    gw_values field = gw_values_from(check->field, row / y->blocks * y->count * x->count);
     gw_phase_steps sums[2] = {{{0, 0}, 0, 0}, {{0, 0}, 0, 0}};
     for (int probe = 0; probe < check->probes; probe++) {
         double steps = probe + 0.5;

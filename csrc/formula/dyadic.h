@@ -18,30 +18,23 @@ typedef struct {
 
 /* From G and 1/r. */
 GW_INLINE gw_dyad gw_dyad_of(const gw_pair_metric *metric, gw_regime regime, gw_phasor wave,
-                             gw_real reciprocal, const gw_target *t, const gw_point *s) {
-    /* Near points share an origin, and keep the user's unit. Others have a centre for each side. */
+                             gw_real reciprocal, const gw_end *t, const gw_source *s) {
     gw_dyad dyad;
-    const gw_real target[3] = {t->x, t->y, t->z};
-    const double source[3] = {s->x, s->y, s->z};
-    GW_UNROLL
-    for (int a = 0; a < 3; a++)
-        dyad.apart[a] = (regime == GW_NEAR ? target[a] : target[a] + metric->lead[a]) - source[a];
-    gw_real to_unit = regime == GW_NEAR ? reciprocal * metric->wavenumber : reciprocal;
-
+    gw_real to_unit = reciprocal * gw_apart(dyad.apart, metric, regime, t, s);
     gw_real square = reciprocal * reciprocal, twice_to_square = 2 * to_unit * to_unit;
     gw_phasor slope = {-wave.im - reciprocal * wave.re, wave.re - reciprocal * wave.im}; /* dG/dr */
     dyad.curl.re = slope.re * to_unit;
     dyad.curl.im = slope.im * to_unit;
     dyad.along.re = slope.re + square * wave.im; /* i (1 + i/r - 1/r²) G */
     dyad.along.im = slope.im - square * wave.re;
-    dyad.radial.re = (-wave.im - 1.5 * dyad.along.re) * twice_to_square; /* (2iG - 3 along)/r² */
-    dyad.radial.im = (wave.re - 1.5 * dyad.along.im) * twice_to_square;
+    dyad.radial.re = (-wave.im - 1.5F * dyad.along.re) * twice_to_square; /* (2iG - 3 along)/r² */
+    dyad.radial.im = (wave.re - 1.5F * dyad.along.im) * twice_to_square;
     return dyad;
 }
 
 /* sums += sign D current, where `sign` is a constant 1 or -1. */
-GW_INLINE void gw_add_dyadic(gw_phasor *sums, const gw_dyad *dyad, const gw_complex *current,
-                             double sign) {
+GW_INLINE void gw_add_dyadic(gw_phasor *sums, const gw_dyad *dyad, const gw_value *current,
+                             gw_scalar sign) {
     const gw_real *r = dyad->apart;
     gw_phasor part = {r[0] * current[0].re + r[1] * current[1].re + r[2] * current[2].re,
                       r[0] * current[0].im + r[1] * current[1].im + r[2] * current[2].im};
@@ -56,7 +49,7 @@ GW_INLINE void gw_add_dyadic(gw_phasor *sums, const gw_dyad *dyad, const gw_comp
 }
 
 /* sums += C current */
-GW_INLINE void gw_add_curl(gw_phasor *sums, const gw_dyad *dyad, const gw_complex *current) {
+GW_INLINE void gw_add_curl(gw_phasor *sums, const gw_dyad *dyad, const gw_value *current) {
     const gw_real *r = dyad->apart;
     GW_UNROLL
     for (int a = 0; a < 3; a++) {
@@ -70,7 +63,7 @@ GW_INLINE void gw_add_curl(gw_phasor *sums, const gw_dyad *dyad, const gw_comple
 
 /* `sums` has E, and then H; `currents` has J, and then M; each as far as the kernel does. */
 GW_INLINE void gw_radiate(gw_phasor *sums, gw_kernel kernel, const gw_dyad *dyad,
-                          const gw_complex *currents) {
+                          const gw_value *currents) {
     gw_add_dyadic(sums, dyad, currents, 1);
     if (GW_TAKES_M(kernel))
         gw_add_curl(sums, dyad, currents + 3);

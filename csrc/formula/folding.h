@@ -7,6 +7,7 @@
 #define GW_FOLDING_H
 
 #include "complex_numbers.h"
+#include "values.h"
 
 /* a, b = a + b, a - b */
 GW_INLINE void gw_sum_and_difference(gw_complex *a, gw_complex *b) {
@@ -27,38 +28,42 @@ GW_HOST_DEVICE int64_t gw_folded_length(int64_t length) {
     return (length + 1) / 2;
 }
 
-/* One image of a sample, and its gain; or NULL for the image of a middle one, which is itself. */
-GW_INLINE gw_complex *gw_image_of(const gw_folding *job, int64_t frame, int64_t row, int64_t column,
-                                  int image, gw_complex *gain) {
+/* Where one image of a sample is, and its gain; or -1 for the image of a middle one, which is
+ * itself. */
+GW_INLINE int64_t gw_image_of(const gw_folding *job, int64_t frame, int64_t row, int64_t column,
+                              int image, gw_complex *gain) {
     int64_t y = image & 2 ? job->rows - 1 - row : row;
     int64_t x = image & 1 ? job->columns - 1 - column : column;
     if ((image & 2 && y == row) || (image & 1 && x == column))
-        return NULL;
+        return -1;
     *gain = gw_complex_product(job->row_gains[y], job->column_gains[x]);
-    return job->samples + (frame * job->rows + y) * job->columns + x;
+    return (frame * job->rows + y) * job->columns + x;
 }
 
-/* The real part. The imaginary one is two folded rows further. */
-GW_INLINE double *gw_part_of(const gw_folding *job, int64_t frame, int64_t row, int64_t column,
+/* Where the real part is. The imaginary one is two folded rows further. */
+GW_INLINE int64_t gw_part_of(const gw_folding *job, int64_t frame, int64_t row, int64_t column,
                              int parity) {
     int64_t line = (parity / 2 * gw_folded_length(job->rows) + row) * job->frames + frame;
-    return job->parts + (4 * line + parity % 2) * gw_folded_length(job->columns) + column;
+    return (4 * line + parity % 2) * gw_folded_length(job->columns) + column;
 }
 
 GW_INLINE void gw_fold(const gw_folding *job, int64_t frame, int64_t row, int64_t column) {
     gw_complex values[4], gain, zero = {0, 0};
     GW_UNROLL
     for (int image = 0; image < 4; image++) {
-        const gw_complex *sample = gw_image_of(job, frame, row, column, image, &gain);
-        values[image] = sample ? gw_complex_product(*sample, gain) : zero;
+        int64_t sample = gw_image_of(job, frame, row, column, image, &gain);
+        values[image] = sample >= 0 ? gw_complex_product(gw_get(job->samples, sample), gain) : zero;
     }
     gw_swap_images_and_parities(values);
     GW_UNROLL
     for (int parity = 0; parity < 4; parity++) { /* with a factor i for each odd axis */
         gw_complex v = values[parity];
-        double *part = gw_part_of(job, frame, row, column, parity);
-        part[0] = parity == 0 ? v.re : parity == 3 ? -v.re : -v.im;
-        part[2 * gw_folded_length(job->columns)] = parity == 0 ? v.im : parity == 3 ? -v.im : v.re;
+        int64_t part = gw_part_of(job, frame, row, column, parity);
+        gw_put_real(job->parts, part, parity == 0 ? v.re : parity == 3 ? -v.re : -v.im);
+        gw_put_real(job->parts, part + 2 * gw_folded_length(job->columns),
+                    parity == 0   ? v.im
+                    : parity == 3 ? -v.im
+                                  : v.re);
     }
 }
 
@@ -66,16 +71,16 @@ GW_INLINE void gw_unfold(const gw_folding *job, int64_t frame, int64_t row, int6
     gw_complex values[4], gain;
     GW_UNROLL
     for (int parity = 0; parity < 4; parity++) {
-        const double *part = gw_part_of(job, frame, row, column, parity);
-        values[parity].re = part[0];
-        values[parity].im = part[2 * gw_folded_length(job->columns)];
+        int64_t part = gw_part_of(job, frame, row, column, parity);
+        values[parity].re = gw_get_real(job->parts, part);
+        values[parity].im = gw_get_real(job->parts, part + 2 * gw_folded_length(job->columns));
     }
     gw_swap_images_and_parities(values);
     GW_UNROLL
     for (int image = 0; image < 4; image++) {
-        gw_complex *sample = gw_image_of(job, frame, row, column, image, &gain);
-        if (sample)
-            *sample = gw_complex_product(values[image], gain);
+        int64_t sample = gw_image_of(job, frame, row, column, image, &gain);
+        if (sample >= 0)
+            gw_put(job->samples, sample, gw_complex_product(values[image], gain));
     }
 }
 

@@ -10,7 +10,9 @@
 #include "single_lanes.h"
 #else
 #define GW_LANES GW_DOUBLE_LANES
+#define GW_REAL_ROUNDER GW_ROUNDER
 typedef gw_doubles gw_real;
+typedef gw_bits gw_real_bits;
 
 GW_INLINE void gw_narrow(gw_real *to, int part, gw_doubles x) {
     *to = x;
@@ -34,6 +36,12 @@ GW_INLINE gw_real gw_load_real(const gw_scalar *at) {
 typedef struct {
     gw_real re, im;
 } gw_phasor;
+
+/* What a wave needs to know of the way from its source to a target. */
+typedef struct {
+    gw_real phase;      /* less whole turns, and what the values at its two ends carry */
+    gw_real reciprocal; /* of the distance in radians */
+} gw_ray;
 
 /* Horner's rule, with the highest power's coefficient first. */
 GW_INLINE gw_real gw_polynomial(gw_real x, const gw_scalar *coefficients, int terms) {

@@ -20,10 +20,10 @@ GW_INLINE void gw_path_weights(const gw_loop *loop, gw_element element,
                                const gw_path_series *series) {
     double path = gw_load(element.at[1], loop->operand[1].dtype).re;
     double spread = (path - series->path) / series->distance, gain = 1 / (1 + spread);
-    *(gw_complex *)element.at[0] = gw_delayed(gain, path, series->wavelength);
+    gw_store(element.at[0], loop->operand[0].dtype, gw_delayed(gain, path, series->wavelength));
     if (element.at[2]) {
         gw_complex ratio = {spread * gain, 0};
-        *(gw_complex *)element.at[2] = ratio;
+        gw_store(element.at[2], loop->operand[2].dtype, ratio);
     }
 }
 

@@ -10,6 +10,7 @@
 
 #include "element.h"
 #include "phasor.h"
+#include "values.h"
 
 /* w - 1 = -(u² + v²) / (1 + w), which does not cancel. */
 GW_INLINE gw_complex gw_axial_excess(gw_complex u, gw_complex v, bool damped) {
@@ -45,10 +46,10 @@ GW_INLINE gw_complex gw_row_sine(const gw_plane_waves *job, int64_t line) {
 }
 
 /* Where a layer has the wave in that line and column; or the line's sum. */
-GW_INLINE gw_complex *gw_wave_at(const gw_plane_waves *job, int64_t layer, int64_t line,
-                                 int64_t column) {
+GW_INLINE gw_values gw_wave_at(const gw_plane_waves *job, int64_t layer, int64_t line,
+                               int64_t column) {
     int64_t row = layer * job->lines + line;
-    return job->waves + (job->summed ? row : row * job->columns + column);
+    return gw_values_from(job->waves, job->summed ? row : row * job->columns + column);
 }
 
 #endif

@@ -18,16 +18,21 @@ GW_INLINE bool gw_is_dark(gw_wave_kind kind, double w_squared) {
     return kind == GW_BEHIND_LENS ? w_squared <= GW_RIM : kind == GW_AT_INFINITY && w_squared < 0;
 }
 
+GW_INLINE gw_values gw_operand(const gw_loop *loop, gw_element element, int number) {
+    gw_values values = {element.at[number], loop->operand[number].dtype.size == 8};
+    return values;
+}
+
 /* For a scalar field, at infinity or behind a lens. */
-GW_INLINE void gw_apply_obliquity(gw_element element, gw_wave_kind kind) {
+GW_INLINE void gw_apply_obliquity(const gw_loop *loop, gw_element element, gw_wave_kind kind) {
     double u = *(const double *)element.at[2], v = *(const double *)element.at[3];
     double square = 1 - u * u - v * v;
     gw_complex weighted = {0, 0};
     if (!gw_is_dark(kind, square)) {
         double weight = kind == GW_BEHIND_LENS ? 1 / sqrt(sqrt(square)) : sqrt(square);
-        weighted = gw_scaled(*(const gw_complex *)element.at[1], weight);
+        weighted = gw_scaled(gw_get(gw_operand(loop, element, 1), 0), weight);
     }
-    *(gw_complex *)element.at[0] = weighted;
+    gw_put(gw_operand(loop, element, 0), 0, weighted);
 }
 
 /* E, for a unit field along the plane's x or y, whichever `axis` is. */
@@ -61,13 +66,13 @@ GW_INLINE void gw_unit_fields(gw_complex *fields, gw_wave_kind kind, const gw_co
 
 GW_INLINE void gw_polarise(const gw_loop *loop, gw_element element, const gw_polarising *job) {
     const gw_complex zero = {0, 0}, one = {1, 0};
-    gw_complex *result = (gw_complex *)element.at[0], *given = (gw_complex *)element.at[1];
+    gw_values result = gw_operand(loop, element, 0), given = gw_operand(loop, element, 1);
     gw_complex s[3] = {gw_load(element.at[2], loop->operand[2].dtype),
                        gw_load(element.at[3], loop->operand[3].dtype), zero};
     double square = 1 - s[0].re * s[0].re - s[1].re * s[1].re;
     if (gw_is_dark(job->kind, square)) {
         for (int i = 0; i < (job->transposed ? 2 : job->components); i++)
-            result[i * job->result_stride] = zero;
+            gw_put(result, i * job->result_stride, zero);
         return;
     }
     if (job->damped)
@@ -86,17 +91,17 @@ GW_INLINE void gw_polarise(const gw_loop *loop, gw_element element, const gw_pol
             GW_UNROLL
             for (int c = 0; c < GW_VECTOR_COMPONENTS; c++)
                 entry = gw_plus(entry, gw_scaled(fields[axis][c], job->projections[i][c]));
-            gw_complex term =
-                gw_complex_product(entry, given[(job->transposed ? i : axis) * job->given_stride]);
+            gw_complex term = gw_complex_product(
+                entry, gw_get(given, (job->transposed ? i : axis) * job->given_stride));
             sum = gw_plus(sum, term);
             back[axis] = gw_plus(back[axis], term);
         }
         if (!job->transposed)
-            result[i * job->result_stride] = sum;
+            gw_put(result, i * job->result_stride, sum);
     }
     if (job->transposed) {
-        result[0] = back[0];
-        result[job->result_stride] = back[1];
+        gw_put(result, 0, back[0]);
+        gw_put(result, job->result_stride, back[1]);
     }
 }
 

@@ -5,7 +5,7 @@
 #include "double_lanes.h"
 
 /* Adding this rounds to a whole number and leaves that number in the low bits. */
-#define GW_SINGLE_ROUNDER 0x1.8p23F
+#define GW_REAL_ROUNDER 0x1.8p23F
 
 #ifdef __CUDACC__
 
@@ -44,7 +44,7 @@ GW_INLINE gw_real gw_nan_up_to(gw_real x, float limit) {
 
 #define GW_LANES (2 * GW_DOUBLE_LANES)
 typedef float gw_real __attribute__((vector_size(4 * GW_LANES)));
-typedef uint32_t gw_single_bits __attribute__((vector_size(4 * GW_LANES)));
+typedef uint32_t gw_real_bits __attribute__((vector_size(4 * GW_LANES)));
 
 GW_INLINE void gw_narrow(gw_real *to, int part, gw_doubles x) {
     typedef float half __attribute__((vector_size(sizeof(gw_real) / 2), may_alias));
@@ -100,7 +100,7 @@ GW_INLINE gw_real gw_inverse(gw_real x) {
 #endif
 
 GW_INLINE gw_real gw_nan_up_to(gw_real x, float limit) {
-    return (gw_real)((gw_single_bits)x | (gw_single_bits)(x <= limit)); /* all bits set is a NaN */
+    return (gw_real)((gw_real_bits)x | (gw_real_bits)(x <= limit)); /* all bits set is a NaN */
 }
 
 #endif

@@ -8,6 +8,7 @@
 #define GW_WAVE_TABLE_H
 
 #include "spherical.h"
+#include "values.h"
 
 enum { GW_TERMS_AT_ONCE = 4 }; /* terms summed in one run of the Chebyshev recurrence */
 
@@ -22,8 +23,8 @@ GW_INLINE gw_table_entry gw_make_entry(const gw_wave_shape *shape, gw_line_point
     gw_real square_excess = apart * apart + (square + row.square);
     gw_real excess = gw_root_excess(square_excess, shape->reference);
     gw_real reciprocal = gw_reciprocal(excess + shape->reach);
-    gw_table_entry entry = {gw_wave(shape->kernel, reciprocal, excess),
-                            square_excess * shape->series_scale - 1};
+    gw_ray ray = {excess, reciprocal};
+    gw_table_entry entry = {gw_wave(shape->kernel, ray), square_excess * shape->series_scale - 1};
     gw_real ratio = (excess - shape->pivot) * reciprocal;
     for (int power = 0; power < shape->order; power++) {
         entry.wave.re *= ratio;

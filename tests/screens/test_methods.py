@@ -106,7 +106,7 @@ def test_a_looser_tol_means_less_work(device):
     for tol in (1e-3, 1e-5, 1e-7, 1e-9, 1e-11):
         problem = read_problem(SPHERICAL, source, screen, jobs.WAVELENGTH, path, tol, home)
         _, method = choice.prepared(problem, "separable", once)
-        seconds.append(costs.seconds(method.estimate(once).call, home))
+        seconds.append(costs.seconds(method.estimate(once).call, problem.prices))
     assert seconds == sorted(set(seconds))
 
 

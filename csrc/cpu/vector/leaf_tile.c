@@ -5,81 +5,96 @@
 #include "formula/butterfly.h"
 #include "pair_batch.h"
 
-static void find_factors(gw_phasor *factors, const gw_leaf_sum *sum, int64_t leaf,
-                         const gw_target *nodes, int count) {
-    for (int v = 0; v * GW_LANES < count; v++)
-        factors[v] = gw_uncentring_factor(&sum->metric, &nodes[v], &sum->centres[leaf]);
+/* Some of a leaf's nodes, or some of its points. */
+typedef struct {
+    const gw_point *points;
+    int count;
+    int64_t component_stride;
+    gw_value *values[GW_CPU_PAIR_TILE]; /* where each one's first component is */
+    gw_phasor factors[VECTORS];         /* if they are turned */
+    gw_point gathered[GW_CPU_PAIR_TILE];
+} members;
+
+GW_INLINE void find_members(members *found, const gw_leaf_sum *sum, int64_t leaf, int first,
+                            int count, bool are_nodes) {
+    found->count = count;
+    found->points = are_nodes ? sum->nodes + first : found->gathered;
+    found->component_stride = are_nodes ? sum->values.component_stride : sum->field_stride;
+    for (int i = 0; i < count; i++) {
+        if (are_nodes) {
+            found->values[i] = gw_node_value(&sum->values, leaf, 0, first + i);
+        } else {
+            int64_t place = gw_leaf_point(sum, &sum->leaves[leaf], first + i);
+            found->gathered[i] = sum->points[place];
+            found->values[i] = (gw_value *)sum->field + place;
+        }
+    }
 }
 
-static void sum_onto_points(gw_phasor totals[][VECTORS], const gw_leaf_sum *sum, int64_t leaf,
-                            int first_point) {
-    int count = GW_MIN(GW_CPU_PAIR_TILE, gw_leaf_size(&sum->leaves[leaf]) - first_point);
-    gw_target targets[VECTORS];
-    for (int i = 0; i < padded_count(count); i++) {
-        int64_t place = gw_leaf_point(sum, &sum->leaves[leaf], first_point + GW_MIN(i, count - 1));
-        set_target(targets, i, &sum->points[place]);
+GW_INLINE void place_members(gw_end *ends, members *found, const gw_leaf_sum *sum,
+                             const gw_leaf_frame *frame, int together, bool are_nodes) {
+    gw_real phases[VECTORS];
+    int vectors = double_vectors(found->count, together);
+    for (int v = 0; v < vectors; v++) {
+        gw_target at = load_points(found->points, v, found->count);
+        gw_doubles phase =
+            gw_place_member(&ends[v / GW_PARTS], v % GW_PARTS, sum, frame, &at, are_nodes);
+        gw_narrow_phase(&phases[v / GW_PARTS], v % GW_PARTS, phase);
     }
+    for (int v = 0; v < vectors / GW_PARTS && GW_IS_TURNED(are_nodes); v++)
+        found->factors[v] = gw_unit_phasor(phases[v]);
+}
 
-    for (int64_t first = 0; first < sum->node_count && count > 0; first += BATCH) {
+GW_INLINE gw_value turned(gw_value value, const members *found, int i, bool is_node) {
+    return GW_IS_TURNED(is_node) ? gw_weight(value, lane_of(found->factors, i)) : value;
+}
+
+/* `onto_nodes` is the sum's `transposed`, as a constant. */
+GW_INLINE void sum_tile(const gw_leaf_sum *sum, int64_t leaf, int first_target, bool onto_nodes) {
+    int points = gw_leaf_size(&sum->leaves[leaf]), nodes = (int)sum->node_count;
+    int source_count = onto_nodes ? points : nodes;
+    int count = GW_MIN(GW_CPU_PAIR_TILE, (onto_nodes ? nodes : points) - first_target);
+    if (count <= 0)
+        return;
+    const gw_leaf_frame frame = gw_frame_of(sum, leaf);
+    gw_pair_metric metric = sum->metric;
+    if (GW_IS_SINGLE)
+        metric.regime = GW_FAR; /* the form of its ends, however the points were placed */
+
+    members sources, targets;
+    gw_end ends[VECTORS];
+    find_members(&targets, sum, leaf, first_target, count, onto_nodes);
+    place_members(ends, &targets, sum, &frame, TARGETS_TOGETHER, onto_nodes);
+    gw_phasor totals[GW_VECTOR_COMPONENTS][VECTORS];
+    int outputs = GW_OUTPUTS(sum->kernel, sum->components);
+    memset(totals, 0, (size_t)outputs * sizeof totals[0]);
+
+    for (int first = 0; first < source_count; first += BATCH) {
         source_batch batch;
-        batch.sources = sum->nodes + first;
-        batch.count = (int)GW_MIN(BATCH, sum->node_count - first);
+        batch.count = GW_MIN(BATCH, source_count - first);
         batch.components = sum->components;
-        gw_target nodes[BATCH / GW_LANES];
-        gw_phasor factors[BATCH / GW_LANES];
-        load_targets(nodes, batch.sources, batch.count);
-        find_factors(factors, sum, leaf, nodes, batch.count);
+        find_members(&sources, sum, leaf, first, batch.count, !onto_nodes);
+        batch.sources = sources.points;
+        if (GW_IS_SINGLE || !onto_nodes)
+            place_members(batch.ends, &sources, sum, &frame, GW_LANES, !onto_nodes);
         for (int s = 0; s < batch.count; s++)
             for (int c = 0; c < sum->components; c++) {
-                gw_complex value = *gw_node_value(&sum->values, leaf, c, first + s);
-                set_weight(&batch, c, s, gw_weight(value, lane_of(factors, s)));
+                gw_value value = sources.values[s][c * sources.component_stride];
+                set_weight(&batch, c, s, turned(value, &sources, s, !onto_nodes));
             }
-        add_batch(totals, &sum->metric, sum->kernel, targets, count, &batch);
+        add_batch(totals, &metric, sum->kernel, ends, count, &batch);
     }
 
-    for (int i = 0; i < count; i++) {
-        int64_t place = gw_leaf_point(sum, &sum->leaves[leaf], first_point + i);
-        for (int c = 0; c < GW_OUTPUTS(sum->kernel, sum->components); c++)
-            sum->field[c * sum->field_stride + place] = lane_of(totals[c], i);
-    }
-}
-
-static void sum_onto_nodes(gw_phasor totals[][VECTORS], const gw_leaf_sum *sum, int64_t leaf,
-                           int64_t first_node) {
-    int count = (int)GW_MIN(GW_CPU_PAIR_TILE, sum->node_count - first_node);
-    gw_target targets[VECTORS];
-    load_targets(targets, sum->nodes + first_node, count);
-
-    int size = gw_leaf_size(&sum->leaves[leaf]);
-    for (int first = 0; first < size; first += BATCH) {
-        gw_point sources[BATCH];
-        source_batch batch;
-        batch.sources = sources;
-        batch.count = GW_MIN(BATCH, size - first);
-        batch.components = sum->components;
-        for (int s = 0; s < batch.count; s++) {
-            int64_t place = gw_leaf_point(sum, &sum->leaves[leaf], first + s);
-            sources[s] = sum->points[place];
-            for (int c = 0; c < sum->components; c++)
-                set_weight(&batch, c, s, sum->field[c * sum->field_stride + place]);
-        }
-        add_batch(totals, &sum->metric, sum->kernel, targets, count, &batch);
-    }
-
-    gw_phasor factors[VECTORS];
-    find_factors(factors, sum, leaf, targets, count);
     for (int i = 0; i < count; i++)
-        for (int c = 0; c < GW_OUTPUTS(sum->kernel, sum->components); c++)
-            *gw_node_value(&sum->values, leaf, c, first_node + i) =
-                gw_weight(lane_of(totals[c], i), lane_of(factors, i));
+        for (int c = 0; c < outputs; c++)
+            targets.values[i][c * targets.component_stride] =
+                turned(lane_of(totals[c], i), &targets, i, onto_nodes);
 }
 
-void GW_NAME_FOR(gw_sum_leaf_tile, GW_SET)(const gw_leaf_sum *sum, int64_t leaf,
-                                           int64_t first_target) {
-    gw_phasor totals[GW_VECTOR_COMPONENTS][VECTORS];
-    memset(totals, 0, (size_t)GW_OUTPUTS(sum->kernel, sum->components) * sizeof totals[0]);
+void GW_NAME_FOR(GW_IN_PRECISION(gw_sum_leaf_tile), GW_SET)(const gw_leaf_sum *sum, int64_t leaf,
+                                                            int64_t first_target) {
     if (sum->transposed)
-        sum_onto_nodes(totals, sum, leaf, first_target);
+        sum_tile(sum, leaf, (int)first_target, true);
     else
-        sum_onto_points(totals, sum, leaf, (int)first_target);
+        sum_tile(sum, leaf, (int)first_target, false);
 }

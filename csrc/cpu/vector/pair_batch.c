@@ -1,12 +1,13 @@
 /* A batch of sources through a scalar kernel. */
 #include "pair_batch.h"
 
-enum { TRIO_VECTORS = GW_LANES == 8 ? 2 : 1 }; /* as many as leave nine sums each in registers */
+enum {
+    TRIO_VECTORS = GW_DOUBLE_LANES == 8 ? 2 : 1
+}; /* as many as leave nine sums each in registers */
 
 GW_INLINE void make_waves_of(gw_phasor waves[BATCH][GROUP], const gw_pair_metric *metric,
-                             gw_kernel kernel, const gw_target *targets,
-                             const source_batch *batch) {
-    if (metric->regime == GW_PARAXIAL)
+                             gw_kernel kernel, const gw_end *targets, const source_batch *batch) {
+    if (IS_PARAXIAL(metric))
         make_waves(waves, NULL, metric, kernel, GW_PARAXIAL, targets, batch);
     else if (metric->regime == GW_FAR)
         make_waves(waves, NULL, metric, kernel, GW_FAR, targets, batch);
@@ -14,7 +15,7 @@ GW_INLINE void make_waves_of(gw_phasor waves[BATCH][GROUP], const gw_pair_metric
         make_waves(waves, NULL, metric, kernel, GW_NEAR, targets, batch);
 }
 
-static void add_waves(gw_phasor *totals, gw_phasor waves[BATCH][GROUP], const gw_complex *weights,
+static void add_waves(gw_phasor *totals, gw_phasor waves[BATCH][GROUP], const gw_value *weights,
                       int count) {
     gw_phasor sums[GROUP] = {0};
     for (int s = 0; s < count; s++) {
@@ -53,8 +54,10 @@ static void add_waves_to_trio(gw_phasor totals[][VECTORS], int v, gw_phasor wave
     }
 }
 
-void add_scalar_batch(gw_phasor totals[][VECTORS], const gw_pair_metric *metric, gw_kernel kernel,
-                      const gw_target *targets, int count, const source_batch *batch) {
+void GW_NAME_FOR(GW_IN_PRECISION(gw_add_scalar_batch),
+                 GW_SET)(gw_phasor totals[][VECTORS], const gw_pair_metric *metric,
+                         gw_kernel kernel, const gw_end *targets, int count,
+                         const source_batch *batch) {
     for (int v = 0; v * GW_LANES < count; v += GROUP) {
         gw_phasor waves[BATCH][GROUP];
         if (kernel == GW_SPHERICAL)

@@ -5,9 +5,9 @@
 
 enum { VECTORS = GW_CPU_TABLE_TILE / GW_LANES };
 
-static void store_term(gw_complex *cells, int64_t stride, gw_phasor term, int64_t count) {
+static void store_term(gw_values cells, int64_t stride, gw_phasor term, int64_t count) {
     for (int lane = 0; lane < GW_LANES && lane < count; lane++)
-        cells[lane * stride] = (gw_complex){term.re[lane], term.im[lane]};
+        gw_put(cells, lane * stride, (gw_complex){term.re[lane], term.im[lane]});
 }
 
 void GW_NAME_FOR(gw_fill_table_tile, GW_SET)(const gw_wave_table *shared, int64_t row,
@@ -27,13 +27,14 @@ void GW_NAME_FOR(gw_fill_table_tile, GW_SET)(const gw_wave_table *shared, int64_
         entries[v] = gw_make_entry(&table.shape, table.rows[row], position, square);
     }
 
-    gw_complex *cells = table.out + row * table.row_stride + first_column * table.column_stride;
+    int64_t corner = row * table.row_stride + first_column * table.column_stride;
     for (int first = 0; first < table.terms; first += GW_TERMS_AT_ONCE) {
         for (int64_t column = 0; column < count; column += GW_LANES) {
             gw_phasor terms[GW_TERMS_AT_ONCE];
             gw_make_terms(terms, &table, entries[column / GW_LANES], first);
             for (int t = 0; t < GW_TERMS_AT_ONCE && first + t < table.terms; t++)
-                store_term(cells + column * table.column_stride + (first + t) * table.term_stride,
+                store_term(gw_values_from(table.out, corner + column * table.column_stride +
+                                                         (first + t) * table.term_stride),
                            table.column_stride, terms[t], count - column);
         }
     }

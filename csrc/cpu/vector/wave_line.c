@@ -9,18 +9,19 @@ typedef struct {
 } tile;
 
 /* Zeros fill the last vector. */
-GW_INLINE void load_tile(tile *to, const gw_complex *from, int64_t step, int count) {
+GW_INLINE void load_tile(tile *to, gw_values from, int64_t step, int count) {
     for (int i = 0; i < count; i++) {
-        to->re[i] = from[i * step].re;
-        to->im[i] = from[i * step].im;
+        gw_complex value = gw_get(from, i * step);
+        to->re[i] = value.re;
+        to->im[i] = value.im;
     }
     for (int i = count; i % GW_LANES; i++)
         to->re[i] = to->im[i] = 0;
 }
 
-GW_INLINE void store_tile(gw_complex *to, const tile *from, int count) {
+GW_INLINE void store_tile(gw_values to, const tile *from, int count) {
     for (int i = 0; i < count; i++)
-        to[i] = (gw_complex){from->re[i], from->im[i]};
+        gw_put(to, i, (gw_complex){from->re[i], from->im[i]});
 }
 
 GW_INLINE gw_phasor lanes_at(const tile *from, int i) {
@@ -39,23 +40,23 @@ GW_INLINE gw_phasor plus(gw_phasor a, gw_phasor b) {
 GW_INLINE void carry_tile(const gw_plane_waves *job, int64_t line, int64_t column,
                           int64_t first_layer, int64_t end_layer, bool damped) {
     const gw_complex u = gw_row_sine(job, line), zero = {0, 0};
-    gw_complex *amplitudes = job->spectrum + line * job->columns + column;
+    gw_values amplitudes = gw_values_from(job->spectrum, line * job->columns + column);
     int count = (int)GW_MIN(TILE, job->columns - column);
     tile sines = {0}, excesses, spectrum, waves;
-    load_tile(&sines, job->column_sines + column, 1, count);
+    load_tile(&sines, (gw_values){(void *)(job->column_sines + column), false}, 1, count);
     for (int i = 0; i < GW_CEIL_DIV(count, GW_LANES) * GW_LANES; i++) {
         gw_complex excess = gw_axial_excess(u, (gw_complex){sines.re[i], sines.im[i]}, damped);
         excesses.re[i] = excess.re;
         excesses.im[i] = excess.im;
     }
     if (job->transposed && !job->adds)
-        load_tile(&spectrum, &zero, 0, count);
+        load_tile(&spectrum, (gw_values){(void *)&zero, false}, 0, count);
     else
         load_tile(&spectrum, amplitudes, 1, count);
 
     for (int64_t number = first_layer; number < end_layer; number++) {
         const gw_layer layer = job->layers[number];
-        gw_complex *at = gw_wave_at(job, number, line, column);
+        gw_values at = gw_wave_at(job, number, line, column);
         if (job->transposed)
             load_tile(&waves, at, !job->summed, count);
         gw_phasor sum = {{0}, {0}};
@@ -70,10 +71,10 @@ GW_INLINE void carry_tile(const gw_plane_waves *job, int64_t line, int64_t colum
                 set_lanes(&waves, i, wave);
         }
         if (!job->transposed && job->summed) {
-            gw_complex total = column ? *at : zero;
+            gw_complex total = column ? gw_get(at, 0) : zero;
             for (int lane = 0; lane < GW_LANES; lane++)
                 total = (gw_complex){total.re + sum.re[lane], total.im + sum.im[lane]};
-            *at = total;
+            gw_put(at, 0, total);
         } else if (!job->transposed) {
             store_tile(at, &waves, count);
         }

@@ -20,7 +20,8 @@ def matmul(out: View, left: View, right: View, progress: Progress = UNSHOWN) -> 
     """
     device, (batch, rows, columns) = out.device, out.shape
     products_each = left.shape[-1] * (4 if out.dtype.kind == "c" else 1)
-    outputs = max(device.products_per_slab // products_each, 1)
+    most = device.products_per_slab * device.slabs_of(out.dtype)
+    outputs = max(most // products_each, 1)
     slabs = [(out, left, right)]
     if batch * rows * columns > outputs:
         height = _side(rows, max(math.isqrt(outputs), outputs // columns))
@@ -38,7 +39,7 @@ def matmul(out: View, left: View, right: View, progress: Progress = UNSHOWN) -> 
     for operands, _ in progress.over(slabs):
         count, height, width = operands[0].shape
         padded = count * max(height, _THIN) * max(width, _THIN) * max(products_each, _THIN)
-        device.throttle(padded / device.products_per_slab)
+        device.throttle(padded / most)
         device.launch(device.physical.matmul, operands)
 
 

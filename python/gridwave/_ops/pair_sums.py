@@ -11,6 +11,7 @@ from collections.abc import Callable
 from typing import TypeAlias
 
 from .. import _core
+from .._runtime.precision import DOUBLE, SINGLE, precision_of
 from .._runtime.progress import Progress
 from .._runtime.view import View, ceil_div, even_part, slices
 from . import elementwise
@@ -40,25 +41,28 @@ def choose_tiling(sources: int, targets: int, tile: int, wave: int, slab_pairs: 
 def sum_pairs(
     out: View, sources: int, sum_slab: SlabSum, progress: Progress, *, atomic: bool = False
 ) -> None:
-    """Fills out[component, target]. An atomic `sum_slab` adds its splits together itself."""
+    """Fills out[component, target]. An atomic `sum_slab` adds its own splits, into doubles."""
     device, targets = out.device, out.shape[1]
-    if atomic or sources == 0:
-        elementwise.fill_zero(out)
     if out.size == 0 or sources == 0:
+        elementwise.fill_zero(out)
         return
 
-    tile, wave = device.description.pair_tile, device.description.pair_wave
-    slab_size, split_size = choose_tiling(sources, targets, tile, wave, device.pairs_per_slab)
-    splits, pairs = ceil_div(sources, split_size), device.pairs_per_slab * device.slabs_at_once
-    if slab_size * sources <= device.pairs_per_slab:
+    wave = device.physical.pair_wave(is_single=precision_of(out.dtype) is SINGLE)
+    tile, most = device.description.pair_tile, device.pairs_per_slab * device.slabs_of(out.dtype)
+    slab_size, split_size = choose_tiling(sources, targets, tile, wave, most)
+    splits, pairs = ceil_div(sources, split_size), most * device.slabs_at_once
+    if slab_size * sources <= most:
         slab_size, splits_at_once = slab_size * device.slabs_at_once, splits
     else:  # even one tile against all the sources is more than a slab
         splits_at_once = even_part(splits, max(pairs // (slab_size * split_size), 1))
 
     for which, slab_progress in progress.over(slices(targets, slab_size)):
         slab = out.along(1, which)
-        shape, in_place = (splits, *slab.shape), atomic or splits == 1
-        if in_place:
+        shape = splits, *slab.shape
+        if atomic:
+            joined = elementwise.zeros(slab.shape, DOUBLE.type_for(out.dtype), device)
+            sums = joined.as_strided(shape, (0, *joined.strides))
+        elif splits == 1:
             sums = slab.as_strided(shape, (0, *slab.strides))
         else:
             sums = device.empty(shape, out.dtype)
@@ -67,6 +71,8 @@ def sum_pairs(
             some = slice(split * split_size, min(end * split_size, sources))
             device.throttle(max(slab.shape[1], tile) * (some.stop - some.start) / pairs)
             sum_slab(sums.along(0, slice(split, end)), some, which, split_size)
-        if not in_place:
+        if atomic:
+            elementwise.copy(slab, joined)
+        elif splits > 1:
             first_part = sums.as_strided(slab.shape, sums.strides[1:])
             device.launch(_core.add_parts, (slab, first_part), splits, sums.strides[0])

@@ -6,6 +6,8 @@ from abc import abstractmethod
 from collections.abc import Callable, Hashable
 from typing import TYPE_CHECKING, Any, Protocol, TypeAlias, TypeVarTuple
 
+from .precision import SINGLE, precision_of
+from .rates import Rates
 from .structs import Description
 from .view import DType, Shape, View
 
@@ -28,12 +30,18 @@ class Device(Protocol):
     description: Description
     physical: PhysicalDevice  # itself, or a Recorder's GPU
     processors: int  # threads, or a GPU's multiprocessors
+    rates: Rates = Rates()  # of each of those
 
     # Long work is cut into slabs, and Ctrl-C is answered between them. These are their sizes.
     pairs_per_slab: int  # fixes the order of additions, so it is independent of the thread count
     slabs_at_once: int  # slabs of pairs in one launch, which grows with the threads
     products_per_slab: int  # real multiply-adds in a matrix product
     samples_per_slab: int  # of a batch, which go through all the steps of a job together
+    single_slabs: int = 1  # slabs of pairs or products that single precision does in one's time
+
+    def slabs_of(self, dtype: DType) -> int:
+        """How many times larger such a slab may be, for work in that type."""
+        return self.single_slabs if precision_of(dtype) is SINGLE else 1
 
     @abstractmethod
     def empty(self, shape: Shape, dtype: DType, *, pitched: bool = False) -> View:

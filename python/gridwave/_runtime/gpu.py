@@ -9,7 +9,7 @@ from contextlib import AbstractContextManager
 from typing import TypeVar
 
 from .. import _core
-from . import libraries
+from . import libraries, rates
 from .cpu import HOST
 from .cufft import FftPlans
 from .device import Work
@@ -21,6 +21,8 @@ from .view import DType, Shape, View
 
 _LOCK_TIMEOUT = 0.05  # seconds, after which a thread that waits for the GPU looks for Ctrl-C
 _MOST_RECORDINGS = 256
+_LEAST_PAIRS = 2**23  # in a slab, for each multiprocessor: two whole tasks, or it would idle
+_BYTES_PER_SAMPLE = 512  # of the card, for each in a slab, which takes a few complex arrays
 _Result = TypeVar("_Result")
 
 FORKED = (
@@ -75,7 +77,8 @@ class Gpu(PhysicalDevice):
     """
 
     kind = "cuda"
-    pairs_per_slab, products_per_slab = 2**34, 2**40  # each about 40 ms on an H100
+    # These are an H100's, on which each takes about 40 ms. A lesser card has smaller ones.
+    pairs_per_slab, products_per_slab = 2**34, 2**40
     slabs_at_once = 1
     samples_per_slab = 2**25  # which bounds the scratch
     largest_cache = 2**34
@@ -84,6 +87,8 @@ class Gpu(PhysicalDevice):
         super().__init__(name, handle)
         self.handle = handle[0], handle[1], self.clear_caches
         self.processors = self.description.multiprocessors
+        self.rates = rates.of_multiprocessor(self.description)
+        self._fit_slabs()
         self.transfers = Transfers(self)
         self.plans = FftPlans(self)
         self.recordings = functools.lru_cache(_MOST_RECORDINGS)(functools.partial(record, self))
@@ -94,6 +99,16 @@ class Gpu(PhysicalDevice):
         self._must_wait = False
         self.queueing = _Queueing(self)
         self._queued = 0.0  # slabs of work since the last wait
+
+    def _fit_slabs(self) -> None:
+        """A display's watchdog ends a kernel after 2 s, and Ctrl-C has to wait for one."""
+        card, most = rates.of_card(self.description), self.pairs_per_slab
+        least = min(_LEAST_PAIRS * self.processors, most)
+        self.pairs_per_slab = max(int(most * card.float64), least)
+        self.products_per_slab = int(self.products_per_slab * card.float64)
+        self.single_slabs = max(int(most * card.float32) // self.pairs_per_slab, 1)
+        room = 1 << (self.description.memory // _BYTES_PER_SAMPLE).bit_length() - 1
+        self.samples_per_slab = min(self.samples_per_slab, room)
 
     def check_usable(self) -> None:
         if self.is_lost_in_fork:

@@ -48,6 +48,13 @@ class PhysicalDevice(Device, AbstractContextManager[None]):
         # recent(make, *arguments) is make(*arguments), kept with the memory that it holds here.
         self.recent = functools.lru_cache(_MOST_RECENT)(operator.call)
         self.memory.on_shortage.append(self.recent.cache_clear)
+        self._pair_waves: dict[bool, int] = {}
+
+    def pair_wave(self, *, is_single: bool) -> int:
+        """The tasks of a pair sum that run at once. A GPU has to load a kernel to tell."""
+        if is_single not in self._pair_waves:
+            self._pair_waves[is_single] = _core.count_pair_tasks(self.handle, is_single)
+        return self._pair_waves[is_single]
 
     def empty(self, shape: Shape, dtype: DType, *, pitched: bool = False) -> View:
         strides, nbytes = new_layout(shape, dtype.itemsize, pitched)

@@ -74,6 +74,7 @@ class Recorder(Device):
         self.description, self.processors = gpu.description, gpu.processors
         self.pairs_per_slab, self.slabs_at_once = gpu.pairs_per_slab, gpu.slabs_at_once
         self.products_per_slab, self.samples_per_slab = gpu.products_per_slab, gpu.samples_per_slab
+        self.rates, self.single_slabs = gpu.rates, gpu.single_slabs
         self.steps: list[Launch] = []
         self.last_steps: dict[int, Launch] = {}  # the last step that uses each scratch array
         self._unused: dict[int, int] = {}  # sizes of scratch arrays that no step has touched yet

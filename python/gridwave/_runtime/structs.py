@@ -12,15 +12,17 @@ ConvolvedAxis: TypeAlias = tuple[int, ...]  # gw_convolved_axis
 
 
 class Description(NamedTuple):
-    """gw_description: a device's name, memory and preferred sizes of work."""
+    """gw_description: a device's name, memory, preferred sizes of work and peak rates."""
 
     name: str
     memory: int
     pair_tile: int
-    pair_wave: int
     matrix_components: int
     convolution_run: int
     multiprocessors: int
+    float32_rate: float
+    float64_rate: float
+    bandwidth: float
 
 
 class Placement(NamedTuple):
@@ -44,6 +46,7 @@ class PairMetric(NamedTuple):
     lead: Vector
     contact: float = 0.0
     series: tuple[float, ...] = ()
+    quantum: float = 0.0
 
     def reversed(self) -> PairMetric:
         """For a sum that goes the other way."""

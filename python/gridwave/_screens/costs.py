@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import functools
 import operator
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from .._runtime.device import Device
+from .._runtime.precision import SINGLE, Precision
+from .._runtime.rates import Rates
 
 
 class Usage(NamedTuple):
@@ -48,15 +51,22 @@ def total(parts: Iterable[Work]) -> Work:
     return Work(*map(sum, zip(*parts, strict=True)))
 
 
+class Prices(NamedTuple):
+    """Of work on one device, in one precision."""
+
+    seconds: Work
+    processors: int
+
+
 class Estimate(NamedTuple):
     set_up: Work
     call: Work
 
-    def seconds_a_call(self, usage: Usage, device: Device) -> float:
-        return float(seconds(self.set_up, device) / usage.calls + seconds(self.call, device))
+    def seconds_a_call(self, usage: Usage, prices: Prices) -> float:
+        return float(seconds(self.set_up, prices) / usage.calls + seconds(self.call, prices))
 
 
-SECONDS = {
+SECONDS = {  # in double precision
     "cpu": Work(  # with AVX-512
         step=2e-5, node=5.5e-7, node_by_length=9e-10, tile=5e-8, tree_point=1.3e-7, point=2e-8,
         wave=4.5e-11, pair=1.3e-10, product=1.5e-10, entry=2.3e-8, coefficient=5.5e-10,
@@ -84,6 +94,51 @@ class LeafStrip(NamedTuple):
 LEAF_STRIPS = {"cpu": LeafStrip(256, 32, 1), "cuda": LeafStrip(64, 64, 9)}
 
 
-def seconds(work: Work, device: Device) -> Any:
+def leaf_strip(device: Device, precision: Precision) -> LeafStrip:
+    strip = LEAF_STRIPS[device.kind]
+    has_more_lanes = precision is SINGLE and device.kind == "cpu"
+    return strip._replace(step=2 * strip.step) if has_more_lanes else strip
+
+
+def prices_on(device: Device, precision: Precision) -> Prices:
+    # An H100 multiplies matrices of doubles on tensor cores, at twice its float64 rate. Floats gain
+    # nothing there, and a card that is slow at doubles lacks such cores.
+    is_plain = device.kind != "cpu" and (precision is SINGLE or device.rates.float64 < 1 / 2)
+    each = _scaled(SECONDS[device.kind], precision, device.rates, 2 if is_plain else 1)
+    return Prices(each, device.processors)
+
+
+@functools.lru_cache(maxsize=16)
+def _scaled(seconds: Work, precision: Precision, rates: Rates, matrices: int) -> Work:
+    """Each price follows the unit that limits that work. Tables and phases are always doubles.
+
+    A divisor is how much slower its unit can be before that, and not memory, is the limit.
+    """
+    doubles, size = 1 / rates.float64, 0.5 if precision is SINGLE else 1
+    arithmetic, memory = size / rates.arithmetic(precision), size / rates.bandwidth
+    return seconds._replace(
+        point=seconds.point * max(doubles / 16, 1),
+        wave=seconds.wave * arithmetic,
+        pair=seconds.pair * arithmetic,
+        product=seconds.product * arithmetic * matrices,
+        entry=seconds.entry * doubles,
+        coefficient=seconds.coefficient * doubles,
+        element=seconds.element * memory,
+        fft_level=seconds.fft_level * max(arithmetic / 2, memory),
+        fft_element=seconds.fft_element * memory,
+        recentring=seconds.recentring * doubles,
+        level_element=seconds.level_element * memory,
+        level_product=seconds.level_product * arithmetic * matrices,
+        leaf_source=seconds.leaf_source * max(doubles / 4, 1),
+    )
+
+
+def repriced(work: Work, paid: Prices, quoted: Prices) -> Work:
+    """Amounts that cost as much at the `quoted` prices as these do at those that are `paid`."""
+    kinds = zip(work, paid.seconds, quoted.seconds, strict=True)
+    return Work(*(amount * high / low if low else amount for amount, high, low in kinds))
+
+
+def seconds(work: Work, prices: Prices) -> Any:
     """A float; or an array, if some of the amounts are."""
-    return sum(map(operator.mul, work.on(device.processors), SECONDS[device.kind]))
+    return sum(map(operator.mul, work.on(prices.processors), prices.seconds))

@@ -14,8 +14,9 @@ from .._ops.matmul import matmul
 from .._ops.transforms import dispatch
 from .._ops.transforms.job import COMPLEX_INVERSE
 from .._runtime.device import SLAB_TIME, Device
+from .._runtime.precision import precision_of
 from .._runtime.progress import UNSHOWN, Progress
-from .._runtime.view import COMPLEX128, View, even_part, slices
+from .._runtime.view import DType, View, even_part, slices
 
 _SMALLEST_SLAB = 1 << 20  # entries of a matrix, or its products would be too thin to be quick
 
@@ -67,7 +68,8 @@ class Fft(NamedTuple):
     outputs: int
 
     def of_rows(self, rows: View, device: Device, *, transposed: bool) -> View:
-        whole = dispatch.transformed(self.kind, rows, {rows.ndim - 1: self.length}, 1.0, device)
+        lengths, precision = {rows.ndim - 1: self.length}, precision_of(rows.dtype)
+        whole = dispatch.transformed(self.kind, rows, lengths, 1.0, device, precision)
         return whole.along(-1, slice(self.inputs if transposed else self.outputs))
 
 
@@ -82,7 +84,7 @@ class RefiningFft(NamedTuple):
         inverse = Fft(COMPLEX_INVERSE, 2 * waves, 2 * waves, self.outputs)
         if transposed:
             rows = inverse.of_rows(rows, device, transposed=True)
-        moved = elementwise.zeros((*batch, waves if transposed else 2 * waves), COMPLEX128, device)
+        moved = elementwise.zeros((*batch, waves if transposed else 2 * waves), rows.dtype, device)
         for signs in slice(half + 1), slice(-half, None):
             elementwise.copy(moved.along(-1, signs), rows.along(-1, signs))
         return moved if transposed else inverse.of_rows(moved, device, transposed=False)
@@ -103,11 +105,11 @@ class MatrixDft(NamedTuple):
     def of_rows(
         self, rows: View, device: Device, *, transposed: bool, progress: Progress = UNSHOWN
     ) -> View:
-        rows, count = elementwise.contiguous(rows, device, COMPLEX128), self.outputs(transposed)
+        rows, count = elementwise.contiguous(rows, device, rows.dtype), self.outputs(transposed)
         data = rows.reshaped((rows.size // rows.shape[-1], rows.shape[-1]))
-        out = device.empty((1, data.shape[0], count), COMPLEX128)
+        out = device.empty((1, data.shape[0], count), rows.dtype)
         for part, its_progress in progress.over(self._slabs(transposed)):
-            matrix = self.matrix(part, device, transposed=transposed)
+            matrix = self.matrix(part, device, out.dtype, transposed=transposed)
             right = matrix.as_strided((1, *matrix.shape), (0, *matrix.strides))
             matmul(out.along(2, part), data, right, its_progress)
         return out.reshaped((*rows.shape[:-1], count))
@@ -117,9 +119,9 @@ class MatrixDft(NamedTuple):
     ) -> View:
         """Transforms the middle one of three contiguous axes."""
         shape = frames.shape[0], self.outputs(transposed), frames.shape[2]
-        out = device.empty(shape, COMPLEX128)
+        out = device.empty(shape, frames.dtype)
         for part, its_progress in progress.over(self._slabs(transposed)):
-            left = self.matrix(part, device, transposed=transposed).swapped(0, 1)
+            left = self.matrix(part, device, out.dtype, transposed=transposed).swapped(0, 1)
             matmul(out.along(1, part), left, frames, its_progress)
         return out
 
@@ -133,7 +135,7 @@ class MatrixDft(NamedTuple):
         outputs, inputs = self.outputs(transposed), self.outputs(not transposed)
         return slices(outputs, even_part(outputs, max(_SMALLEST_SLAB // inputs, 1)))
 
-    def matrix(self, outputs: slice, device: Device, *, transposed: bool) -> View:
+    def matrix(self, outputs: slice, device: Device, dtype: DType, *, transposed: bool) -> View:
         """(input, output), for some of the outputs."""
         samples, sines, weights, inverse, damped = self
         if inverse == transposed:
@@ -141,7 +143,7 @@ class MatrixDft(NamedTuple):
         else:
             samples = samples.along(0, outputs)
         shape = samples.shape[0], sines.shape[0]
-        waves = device.empty((shape[0], 1, 1, shape[1]), COMPLEX128)
+        waves = device.empty((shape[0], 1, 1, shape[1]), dtype)
         operands = waves, weights.as_strided((1, 1, shape[1]), (0, 0, 0)), None, sines, samples
         device.launch(_core.carry_waves, operands, damped, False, False)
         matrix = waves.as_strided(shape, waves.strides[2:])

@@ -16,7 +16,7 @@ from .._frontend.call import Call
 from .._frontend.printing import warn
 from .._ops import elementwise
 from .._runtime.progress import Progress
-from .._runtime.view import COMPLEX128, View
+from .._runtime.view import View
 from .components import VectorSum
 from .costs import Usage
 from .far_field import is_worth_keeping
@@ -38,6 +38,7 @@ class Engine:
         prepared = prepare(problem, method, usage)
         self.method, self._operator, self.check, self._method, self._seconds_a_frame = prepared
         self.device, self.has_warned = problem.device, False
+        self.precision = problem.precision
         self.shapes = {SOURCE: problem.source.shape, SCREEN: problem.screen.shape}
         self._vector_sum = VectorSum(problem, self._operator) if problem.kernel.wanted else None
 
@@ -48,8 +49,9 @@ class Engine:
         fields, frames, batches, _, components = request
         taken, made = (len(fields), len(components)) if components else (1, 1)
         shape, points = self.shapes[end], math.prod(self.shapes[start])
+        dtype = self.precision.complex
         matrix, given = (
-            as_matrix(fields, (taken * frames, points), self.device),
+            as_matrix(fields, (taken * frames, points), self.device, dtype),
             (taken, frames, points),
         )
         verdict = self.check.start(matrix.reshaped(given)) if self.check and not adjoint else None
@@ -60,7 +62,7 @@ class Engine:
         if frames and points and all(shape):
             sums = self._operator_for(request, adjoint).sum(matrix, progress, transposed=adjoint)
         else:
-            sums = elementwise.zeros((made * frames, math.prod(shape)), COMPLEX128, self.device)
+            sums = elementwise.zeros((made * frames, math.prod(shape)), dtype, self.device)
         may_be_singular = self._method and self._method.may_be_singular
         if (
             may_be_singular
@@ -137,7 +139,9 @@ def sum_each(
     }
     outputs = read_outputs(add_to, batches, shape)
     views = {name: elementwise.on_device(f.view, call.device) for name, f in fields.items()}
-    sums = {name: call.device.empty(batch + shape, COMPLEX128) for name, batch in batches.items()}
+    sums = {
+        name: call.device.empty(batch + shape, problem.dtype) for name, batch in batches.items()
+    }
     has_warned = False
     # The shortest is the worst sampled, and so comes first: one warning is enough.
     for number, its_progress in progress.over(np.argsort(wavelengths, axis=None).tolist()):

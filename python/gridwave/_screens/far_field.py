@@ -36,7 +36,7 @@ def is_worth_keeping(given: Given, method: object) -> bool:
 
     Its arguments are then immutable, and so can be a key.
     """
-    _, source, screen, _, path, tol, _, band_limited = given
+    _, source, screen, _, path, tol, _, band_limited, _ = given
     if not isinstance(screen, Directions) or not isinstance(source, Plane) or path is not None:
         return False
     if (type(tol), type(band_limited), type(method)) != (float, bool, str) or method != "auto":
@@ -64,7 +64,7 @@ def far_field(problem: Problem, usage: Usage) -> Chain:
     u, v = problem.uploads.add(x.sines), problem.uploads.add(y.sines)
     x = x._replace(gains=x.gains / (1j * wavelength))
     components = 2 if problem.kernel.wanted else 1
-    dft = plane_dft(y, x, problem.uploads, components * usage.frames * usage.calls)
+    dft = plane_dft(y, x, problem, components * usage.frames * usage.calls)
     delays = (
         [Mix(terms_of(np.eye(components)), gains=phases)]
         if (phases := path_phases(problem))

@@ -10,7 +10,7 @@ from .._frontend import arguments
 from .._frontend.array import Operand, Output, Target, as_view
 from .._ops import elementwise
 from .._runtime.device import Device
-from .._runtime.view import COMPLEX128, Shape, View
+from .._runtime.view import COMPLEX128, DType, Shape, View
 
 Fields: TypeAlias = Operand | Mapping[str, Operand]
 Sums: TypeAlias = Target | Mapping[str, Target]
@@ -117,12 +117,14 @@ def read_outputs(add_to: object, batches: dict[Any, Shape], screen: Shape) -> di
     return outputs
 
 
-def as_matrix(fields: dict[Any, Field], shape: tuple[int, int], device: Device) -> View:
+def as_matrix(
+    fields: dict[Any, Field], shape: tuple[int, int], device: Device, dtype: DType
+) -> View:
     """Contiguous complex (rows, points) on the device."""
     if len(fields) == 1:
         (field,) = fields.values()
-        return elementwise.contiguous(field.view, device, COMPLEX128).reshaped(shape)
-    matrix = device.empty(shape, COMPLEX128)
+        return elementwise.contiguous(field.view, device, dtype).reshaped(shape)
+    matrix = device.empty(shape, dtype)
     for field in fields.values():
         elementwise.copy(matrix.along(0, field.rows).reshaped(field.view.shape), field.view)
     return matrix

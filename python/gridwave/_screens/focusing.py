@@ -14,7 +14,7 @@ import numpy as np
 from .. import _core
 from .._ops import elementwise
 from .._runtime.progress import Progress
-from .._runtime.view import COMPLEX128, View, even_part, slices
+from .._runtime.view import View, even_part, slices
 from .band_limited.layers import layers_of, parallel_axes, places_of, screen_of
 from .costs import Usage
 from .dft import carry, layer_table, long_phases
@@ -70,7 +70,7 @@ class _WaveSum:
         self._has_planes = None not in parallel
         if self._has_planes:
             frames = usage.frames * usage.calls * max(len(problem.kernel.wanted), 1) * len(z)
-            self._dft = plane_dft(axes[1], axes[0], uploads, frames)
+            self._dft = plane_dft(axes[1], axes[0], problem, frames)
         else:
             (self._line_dft,) = matrix_dfts([axes[row]], uploads)
         row_sines, column_sines, self._layers = (upload() for upload in queued)
@@ -82,10 +82,10 @@ class _WaveSum:
     def _to_screen(self, fields: View, progress: Progress) -> View:
         device, rows = fields.device, fields.shape[0]
         spectrum = self._turned(fields.reshaped((rows, *self._problem.source.shape)))
-        out = device.empty((rows, self._problem.screen.size), COMPLEX128)
+        out = device.empty((rows, self._problem.screen.size), fields.dtype)
         each = rows, self._waves[0], self._waves[1] if self._has_planes else 1
         for some, its_progress in progress.over(self._slabs(spectrum)):
-            waves = device.empty((some.stop - some.start, *each), COMPLEX128)
+            waves = device.empty((some.stop - some.start, *each), fields.dtype)
             carry(waves, spectrum, *self._sines, self._layers, some, transposed=False)
             elementwise.copy(
                 self._on_layers(out, some), self._transform(waves, its_progress, False)
@@ -96,9 +96,9 @@ class _WaveSum:
     def _from_screen(self, fields: View, progress: Progress) -> View:
         device, rows = fields.device, fields.shape[0]
         fields = elementwise.reordered(fields, self._places, device) if self._places else fields
-        spectrum = device.empty((rows, *self._waves), COMPLEX128)
+        spectrum = device.empty((rows, *self._waves), fields.dtype)
         for some, its_progress in progress.over(self._slabs(spectrum)):
-            waves = elementwise.contiguous(self._on_layers(fields, some), device, COMPLEX128)
+            waves = elementwise.contiguous(self._on_layers(fields, some), device, fields.dtype)
             waves = self._transform(waves, its_progress, True)
             carry(waves, spectrum, *self._sines, self._layers, some, transposed=True)
         return self._turned(spectrum).reshaped((rows, math.prod(self._waves)))
@@ -106,7 +106,7 @@ class _WaveSum:
     def _turned(self, frames: View) -> View:
         """From the pupil's order of axes to the waves', or back."""
         frames = frames.swapped(1, 2) if self._is_swapped else frames
-        return elementwise.contiguous(frames, frames.device, COMPLEX128)
+        return elementwise.contiguous(frames, frames.device, frames.dtype)
 
     def _on_layers(self, fields: View, some: slice) -> View:
         shape = fields.shape[0], self._layers.shape[0], *self._layer

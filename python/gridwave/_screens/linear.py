@@ -17,12 +17,12 @@ from .fields import SCREEN, SOURCE, request_for
 def linear_map(engine: Engine, naming: Naming | None) -> LinearMap:
     """A vector's goes from the Naming's `inputs`."""
     device, source, screen = engine.device.physical, engine.shapes[SOURCE], engine.shapes[SCREEN]
+    make = partial(LinearMap, device=device, is_real=False, precision=engine.precision)
     if naming is None:
-        return LinearMap(partial(_fill_scalar, engine), device, (source, screen), is_real=False)
+        return make(partial(_fill_scalar, engine), frames=(source, screen))
     names = naming.inputs, naming.components_for(naming.inputs)
     frames = (len(names[0]), *source), (len(names[1]), *screen)
-    fill = partial(_fill_vector, engine, naming)
-    return LinearMap(fill, device, frames, is_real=False, names=names)
+    return make(partial(_fill_vector, engine, naming), frames=frames, names=names)
 
 
 def _fill_scalar(engine: Engine, out: View, data: View, adjoint: bool) -> None:

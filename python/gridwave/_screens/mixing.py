@@ -11,7 +11,7 @@ from .. import _core
 from .._ops import elementwise
 from .._runtime.progress import Progress
 from .._runtime.structs import Placement, Vector
-from .._runtime.view import COMPLEX128, FLOAT64, View
+from .._runtime.view import FLOAT64, View
 from .geometry import rotation_by, vector_of
 from .operators import Operator
 from .points import PointSet
@@ -67,7 +67,7 @@ class Mix(NamedTuple):
         (outputs, inputs, _), (rows, points) = terms.shape, fields.shape
         coordinates, placement, azimuthal = self.vectors or Vectors([])
         shape = rows // inputs, *(coordinates[0].shape if coordinates else [points])
-        out = device.empty((outputs * shape[0], points), COMPLEX128)
+        out = device.empty((outputs * shape[0], points), fields.dtype)
         x, y, z = [*coordinates, None, None, None][:3]
         gains = self.gains and self.gains.reshaped((self.gains.size,))
         views = out.reshaped((outputs, *shape)), fields.reshaped((inputs, *shape)), gains, x, y, z

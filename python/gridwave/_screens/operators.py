@@ -6,7 +6,7 @@ from typing import NamedTuple, Protocol
 
 from .._ops import elementwise
 from .._runtime.progress import Progress
-from .._runtime.view import COMPLEX128, View
+from .._runtime.view import View
 
 
 class Operator(Protocol):
@@ -20,7 +20,7 @@ class Conjugate(NamedTuple):
     operator: Operator
 
     def sum(self, fields: View, progress: Progress, *, transposed: bool) -> View:
-        conjugates = elementwise.copy_of(fields, fields.device, COMPLEX128)
+        conjugates = elementwise.copy_of(fields, fields.device)
         elementwise.conjugate(conjugates)
         sums = self.operator.sum(conjugates, progress, transposed=transposed)
         elementwise.conjugate(sums)

@@ -1,4 +1,4 @@
-"""Chooses coordinates in which distances keep their digits; csrc/formula/spherical.h says how."""
+"""Chooses coordinates in which distances keep their digits; csrc/formula/distance.h says how."""
 
 from __future__ import annotations
 
@@ -74,6 +74,7 @@ def _half_widths_in_space(box: Box) -> Vector:
     return _times((map(abs, row) for row in box.rotation), box.half_widths)
 
 
+@functools.lru_cache(maxsize=32)
 def separation(source: Box, screen: Box, wavelength: float) -> Separation:
     with decimal.localcontext(_EXTENDED):
         exact_lead = [b - a for a, b in zip(_centre(source), _centre(screen), strict=True)]
@@ -87,6 +88,11 @@ def separation(source: Box, screen: Box, wavelength: float) -> Separation:
 
 def _radii(source: Box, screen: Box) -> float:
     return math.hypot(*source.half_widths) + math.hypot(*screen.half_widths)
+
+
+def span_of(source: Box, screen: Box, wavelength: float) -> float:
+    """No pair is farther apart."""
+    return math.hypot(*separation(source, screen, wavelength).lead) + _radii(source, screen)
 
 
 def _joint_half_widths(source: Box, screen: Box) -> list[float]:
@@ -155,6 +161,18 @@ def centred_geometry(
         return geometry
     lead = separation(source, screen, wavelength).lead
     return _near_geometry(source, screen, lead, wavelength, centred=True)
+
+
+@functools.lru_cache(maxsize=32)
+def single_geometry(source: Box, screen: Box, wavelength: float) -> PairGeometry:
+    """For a direct sum in single precision, which subtracts coordinates at any distance."""
+    lead = separation(source, screen, wavelength).lead
+    metric, here, there = _near_geometry(source, screen, lead, wavelength, centred=True)
+    # The differences of its multiples are exact in floats, and the rests have 24 more bits.
+    turns = span_of(source, screen, wavelength) / wavelength
+    quantum = math.ldexp(1, math.frexp(turns)[1] - 23)
+    contact = max(metric.contact, quantum * wavelength / 2**22)
+    return PairGeometry(metric._replace(contact=contact, quantum=quantum), here, there)
 
 
 def _near_geometry(

@@ -11,6 +11,7 @@ from .._frontend.array import Operand
 from .._frontend.call import Call
 from .._frontend.linear import LinearMap, LinearPlan, Names
 from .._frontend.progress_bar import ProgressBar
+from .._runtime.precision import DOUBLE
 from .components import Naming, read_names
 from .engine import KEPT_USE, Engine, delivered
 from .fields import SCREEN, SOURCE, Fields, Sums, arrays_in, read_outputs, read_scalars
@@ -54,6 +55,8 @@ class ScreenPlan(LinearPlan[Engine]):
         otherwise than for a single call.
     tol : float, default 1e-10
         The relative L2 error allowed for a random field. A looser one is faster.
+    precision : {"double", "single"}, default "double"
+        As in `accumulate_screen`. Results are then complex128, or complex64.
     device : {"cpu", "cuda", "cuda:N"}, optional
         Where the plan computes. By default where the device arrays are, else the default device.
 
@@ -88,6 +91,7 @@ class ScreenPlan(LinearPlan[Engine]):
         "band_limited",
         "components",
         "inputs",
+        "precision",
     )
 
     def __init__(
@@ -103,12 +107,12 @@ class ScreenPlan(LinearPlan[Engine]):
         path: Operand | None = None,
         method: str = "auto",
         tol: float = 1e-10,
+        precision: str = "double",
         device: str | None = None,
     ) -> None:
         names = read_names(components, "components"), read_names(inputs, "inputs")
-        self._start(
-            source, screen, wavelength, kernel, path, method, tol, device, band_limited, *names
-        )
+        given = source, screen, wavelength, kernel, path, method, tol, device, band_limited
+        self._start(*given, *names, precision)
 
     @property
     def method(self) -> str:
@@ -234,6 +238,7 @@ class ScreenPlan(LinearPlan[Engine]):
         band_limited: bool = False,  # older pickles lack this, and those after it
         components: Names | None = None,
         inputs: Names | None = None,
+        precision: str = "double",
     ) -> Engine:
         if arguments.choice(kernel, "kernel", [*KERNELS, "vector"]) == "vector":
             kind = vector_kernel(Naming(source, screen, components, inputs).wanted)
@@ -249,10 +254,11 @@ class ScreenPlan(LinearPlan[Engine]):
             )
         with Call(device, source, screen, path) as call:
             given = kind, source, screen, length, path, tol, call.device, band_limited
-            return Engine(read_problem(*given), method, KEPT_USE)
+            return Engine(read_problem(*given, arguments.precision(precision)), method, KEPT_USE)
 
     def _describe(self, state: Engine) -> str:
+        single = "" if state.precision is DOUBLE else f"precision={state.precision.name!r}, "
         return (
             f"{state.shapes[SOURCE]} -> {state.shapes[SCREEN]}, "
-            f"method={state.method!r}, device={state.device.name!r}"
+            f"method={state.method!r}, {single}device={state.device.name!r}"
         )

@@ -12,10 +12,11 @@ from .. import _core
 from .._ops import elementwise
 from .._ops.matmul import matmul
 from .._ops.uploads import UploadBatch
+from .._runtime.precision import Precision
 from .._runtime.progress import Progress
-from .._runtime.view import COMPLEX128, FLOAT64, View
-from .costs import SECONDS
+from .._runtime.view import View
 from .dft import MatrixDft, layer_table
+from .problem import Problem
 
 _ROUNDING = 8 * sys.float_info.epsilon  # by which an axis may differ from its mirror image
 _STEPS_TO_FOLD = 15  # the set-up that it adds
@@ -36,15 +37,16 @@ class PlaneDft(Protocol):
         """From contiguous complex (frames, y, x), which is not empty, to a new array like it."""
 
 
-def plane_dft(y: DftAxis, x: DftAxis, uploads: UploadBatch, frames: int) -> PlaneDft:
+def plane_dft(y: DftAxis, x: DftAxis, problem: Problem, frames: int) -> PlaneDft:
     """It is expected to take that many frames in all."""
     rows, columns, down, across = map(len, (y.places, x.places, y.sines, x.sines))
     held = rows * down + columns * across + down * columns  # both matrices, and the first product
     fits = held <= max(SMALL_MATRICES, 4 * (rows * columns + down * across))
-    each, saved = SECONDS[uploads.device.kind], 0.75 * frames * down * columns * (rows + across)
-    pays = saved * each.product / uploads.device.processors >= _STEPS_TO_FOLD * each.step
+    (each, processors), uploads = problem.prices, problem.uploads
+    saved = 0.75 * frames * down * columns * (rows + across)
+    pays = saved * each.product / processors >= _STEPS_TO_FOLD * each.step
     if fits and pays and all(map(_is_mirrored, (y.places, x.places, y.sines, x.sines))):
-        return FoldedDft(y, x, uploads)
+        return FoldedDft(y, x, uploads, problem.precision)
     return PairedDft(y, x, uploads)
 
 
@@ -67,10 +69,11 @@ class PairedDft:
 class FoldedDft:
     """For axes that are their own mirror images, as even ones are; see csrc/formula/folding.h."""
 
-    def __init__(self, y: DftAxis, x: DftAxis, uploads: UploadBatch) -> None:
+    def __init__(self, y: DftAxis, x: DftAxis, uploads: UploadBatch, precision: Precision) -> None:
         (half_y, *of_y), (half_x, *of_x) = _folded(y), _folded(x)
         gains = [uploads.add(values) for values in (of_y[0], of_x[0], of_y[1], of_x[1])]
-        along_y, along_x = (_cosines_and_sines(m) for m in matrix_dfts([half_y, half_x], uploads))
+        halves = matrix_dfts([half_y, half_x], uploads)
+        along_y, along_x = (_cosines_and_sines(half, precision) for half in halves)
         sent = [upload() for upload in gains]
         self._gains = sent[:2], sent[2:]
         self._lefts = along_y.swapped(1, 2), along_y  # forward, and transposed
@@ -79,31 +82,35 @@ class FoldedDft:
     def of(self, frames: View, progress: Progress, *, transposed: bool) -> View:
         device, (count, rows, columns) = frames.device, frames.shape
         before, after = self._gains[:: -1 if transposed else 1]
-        parts = device.empty((2, (rows + 1) // 2, 4 * count * ((columns + 1) // 2)), FLOAT64)
+        parts = device.empty(
+            (2, (rows + 1) // 2, 4 * count * ((columns + 1) // 2)), frames.real.dtype
+        )
         device.launch(_core.fold, (parts, frames, *before), False)
         steps = [self._along_y, self._along_x][:: -1 if transposed else 1]
         for product, its_progress in progress.over(steps):
             parts = product(parts, transposed, its_progress)
-        out = device.empty((count, after[0].size, after[1].size), COMPLEX128)
+        out = device.empty((count, after[0].size, after[1].size), frames.dtype)
         device.launch(_core.fold, (parts, out, *after), True)
         return out
 
     def _along_y(self, parts: View, transposed: bool, progress: Progress) -> View:
         left = self._lefts[transposed]
-        out = parts.device.empty((2, left.shape[1], parts.shape[2]), FLOAT64)
+        out = parts.device.empty((2, left.shape[1], parts.shape[2]), parts.dtype)
         matmul(out, left, parts, progress)
         return out
 
     def _along_x(self, parts: View, transposed: bool, progress: Progress) -> View:
         right = self._rights[transposed]
         _, inputs, outputs = right.shape
-        out = parts.device.empty((*parts.shape[:2], parts.shape[2] // inputs * outputs), FLOAT64)
+        out = parts.device.empty(
+            (*parts.shape[:2], parts.shape[2] // inputs * outputs), parts.dtype
+        )
         matmul(_by_x_parity(out, outputs), _by_x_parity(parts, inputs), right, progress)
         return out
 
 
 def _by_x_parity(parts: View, columns: int) -> View:
-    step = FLOAT64.itemsize
+    step = parts.dtype.itemsize
     shape = 2, parts.size // (2 * columns), columns
     return parts.as_strided(shape, (columns * step, 2 * columns * step, step))
 
@@ -131,8 +138,8 @@ def matrix_dfts(axes: list[DftAxis], uploads: UploadBatch) -> list[MatrixDft]:
     return [MatrixDft(samples(), sines(), weights()) for samples, sines, weights in queued]
 
 
-def _cosines_and_sines(dft: MatrixDft) -> View:
+def _cosines_and_sines(dft: MatrixDft, precision: Precision) -> View:
     """(2, samples, waves)."""
-    waves = dft.matrix(slice(None), dft.sines.device, transposed=False)
-    parts = waves.real.as_strided((2, *waves.shape), (FLOAT64.itemsize, *waves.strides))
+    waves = dft.matrix(slice(None), dft.sines.device, precision.complex, transposed=False)
+    parts = waves.real.as_strided((2, *waves.shape), (precision.real.itemsize, *waves.strides))
     return elementwise.copy_of(parts, parts.device)

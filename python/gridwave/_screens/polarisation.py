@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from .. import _core
 from .._runtime.progress import Progress
-from .._runtime.view import COMPLEX128, View
+from .._runtime.view import View
 from .operators import Operator
 from .problem import Problem
 
@@ -23,7 +23,7 @@ class Polariser(NamedTuple):
     def of(self, waves: View, u: View, v: View, *, damped: bool, transposed: bool) -> View:
         """The components come first, and the sines along x and y broadcast to the other axes."""
         components = 2 if transposed else len(self.projections)
-        out = waves.device.empty((components, *waves.shape[1:]), COMPLEX128)
+        out = waves.device.empty((components, *waves.shape[1:]), waves.dtype)
         constants = self.projections.tobytes(), self.kind, damped, transposed
         waves.device.launch(_core.polarise, (out, waves, u, v), *constants)
         return out
@@ -44,7 +44,7 @@ class _Obliquity(NamedTuple):
 
     def sum(self, fields: View, progress: Progress, *, transposed: bool) -> View:
         shape = fields.shape[0], self.v.shape[0], self.u.shape[0]
-        out = fields.device.empty(shape, COMPLEX128)
+        out = fields.device.empty(shape, fields.dtype)
         operands = out, fields.reshaped(shape), self.u, self.v
         fields.device.launch(_core.apply_obliquity, operands, self.kind)
         return out.reshaped(fields.shape)

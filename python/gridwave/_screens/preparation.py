@@ -23,6 +23,7 @@ from .radiation import (
 )
 from .rayleigh import RayleighSum, screen_heights
 from .sampling import Check, PathCheck, PointSourceCheck
+from .single import InDouble, within_range
 from .surfaces import Mirror, Surface
 
 
@@ -47,6 +48,14 @@ def require_method(problem: Problem, method: str) -> None:
 
 def prepare(problem: Problem, method: str, usage: Usage) -> Prepared:
     require_method(problem, method)
+    fitting = within_range(problem)
+    prepared = _prepare(fitting, method, usage)
+    if fitting.precision is problem.precision:
+        return prepared
+    return prepared._replace(operator=InDouble(prepared.operator))
+
+
+def _prepare(problem: Problem, method: str, usage: Usage) -> Prepared:
     if not problem.kernel.is_integral:
         name, chosen = choice.prepared(problem, method, usage)
         return Prepared(name, chosen, method=chosen)
@@ -78,5 +87,5 @@ def _point_sum(problem: Problem, method: str, usage: Usage) -> Prepared:
     check.add_near_points(problem, lowest)
     each = 0.0
     if check:
-        each = seconds(integral.method.estimate(usage).call, problem.device) / usage.frames
+        each = seconds(integral.method.estimate(usage).call, problem.prices) / usage.frames
     return Prepared(integral.name, integral, check, integral.method, each)

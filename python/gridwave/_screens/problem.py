@@ -12,9 +12,10 @@ from .._frontend.array import as_view
 from .._ops import elementwise
 from .._ops.uploads import UploadBatch
 from .._runtime.device import Device
+from .._runtime.precision import DOUBLE, Precision
 from .._runtime.progress import Progress
-from .._runtime.view import Shape, View
-from .costs import Estimate, Usage
+from .._runtime.view import DType, Shape, View
+from .costs import Estimate, Prices, Usage, prices_on
 from .fields import SOURCE, on_side
 from .geometry import Directions
 from .kernels import Kernel
@@ -22,6 +23,8 @@ from .objective import Objective
 from .placement import LONGEST_DISTANCE, PairGeometry, pair_geometry
 from .points import PointSet, point_set, require_finite
 from .surfaces import Mirror, Surface
+
+LEAST_SINGLE_TOL = 2e-5
 
 
 class UnfitError(ValueError):
@@ -48,6 +51,19 @@ class Problem(NamedTuple):
     directions: Directions | None = None  # a screen at infinity, of which `screen` has the shape
     emitter: Surface | Mirror | Objective | None = None  # of which `source` has the samples
     memory_share: float = 1.0  # of the usual bound, for a sum that is a step in another
+    precision: Precision = DOUBLE
+
+    @property
+    def dtype(self) -> DType:
+        """Of its fields."""
+        return self.precision.complex
+
+    @property
+    def prices(self) -> Prices:
+        return prices_on(self.device, self.precision)
+
+    def in_double(self) -> Problem:
+        return self._replace(precision=DOUBLE)
 
     @property
     def frame_size(self) -> int:
@@ -62,8 +78,8 @@ class Problem(NamedTuple):
 
     def between(self, source: object, screen: object) -> Problem:
         """A plain sum of the same waves, with other ends and no path."""
-        wavelength, tol = self.wavelength, self.tol
-        return read_problem(self.kernel, source, screen, wavelength, None, tol, self.device)
+        given = self.kernel, source, screen, self.wavelength, None, self.tol, self.device
+        return read_problem(*given, precision=self.precision)
 
     def without_arrays(self) -> Problem:
         """For what outlives the set-up: the path and free points may be the user's own memory."""
@@ -99,7 +115,7 @@ class Method(Protocol):
         """
 
 
-Given: TypeAlias = tuple[Kernel, object, object, float, object, object, Device, object]
+Given: TypeAlias = tuple[Kernel, object, object, float, object, object, Device, object, Precision]
 
 
 def read_problem(
@@ -111,11 +127,14 @@ def read_problem(
     tol: object,
     device: Device,
     band_limited: object = False,
+    precision: Precision = DOUBLE,
 ) -> Problem:
     """These arguments are a `Given`. Of them, `wavelength` has been checked already."""
     tolerance = arguments.number(tol, "tol")
     if not 0 < tolerance < 1:
         raise ValueError(f"tol must be between 0 and 1, not {tol}")
+    if precision is not DOUBLE:
+        tolerance = max(tolerance, LEAST_SINGLE_TOL)
     if not isinstance(band_limited, (bool, np.bool_)):
         raise TypeError(f"band_limited must be True or False, not {band_limited!r}")
     _require_sense(kernel, source, screen, bool(band_limited))
@@ -132,7 +151,7 @@ def read_problem(
     delays = _read_path(path, sources.shape, wavelength, device)
     geometry = _geometry(kernel, sources, targets, wavelength, delays)
     given = kernel, sources, targets, wavelength, delays, tolerance, geometry, device, uploads
-    return Problem(*given, bool(band_limited), directions, emitter)
+    return Problem(*given, bool(band_limited), directions, emitter, precision=precision)
 
 
 def _require_sense(kernel: Kernel, source: object, screen: object, band_limited: bool) -> None:

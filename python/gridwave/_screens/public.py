@@ -8,6 +8,7 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
+from .._frontend import arguments
 from .._frontend.array import Operand, Target
 from .._frontend.call import Call
 from .._frontend.progress_bar import ProgressBar
@@ -32,6 +33,7 @@ def accumulate_screen(
     path: Operand | None = None,
     method: str = "auto",
     tol: float = 1e-10,
+    precision: str = "double",
     add_to: Sums | None = None,
     progress: bool | None = None,
     device: str | None = None,
@@ -64,6 +66,10 @@ def accumulate_screen(
         The relative L2 error allowed for a random field, between 0 and 1, and tested from 1e-3 to
         1e-11. A looser one makes the fast methods faster. Rounding sets a floor under every
         method, of about 5e-15 for each wavelength by which distances differ from that along z.
+    precision : {"double", "single"}, default "double"
+        "single" computes and returns complex64, whatever the field, and is many times quicker on
+        most GPUs. The geometry and `path` stay double, so a long phase loses nothing. A `tol` under
+        2e-5 then counts as that.
     add_to : complex ndarray or DeviceArray, or a mapping of them, optional
         The result is added into this, which is returned.
     progress : bool, optional
@@ -101,7 +107,7 @@ def accumulate_screen(
     arrays = source, screen, path, *arrays_in(field, add_to)
     with ProgressBar(progress, "accumulate_screen") as bar, Call(device, *arrays) as call:
         given = SPHERICAL, source, screen, wavelength, path, tol, False
-        return _sum(call, *given, method, partial(read_scalars, field), add_to, bar)
+        return _sum(call, *given, precision, method, partial(read_scalars, field), add_to, bar)
 
 
 def propagate(
@@ -114,6 +120,7 @@ def propagate(
     path: Operand | None = None,
     method: str = "auto",
     tol: float = 1e-10,
+    precision: str = "double",
     add_to: Sums | None = None,
     progress: bool | None = None,
     device: str | None = None,
@@ -160,6 +167,8 @@ def propagate(
         for `band_limited`, `Directions` or an `Objective`.
     tol : float, default 1e-10
         The relative L2 error allowed for a random field. A looser one is faster.
+    precision : {"double", "single"}, default "double"
+        As in `accumulate_screen`: "single" gives complex64, with a `tol` of 2e-5 at least.
     add_to : complex ndarray or DeviceArray, or a mapping of them, optional
         The result is added into this, which is returned.
     progress : bool, optional
@@ -215,7 +224,7 @@ def propagate(
     arrays = source, screen, path, *arrays_in(field, add_to)
     with ProgressBar(progress, "propagate") as bar, Call(device, *arrays) as call:
         given = RAYLEIGH, source, screen, wavelength, path, tol, band_limited
-        return _sum(call, *given, method, partial(read_scalars, field), add_to, bar)
+        return _sum(call, *given, precision, method, partial(read_scalars, field), add_to, bar)
 
 
 def propagate_vector(
@@ -229,6 +238,7 @@ def propagate_vector(
     path: Operand | None = None,
     method: str = "auto",
     tol: float = 1e-10,
+    precision: str = "double",
     add_to: Mapping[str, Target] | None = None,
     progress: bool | None = None,
     device: str | None = None,
@@ -270,6 +280,8 @@ def propagate_vector(
         "auto" is the only one for `band_limited`, `Directions` or an `Objective`.
     tol : float, default 1e-10
         The relative L2 error allowed for a random field, over the three components of E or of H.
+    precision : {"double", "single"}, default "double"
+        As in `accumulate_screen`: "single" gives complex64, with a `tol` of 2e-5 at least.
     add_to : mapping of str to complex ndarray or DeviceArray, optional
         The results are added into this, which is returned.
     progress : bool, optional
@@ -315,7 +327,7 @@ def propagate_vector(
     with ProgressBar(progress, "propagate_vector") as bar, Call(device, *arrays) as call:
         naming = Naming(source, screen, components)
         given = vector_kernel(naming.wanted), source, screen, wavelength, path, tol, band_limited
-        return _sum(call, *given, method, partial(naming.read, field), add_to, bar)
+        return _sum(call, *given, precision, method, partial(naming.read, field), add_to, bar)
 
 
 def _sum(
@@ -327,6 +339,7 @@ def _sum(
     path: object,
     tol: object,
     band_limited: object,
+    precision: object,
     method: str,
     read: Reader,
     add_to: object,
@@ -334,7 +347,17 @@ def _sum(
 ) -> Any:
     lengths = read_wavelengths(wavelength)
     shortest = lengths if isinstance(lengths, float) else min(lengths.ravel().tolist(), default=1.0)
-    given = kernel, source, screen, shortest, path, tol, call.device, band_limited
+    given = (
+        kernel,
+        source,
+        screen,
+        shortest,
+        path,
+        tol,
+        call.device,
+        band_limited,
+        arguments.precision(precision),
+    )
     if isinstance(lengths, float):
         return sum_once(call, given, method, read, add_to, bar)
     return sum_each(call, read_problem(*given), lengths, method, read, add_to, bar)

@@ -19,12 +19,15 @@ from .geometry import Plane
 from .kernels import RAYLEIGH, Kernel, dyadic_kernel
 from .methods import choice
 from .mixing import CROSS, Chain, Mix, Vectors, columns_of, coordinates_of, terms_of
+from .operators import Operator
 from .placement import clearance, separation
 from .problem import Path, Problem
 from .rayleigh import path_phases, plane_weights, rayleigh_gain
+from .single import InDouble, rounding_allowed
 from .surfaces import Mirror, Surface
 
 _FINEST_TOL, _MOST_CANCELLATION = 1e-12, 1e3
+_SINGLE_ROUNDING = 5e-7  # by which the errors of two sums over the same waves differ
 
 
 class MixedSum(Chain):
@@ -34,15 +37,22 @@ class MixedSum(Chain):
         plain = problem._replace(kernel=kernel, path=Path())
         self.name, self.method = choice.prepared(plain, method, usage)
 
-    def _prepare_moments(
-        self, problem: Problem, method: str, usage: Usage, sums: int, lowest: float = 0.0
-    ) -> None:
-        """For a sum with R as t Σ - Σ s. Those cancel if the source is wide, so tol is finer."""
-        nearest = max(nearest_distance(problem), lowest)
-        radius = math.hypot(*problem.source.box.half_widths)
-        loss = min(1 + radius / nearest, _MOST_CANCELLATION) if nearest else _MOST_CANCELLATION
-        finer = problem._replace(tol=max(problem.tol / loss, min(problem.tol, _FINEST_TOL)))
-        self._prepare(finer, RAYLEIGH, method, usage._replace(frames=sums * usage.frames))
+    def _prepare_moments(self, problem: Problem, method: str, usage: Usage, sums: int) -> None:
+        self._prepare(problem, RAYLEIGH, method, usage._replace(frames=sums * usage.frames))
+
+    def _join(self, given: Problem, summed: Problem, *steps: Operator) -> None:
+        """The steps are in the precision of `summed`, and the fields in that of `given`."""
+        is_wider = summed.precision is not given.precision
+        super().__init__(*([InDouble(Chain(*steps))] if is_wider else steps))
+
+
+def _for_moments(problem: Problem, lowest: float = 0.0) -> Problem:
+    """For a sum with R as t Σ - Σ s. Those cancel if the source is wide, so tol is finer."""
+    nearest = max(nearest_distance(problem), lowest)
+    radius = math.hypot(*problem.source.box.half_widths)
+    loss = min(1 + radius / nearest, _MOST_CANCELLATION) if nearest else _MOST_CANCELLATION
+    finer = problem._replace(tol=max(problem.tol / loss, min(problem.tol, _FINEST_TOL)))
+    return finer if loss * _SINGLE_ROUNDING <= rounding_allowed(problem) else finer.in_double()
 
 
 def nearest_distance(problem: Problem) -> float:
@@ -85,8 +95,9 @@ class PlaneField(MixedSum):
     def __init__(
         self, problem: Problem, method: str, usage: Usage, side: int = 1, lowest: float = 0.0
     ) -> None:
-        make_weights = plane_weights(problem, rayleigh_gain(problem))
         axes, (has_e, has_h) = np.array(problem.source.box.rotation), _needs(problem)
+        given, problem = problem, problem if has_h else _for_moments(problem, lowest)
+        make_weights = plane_weights(problem, rayleigh_gain(problem))
         if has_h:
             self._prepare(problem, dyadic_kernel(1, 1 + has_e), method, usage)
             current = CROSS @ axes[:, 2] @ axes[:, :2] * (problem.wavelength / math.tau)
@@ -100,11 +111,11 @@ class PlaneField(MixedSum):
             local = terms_of(np.diag([0, 0, 1]), linear)
             joined = side * np.tensordot(axes[list(problem.kernel.wanted)], local, 1)
             sums = np.flatnonzero(joined.any(axis=(0, 2)))
-            self._prepare_moments(problem, method, usage, len(sums), lowest)
+            self._prepare_moments(problem, method, usage, len(sums))
             s, t = _positions(problem)
             before = Mix(_with_moment(2)[sums], s, make_weights())
             after = Mix(joined[:, sums], t)
-        super().__init__(before, self.method, after)
+        self._join(given, problem, before, self.method, after)
 
 
 def _with_moment(components: int) -> Any:
@@ -147,10 +158,13 @@ class SurfaceScalar(MixedSum):
     """The Rayleigh-Sommerfeld formula, with n·R for each sample's own normal."""
 
     def __init__(self, problem: Problem, surface: Surface, method: str, usage: Usage) -> None:
+        given, problem = problem, _for_moments(problem)
         self._prepare_moments(problem, method, usage, sums=4)
         (s, t), areas = _positions(problem), _vector_areas(problem, surface)
         along_normal = terms_of(linear=rayleigh_gain(problem) * np.eye(3)[:, None])
-        super().__init__(
+        self._join(
+            given,
+            problem,
             Mix(along_normal, areas, path_phases(problem)),
             Mix(_with_moment(3), s),
             self.method,

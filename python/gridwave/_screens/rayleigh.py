@@ -34,11 +34,12 @@ class RayleighSum:
         make_weights = plane_weights(problem, rayleigh_gain(problem))
         make_heights, self.lowest = screen_heights(problem, side)
         self.name, self.method = choice.prepared(problem._replace(path=Path()), method, usage)
-        self._weights = [view.reshaped((view.size,)) for view in (make_weights(), make_heights())]
+        heights = elementwise.as_type(make_heights(), problem.device, problem.dtype)
+        self._weights = [view.reshaped((view.size,)) for view in (make_weights(), heights)]
 
     def sum(self, fields: View, progress: Progress, *, transposed: bool) -> View:
         before, after = self._weights[:: -1 if transposed else 1]
-        weighted = fields.device.empty(fields.shape, COMPLEX128)
+        weighted = fields.device.empty(fields.shape, fields.dtype)
         elementwise.multiply(weighted, fields, before)
         out = self.method.sum(weighted, progress, transposed=transposed)
         elementwise.multiply(out, out, after)
@@ -71,7 +72,7 @@ def path_phases(problem: Problem) -> View | None:
     device, path = problem.device, problem.path.lengths
     if not path:
         return None
-    phases = device.empty(path.shape, COMPLEX128)
+    phases = device.empty(path.shape, problem.dtype)
     # At an infinite distance, path_weights gives just the phase.
     device.launch(_core.path_weights, (phases, path, None), problem.wavelength, 0, math.inf)
     return phases
@@ -83,7 +84,7 @@ def plane_weights(problem: Problem, gain: complex) -> Callable[[], View]:
     dy, dx = map(problem.uploads.add, (gain * y.widths()[:, None] + 0j, x.widths() + 0j))
 
     def make() -> View:
-        weights = problem.device.empty(problem.source.shape, COMPLEX128)
+        weights = problem.device.empty(problem.source.shape, problem.dtype)
         elementwise.multiply(weights, dy(), dx())
         if phases := path_phases(problem):
             elementwise.multiply(weights, weights, phases)

@@ -8,7 +8,7 @@ from typing import Protocol, TypeAlias
 import numpy as np
 
 from .._ops import elementwise
-from .._runtime.view import COMPLEX128, FLOAT64, View
+from .._runtime.view import FLOAT64, View
 from .aliasing import SamplingWarning, plane_check, surface_check
 from .cells import (
     NOTICEABLE,
@@ -96,7 +96,7 @@ class PathCheck:
         def verdict() -> SamplingWarning | None:
             assert self._steep
             components, frames, sources = fields.shape
-            on_steps = fields.device.empty((components, sources), COMPLEX128)
+            on_steps = fields.device.empty((components, sources), fields.dtype)
             for frame in (fields.select(slice(None), number) for number in range(frames)):
                 elementwise.multiply(on_steps, frame, self._steep)
                 brightest = max(_largest(frame.select(n)) for n in range(components))
@@ -121,6 +121,6 @@ def _steps(path: View, axis: int) -> View:
 
 def _largest(view: View) -> float:
     """In size, among a contiguous array's real and imaginary parts."""
-    doubles = view.real.as_strided([view.nbytes // FLOAT64.itemsize], [FLOAT64.itemsize])
-    low, high = elementwise.extrema(doubles)
+    step = view.real.dtype.itemsize
+    low, high = elementwise.extrema(view.real.as_strided([view.nbytes // step], [step]))
     return max(-low, high)

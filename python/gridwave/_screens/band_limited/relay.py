@@ -13,7 +13,7 @@ import numpy as np
 
 from ..._ops import elementwise
 from ..._runtime.progress import Progress
-from ..._runtime.view import COMPLEX128, View, ceil_div, even_part
+from ..._runtime.view import View, ceil_div, even_part
 from ..costs import Usage
 from ..geometry import Grid, Plane
 from ..methods.blocked import memory_unit
@@ -52,7 +52,8 @@ class Relay:
     ) -> None:
         self._unit = memory_unit(problem, frames=1)
         given, made = problem.kernel.components
-        self._largest_piece = (int(_PIECE_UNITS * self._unit) - made * problem.screen.size) // given
+        taken = min(made * problem.screen.size, self._unit)  # a small card's unit is less
+        self._largest_piece = (int(_PIECE_UNITS * self._unit) - taken) // given
         lows, highs = bounds(source, band.middle, screen)
         low, high = sorted((side * lows[2], side * highs[2]))
         whole = extent_between(lows, highs)
@@ -98,7 +99,7 @@ class Relay:
 
     def sum(self, fields: View, progress: Progress, *, transposed: bool) -> View:
         if transposed and self._weights:
-            weighted = fields.device.empty(fields.shape, COMPLEX128)
+            weighted = fields.device.empty(fields.shape, fields.dtype)
             elementwise.multiply(weighted, fields, self._weights)
             fields = weighted
         out = None

@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from ... import _core
 from ..._ops import elementwise
 from ..._runtime.progress import Progress
-from ..._runtime.view import COMPLEX128, View
+from ..._runtime.view import View
 from ..costs import Usage
 from ..geometry import Box, Plane
 from ..methods.blocked import memory_unit
@@ -200,14 +200,14 @@ class BandLimited:
     def sum(self, fields: View, progress: Progress, *, transposed: bool) -> View:
         device, frames = fields.device, fields.shape[0] // self._components[transposed]
         if self._phases and not transposed:
-            delayed = device.empty(fields.shape, COMPLEX128)
+            delayed = device.empty(fields.shape, fields.dtype)
             elementwise.multiply(delayed, fields, self._phases)
             fields = delayed
         if len(self._parts) == 1 and self._parts[0][1] is None:
             out = self._parts[0][0].sum(fields, progress, transposed=transposed)
         else:
             shape = frames * self._components[not transposed], self._sizes[not transposed]
-            out = elementwise.zeros(shape, COMPLEX128, device)
+            out = elementwise.zeros(shape, fields.dtype, device)
             for (operator, places), its_progress in progress.over(self._parts):
                 assert places
                 _add_part(out, fields, operator, places, its_progress, transposed)
@@ -222,7 +222,7 @@ def _add_part(
     device, screen = out.device, fields if transposed else out
     firsts, stride = screen.along(1, slice(1)), screen.strides[1]
     if transposed:
-        part = device.empty((fields.shape[0], places.size), COMPLEX128)
+        part = device.empty((fields.shape[0], places.size), fields.dtype)
         device.launch(_core.reorder, (part, firsts, places), stride, False)
         elementwise.multiply_add(out, operator.sum(part, progress, transposed=True), 1.0, out)
     else:

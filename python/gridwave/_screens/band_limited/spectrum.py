@@ -15,7 +15,7 @@ from ..._ops import elementwise
 from ..._ops.transforms.job import COMPLEX, COMPLEX_INVERSE
 from ..._ops.uploads import UploadBatch
 from ..._runtime.progress import Progress
-from ..._runtime.view import COMPLEX128, View, even_part, slices
+from ..._runtime.view import View, even_part, slices
 from ..dft import Dft, Fft, MatrixDft, RefiningFft, carry, layer_table, long_phases
 from ..polarisation import Polariser
 from .band import Band, unevenness
@@ -150,7 +150,7 @@ class AngularSpectrum:
         source = frames * components[0], y.inputs, x.inputs
         screen = frames * components[1], depth, y.outputs, x.outputs
         given, wanted = (screen, source) if transposed else (source, screen)
-        out = fields.device.empty((wanted[0], math.prod(wanted[1:])), COMPLEX128)
+        out = fields.device.empty((wanted[0], math.prod(wanted[1:])), fields.dtype)
         data, sums = fields.reshaped(given), out.reshaped(wanted)
         if self._is_swapped:
             data, sums = data.swapped(-1, -2), sums.swapped(-1, -2)
@@ -173,7 +173,7 @@ class AngularSpectrum:
         for group, group_progress in progress.over(self._groups(frames, outer)):
             layers = self._layers.along(0, group)
             shape = layers.shape[0], frames, inner.outputs, outer.sines.size
-            carried = device.empty(shape, COMPLEX128)
+            carried = device.empty(shape, fields.dtype)
             for block, block_progress in group_progress.over(blocks):
                 sines = outer.sines.along(0, block)
                 spectrum = inner.analysis.of_rows(lines.along(1, block), device, transposed=False)
@@ -193,19 +193,19 @@ class AngularSpectrum:
         self, out: View, fields: View, outer: _Axis, progress: Progress, *, adds: bool
     ) -> None:
         device, inner, frames = out.device, self._inner, fields.shape[0]
-        lines = device.empty((out.shape[0], inner.inputs, outer.sines.size), COMPLEX128)
+        lines = device.empty((out.shape[0], inner.inputs, outer.sines.size), fields.dtype)
         blocks = self._blocks(out, fields, outer)
         for group, group_progress in progress.over(self._groups(frames, outer)):
             layers, given = self._layers.along(0, group), fields.along(1, group).swapped(0, 1)
             carried = outer.synthesis.of_rows(given, device, transposed=True).swapped(2, 3)
             for block, block_progress in group_progress.over(blocks):
                 sines = outer.sines.along(0, block)
-                spectrum = device.empty((frames, sines.size, inner.sines.size), COMPLEX128)
+                spectrum = device.empty((frames, sines.size, inner.sines.size), fields.dtype)
                 for some, _ in block_progress.over(self._slabs(spectrum, layers)):
                     waves = carried.along(0, some).along(2, block)
                     if inner.outputs > 1:
                         waves = inner.synthesis.of_rows(waves, device, transposed=True)
-                    waves = elementwise.contiguous(waves, device, COMPLEX128)
+                    waves = elementwise.contiguous(waves, device, fields.dtype)
                     self._carry(waves, spectrum, sines, layers, some, True)
                 del waves
                 spectrum = self._polarised(spectrum, sines, transposed=True)
@@ -243,7 +243,7 @@ class AngularSpectrum:
     def _empty_waves(self, spectrum: View, some: slice) -> View:
         columns = spectrum.shape[2] if self._inner.outputs > 1 else 1
         shape = some.stop - some.start, *spectrum.shape[:2], columns
-        return spectrum.device.empty(shape, COMPLEX128)
+        return spectrum.device.empty(shape, spectrum.dtype)
 
     def _carry(
         self, waves: View, spectrum: View, sines: View, layers: View, some: slice, transposed: bool

@@ -23,6 +23,7 @@ from .path_series import path_series, source_factors
 KEPT_UNITS = 5
 SCRATCH_UNITS = 2
 SMALLEST_UNIT = (256 << 20) // (20 * COMPLEX128.itemsize)  # any job may use 256 MiB
+_UNITS_IN_MEMORY = 32  # at the least, which leaves room for the copies of a larger frame
 
 Patch: TypeAlias = tuple[range, range]  # some rows and columns of a plane
 # Applies a submatrix: from some frames on one patch to new ones on another.
@@ -66,7 +67,7 @@ class BlockedMethod(Method):
 
     def sum(self, fields: View, progress: Progress, *, transposed: bool) -> View:
         (inputs, outputs), frames = self._shapes(transposed=transposed), fields.shape[0]
-        out = elementwise.zeros((frames, *outputs), COMPLEX128, fields.device)
+        out = elementwise.zeros((frames, *outputs), fields.dtype, fields.device)
         if frames:
             add = self._add_transposed if transposed else self._add
             add(out, fields.reshaped((frames, *inputs)), progress)
@@ -83,7 +84,7 @@ class BlockedMethod(Method):
         return 1 - kept + kept / usage.calls
 
     def _add(self, out: View, fields: View, progress: Progress) -> None:
-        weighted = fields if self._weight is None else out.device.empty(fields.shape, COMPLEX128)
+        weighted = fields if self._weight is None else out.device.empty(fields.shape, out.dtype)
         for order, steps in self._orders(progress, transposed=False):
             if factor := self._beta if order else self._weight:
                 elementwise.multiply(weighted, weighted if order else fields, factor)
@@ -126,8 +127,9 @@ class BlockedMethod(Method):
 
 
 def memory_unit(problem: Problem, frames: int) -> int:
-    """In elements."""
-    return int(max(frames * problem.frame_size, SMALLEST_UNIT) * problem.memory_share)
+    """In elements. It is less than the frames' size if the device could not hold so many units."""
+    largest = problem.device.description.memory // (_UNITS_IN_MEMORY * problem.dtype.itemsize)
+    return int(min(max(frames * problem.frame_size, SMALLEST_UNIT), largest) * problem.memory_share)
 
 
 def cut(indices: range, longest: int) -> list[range]:

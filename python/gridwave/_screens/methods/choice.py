@@ -38,10 +38,10 @@ def prepared(problem: Problem, name: str, usage: Usage) -> tuple[str, Method]:
 
 def _quickest(problem: Problem, usage: Usage) -> tuple[str, Method]:
     """Looks further into whichever method is ahead, until that one is ready."""
-    device = problem.device
+    prices = problem.prices
     methods: dict[str, Method] = {"direct": DirectSum(problem)}
-    times = {"direct": methods["direct"].estimate(usage).seconds_a_call(usage, device)}
-    if times["direct"] > seconds(Work(step=_STEPS_TO_PLAN / usage.calls), device):
+    times = {"direct": methods["direct"].estimate(usage).seconds_a_call(usage, prices)}
+    if times["direct"] > seconds(Work(step=_STEPS_TO_PLAN / usage.calls), prices):
         for name, make in FAST.items():
             with suppress(UnfitError):
                 methods[name] = make(problem)
@@ -54,7 +54,7 @@ def _quickest(problem: Problem, usage: Usage) -> tuple[str, Method]:
         try:
             if best in unestimated:
                 unestimated.remove(best)
-                times[best] = method.estimate(usage).seconds_a_call(usage, device)
+                times[best] = method.estimate(usage).seconds_a_call(usage, prices)
                 continue
             unprepared.remove(best)
             method.prepare(usage)
@@ -62,5 +62,5 @@ def _quickest(problem: Problem, usage: Usage) -> tuple[str, Method]:
             del times[best]
         else:
             if len(times) > 1:
-                times[best] = seconds(method.estimate(usage).call, device)
+                times[best] = seconds(method.estimate(usage).call, prices)
     return best, methods[best]

@@ -7,14 +7,18 @@ from functools import partial
 from ... import _core
 from ..._ops import elementwise
 from ..._ops.pair_sums import sum_pairs
+from ..._runtime.precision import SINGLE
 from ..._runtime.progress import Progress
-from ..._runtime.view import COMPLEX128, View, ceil_div
-from ..costs import TARGETS_AT_ONCE, Estimate, Usage, Work
+from ..._runtime.view import View, ceil_div
+from ..costs import TARGETS_AT_ONCE, Estimate, Usage, Work, repriced
+from ..placement import single_geometry
 from ..points import point_table
 from ..problem import Method, Problem
+from ..single import precision_of_pairs
 
 # Instructions for a spherical wave, as cuda/pair_batch.cuh counts them.
 _WAVE_INSTRUCTIONS = {_core.PARAXIAL: 28, _core.FAR: 31, _core.NEAR: 38}
+_SINGLE_INSTRUCTIONS, _SINGLE_LEAF_INSTRUCTIONS = 50, 22
 
 
 class DirectSum(Method):
@@ -22,8 +26,12 @@ class DirectSum(Method):
 
     def __init__(self, problem: Problem, *, atomic: bool = False) -> None:
         """Atomic adds join the partial sums in an order that varies."""
-        self._problem, self._metric, self._is_atomic = problem, problem.geometry.metric, atomic
-        self.may_be_singular = self._metric.regime == _core.NEAR
+        self._problem, self._is_atomic, geometry = problem, atomic, problem.geometry
+        self.may_be_singular = geometry.metric.regime == _core.NEAR
+        self._precision = precision_of_pairs(problem)
+        if self._precision is SINGLE:
+            geometry = single_geometry(problem.source.box, problem.screen.box, problem.wavelength)
+        self._metric, *self._placements = geometry
 
     def estimate(self, usage: Usage) -> Estimate:
         problem = self._problem
@@ -31,12 +39,17 @@ class DirectSum(Method):
 
     def prepare(self, usage: Usage) -> None:
         problem, path, device = self._problem, self._problem.path.lengths, self._problem.device
-        _, here, there = problem.geometry
+        here, there = self._placements
         self._source = point_table(problem.source.coordinates(), path, here, device)
         self._screen = point_table(problem.screen.coordinates(), None, there, device)
         self._has_path, self._problem = path is not None, problem.without_arrays()
 
     def sum(self, fields: View, progress: Progress, *, transposed: bool) -> View:
+        given = elementwise.as_type(fields, fields.device, self._precision.complex)
+        sums = self._sum(given, progress, transposed=transposed)
+        return elementwise.as_type(sums, fields.device, fields.dtype)
+
+    def _sum(self, fields: View, progress: Progress, *, transposed: bool) -> View:
         source, screen = (self._source, self._screen)[:: -1 if transposed else 1]
         is_mirrored = transposed and self._has_path  # without a path, a scalar kernel is symmetric
         kernel, rows = self._problem.kernel, fields.shape[0]
@@ -49,7 +62,10 @@ class DirectSum(Method):
             sums.device.launch(_core.sum_pairs, operands, split_size, *constants, self._is_atomic)
 
         shape = kernel.result_rows(rows, transposed=transposed), screen.shape[0]
-        out, frames = fields.device.empty(shape, COMPLEX128), rows // kernel.components[transposed]
+        out, frames = (
+            fields.device.empty(shape, fields.dtype),
+            rows // kernel.components[transposed],
+        )
         groups = kernel.groups([fields, out], frames, _core.MAX_COMPONENTS)
         for (inputs, outputs), its_progress in progress.over(groups):
             slab = partial(sum_slab, inputs)
@@ -65,18 +81,27 @@ def direct_estimate(problem: Problem, sources: int, targets: int, frames: int) -
     width = TARGETS_AT_ONCE[problem.device.kind]
     groups = ceil_div(frames, problem.kernel.group_size(frames, _core.MAX_COMPONENTS))
     pairs = sources * ceil_div(targets, width) * width
-    instructions, components = work_per_pair(problem, frames, groups)
+    summed = problem._replace(precision=precision_of_pairs(problem))
+    instructions, components = work_per_pair(summed, frames, groups)
     call = Work(step=4 * groups, wave=pairs * instructions, pair=pairs * components)
+    if summed.precision is not problem.precision:
+        call = repriced(call, summed.prices, problem.prices)
     return Estimate(Work(point=sources + targets), call)
 
 
-def work_per_pair(problem: Problem, frames: int, groups: int) -> tuple[int, int]:
+def work_per_pair(
+    problem: Problem, frames: int, groups: int, *, in_leaf: bool = False
+) -> tuple[int, int]:
     """Its `Work.wave` and `Work.pair`, when the frames are summed in that many groups."""
     regime, group = problem.geometry.metric.regime, ceil_div(frames, groups)
-    instructions = _WAVE_INSTRUCTIONS[regime] + problem.kernel.extra_instructions
+    instructions, is_single = _WAVE_INSTRUCTIONS[regime], problem.precision is SINGLE
+    if is_single:
+        instructions = _SINGLE_LEAF_INSTRUCTIONS if in_leaf else _SINGLE_INSTRUCTIONS
+    instructions += problem.kernel.extra_instructions
     if problem.kernel.is_dyadic:  # whose instructions include its products
         return groups * instructions, 0
-    if 0 < problem.device.description.matrix_components <= group and regime != _core.NEAR:
+    fewest = 0 if is_single else problem.device.description.matrix_components
+    if 0 < fewest <= group and regime != _core.NEAR:
         # On the tensor cores: cuda/pairs_by_matrices.cuh.
         instructions, frames = instructions - 2, groups * 2 * ceil_div(group, 4)
     return groups * instructions, frames

@@ -18,7 +18,7 @@ from ..._ops.transforms.smooth import fast_length
 from ..._runtime.device import Device
 from ..._runtime.progress import Progress
 from ..._runtime.structs import WaveShape
-from ..._runtime.view import COMPLEX128, View, ceil_div, halved_until
+from ..._runtime.view import View, ceil_div, halved_until
 from ..costs import Estimate, Usage, Work
 from ..problem import Problem, UnfitError
 from .blocked import KEPT_UNITS, BlockedMethod, Operator, Patch, Submatrix, cut
@@ -202,7 +202,7 @@ class LatticeConvolution(BlockedMethod):
             self._lines.get(key) or problem.uploads.send(self._line(*key))[0]
             for key in zip((0, 1), source, screen, strict=True)
         )
-        kernel = device.empty((rows.size, columns.size), COMPLEX128)
+        kernel = device.empty((rows.size, columns.size), problem.dtype)
         reach = pair.nearest + series.delay
         wave = WaveShape(problem.kernel.code, pair.nearest, reach, series.pivot, order)
         fill_table(kernel.select(..., None), wave, rows, columns, self._gain)
@@ -212,10 +212,10 @@ class LatticeConvolution(BlockedMethod):
             Span(len(data), taps, len(data) - 1, len(out))
             for data, taps, out in zip(inputs, kernel.shape, outputs, strict=True)
         )
-        convolve = PaddedFft(kernel, window, device)
+        convolve = PaddedFft(kernel, window, device, problem.precision)
 
         def apply(fields: View, progress: Progress) -> View:
-            out = fields.device.empty((fields.shape[0], *map(len, outputs)), COMPLEX128)
+            out = fields.device.empty((fields.shape[0], *map(len, outputs)), fields.dtype)
             convolve(out, fields, progress)
             return out
 

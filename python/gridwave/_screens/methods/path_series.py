@@ -12,7 +12,7 @@ from __future__ import annotations
 from typing import NamedTuple, Protocol
 
 from ... import _core
-from ..._runtime.view import COMPLEX128, View
+from ..._runtime.view import View
 from ..problem import Problem, UnfitError
 
 MOST_ORDERS = 24
@@ -67,8 +67,8 @@ def source_factors(
     """exp(ik path) (r0 + p0)/(r0 + path), and β. Either is None where it is not needed."""
     if (path := problem.path.lengths) is None:
         return None, None
-    weight = problem.device.empty(path.shape, COMPLEX128)
-    beta = problem.device.empty(path.shape, COMPLEX128) if series.orders > 1 else None
+    weight = problem.device.empty(path.shape, problem.dtype)
+    beta = problem.device.empty(path.shape, problem.dtype) if series.orders > 1 else None
     centre = series.delay / pair.k, (pair.nearest + series.pivot + series.delay) / pair.k
     problem.device.launch(_core.path_weights, (weight, path, beta), problem.wavelength, *centre)
     return weight, beta

@@ -17,7 +17,7 @@ from ..._ops.matmul import matmul
 from ..._runtime.device import Device
 from ..._runtime.progress import Progress
 from ..._runtime.structs import WaveShape
-from ..._runtime.view import COMPLEX128, Shape, View, ceil_div, even_part, halved_until
+from ..._runtime.view import DType, Shape, View, ceil_div, even_part, halved_until
 from ..costs import Estimate, Usage, Work
 from ..problem import Problem, UnfitError
 from .blocked import SCRATCH_UNITS, BlockedMethod, Operator, Patch, Submatrix, as_slice, cut
@@ -138,9 +138,10 @@ class Separable(BlockedMethod):
             fill_table(table, self._wave(axis), rows, columns, series)
 
         (inputs, outputs), (second, first), terms = patches, blocking.axes, len(group)
+        empty = partial(_empty, device, self._problem.dtype)
         rooms = [blocking.group * size for size in blocking.tables]
-        left = _empty(device, (len(outputs[second]), len(inputs[second]), terms), rooms[0])
-        right = _empty(device, (len(inputs[first]), terms, len(outputs[first])), rooms[1])
+        left = empty((len(outputs[second]), len(inputs[second]), terms), rooms[0])
+        right = empty((len(inputs[first]), terms, len(outputs[first])), rooms[1])
         fill(left, second, rows_are_inputs=False)
         fill(right.swapped(1, 2), first, rows_are_inputs=True)
         return partial(_multiply, left, right, blocking)
@@ -159,19 +160,19 @@ def _multiply(
     device, frames = fields.device, fields.shape[0]
     (height, rows, terms), (columns, _, width) = left.shape, right.shape
     order = (0, *(1 + axis for axis in blocking.axes))
-    stacked = elementwise.contiguous(fields.transposed(order), device, COMPLEX128)
+    stacked = elementwise.contiguous(fields.transposed(order), device, fields.dtype)
     room = frames * blocking.group * blocking.halfway
-    halfway = _empty(device, (1, frames * rows, terms * width), room)
+    halfway = _empty(device, fields.dtype, (1, frames * rows, terms * width), room)
     right = right.reshaped((1, columns, terms * width))
     fraction = columns / (columns + height)  # of the work, in the first product
     matmul(halfway, stacked.reshaped((frames * rows, columns)), right, progress.part(0, fraction))
-    out = device.empty((frames, height, width), COMPLEX128)
+    out = device.empty((frames, height, width), fields.dtype)
     left = left.reshaped((height, rows * terms))
     halfway = halfway.reshaped((frames, rows * terms, width))
     matmul(out, left, halfway, progress.part(fraction, 1 - fraction))
     return out.transposed(order)
 
 
-def _empty(device: Device, shape: Shape, room: int) -> View:
+def _empty(device: Device, dtype: DType, shape: Shape, room: int) -> View:
     """In a block of `room` elements, so that a short last group reuses the others' blocks."""
-    return device.empty((room,), COMPLEX128).corner((math.prod(shape),)).reshaped(shape)
+    return device.empty((room,), dtype).corner((math.prod(shape),)).reshaped(shape)

@@ -13,7 +13,7 @@ from ...._ops.uploads import Upload
 from ...._runtime.device import Device
 from ...._runtime.progress import Progress
 from ...._runtime.structs import Placement
-from ...._runtime.view import COMPLEX128, FLOAT64, View
+from ...._runtime.view import FLOAT64, View
 from ...points import point_table, spread_axes
 from ...problem import Problem
 from .blocks import Scheme
@@ -53,7 +53,12 @@ class BlockSum:
         self._path = add(np.array([problem.path.low])) if has_one_path else None
 
     def sum(self, fields: View, budget: Budget, progress: Progress, *, transposed: bool) -> View:
-        """As `Method.sum`."""
+        """As `Method.sum`. The fields need not have the block's own precision."""
+        given = elementwise.as_type(fields, fields.device, self._problem.dtype)
+        sums = self._sum(given, budget, progress, transposed=transposed)
+        return elementwise.as_type(sums, fields.device, fields.dtype)
+
+    def _sum(self, fields: View, budget: Budget, progress: Progress, *, transposed: bool) -> View:
         problem, device, kernel = self._problem, fields.device, self._problem.kernel
         frames = fields.shape[0] // kernel.components[transposed]
         rows = kernel.result_rows(fields.shape[0], transposed=transposed)
@@ -72,15 +77,17 @@ class BlockSum:
         goes_down = self._is_downward != transposed
         group = kernel.group_size(frames, _core.LEAF_COMPONENTS)
         at_a_node = group * kernel.components[not self._is_downward]
-        descent = Descent(levels, metric, at_a_node, budget, device, transposed=not goes_down)
+        descent = Descent(
+            levels, metric, at_a_node, budget, device, problem.precision, transposed=not goes_down
+        )
         tiled = (problem.screen if self._is_downward else problem.source).shape
 
         def sum_term(gains: View, delay: View | None, progress: Progress) -> View:
             """With these factors at the source, and that path at the nodes."""
             nodes = point_table(_grid_of(self._axes[-1]), delay, of_nodes, device)
-            leaves = LeafTables(nodes, points, self._leaves(), self._largest, code)
-            out = device.empty((rows, (source if transposed else screen).shape[0]), COMPLEX128)
-            given = fields if transposed else device.empty(fields.shape, COMPLEX128)
+            leaves = LeafTables(nodes, points, self._leaves(), self._largest, code, of_nodes.shift)
+            out = device.empty((rows, (source if transposed else screen).shape[0]), fields.dtype)
+            given = fields if transposed else device.empty(fields.shape, fields.dtype)
             if not transposed:
                 elementwise.multiply(given, fields, gains)
             on_grid, on_tiles = (given, out) if goes_down else (out, given)
@@ -105,7 +112,11 @@ class BlockSum:
                 nodes = point_table(_grid_of(before), None, of_nodes, device)
             coordinates = [centres().select(axis) for axis in range(3)]
             pairs = zip(before, after, strict=True)
-            matrices = [_matrix(old, new, device) for old, new in pairs if old.positions().size > 1]
+            matrices = [
+                elementwise.as_type(_matrix(old, new, device), device, self._problem.precision.real)
+                for old, new in pairs
+                if old.positions().size > 1
+            ]
             yield LevelTables(nodes, point_table(coordinates, None, of_centres, device), matrices)
 
 

@@ -11,8 +11,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...costs import Estimate, Usage, Work, seconds, total
+from ...._runtime.precision import DOUBLE, SINGLE, Precision
+from ...costs import Estimate, Usage, Work, repriced, seconds, total
 from ...problem import Problem, UnfitError
+from ...single import rounding_allowed
 from ..direct import direct_estimate
 from ..path_series import PathSeries, path_series
 from .grids import GridRegion
@@ -39,6 +41,7 @@ class Scheme(NamedTuple):
     tiling: Tiling
     levels: list[Level]
     series: PathSeries | None  # for a path that varies over the grid
+    precision: Precision
 
 
 class Block(NamedTuple):
@@ -55,8 +58,8 @@ class Partitioner:
     def __init__(self, problem: Problem, usage: Usage) -> None:
         self._problem, self._usage, self._budget = problem, usage, budget_for(problem, usage.frames)
         steps = (_STEPS_TO_WEIGH_NEAR + _STEPS_TO_PREPARE) / usage.calls + _STEPS_TO_START
-        self._least_to_halve = _WORTH_HALVING * seconds(Work(step=steps), problem.device)
-        self._to_weigh = seconds(Work(step=_STEPS_TO_WEIGH_NEAR), problem.device)
+        self._least_to_halve = _WORTH_HALVING * seconds(Work(step=steps), problem.prices)
+        self._to_weigh = seconds(Work(step=_STEPS_TO_WEIGH_NEAR), problem.prices)
         self._credit = 0.0  # seconds that the search may still take
         self.steps = _STEPS_TO_WEIGH  # taken so far
 
@@ -125,10 +128,19 @@ class Partitioner:
         tiling, samples = tiled.tiling(sightlines.weights()), np.array(grid.shape[::-1], float)
         counts = np.minimum(2 * np.ceil(sightlines.node_counts(tiling.half_widths) / 2), samples)
         planner = Planner(problem, *self._usage, self._budget, downward)
-        if not (schedule := planner.schedule(samples, counts, tiling.sizes)):
+        schedule, precision = None, problem.precision
+        if precision is SINGLE:
+            holds = sightlines.single_rounding(tiling.half_widths) <= rounding_allowed(problem)
+            schedule = planner.schedule(samples, counts, tiling.sizes, holds)
+        if not schedule:
+            planner, precision = planner._replace(problem=problem.in_double()), DOUBLE
+            schedule = planner.schedule(samples, counts, tiling.sizes)
+        if not schedule:
             return None
 
         set_up, call = schedule.estimate
+        if precision is not problem.precision:
+            call = repriced(call, planner.problem.prices, problem.prices)
         rows = self._usage.frames * problem.kernel.components[0]
         weighted = rows * (grid if downward else tiled).size
         call = total(
@@ -137,7 +149,7 @@ class Partitioner:
                 Work(point=tiled.size),
             ]
         )
-        scheme = Scheme(grid, downward, sightlines, tiling, schedule.levels, series)
+        scheme = Scheme(grid, downward, sightlines, tiling, schedule.levels, series, precision)
         source, screen = (grid, tiled) if downward else (tiled, grid)
         block = self._block(source, screen, scheme, Estimate(set_up, call))
         return block._replace(is_hindered=sightlines.are_wide, is_ragged=tiling.is_ragged)
@@ -150,7 +162,7 @@ class Partitioner:
         set_up = total([work.set_up, Work(step=_STEPS_TO_PREPARE)])
         work = Estimate(set_up, total([work.call, Work(step=_STEPS_TO_START, element=moved)]))
         return Block(
-            source, screen, scheme, work, work.seconds_a_call(self._usage, self._problem.device)
+            source, screen, scheme, work, work.seconds_a_call(self._usage, self._problem.prices)
         )
 
 

@@ -14,9 +14,10 @@ from typing import NamedTuple
 from .... import _core
 from ...._ops.matmul import matmul
 from ...._runtime.device import Device
+from ...._runtime.precision import Precision, precision_of
 from ...._runtime.progress import Progress
-from ...._runtime.structs import PairMetric
-from ...._runtime.view import COMPLEX128, FLOAT64, Shape, View, row_major_strides, slices
+from ...._runtime.structs import PairMetric, Vector
+from ...._runtime.view import Shape, View, row_major_strides, slices
 from .levels import Budget
 
 _RECENTRING_PAIRS = 4  # as many pairs of a direct sum take as long as an element
@@ -41,6 +42,7 @@ class LeafTables(NamedTuple):
     leaves: View
     largest: int
     kernel: int
+    middle: Vector  # of the nodes
 
 
 class Descent:
@@ -53,6 +55,7 @@ class Descent:
         frames: int,
         budget: Budget,
         device: Device,
+        precision: Precision,
         *,
         transposed: bool,
     ) -> None:
@@ -64,10 +67,12 @@ class Descent:
             before, (after, samples) = level.nodes.shape[0], level.matrices[0].shape
             most = min(most * family, int(budget.tiles_at_once(frames, before, level.node_count)))
             self._chunks.append((family, most))
-            self._stores.append(device.empty((most * frames * level.node_count,), COMPLEX128))
+            self._stores.append(
+                device.empty((most * frames * level.node_count,), precision.complex)
+            )
             planes = max(planes, most * frames * before)
             halfway = max(halfway, most * frames * before // samples * after)
-        self._scratch = [device.empty((size,), COMPLEX128) for size in (planes, halfway)]
+        self._scratch = [device.empty((size,), precision.complex) for size in (planes, halfway)]
 
     def run(self, on_grid: View, on_tiles: View, leaves: LeafTables, progress: Progress) -> None:
         """Fills one of (frame, sample) and (frame, z, y, x) from the other."""
@@ -130,18 +135,20 @@ class Descent:
             device.launch(_core.recentre, operands, self._metric, self._is_transposed, adds)
 
     def _sum_leaves(self, values: View, first: int, progress: Progress) -> None:
-        device, (nodes, points, leaves, largest, kernel) = self._device, self._leaves
-        slab, each = device.pairs_per_slab * device.slabs_at_once, nodes.shape[0] * largest
+        device, (nodes, points, leaves, largest, kernel, middle) = self._device, self._leaves
+        slab = device.pairs_per_slab * device.slabs_at_once * device.slabs_of(values.dtype)
+        each = nodes.shape[0] * largest
         for some, _ in progress.over(slices(values.shape[0], max(slab // each, 1))):
             device.throttle(each * (some.stop - some.start) / slab)
             own = slice(first + some.start, None)
             tables = nodes, points, self._levels[-1].centres.along(0, own), leaves.along(0, own)
             operands = self._on_tiles, values.along(0, some), *tables
-            constants = kernel, self._metric, largest, self._is_transposed
+            constants = kernel, self._metric, middle, largest, self._is_transposed
             device.launch(_core.sum_leaves, operands, *constants)
 
 
 def _real(memory: View, shape: Shape) -> View:
-    """The start of some memory, as contiguous doubles."""
-    strides = row_major_strides(shape, FLOAT64.itemsize)
-    return View(memory.ptr, FLOAT64, shape, strides, memory.device, memory.owner)
+    """The start of some memory, as contiguous real numbers."""
+    dtype = precision_of(memory.dtype).real
+    strides = row_major_strides(shape, dtype.itemsize)
+    return View(memory.ptr, dtype, shape, strides, memory.device, memory.owner)

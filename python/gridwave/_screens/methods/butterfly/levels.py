@@ -9,7 +9,7 @@ import numpy as np
 
 from .... import _core
 from ...._runtime.view import Shape, ceil_div
-from ...costs import LEAF_STRIPS, Estimate, Work, seconds, total
+from ...costs import Estimate, Work, leaf_strip, seconds, total
 from ...problem import Problem
 from .. import blocked
 from ..direct import work_per_pair
@@ -74,20 +74,25 @@ class Planner(NamedTuple):
     budget: Budget
     downward: bool
 
-    def schedule(self, samples: Floats, counts: Floats, sizes: Any) -> Schedule | None:
-        """The shortest path through the depths, at which tiles have those `counts` and `sizes`."""
-        device, tiles = self.problem.device, 2.0 ** np.arange(len(counts))
+    def schedule(
+        self, samples: Floats, counts: Floats, sizes: Any, may_end: Any = True
+    ) -> Schedule | None:
+        """The shortest path through the depths, at which tiles have those `counts` and `sizes`.
+
+        `may_end` says of each whether its tiles may be the leaves.
+        """
+        prices, tiles = self.problem.prices, 2.0 ** np.arange(len(counts))
         # Matrices are (where a level starts, its depth). The samples come before depth 0.
         before = np.concatenate([[samples], counts])[:, None]
         works, chunks = self._level(before, counts, np.append(1, tiles)[:, None], tiles)
-        costs = seconds(works.set_up, device) / self.calls + seconds(works.call, device)
+        costs = seconds(works.set_up, prices) / self.calls + seconds(works.call, prices)
         costs = np.where(self.budget.holds_matrices(before, counts), costs, math.inf)
         routes = self._routes(costs.T.tolist(), chunks.T.tolist())
         launches = np.array([route.chunks[-1] for route in routes])
         leaves = self._leaves(counts.prod(axis=1), sizes, tiles, launches)
-        totals = seconds(leaves, device) + [route.seconds for route in routes]
-        last = int(np.where(sizes <= LARGEST_LEAF, totals, math.inf).argmin())
-        if totals[last] == math.inf or sizes[last] > LARGEST_LEAF:
+        totals = seconds(leaves, prices) + [route.seconds for route in routes]
+        totals = np.where((sizes <= LARGEST_LEAF) & may_end, totals, math.inf)
+        if totals[last := int(totals.argmin())] == math.inf:
             return None
 
         depths = routes[last].depths
@@ -113,7 +118,7 @@ class Planner(NamedTuple):
 
     def _routes(self, costs: list[list[float]], chunks: list[list[float]]) -> list[_Route]:
         """The quickest to each depth, given each level's costs from each depth above it."""
-        each = seconds(Work(step=self._steps_a_chunk), self.problem.device)
+        each = seconds(Work(step=self._steps_a_chunk), self.problem.prices)
         routes = [_Route(0, [], [])]
         for depth, (its_costs, its_chunks) in enumerate(zip(costs, chunks, strict=True)):
             counts = [
@@ -146,13 +151,13 @@ class Planner(NamedTuple):
 
     def _leaves(self, nodes: Any, sizes: Any, tiles: Any, launches: Any) -> Work:
         device, groups = self.problem.device, self._groups
-        strip = LEAF_STRIPS[device.kind]
+        strip = leaf_strip(device, self.problem.precision)
         sources, targets = (nodes, sizes) if self.downward else (sizes, nodes)
         tasks = tiles * np.ceil(targets / strip.longest)
         # A launch with too few tasks to fill the device takes as long as if it did.
         fetched = sources * np.maximum(tasks, launches * strip.at_once * device.processors)
         pairs = fetched / tasks * tiles * np.ceil(targets / strip.step) * strip.step
-        instructions, components = work_per_pair(self.problem, self.frames, groups)
+        instructions, components = work_per_pair(self.problem, self.frames, groups, in_leaf=True)
         return Work(
             wave=pairs * instructions,
             pair=pairs * components,

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from .... import _core
 from ...._ops import elementwise
 from ...._runtime.progress import Progress
-from ...._runtime.view import COMPLEX128, FLOAT64, View
+from ...._runtime.view import FLOAT64, View
 from ...costs import Estimate, Usage, Work, seconds, total
 from ...placement import centred_geometry, pair_geometry
 from ...problem import Method, Problem, UnfitError
@@ -52,7 +52,7 @@ class Butterfly(Method):
         leaves = direct_estimate(problem, _LEAST_NODES, min(sizes), usage.frames).call
         call = total([leaves, Work(point=sum(sizes), level_element=usage.frames * sum(sizes))])
         set_up = total([Work(step=_LEAST_STEPS), self._sorting])
-        return Estimate(set_up, call).seconds_a_call(usage, problem.device)
+        return Estimate(set_up, call).seconds_a_call(usage, problem.prices)
 
     def estimate(self, usage: Usage) -> Estimate:
         if self._estimate:
@@ -84,7 +84,7 @@ class Butterfly(Method):
         path = _sorted_path(problem, source, is_kept=usage.calls > 1)
         self._parts = [_prepared(block, problem, path) for block in blocks]
         problem.uploads.flush()
-        self._weights = [seconds(call, problem.device) for call in calls]
+        self._weights = [seconds(call, problem.prices) for call in calls]
         self._orders = source.order, screen.order
         self._shapes = source.region.shape, screen.region.shape
         self.may_be_singular = any(
@@ -100,7 +100,7 @@ class Butterfly(Method):
         rows = kernel.result_rows(fields.shape[0], transposed=transposed)
         (before, after), (inputs, outputs) = self._orders[::step], self._shapes[::step]
         if frames == 0:
-            return device.empty((0, math.prod(outputs)), COMPLEX128)
+            return device.empty((0, math.prod(outputs)), fields.dtype)
         fields = elementwise.reordered(fields, before, device) if before else fields
         budget = budget_for(self._problem, frames)
 
@@ -114,11 +114,11 @@ class Butterfly(Method):
         if len(self._parts) == 1:
             out = sum_part(self._parts[0], fields, progress)
         else:
-            out = elementwise.zeros((rows, math.prod(outputs)), COMPLEX128, device)
+            out = elementwise.zeros((rows, math.prod(outputs)), fields.dtype, device)
             whole = fields.reshaped((fields.shape[0], *inputs)), out.reshaped((rows, *outputs))
             for part, its_progress in progress.over(self._parts, self._weights):
                 given, sums = map(part_of, whole, part.patches[::step])
-                given = elementwise.contiguous(given, device, COMPLEX128)
+                given = elementwise.contiguous(given, device, fields.dtype)
                 given = given.reshaped((given.shape[0], math.prod(given.shape[1:])))
                 added = sum_part(part, given, its_progress)
                 elementwise.multiply_add(sums, added.reshaped(sums.shape), 1.0, sums)
@@ -158,4 +158,6 @@ def _prepared(block: Block, whole: Problem, path: View | None) -> _Part:
         geometry=place(source.box, screen.box, whole.wavelength, whole.path.low),
     )
     patches = block.source.patch, block.screen.patch
-    return _Part(patches, problem, block.scheme and BlockSum(problem, block.scheme))
+    if not (scheme := block.scheme):
+        return _Part(patches, problem, None)
+    return _Part(patches, problem, BlockSum(problem._replace(precision=scheme.precision), scheme))

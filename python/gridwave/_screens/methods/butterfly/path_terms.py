@@ -15,7 +15,7 @@ import numpy as np
 from ...._ops import elementwise
 from ...._runtime.device import Device
 from ...._runtime.progress import Progress
-from ...._runtime.view import COMPLEX128, View
+from ...._runtime.view import View
 from ...problem import Problem
 from ..path_series import Distances, PathSeries, source_factors
 
@@ -36,7 +36,7 @@ class PathTerms:
         problem, series = self._problem._replace(device=device), self._series
         weight, beta = source_factors(problem, self._distances, series)
         assert weight is not None
-        gains, total = device.empty(weight.shape, COMPLEX128), None
+        gains, total = device.empty(weight.shape, weight.dtype), None
         for term, its_progress in progress.over(range(series.orders)):
             others = np.delete(np.arange(series.orders), term).tolist()
             spacings = math.prod(self._cosines[term] - self._cosines[others])
@@ -45,7 +45,7 @@ class PathTerms:
             )
             for other in others:
                 assert beta is not None
-                factor = device.empty(weight.shape, COMPLEX128)
+                factor = device.empty(weight.shape, weight.dtype)
                 elementwise.multiply_add(
                     factor, beta, 1 / series.beta, self._negatives().select(other)
                 )

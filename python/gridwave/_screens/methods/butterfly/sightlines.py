@@ -16,6 +16,7 @@ import numpy as np
 
 from ...placement import contact_distance
 from ...problem import Problem
+from ...single import leaves_distance
 from .nodes import Floats, error_probe, nodes_needed
 from .regions import Region
 
@@ -26,6 +27,7 @@ _LEAST_DECAY = 5.0
 _LEAST_LEFT = 1e-2  # the fraction of the distance that a negative path must leave
 _NARROW = 0.25  # below this ratio of radii to distance, the nearest sightline is not sought
 _ROUNDING = 1e-15  # for each radian
+_SINGLE_ROUNDING = 3e-8  # the root mean square, for each radian that the terms can add up to
 _BOTH_WAYS = np.array([[1], [1], [-1], [-1]])
 _SIDEWAYS = (1 - np.eye(3))[:, :, None]  # each sums the two other axes
 
@@ -58,6 +60,7 @@ class Sightlines:
         self.decay = max(-math.log(_NODE_BUDGET * self.allowed), _LEAST_DECAY)
         self._amplitude, self._path = problem.kernel.amplitude, k * min(problem.path.low, 0)
         self._own, self._theirs = k * grid.half_widths, k * tiled.half_widths
+        self._frames = grid.frame, tiled.frame
         self._cosines = grid.frame.T @ tiled.frame
         self._spans = np.concatenate([-np.diag(self._own), (self._cosines * self._theirs).T])
         apart = np.subtract(tiled.box.origin, grid.box.origin) + (tiled.offset - grid.offset)
@@ -145,6 +148,22 @@ class Sightlines:
         far, near = decay * closeness / 2, decay * closeness**2 / (1 + closeness)
         bandwidth = np.maximum(np.hypot(bandwidth, far), bandwidth + near)
         return np.asarray(nodes_needed(bandwidth, decay) + 0.5)
+
+    def single_rounding(self, half_widths: Floats) -> Floats:
+        """By depth, the relative error of leaves in floats; see csrc/formula/single_rays.h."""
+        if not leaves_distance(self._path, self.nearest):
+            return np.full(len(half_widths), np.inf)
+        (own, theirs), widths = self._frames, self.k * half_widths
+        # The terms are along the axes of space. Of δ, they have the part across the sightline.
+        units = self._directions @ own.T
+        across = abs(theirs - units[:, :, None] * (units @ theirs)[:, None]) @ widths.T
+        sigma, delta = abs(own) @ self._own, np.linalg.norm(widths, axis=1)
+        reach, aside = math.hypot(*self._own), (across**2).sum(axis=1).max(axis=0)
+        bends = (delta * reach + aside) * reach / (2 * self.nearest)
+        terms = (sigma @ across).max(axis=0) + bends
+        least_sum = 4 * self.nearest**2 / (np.hypot(delta, 2 * self.nearest) + delta)  # r + ρ
+        # Each end's position is rounded too, which tells beside a much shorter ray.
+        return np.asarray(_SINGLE_ROUNDING * (2 * terms + 4 * self.radii) / least_sum)
 
     def worst_corners(self, axis: int, half_widths: Floats) -> Corners:
         """Two of the tile whose phase turns fastest along that axis, and two of the nearest."""
