@@ -20,11 +20,6 @@ GW_INLINE gw_real gw_fused(gw_real a, gw_real b, gw_real c) {
     return __fmaf_rn(a, b, c);
 }
 
-/* a b, which is never fused into a later sum. */
-GW_INLINE gw_real gw_unfused(gw_real a, gw_real b) {
-    return __fmul_rn(a, b);
-}
-
 /* These two are good to a rounding or two. */
 GW_INLINE gw_real gw_inverse_root(gw_real x) {
     asm("rsqrt.approx.ftz.f32 %0, %0;" : "+f"(x));
@@ -69,11 +64,6 @@ GW_INLINE gw_real gw_fused(gw_real a, gw_real b, gw_real c) {
 #endif
     return c;
 #endif
-}
-
-GW_INLINE gw_real gw_unfused(gw_real a, gw_real b) {
-    gw_real zero = {0};
-    return gw_fused(a, b, zero);
 }
 
 #ifdef __AVX512F__

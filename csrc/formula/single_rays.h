@@ -3,7 +3,7 @@
  * A float holds a phase of 1e6 rad only to 0.1. So each end is first worked out in doubles, into a
  * form from which floats can find the part of the phase that matters. There are two forms.
  *
- * GW_NEAR serves any pair up to some 3e7 wavelengths apart. Each coordinate, in wavelengths, is a
+ * GW_NEAR serves any pair up to some 1e8 wavelengths apart. Each coordinate, in wavelengths, is a
  * multiple of the metric's quantum plus a small rest. With n a whole number close to r, the phase
  * is (r² - n²) / (r + n) turns, and fused multiply-adds find r² - n² without a loss.
  *
@@ -82,19 +82,19 @@ GW_INLINE gw_scalar gw_apart(gw_real *apart, const gw_pair_metric *metric, gw_re
     return regime == GW_NEAR ? (float)GW_TURN : 1;
 }
 
-/* r² - n². The multiples' squares are taken off n² in turn, and each rounding is found again. */
-GW_INLINE gw_real gw_square_beyond(gw_real n, const gw_real *apart, const gw_end *t,
+/* r² - n², given about 2r² as a `base`. The multiples' squares are added to that, so that each
+ * step between two sums is exact, and tells what the rounding lost. */
+GW_INLINE gw_real gw_square_beyond(gw_real n, gw_real base, const gw_real *apart, const gw_end *t,
                                    const gw_source *s) {
-    gw_real sum = gw_unfused(-n, n), lost = gw_fused(-n, n, -sum);
+    gw_real sum = base, lost[3];
     GW_UNROLL
     for (int a = 0; a < 3; a++) {
         gw_real multiple = t->at[a] - s->at[a], next = gw_fused(multiple, multiple, sum);
-        if (a < 2) /* the last sum is small, and so is its rounding */
-            lost += gw_fused(multiple, multiple, sum - next);
-        lost += (t->terms[a] - s->terms[a]) * (multiple + apart[a]);
+        gw_real of_rests = (t->terms[a] - s->terms[a]) * (multiple + apart[a]);
+        lost[a] = gw_fused(multiple, multiple, sum - next) + of_rests;
         sum = next;
     }
-    return sum + lost;
+    return gw_fused(-n, n, sum - base) + (lost[0] + lost[1] + lost[2]);
 }
 
 /* The phase is `above / below`. Where the points coincide, the ray is NaN. */
@@ -106,11 +106,12 @@ GW_INLINE gw_ray gw_ray_between(const gw_pair_metric *metric, gw_kernel kernel, 
         gw_real apart[3];
         gw_apart(apart, metric, regime, t, s);
         gw_real square = apart[0] * apart[0] + apart[1] * apart[1] + apart[2] * apart[2];
+        gw_real base = square + square;
         square = gw_nan_up_to(square * (turn * turn), contact * contact);
         inverse = gw_inverse_root(square);
         r = square * inverse;
         gw_real n = r * (1 / turn) + 0x1p23F - 0x1p23F;
-        above = gw_square_beyond(n, apart, t, s) * (turn * turn);
+        above = gw_square_beyond(n, base, apart, t, s) * (turn * turn);
         below = r + n * turn;
     } else {
         gw_real rho = t->length + s->length;

@@ -15,7 +15,7 @@ from .problem import LEAST_SINGLE_TOL, Problem
 
 # In wavelengths. Beyond the first, 1/r³ leaves a float's range; beyond the second, the two floats
 # of a coordinate no longer hold its phase (csrc/formula/single_rays.h).
-_FARTHEST, _FARTHEST_PAIR = 1e10, 3e7
+_FARTHEST, _FARTHEST_PAIR = 1e10, 1e8
 _ODDEST_WAVELENGTH = 1e15  # or its inverse: the weights have powers of the unit in them
 _LEAST_LEFT = 1 / 4  # of a negative path's size, in r + path
 
