@@ -27,7 +27,7 @@ from .single import InDouble, rounding_allowed
 from .surfaces import Mirror, Surface
 
 _FINEST_TOL, _MOST_CANCELLATION = 1e-12, 1e3
-_SINGLE_ROUNDING = 5e-7  # by which the errors of two sums over the same waves differ
+_SINGLE_ROUNDING = 2e-7  # by which the errors of two sums over the same waves differ
 
 
 class MixedSum(Chain):
