@@ -49,7 +49,7 @@ typedef struct {
     gw_status (*add_parts)(int device, const gw_loop *loop, int64_t count, int64_t stride);
     /* out, a, b: all complex */
     gw_status (*multiply)(int device, const gw_loop *loop);
-    /* bool or integer out, float64 in */
+    /* bool or integer out, float32 or float64 in */
     gw_status (*saturate)(int device, const gw_loop *loop);
     /* in */
     gw_status (*extrema)(int device, const gw_loop *loop, gw_range *range);

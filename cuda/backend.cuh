@@ -195,6 +195,7 @@ gw_status gw_cuda_mix_components(int device, const gw_loop *loop, const gw_mixin
 /* convolution.cu */
 enum { GW_CUDA_CONVOLUTION_RUN = 15 }; /* odd, so that threads' runs start in different banks */
 gw_status gw_cuda_convolve(int device, const gw_convolution *job);
+gw_status gw_cuda_convolve_single(int device, const gw_convolution *job);
 
 /* limbs.cu */
 gw_status gw_cuda_split_limb(int device, const gw_loop *loop, int shift, int bits);
@@ -217,6 +218,7 @@ gw_status gw_cuda_sum_gravity(int device, const gw_gravity_sum *sum);
 
 /* flat.cu */
 gw_status gw_cuda_flat_step(int device, const gw_flat_step *step);
+gw_status gw_cuda_flat_step_single(int device, const gw_flat_step *step);
 
 /* matmul.cu */
 gw_status gw_cuda_load_blas(const char *library);

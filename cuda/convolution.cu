@@ -25,19 +25,19 @@ GW_INLINE sweep sweep_for(const gw_tiling *tiling) {
 }
 
 /* Returns whether this thread's taps are all finite. */
-GW_INLINE bool stage_taps(double *taps, const gw_convolution *job, gw_tap_block block) {
+GW_INLINE bool stage_taps(gw_scalar *taps, const gw_convolution *job, gw_tap_block block) {
     bool finite = true;
     int width = (int)block.columns.count, count = width * (int)block.rows.count;
 #pragma unroll 1
     for (int i = threadIdx.x; i < count; i += THREADS) {
-        double tap = taps[i] = gw_reversed_tap(job, block, i / width, i % width);
+        gw_scalar tap = taps[i] = gw_reversed_tap(job, block, i / width, i % width);
         finite &= isfinite(tap);
     }
     return finite;
 }
 
 /* The copies are asynchronous, so a thread has all of its loads in flight at once. */
-GW_INLINE void stage_data(double *staged, const gw_convolution *job, const char *plane,
+GW_INLINE void stage_data(gw_scalar *staged, const gw_convolution *job, const char *plane,
                           gw_reach rows, gw_reach columns, sweep own) {
     const gw_convolved_axis *y = &job->axis[job->axes - 2], *x = y + 1;
     int pitch = job->tiling.pitch;
@@ -51,18 +51,18 @@ GW_INLINE void stage_data(double *staged, const gw_convolution *job, const char 
 #pragma unroll 1
     for (int column = columns.begin + own.column; column < columns.end; column += own.column_step) {
         const char *from = first_row + (columns.first + column) * x->data_stride;
-        double *to = &staged[row * pitch + column], *end = &staged[rows.end * pitch];
+        gw_scalar *to = &staged[row * pitch + column], *end = &staged[rows.end * pitch];
 #pragma unroll 1
         for (; to < end; to += own.row_step * pitch, from += own.row_step * y->data_stride)
-            __pipeline_memcpy_async(to, from, sizeof(double));
+            __pipeline_memcpy_async(to, from, sizeof(gw_scalar));
     }
     __pipeline_commit();
 }
 
 /* Goes through shared memory: a thread holds neighbouring outputs, but coalesced stores need those
  * in neighbouring threads. */
-GW_INLINE void store_tile(double *staged, const gw_convolution *job, gw_tile tile,
-                          const double *sums, sweep own) {
+GW_INLINE void store_tile(gw_scalar *staged, const gw_convolution *job, gw_tile tile,
+                          const gw_scalar *sums, sweep own) {
     const gw_convolved_axis *y = &job->axis[job->axes - 2], *x = y + 1;
     GW_UNROLL
     for (int r = 0; r < GW_RUN_LENGTH; r++)
@@ -74,31 +74,47 @@ GW_INLINE void store_tile(double *staged, const gw_convolution *job, gw_tile til
 #pragma unroll 1
     for (int column = own.column; column < (int)tile.columns.count; column += own.column_step) {
         char *to = corner + column * x->out_stride;
-        const double *from = &staged[own.row * pitch + column];
-        const double *end = &staged[(int)tile.rows.count * pitch];
+        const gw_scalar *from = &staged[own.row * pitch + column];
+        const gw_scalar *end = &staged[(int)tile.rows.count * pitch];
 #pragma unroll 1
         for (; from < end; from += own.row_step * pitch, to += own.row_step * y->out_stride)
-            *(double *)to = *from;
+            *(gw_scalar *)to = *from;
+    }
+}
+
+/* A thread's outputs. Doubles use only `sums`. */
+typedef struct {
+    gw_scalar sums[GW_RUN_LENGTH], totals[GW_RUN_LENGTH];
+    int chained;
+} run_sums;
+
+GW_INLINE void make_room(run_sums *outputs, int terms) {
+    if (gw_starts_chain(&outputs->chained, terms)) {
+        GW_UNROLL
+        for (int r = 0; r < GW_RUN_LENGTH; r++)
+            gw_carry(&outputs->totals[r], &outputs->sums[r]);
     }
 }
 
 /* Takes `count` taps of each row, MOST at most. The recursion makes the count a constant, so that
  * the compiler can issue all the loads first. */
 template <int MOST>
-GW_INLINE void slide_rows(double *sums, const double *data, int pitch, const double *taps,
-                          int width, int height, int count) {
+GW_INLINE void slide_rows(run_sums *outputs, const gw_scalar *data, int pitch,
+                          const gw_scalar *taps, int width, int height, int count) {
     if constexpr (MOST > 1)
         if (count < MOST)
-            return slide_rows<MOST - 1>(sums, data, pitch, taps, width, height, count);
+            return slide_rows<MOST - 1>(outputs, data, pitch, taps, width, height, count);
 #pragma unroll 1
-    for (int j = 0; j < height; j++)
-        gw_slide(sums, data + j * pitch, 1, taps + j * width, 1, MOST);
+    for (int j = 0; j < height; j++) {
+        make_room(outputs, MOST);
+        gw_slide(outputs->sums, data + j * pitch, 1, taps + j * width, 1, MOST);
+    }
 }
 
 __global__ void __launch_bounds__(THREADS, BLOCKS_PER_SM)
-    convolution_kernel(GW_PARAMETER gw_convolution job) {
-    extern __shared__ double staged[];
-    __shared__ double taps[GW_STAGED_TAPS];
+    GW_IN_PRECISION(convolution_kernel)(GW_PARAMETER gw_convolution job) {
+    extern __shared__ gw_scalar staged[];
+    __shared__ gw_scalar taps[GW_STAGED_TAPS];
     gw_tile tile = gw_tile_at(&job, job.first_tile + blockIdx.x);
     const gw_convolved_axis *y = &job.axis[job.axes - 2], *x = y + 1;
     gw_span whole_runs = {tile.columns.first,
@@ -106,10 +122,10 @@ __global__ void __launch_bounds__(THREADS, BLOCKS_PER_SM)
     sweep own = sweep_for(&job.tiling);
     int pitch = job.tiling.pitch, first = threadIdx.x * GW_RUN_LENGTH;
     int row = first / job.tiling.columns, column = first % job.tiling.columns;
-    const double *run = &staged[row * pitch + column];
+    const gw_scalar *run = &staged[row * pitch + column];
     bool is_wanted = row < tile.rows.count && column < tile.columns.count;
 
-    double sums[GW_RUN_LENGTH] = {};
+    run_sums outputs = {};
     for (int64_t number = 0;; number++) {
         gw_tap_block block = gw_tap_block_at(&job, tile, number);
         gw_reach rows = gw_reach_of(y, tile.rows, block.rows);
@@ -122,26 +138,33 @@ __global__ void __launch_bounds__(THREADS, BLOCKS_PER_SM)
         if (__syncthreads_and(finite)) {
 #pragma unroll 1
             for (int i = 0; i < width; i += GW_SLIDE)
-                slide_rows<GW_SLIDE>(sums, run + i, pitch, taps + i, width, height, width - i);
+                slide_rows<GW_SLIDE>(&outputs, run + i, pitch, taps + i, width, height, width - i);
         } else {
 #pragma unroll 1
             for (int tap = 0; tap < height * width; tap++) {
                 int j = tap / width, i = tap % width;
+                make_room(&outputs, 1);
                 GW_UNROLL
                 for (int r = 0; r < GW_RUN_LENGTH; r++)
                     if (gw_exists(rows, row + j) && gw_exists(columns, column + i + r))
-                        sums[r] += taps[tap] * run[j * pitch + i + r];
+                        outputs.sums[r] += taps[tap] * run[j * pitch + i + r];
             }
         }
         __syncthreads();
         if (block.is_last)
             break;
     }
-    store_tile(staged, &job, tile, sums, own);
+    if (GW_IS_SINGLE) {
+        GW_UNROLL
+        for (int r = 0; r < GW_RUN_LENGTH; r++)
+            outputs.sums[r] += outputs.totals[r];
+    }
+    store_tile(staged, &job, tile, outputs.sums, own);
 }
 
-gw_status gw_cuda_convolve(int device, const gw_convolution *job) {
+gw_status GW_IN_PRECISION(gw_cuda_convolve)(int device, const gw_convolution *job) {
     size_t bytes =
-        sizeof(double) * job->tiling.pitch * (job->tiling.rows + job->tiling.tap_rows - 1);
-    return gw_launch_sharing(device, convolution_kernel, job->tiles, THREADS, bytes, *job);
+        sizeof(gw_scalar) * job->tiling.pitch * (job->tiling.rows + job->tiling.tap_rows - 1);
+    return gw_launch_sharing(device, GW_IN_PRECISION(convolution_kernel), job->tiles, THREADS,
+                             bytes, *job);
 }

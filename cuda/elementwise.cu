@@ -57,7 +57,8 @@ gw_status gw_cuda_multiply(int device, const gw_loop *loop) {
 
 __global__ void saturate_kernel(GW_PARAMETER gw_loop loop) {
     FOR_EACH_INDEX (index, loop.size)
-        gw_saturate(gw_element_at(&loop, index), loop.operand[0].dtype);
+        gw_saturate(gw_element_at(&loop, index), loop.operand[0].dtype,
+                    gw_is_single(loop.operand[1].dtype));
 }
 
 gw_status gw_cuda_saturate(int device, const gw_loop *loop) {

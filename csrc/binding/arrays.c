@@ -87,14 +87,16 @@ static PyObject *address_of(PyObject *self, PyObject *args) {
     return PyLong_FromVoidPtr(PyArray_DATA(array));
 }
 
-/* Whether it is a float64 or complex128 ndarray that kernels can read in place. */
-static PyObject *holds_plain_doubles(PyObject *self, PyObject *object) {
+/* Whether it is an ndarray of single or double precision that kernels can read in place. */
+static PyObject *holds_plain_floats(PyObject *self, PyObject *object) {
     if (!PyArray_CheckExact(object))
         Py_RETURN_FALSE;
     PyArrayObject *array = (PyArrayObject *)object;
     int type = PyArray_TYPE(array);
-    return PyBool_FromLong((type == NPY_DOUBLE || type == NPY_CDOUBLE) &&
-                           PyArray_ISBEHAVED_RO(array) && PyArray_NDIM(array) <= GW_MAX_DIMS);
+    bool is_float =
+        type == NPY_DOUBLE || type == NPY_CDOUBLE || type == NPY_FLOAT || type == NPY_CFLOAT;
+    return PyBool_FromLong(is_float && PyArray_ISBEHAVED_RO(array) &&
+                           PyArray_NDIM(array) <= GW_MAX_DIMS);
 }
 
 /* The result's base is a second array, whose base is the View, which holds the memory. NumPy lets
@@ -119,6 +121,6 @@ static PyObject *as_ndarray(PyObject *self, PyObject *args) {
 }
 
 PyMethodDef gw_array_methods[] = {GW_METHOD(address_of),
-                                  {"holds_plain_doubles", holds_plain_doubles, METH_O, NULL},
+                                  {"holds_plain_floats", holds_plain_floats, METH_O, NULL},
                                   GW_METHOD(as_ndarray),
                                   {0}};

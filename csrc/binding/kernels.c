@@ -107,10 +107,13 @@ static PyObject *convolve(PyObject *self, PyObject *args) {
     gw_device device;
     gw_convolution job;
     gw_tiling *tiling = &job.tiling;
-    GW_PARSE("O&(O&O&O&)O&(iiiii)LL", gw_to_device, &device, gw_to_data, &job.out, gw_to_data,
+    gw_view out;
+    GW_PARSE("O&(O&O&O&)O&(iiiii)LL", gw_to_device, &device, gw_to_view, &out, gw_to_data,
              &job.data, gw_to_data, &job.kernel, to_convolved_axes, &job, &tiling->rows,
              &tiling->columns, &tiling->tap_rows, &tiling->tap_columns, &tiling->pitch,
              &job.first_tile, &job.tiles);
+    job.out = out.data;
+    job.is_single = gw_is_single(out.dtype);
     GW_RUN(device.backend->convolve(device.index, &job));
     Py_RETURN_NONE;
 }
@@ -172,10 +175,13 @@ static PyObject *interpolate(PyObject *self, PyObject *args) {
 static PyObject *flat_step(PyObject *self, PyObject *args) {
     gw_device device;
     gw_flat_step step;
+    gw_view rows;
     int inverse;
-    GW_PARSE("O&(O&O&)i(pLLLL)", gw_to_device, &device, gw_to_data, &step.rows, gw_to_data,
-             &step.other, &step.stage, &inverse, &step.batch, &step.m, &step.n, &step.pairs);
+    GW_PARSE("O&(O&O&)i(pLLLL)", gw_to_device, &device, gw_to_view, &rows, gw_to_data, &step.other,
+             &step.stage, &inverse, &step.batch, &step.m, &step.n, &step.pairs);
+    step.rows = rows.data;
     step.inverse = inverse;
+    step.is_single = gw_is_single(rows.dtype);
     GW_RUN(device.backend->flat_step(device.index, &step));
     Py_RETURN_NONE;
 }

@@ -29,11 +29,11 @@ typedef enum { GW_FLAT_TWIDDLE, GW_FLAT_BINS } gw_flat_stage;
  *   for bins:   [batch][m n / 2 + 1], the half spectrum. */
 typedef struct {
     gw_flat_stage stage;
-    bool inverse;
+    bool inverse, is_single;
     int64_t batch, m, n;
-    int64_t pairs;    /* further columns are zero; an inverse has them all */
-    gw_complex *rows; /* [batch][m / 2 + 1][n] */
-    gw_complex *other;
+    int64_t pairs; /* further columns are zero; an inverse has them all */
+    void *rows;    /* [batch][m / 2 + 1][n]; both arrays are complex */
+    void *other;
 } gw_flat_step;
 
 /* ---- Matrix products ---- */
@@ -71,12 +71,13 @@ typedef struct {
     int pitch;                 /* of the staged data, in elements */
 } gw_tiling;
 
-/* A convolution of doubles, over at least two axes. A batch is an axis with one tap. */
+/* A convolution of reals, over at least two axes. A batch is an axis with one tap. */
 typedef struct {
     char *out;
     const char *data, *kernel;
     gw_tiling tiling;
     int64_t first_tile, tiles; /* those to make now */
+    bool is_single;
     int axes;
     gw_convolved_axis axis[GW_MAX_DIMS];
 } gw_convolution;

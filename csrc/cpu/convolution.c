@@ -19,7 +19,7 @@ static void run_tiles(void *context, int64_t task) {
 }
 
 gw_status gw_cpu_convolve(int device, const gw_convolution *job) {
-    convolving work = {job, gw_current_instruction_set()->convolve_tile, 1};
+    convolving work = {job, gw_current_instruction_set()->convolve_tile[job->is_single], 1};
     if (job->tiles >= MANY_TILES) /* neighbours share cache lines, and prefetch for each other */
         work.per_task = TILES_PER_TASK;
     gw_parallel_for(GW_CEIL_DIV(job->tiles, work.per_task), GW_MAX_THREADS, run_tiles, &work);

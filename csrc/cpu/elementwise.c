@@ -159,8 +159,9 @@ gw_status gw_cpu_multiply(int device, const gw_loop *loop) {
 static void saturate_row(const gw_row *given, void *context) {
     gw_row row = *given;
     gw_dtype to = row.loop->operand[0].dtype;
+    bool from_single = gw_is_single(row.loop->operand[1].dtype);
     for (int64_t i = 0; i < row.count; i++)
-        gw_saturate(gw_row_element(&row, i), to);
+        gw_saturate(gw_row_element(&row, i), to, from_single);
 }
 
 gw_status gw_cpu_saturate(int device, const gw_loop *loop) {

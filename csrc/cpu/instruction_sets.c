@@ -6,7 +6,7 @@
     { name##_##set, name##_single_##set }
 #define KERNELS(set)                                                                               \
     BOTH(gw_sum_pair_tile, set), BOTH(gw_sum_leaf_tile, set), BOTH(gw_recentre_span, set),         \
-        gw_fill_table_tile_##set, gw_carry_wave_line_##set, gw_convolve_tile_##set,                \
+        gw_fill_table_tile_##set, gw_carry_wave_line_##set, BOTH(gw_convolve_tile, set),           \
         gw_locate_span_##set, gw_gather_span_##set, gw_deposit_span_##set,                         \
         gw_sum_gravity_tile_##set
 

@@ -26,7 +26,7 @@ typedef struct {
     gw_recentre_span_function *recentre_span[2];
     gw_table_tile_function *fill_table_tile;
     gw_wave_line_function *carry_wave_line;
-    gw_convolution_tile_function *convolve_tile;
+    gw_convolution_tile_function *convolve_tile[2];
     gw_span_function *locate_span, *gather_span;
     gw_deposit_span_function *deposit_span;
     gw_gravity_tile_function *sum_gravity_tile;
@@ -42,7 +42,7 @@ gw_leaf_tile_function GW_IN_EACH_SET_AND_PRECISION(gw_sum_leaf_tile);
 gw_recentre_span_function GW_IN_EACH_SET_AND_PRECISION(gw_recentre_span);
 gw_table_tile_function GW_IN_EACH_SET(gw_fill_table_tile);
 gw_wave_line_function GW_IN_EACH_SET(gw_carry_wave_line);
-gw_convolution_tile_function GW_IN_EACH_SET(gw_convolve_tile);
+gw_convolution_tile_function GW_IN_EACH_SET_AND_PRECISION(gw_convolve_tile);
 gw_span_function GW_IN_EACH_SET(gw_locate_span), GW_IN_EACH_SET(gw_gather_span);
 gw_deposit_span_function GW_IN_EACH_SET(gw_deposit_span);
 gw_gravity_tile_function GW_IN_EACH_SET(gw_sum_gravity_tile);

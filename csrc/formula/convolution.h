@@ -128,12 +128,12 @@ GW_INLINE bool gw_exists(gw_reach reach, int index) {
     return index >= reach.begin && index < reach.end;
 }
 
-GW_INLINE double gw_reversed_tap(const gw_convolution *job, gw_tap_block block, int row,
-                                 int column) {
+GW_INLINE gw_scalar gw_reversed_tap(const gw_convolution *job, gw_tap_block block, int row,
+                                    int column) {
     const gw_convolved_axis *y = &job->axis[job->axes - 2], *x = y + 1;
     int64_t j = block.rows.first + block.rows.count - 1 - row;
     int64_t i = block.columns.first + block.columns.count - 1 - column;
-    return *(const double *)(block.kernel + j * y->tap_stride + i * x->tap_stride);
+    return *(const gw_scalar *)(block.kernel + j * y->tap_stride + i * x->tap_stride);
 }
 
 /* ---- Sums ---- */
@@ -147,7 +147,7 @@ enum { GW_RUN_LENGTH = 8 };
 
 /* sums[r] += Σ_j taps[j tap_step] data[(r + j) step]. The data slides through registers, so each
  * tap costs two loads and serves a whole run of sums. */
-GW_INLINE void gw_slide(gw_real *sums, const double *data, int64_t step, const double *taps,
+GW_INLINE void gw_slide(gw_real *sums, const gw_scalar *data, int64_t step, const gw_scalar *taps,
                         int64_t tap_step, int count) {
     gw_real window[GW_RUN_LENGTH + GW_SLIDE - 1];
     GW_UNROLL_LONG
@@ -157,12 +157,37 @@ GW_INLINE void gw_slide(gw_real *sums, const double *data, int64_t step, const d
     for (int j = 0; j < GW_SLIDE; j++) {
         if (j == count)
             break;
-        double tap = taps[j * tap_step];
+        gw_scalar tap = taps[j * tap_step];
         window[GW_RUN_LENGTH - 1 + j] = gw_load_real(data + (GW_RUN_LENGTH - 1 + j) * step);
         GW_UNROLL_LONG
         for (int r = 0; r < GW_RUN_LENGTH; r++)
             sums[r] += tap * window[r + j];
     }
+}
+
+/* The roundings of like terms all go one way, so a plain sum of n floats can be n roundings out.
+ * In single precision, a sum therefore takes a chain of at most this many terms, and is then
+ * carried into a total. The error of the two together does not grow with the kernel. */
+enum { GW_CHAIN = 32 };
+
+/* Counts `count` more terms into the chain, and says whether they have to start a new one. */
+GW_INLINE bool gw_starts_chain(int *chained, int count) {
+    bool starts = GW_IS_SINGLE && *chained + count > GW_CHAIN;
+    *chained = starts ? count : *chained + count;
+    return starts;
+}
+
+/* Moves the sum into the total, but for what that rounds away, as in Kahan's summation. An infinite
+ * total leaves nothing, or it would turn into NaN. */
+GW_INLINE void gw_carry(gw_real *total, gw_real *sum) {
+    gw_real before = *total, after = before + *sum, rest = *sum - (after - before);
+    *total = after;
+#ifdef __CUDACC__
+    *sum = isfinite(rest) ? rest : 0;
+#else
+    __auto_type is_finite = rest * 0 == 0;
+    *sum = (gw_real)((__typeof__(is_finite))rest & is_finite);
+#endif
 }
 
 #endif

@@ -77,11 +77,13 @@ GW_INLINE void gw_multiply(const gw_loop *loop, gw_element element, gw_factors t
 }
 
 /* Rounds halves away from zero, and clamps to the type's range. NaN becomes zero. */
-GW_INLINE void gw_saturate(gw_element element, gw_dtype to) {
+GW_INLINE void gw_saturate(gw_element element, gw_dtype to, bool from_single) {
     int bits = to.kind == 'b' ? 1 : 8 * to.size - (to.kind == 'i');
     uint64_t most = UINT64_MAX >> (64 - bits);
     double beyond = (double)most + 1; /* 2^bits, also where `most` rounds up to that */
-    double least = to.kind == 'i' ? -beyond : 0, value = round(*(const double *)element.at[1]);
+    double least = to.kind == 'i' ? -beyond : 0;
+    double value =
+        from_single ? roundf(*(const float *)element.at[1]) : round(*(const double *)element.at[1]);
     int64_t whole = value >= beyond ? (int64_t)most : gw_truncate(value < least ? least : value);
     gw_store_integer(element.at[0], to, whole);
 }

@@ -16,38 +16,49 @@
 /* Both back ends walk a step in tiles, since consecutive bins lie in different rows. */
 enum { GW_TILE_ROWS = 32, GW_TILE_PLACES = 8 };
 
-GW_INLINE gw_complex gw_conjugate(gw_complex value) {
+GW_INLINE gw_value gw_conjugate(gw_value value) {
     value.im = -value.im;
     return value;
 }
 
-GW_INLINE gw_complex gw_twiddle(const gw_flat_step *step, int64_t k1, int64_t column, double re,
-                                double im) {
-    double turns = (double)(k1 * column) / (double)(step->m * step->n), sine, cosine;
-    sincos(step->inverse ? GW_TURN * turns : -GW_TURN * turns, &sine, &cosine);
-    gw_complex turned = {re * cosine - im * sine, re * sine + im * cosine};
+GW_INLINE void gw_sincos_of_turns(gw_scalar turns, gw_scalar *sine, gw_scalar *cosine) {
+#ifndef GW_SINGLE
+    sincos(GW_TURN * turns, sine, cosine);
+#elif defined(__CUDACC__)
+    sincospif(2 * turns, sine, cosine);
+#else
+    sincosf((float)(GW_TURN * turns), sine, cosine);
+#endif
+}
+
+/* The angle is a ratio of whole numbers, and under half a turn, so even floats hold it well. */
+GW_INLINE gw_value gw_twiddle(const gw_flat_step *step, int64_t k1, int64_t column, gw_scalar re,
+                              gw_scalar im) {
+    gw_scalar turns = (gw_scalar)(k1 * column) / (gw_scalar)(step->m * step->n), sine, cosine;
+    gw_sincos_of_turns(step->inverse ? turns : -turns, &sine, &cosine);
+    gw_value turned = {re * cosine - im * sine, re * sine + im * cosine};
     return turned;
 }
 
 /* For real columns a and b, the transform of a + ib is A + iB at k1, and A* + iB* at m - k1. */
-GW_INLINE void gw_twiddle_pair(const gw_flat_step *step, int64_t signal, int64_t k1,
-                               gw_complex *row, int64_t pair) {
+GW_INLINE void gw_twiddle_pair(const gw_flat_step *step, int64_t signal, int64_t k1, gw_value *row,
+                               int64_t pair) {
     int64_t first = 2 * pair, second = first + 1, row_stride = step->batch * step->pairs;
-    gw_complex a = {0, 0}, b = {0, 0};
+    gw_value a = {0, 0}, b = {0, 0};
     if (pair < step->pairs) {
-        gw_complex *column = step->other + signal * step->pairs + pair;
-        gw_complex *bin = column + k1 * row_stride;
-        gw_complex *mirror = column + (k1 ? step->m - k1 : 0) * row_stride;
+        gw_value *column = (gw_value *)step->other + signal * step->pairs + pair;
+        gw_value *bin = column + k1 * row_stride;
+        gw_value *mirror = column + (k1 ? step->m - k1 : 0) * row_stride;
         if (step->inverse) {
             a = gw_twiddle(step, k1, first, row[first].re, row[first].im);
             if (second < step->n)
                 b = gw_twiddle(step, k1, second, row[second].re, row[second].im);
-            gw_complex sum = {a.re - b.im, a.im + b.re}, mirrored = {a.re + b.im, b.re - a.im};
+            gw_value sum = {a.re - b.im, a.im + b.re}, mirrored = {a.re + b.im, b.re - a.im};
             *bin = sum;
             *mirror = mirrored;
             return;
         }
-        gw_complex z = {bin->re / 2, bin->im / 2}, w = {mirror->re / 2, mirror->im / 2};
+        gw_value z = {bin->re / 2, bin->im / 2}, w = {mirror->re / 2, mirror->im / 2};
         a = gw_twiddle(step, k1, first, z.re + w.re, z.im - w.im);
         b = gw_twiddle(step, k1, second, z.im + w.im, w.re - z.re);
     }
@@ -57,12 +68,13 @@ GW_INLINE void gw_twiddle_pair(const gw_flat_step *step, int64_t signal, int64_t
 }
 
 /* Entry [k1, k2] is bin k1 + m k2, or past the half spectrum the conjugate of its mirror image. */
-GW_INLINE void gw_move_bin(const gw_flat_step *step, int64_t signal, int64_t k1, gw_complex *row,
+GW_INLINE void gw_move_bin(const gw_flat_step *step, int64_t signal, int64_t k1, gw_value *row,
                            int64_t k2) {
     int64_t length = step->m * step->n, k = k1 + step->m * k2;
     bool mirrored = 2 * k > length, row_mirrors_itself = k1 == 0 || 2 * k1 == step->m;
-    gw_complex *bin = step->other + signal * (length / 2 + 1) + (mirrored ? length - k : k);
-    gw_complex value = step->inverse ? *bin : row[k2];
+    gw_value *bin =
+        (gw_value *)step->other + signal * (length / 2 + 1) + (mirrored ? length - k : k);
+    gw_value value = step->inverse ? *bin : row[k2];
     if (k == 0 || 2 * k == length)
         value.im = 0;
     if (mirrored)
@@ -85,10 +97,11 @@ GW_HOST_DEVICE int64_t gw_flat_rows(const gw_flat_step *step) {
 /* A place is a pair of columns or a bin, by the stage. */
 GW_INLINE void gw_flat_place(const gw_flat_step *step, int64_t row, int64_t place) {
     int64_t signal = row / (step->m / 2 + 1), k1 = row % (step->m / 2 + 1);
+    gw_value *values = (gw_value *)step->rows + row * step->n;
     if (step->stage == GW_FLAT_TWIDDLE)
-        gw_twiddle_pair(step, signal, k1, step->rows + row * step->n, place);
+        gw_twiddle_pair(step, signal, k1, values, place);
     else
-        gw_move_bin(step, signal, k1, step->rows + row * step->n, place);
+        gw_move_bin(step, signal, k1, values, place);
 }
 
 #endif

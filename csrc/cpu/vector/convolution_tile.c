@@ -11,12 +11,16 @@ enum {
     OUTPUTS = GW_TILE_RUNS * GW_CPU_CONVOLUTION_RUN,
     WIDE_RUN = GW_RUN_LENGTH * GW_LANES, /* columns in a run of vectors that lie side by side */
 };
-_Static_assert(GW_CPU_CONVOLUTION_RUN % WIDE_RUN == 0, "a tile's row holds whole runs");
+/* Only the narrowest tile may be narrower than such a run, and that is tall enough to slide down.
+ */
+_Static_assert(2 * GW_CPU_CONVOLUTION_RUN % WIDE_RUN == 0, "a tile's row holds whole runs");
 
 typedef struct {
-    alignas(64) double sums[OUTPUTS];
-    alignas(64) double data[GW_STAGED_TILES * OUTPUTS];
-    double taps[GW_STAGED_TAPS];
+    alignas(64) gw_scalar sums[OUTPUTS];
+    alignas(64) gw_scalar rests[GW_IS_SINGLE ? OUTPUTS : 1]; /* what gw_carry left of each */
+    bool has_rests; /* which pass from one block of taps to the next */
+    alignas(64) gw_scalar data[GW_STAGED_TILES * OUTPUTS];
+    gw_scalar taps[GW_STAGED_TAPS];
     int rows, columns; /* of the outputs that are wanted */
     int tap_rows, tap_columns;
     gw_reach row_reach, column_reach;
@@ -26,15 +30,15 @@ typedef struct {
     int64_t out_pitch, data_pitch;
 } staging;
 
-static void copy_doubles(char *to, int64_t to_step, const char *from, int64_t from_step,
+static void copy_scalars(char *to, int64_t to_step, const char *from, int64_t from_step,
                          int64_t count) {
-    gw_copy_strided(to, to_step, from, from_step, count, sizeof(double));
+    gw_copy_strided(to, to_step, from, from_step, count, sizeof(gw_scalar));
 }
 
 /* Returns whether the taps are all finite. */
 static bool stage_taps(staging *staged, const gw_convolution *job, gw_tap_block block) {
     bool finite = true;
-    double *tap = staged->taps;
+    gw_scalar *tap = staged->taps;
     staged->tap_rows = (int)block.rows.count;
     staged->tap_columns = (int)block.columns.count;
     for (int row = 0; row < staged->tap_rows; row++) {
@@ -61,24 +65,50 @@ static void stage_data(staging *staged, const gw_convolution *job, gw_tile tile,
                                               job->tiling.columns * x->data_stride);
 
     for (int row = 0; row < rows.count; row++) {
-        double *to = staged->data + row * staged->pitch;
+        gw_scalar *to = staged->data + row * staged->pitch;
         if (!gw_exists(rows, row) || columns.end - columns.begin < columns.count)
             memset(to, 0, (size_t)columns.count * sizeof *to);
         if (gw_exists(rows, row))
-            copy_doubles((char *)(to + columns.begin), sizeof *to,
+            copy_scalars((char *)(to + columns.begin), sizeof *to,
                          gw_offset(corner, row * y->data_stride + columns.begin * x->data_stride),
                          x->data_stride, columns.end - columns.begin);
     }
 }
 
+/* Where vector `r` of the run that starts at that row and column lies among the tile's sums. */
+GW_INLINE int64_t place_of(const staging *staged, int64_t row, int64_t column, bool down,
+                           int64_t r) {
+    return row * staged->sum_pitch + column + r * (down ? staged->sum_pitch : GW_LANES);
+}
+
+GW_INLINE void start_run(const staging *staged, int row, int column, bool down, gw_real *sums) {
+    if (!GW_IS_SINGLE || !staged->has_rests)
+        return;
+    GW_UNROLL
+    for (int r = 0; r < GW_RUN_LENGTH; r++)
+        sums[r] = *(const gw_real *)(staged->rests + place_of(staged, row, column, down, r));
+}
+
+GW_INLINE void carry_run(staging *staged, int row, int column, bool down, gw_real *sums) {
+    GW_UNROLL
+    for (int r = 0; r < GW_RUN_LENGTH; r++)
+        gw_carry((gw_real *)(staged->sums + place_of(staged, row, column, down, r)), &sums[r]);
+}
+
 /* Adds a run to the tile's sums. It also prefetches what the next copies will touch, so that it
  * arrives during the arithmetic. The guess suits contiguous rows, and does no harm to others. */
-GW_INLINE void add_run(staging *staged, int64_t row, int64_t column, bool down,
-                       const gw_real *sums) {
+GW_INLINE void add_run(staging *staged, int64_t row, int64_t column, bool down, gw_real *sums) {
+    bool has_rests = GW_IS_SINGLE && staged->has_rests;
     GW_UNROLL
     for (int r = 0; r < GW_RUN_LENGTH; r++, row += down, column += down ? 0 : GW_LANES) {
-        *(gw_real *)(staged->sums + row * staged->sum_pitch + column) += sums[r];
-        int64_t bytes = column * (int64_t)sizeof(double);
+        int64_t place = row * staged->sum_pitch + column;
+        if (has_rests) {
+            gw_carry((gw_real *)(staged->sums + place), &sums[r]);
+            *(gw_real *)(staged->rests + place) = sums[r];
+        } else {
+            *(gw_real *)(staged->sums + place) += sums[r];
+        }
+        int64_t bytes = column * (int64_t)sizeof(gw_scalar);
         __builtin_prefetch(gw_offset(staged->out, row * staged->out_pitch + bytes), 0, 2);
         __builtin_prefetch(gw_offset(staged->next_data, row * staged->data_pitch + bytes), 0, 2);
     }
@@ -90,9 +120,13 @@ static void slide_down(staging *staged) {
     for (int row = 0; row < staged->rows; row += GW_RUN_LENGTH) {
         for (int column = 0; column < staged->columns; column += GW_LANES) {
             gw_real sums[GW_RUN_LENGTH] = {0};
-            for (int i = 0; i < staged->tap_columns; i++)
+            start_run(staged, row, column, true, sums);
+            for (int i = 0, chained = 0; i < staged->tap_columns; i++) {
+                if (gw_starts_chain(&chained, staged->tap_rows))
+                    carry_run(staged, row, column, true, sums);
                 gw_slide(sums, staged->data + row * pitch + column + i, pitch, staged->taps + i,
                          staged->tap_columns, staged->tap_rows);
+            }
             add_run(staged, row, column, true, sums);
         }
     }
@@ -104,20 +138,27 @@ static void slide_along(staging *staged) {
     for (int row = 0; row < staged->rows; row++) {
         for (int column = 0; column < staged->columns; column += WIDE_RUN) {
             gw_real sums[GW_RUN_LENGTH] = {0};
+            int chained = 0;
+            start_run(staged, row, column, false, sums);
             for (int64_t j = 0; j < staged->tap_rows; j++) {
-                const double *data = staged->data + (row + j) * staged->pitch + column;
-                for (int first = 0; first < width; first += GW_SLIDE * GW_LANES)
-                    for (int i = first; i < GW_MIN(first + GW_LANES, width); i++)
+                const gw_scalar *data = staged->data + (row + j) * staged->pitch + column;
+                for (int first = 0; first < width; first += GW_SLIDE * GW_LANES) {
+                    for (int i = first; i < GW_MIN(first + GW_LANES, width); i++) {
+                        int count = GW_CEIL_DIV(width - i, GW_LANES);
+                        if (gw_starts_chain(&chained, GW_MIN(count, GW_SLIDE)))
+                            carry_run(staged, row, column, false, sums);
                         gw_slide(sums, data + i, GW_LANES, staged->taps + j * width + i, GW_LANES,
-                                 GW_CEIL_DIV(width - i, GW_LANES));
+                                 count);
+                    }
+                }
             }
             add_run(staged, row, column, false, sums);
         }
     }
 }
 
-static void add_existing(staging *staged, double *restrict sums, const double *restrict data,
-                         const double *taps) {
+static void add_existing(staging *staged, gw_scalar *restrict sums, const gw_scalar *restrict data,
+                         const gw_scalar *taps) {
     for (int i = 0; i < staged->tap_columns; i++) {
         int end = GW_MIN(staged->column_reach.end - i, staged->columns);
         for (int column = GW_MAX(staged->column_reach.begin - i, 0); column < end; column++)
@@ -143,6 +184,9 @@ static void sum_blocks(staging *staged, const gw_convolution *job, gw_tile tile)
     memset(staged->sums, 0, sizeof staged->sums);
     for (int64_t number = 0;; number++) {
         gw_tap_block block = gw_tap_block_at(job, tile, number);
+        staged->has_rests = GW_IS_SINGLE && (number > 0 || !block.is_last);
+        if (staged->has_rests && number == 0)
+            memset(staged->rests, 0, sizeof staged->rests);
         bool finite = stage_taps(staged, job, block);
         stage_data(staged, job, tile, block, down ? GW_RUN_LENGTH : 1, down ? GW_LANES : WIDE_RUN);
         (!finite ? skip_zeros : down ? slide_down : slide_along)(staged);
@@ -151,7 +195,8 @@ static void sum_blocks(staging *staged, const gw_convolution *job, gw_tile tile)
     }
 }
 
-void GW_NAME_FOR(gw_convolve_tile, GW_SET)(const gw_convolution *job, int64_t number) {
+void GW_NAME_FOR(GW_IN_PRECISION(gw_convolve_tile), GW_SET)(const gw_convolution *job,
+                                                            int64_t number) {
     const gw_convolved_axis *y = &job->axis[job->axes - 2], *x = y + 1;
     gw_tile tile = gw_tile_at(job, number);
     staging staged;
@@ -166,7 +211,7 @@ void GW_NAME_FOR(gw_convolve_tile, GW_SET)(const gw_convolution *job, int64_t nu
 
     sum_blocks(&staged, job, tile);
     for (int row = 0; row < staged.rows; row++)
-        copy_doubles(out + row * y->out_stride, x->out_stride,
-                     (const char *)(staged.sums + row * staged.sum_pitch), sizeof(double),
+        copy_scalars(out + row * y->out_stride, x->out_stride,
+                     (const char *)(staged.sums + row * staged.sum_pitch), sizeof(gw_scalar),
                      staged.columns);
 }

@@ -15,6 +15,7 @@ from .._ops.convolution.engine import Convolution
 from .._ops.convolution.methods import METHODS
 from .._ops.convolution.window import MODES, Window, window_for
 from .._runtime.physical import PhysicalDevice
+from .._runtime.precision import DOUBLE, Precision
 from .._runtime.view import Shape, View, is_vector
 
 _MOST_AXES = 3
@@ -51,6 +52,7 @@ def convolve(
     mode: str = "full",
     *,
     method: str = "auto",
+    precision: str = "double",
     device: str | None = None,
 ) -> Any:
     """Convolve an array, or a batch of them, with a kernel of one to three axes.
@@ -77,14 +79,16 @@ def convolve(
         "fft" multiplies padded spectra, so each output's rounding is relative to the whole inputs,
         and one NaN or Inf may spoil them all. "auto" takes the one expected to be quicker, but a
         NaN or Inf spoils only the outputs that it touches.
+    precision : {"double", "single"}, default "double"
+        What to compute in, and return: float64 and complex128, or float32 and complex64.
     device : {"cpu", "cuda", "cuda:N"}, optional
         Where to compute. By default where the device arrays are, else the default device.
 
     Returns
     -------
     ndarray or DeviceArray
-        float64 or complex128. Two inputs of bool or integer type give the exact result as int64,
-        by every method.
+        Real or complex. In double precision, two inputs of bool or integer type give the exact
+        result as int64, by every method. In single precision they count as float32.
 
     Raises
     ------
@@ -109,20 +113,31 @@ def convolve(
     """
     data = as_view(a, "a")
     taps, window = _read_kernel(kernel, data.shape, mode, method)
+    working = arguments.precision(precision)
     with Call(device, a, kernel) as call:
-        return Convolution(taps, window, method, call.device)(data, call.result)
+        return Convolution(taps, window, method, call.device, working)(data, call.result)
 
 
 class _Prepared:
-    def __init__(self, kernel: View, window: Window, method: str, device: PhysicalDevice) -> None:
+    def __init__(
+        self,
+        kernel: View,
+        window: Window,
+        method: str,
+        device: PhysicalDevice,
+        precision: Precision,
+    ) -> None:
         self.kernel, self._window, self._method, self.device = kernel, window, method, device
-        self.convolution = Convolution(kernel, window, method, device, kept=True)
+        self.precision = precision
+        self.convolution = Convolution(kernel, window, method, device, precision, kept=True)
         self.shape = tuple(span.data for span in window)  # of the convolved axes
         self.result_shape = tuple(span.length for span in window)
 
     @functools.cached_property
     def adjoint(self) -> AdjointConvolution:
-        return AdjointConvolution(self.kernel, self._window, self._method, self.device)
+        return AdjointConvolution(
+            self.kernel, self._window, self._method, self.device, self.precision
+        )
 
     def fill(self, out: View, data: View, adjoint: bool) -> None:
         (self.adjoint if adjoint else self.convolution).fill(out, data)
@@ -144,6 +159,8 @@ class Convolver(LinearPlan[_Prepared]):
         The outputs to give, as in `convolve`.
     method : {"auto", "direct", "fft"}, default "auto"
         By sums of products, by FFTs, or whichever is expected to be quicker, as in `convolve`.
+    precision : {"double", "single"}, default "double"
+        What to compute in, and return: float64 and complex128, or float32 and complex64.
     device : {"cpu", "cuda", "cuda:N"}, optional
         Where every call computes. By default where `kernel` is if it is a device array, else the
         default device.
@@ -167,7 +184,7 @@ class Convolver(LinearPlan[_Prepared]):
     """
 
     __module__ = "gridwave"
-    _ARGUMENTS = "kernel", "shape", "mode", "method", "device"
+    _ARGUMENTS = "kernel", "shape", "mode", "method", "device", "precision"
 
     def __init__(
         self,
@@ -176,9 +193,10 @@ class Convolver(LinearPlan[_Prepared]):
         mode: str = "full",
         *,
         method: str = "auto",
+        precision: str = "double",
         device: str | None = None,
     ) -> None:
-        self._start(kernel, shape, mode, method, device)
+        self._start(kernel, shape, mode, method, device, precision)
 
     def __call__(self, a: Operand) -> Any:
         """Convolve an array, or a batch of them, with the kernel.
@@ -238,20 +256,30 @@ class Convolver(LinearPlan[_Prepared]):
     def _linear_map(self, inputs: Names = ()) -> LinearMap:
         state = self._state
         frames = state.shape, state.result_shape
-        return LinearMap(state.fill, state.device, frames, state.kernel.dtype.kind != "c")
+        is_real = state.kernel.dtype.kind != "c"
+        return LinearMap(state.fill, state.device, frames, is_real, precision=state.precision)
 
     def _set_up(
-        self, kernel: Operand, shape: object, mode: str, method: str, device: str | None
+        self,
+        kernel: Operand,
+        shape: object,
+        mode: str,
+        method: str,
+        device: str | None,
+        precision: str = "double",  # older pickles lack this
     ) -> _Prepared:
-        lengths = arguments.array_shape(shape)
+        lengths, working = arguments.array_shape(shape), arguments.precision(precision)
         taps, window = _read_kernel(kernel, lengths, mode, method)
+        dtype = taps.dtype if working is DOUBLE else working.type_for(taps.dtype)
         with Call(device, kernel) as call:
-            state = _Prepared(elementwise.copy_of(taps, call.device), window, method, call.device)
+            taps = elementwise.copy_of(taps, call.device, dtype)
+            state = _Prepared(taps, window, method, call.device, working)
             state.convolution.prepare(lengths)
         return state
 
     def _describe(self, state: _Prepared) -> str:
+        precision = "" if state.precision is DOUBLE else f"precision={state.precision.name!r}, "
         return (
             f"{state.kernel.shape} on {state.shape}, mode={self._arguments['mode']!r}, "
-            f"method={self._arguments['method']!r}, device={state.device.name!r}"
+            f"method={self._arguments['method']!r}, {precision}device={state.device.name!r}"
         )

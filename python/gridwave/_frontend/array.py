@@ -88,7 +88,7 @@ def is_shared(value: object) -> bool:
 
 def as_view(value: object, name: str) -> View:
     """A View of a user's input, on the device where it is. `name` is for error messages."""
-    if _core.holds_plain_doubles(value):  # the usual case: an ndarray that needs no conversion
+    if _core.holds_plain_floats(value):  # the usual case: an ndarray that needs no conversion
         array = value
     elif isinstance(value, Resident):
         return dlpack.wait_if_shared(value._view)

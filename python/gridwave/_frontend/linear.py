@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from .._runtime.physical import PhysicalDevice
 from .._runtime.precision import DOUBLE, Precision
-from .._runtime.view import COMPLEX128, Shape, View, double_type
+from .._runtime.view import Shape, View
 from .array import as_view
 from .call import Call
 from .pickling import KeptPlan
@@ -70,6 +70,23 @@ class LinearPlan(KeptPlan[_State]):
         """Where the plan computes: "cpu" or "cuda:N"."""
         return self._linear_map().device.name
 
+    @property
+    def precision(self) -> str:
+        """What the plan computes in, and returns: "double" or "single"."""
+        return self._linear_map().precision.name
+
+    def _for_singles(self) -> LinearPlan[_State]:
+        """The same plan in single precision, if there can be one."""
+        has_twin = "precision" in self._ARGUMENTS and self.precision == "double"
+        return self._single_twin if has_twin else self
+
+    @functools.cached_property
+    def _single_twin(self) -> LinearPlan[_State]:
+        twin = object.__new__(type(self))
+        # The default device may have changed since, or an argument's own may have chosen it.
+        twin.__setstate__(self._arguments | {"precision": "single", "device": self.device})
+        return twin
+
     def as_linear_operator(self) -> Any:
         """Give the plan as a matrix for SciPy's solvers, such as ``lsqr`` and ``cg``.
 
@@ -77,8 +94,8 @@ class LinearPlan(KeptPlan[_State]):
         -------
         scipy.sparse.linalg.LinearOperator
             It takes one frame, flattened in C order, and gives a NumPy array. A vector plan's joins
-            its `inputs`, and its `components`, in order. The dtype is float64 for a real operator,
-            else complex128.
+            its `inputs`, and its `components`, in order. The dtype is real for a real operator,
+            else complex, and in the plan's precision.
 
         Examples
         --------
@@ -96,7 +113,7 @@ class LinearPlan(KeptPlan[_State]):
         linear = self._linear_map()
         columns, rows = map(math.prod, linear.frames)
         forward, adjoint = (functools.partial(_times, self, back) for back in (False, True))
-        dtype = np.dtype(float if linear.is_real else complex)
+        dtype = linear.precision.real if linear.is_real else linear.precision.complex
         return LinearOperator(
             (rows, columns), forward, adjoint, matmat=forward, rmatmat=adjoint, dtype=dtype
         )
@@ -108,7 +125,8 @@ def _times(plan: LinearPlan[Any], adjoint: bool, columns: NDArray[Any]) -> NDArr
     batch, (given, made) = columns.shape[1:], linear.frames[:: -1 if adjoint else 1]
     data = as_view(np.asarray(columns).T.reshape(batch + given), "x")
     with Call(linear.device.name) as call:
-        dtype = double_type(data.dtype) if linear.is_real else COMPLEX128
+        precision = linear.precision
+        dtype = precision.type_for(data.dtype) if linear.is_real else precision.complex
         out = call.device.empty(batch + made, dtype)
         linear(out, data, adjoint)
         return np.reshape(call.result(out), (*batch, math.prod(made))).T  # type: ignore[arg-type]

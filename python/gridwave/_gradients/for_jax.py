@@ -17,6 +17,7 @@ from .. import _core
 from .._frontend.call import BEFORE_LOCKING
 from .._frontend.linear import LinearMap
 from .._runtime import dlpack
+from .._runtime.precision import SINGLE, precision_of
 from .._runtime.view import View, row_major_strides
 from . import maps, product
 
@@ -27,14 +28,20 @@ _DEVICES_USED: set[str] = set()
 Array, describe = jax.Array, maps.describe
 
 
-def operand(value: Any, is_real: bool, device: str, name: str) -> Any:
+def operand(value: Any, is_real: bool, to_single: bool, device: str, name: str) -> Any:
     """The array, of the type that the result will have. Its device is known only once compiled."""
     array = jnp.asarray(value)
     if not jnp.issubdtype(array.dtype, jnp.inexact):
         array = array.astype(float)
     if array.dtype.itemsize < 4:
         raise product.precision_error(array.dtype, name)
+    if to_single:
+        array = array.astype(SINGLE.type_for(array.dtype))
     return array.astype(array.dtype if is_real else np.promote_types(array.dtype, np.complex64))
+
+
+def is_single(array: Any) -> bool:
+    return precision_of(array.dtype) is SINGLE
 
 
 def stack(arrays: list[Any], axis: int) -> Any:

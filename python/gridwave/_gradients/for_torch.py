@@ -30,15 +30,21 @@ def describe(key: str) -> Any:
     return maps.describe(key)
 
 
-def operand(value: Any, is_real: bool, device: str, name: str) -> Any:
+def operand(value: Any, is_real: bool, to_single: bool, device: str, name: str) -> Any:
     """The tensor or NumPy array as a tensor, of the type that the result will have."""
     tensor = value if isinstance(value, Array) else torch.as_tensor(value.copy(), device=device)
     product.require_device(str(tensor.device), device, name)
     if not (tensor.is_floating_point() or tensor.is_complex()):
-        tensor = tensor.to(torch.float64)
+        tensor = tensor.to(torch.float32 if to_single else torch.float64)
     if tensor.dtype not in _TYPES:
         raise product.precision_error(tensor.dtype, name)
+    if to_single:
+        tensor = tensor.to(torch.complex64 if tensor.is_complex() else torch.float32)
     return tensor if is_real else tensor.to(torch.promote_types(tensor.dtype, torch.complex64))
+
+
+def is_single(tensor: Any) -> bool:
+    return tensor.dtype in (torch.float32, torch.complex64)
 
 
 def stack(tensors: list[Any], axis: int) -> Any:

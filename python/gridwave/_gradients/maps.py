@@ -1,17 +1,20 @@
 """Finds a plan's matrix by a key, since a compiled graph can hold a string but not an object.
 
-A key is the plan's own, followed by the names of a vector's components, with spaces between. It
-keeps nothing alive, and is random, so that a graph which was saved never finds another plan.
+A key is the plan's own, the argument's precision, and the names of a vector's components, with
+spaces between. It keeps nothing alive, and is random, so that a graph which was saved never finds
+another plan.
 """
 
 from __future__ import annotations
 
 import os
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 from weakref import WeakKeyDictionary, WeakValueDictionary
 
 from .._frontend.linear import LinearMap, LinearPlan, Names
 from .._runtime.view import Shape
+
+Demands: TypeAlias = tuple[bool, bool, str]  # whether a matrix is real, and single; and its device
 
 
 class Kept(NamedTuple):
@@ -48,12 +51,14 @@ def kept_for(key: str) -> Kept:
 
 def map_for(key: str) -> LinearMap:
     if (linear := _MAPS.get(key)) is None:
-        made = _plan_for(key)._linear_map(tuple(key.split()[1:]))
+        plan, (_, precision, *names) = _plan_for(key), key.split()
+        made = (plan._for_singles() if precision == "single" else plan)._linear_map(tuple(names))
         _MAPS[key] = linear = kept_for(key).maps.setdefault(key, made)
     return linear
 
 
-def describe(key: str) -> tuple[tuple[Shape, Shape], Names, bool, str]:
-    """The matrix's frames, its result's names, whether it is real, and its device."""
+def describe(key: str) -> tuple[tuple[Shape, Shape], Names, Demands]:
+    """The matrix's frames, its result's names, and what it demands of an argument."""
     linear = map_for(key)
-    return linear.frames, linear.names[1], linear.is_real, linear.device.name
+    demands = linear.is_real, linear.precision.name == "single", linear.device.name
+    return linear.frames, linear.names[1], demands

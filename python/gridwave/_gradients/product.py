@@ -7,7 +7,7 @@ from functools import partial
 from .. import _core
 from .._frontend.linear import LinearMap
 from .._ops import elementwise
-from .._runtime.view import View, double_type
+from .._runtime.view import View
 
 
 def require_device(found: str, wanted: str, name: str) -> None:
@@ -30,8 +30,8 @@ def multiply(linear: LinearMap, out: View, data: View, adjoint: bool, stream: in
 
 
 def _fill(linear: LinearMap, out: View, data: View, adjoint: bool) -> None:
-    double = double_type(out.dtype)
-    result = out if out.dtype == double else linear.device.empty(out.shape, double)
+    dtype = linear.precision.type_for(out.dtype)  # wider, for a plan with no single precision
+    result = out if out.dtype == dtype else linear.device.empty(out.shape, dtype)
     linear(result, data, adjoint)
     if result is not out:
         elementwise.copy(out, result)

@@ -30,12 +30,17 @@ def differentiable(plan: LinearPlan[Any]) -> Callable[[Any], Any]:
     -------
     callable
         It takes what the plan does: an array with any batch axes first, or for a vector plan a
-        mapping of components. It computes in double precision, and gives the same library's array,
-        in the precision of its argument. Any other argument, such as NumPy's, goes to the plan.
+        mapping of components. It gives the same library's array, in the precision of its argument,
+        or in single if that is the plan's. Any other argument, such as NumPy's, goes to the plan.
 
     See Also
     --------
     ScreenPlan.adjoint, Convolver.adjoint : What the gradients are made with.
+
+    Notes
+    -----
+    A single-precision argument is worked on in single precision: a double plan sets up a twin for
+    that when it first meets one, and keeps it. Only a MertonJump always works in double.
 
     Examples
     --------
@@ -72,8 +77,8 @@ class _Differentiable:
         return self._of_one(library, x, "x")
 
     def _of_one(self, library: Any, x: Any, name: str) -> Any:
-        frames, _, is_real, device = library.describe(self._key)
-        return library.apply(_operand(library, x, frames[0], is_real, device, name), self._key)
+        frames, _, demands = library.describe(self._key_for("double", []))
+        return self._product(library, _operand(library, x, frames[0], demands, name), [])
 
     def _of_vector(self, library: Any, x: Any) -> dict[str, Any]:
         if not isinstance(x, Mapping) or not all(
@@ -82,12 +87,18 @@ class _Differentiable:
             raise TypeError(
                 "a vector plan takes a mapping of names to components, such as {'Ex': ex, 'Ey': ey}"
             )
-        key = " ".join([self._key, *x])
-        (given, made), names, is_real, device = library.describe(key)
-        parts = [_operand(library, x[n], given[1:], is_real, device, f"x[{n!r}]") for n in x]
-        result = library.apply(library.stack(parts, -len(given)), key)
+        (given, made), names, demands = library.describe(self._key_for("double", list(x)))
+        parts = [_operand(library, x[n], given[1:], demands, f"x[{n!r}]") for n in x]
+        result = self._product(library, library.stack(parts, -len(given)), list(x))
         whole = [slice(None)] * (len(made) - 1)
         return {name: result[(..., place, *whole)] for place, name in enumerate(names)}
+
+    def _product(self, library: Any, array: Any, inputs: list[str]) -> Any:
+        key = self._key_for("single" if library.is_single(array) else "double", inputs)
+        return library.apply(array, key)
+
+    def _key_for(self, precision: str, inputs: list[str]) -> str:
+        return " ".join([self._key, precision, *inputs])
 
     def __reduce__(self) -> tuple[Any, ...]:
         return differentiable, (self._plan,)
@@ -111,14 +122,14 @@ def _library_of(values: list[Any]) -> Any:
     return None
 
 
-def _operand(library: Any, x: Any, frame: Shape, is_real: bool, device: str, name: str) -> Any:
+def _operand(library: Any, x: Any, frame: Shape, demands: maps.Demands, name: str) -> Any:
     if not isinstance(x, library.Array) and type(x) is not np.ndarray:
         raise TypeError(
             f"{name} must be an array of the same library as the others, or of NumPy, "
             f"not {type(x).__name__}"
         )
     shape = arguments.matching_shape(tuple(x.shape), frame, name, "the plan takes")
-    array = library.operand(x, is_real, device, name)
+    array = library.operand(x, *demands, name)
     return array if shape == tuple(x.shape) else array.reshape(shape)
 
 

@@ -116,7 +116,7 @@ def multiply(out: View, a: View, b: View) -> None:
 
 
 def saturated(view: View, dtype: DType) -> View:
-    """float64 as bool or integers: halves go away from zero, and the rest stops at the range."""
+    """Floats as bool or integers: halves go away from zero, and the rest stops at the range."""
     result = view.device.empty(view.shape, dtype)
     view.device.launch(_core.saturate, (result, view))
     return result

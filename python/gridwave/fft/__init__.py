@@ -9,9 +9,10 @@ rfft_flat, irfft_flat
 full_spectrum
     The whole spectrum from its half.
 
-Any length works. Unlike NumPy's, the transforms give double precision for single too, and unlike
-MATLAB's they work along the last axes by default. Take fftshift and fftfreq from NumPy. Inside
-``with scipy.fft.set_backend(gridwave.fft):``, SciPy uses the first twelve.
+Any length works. Unlike NumPy's, the transforms work in double precision for any input, unless
+given ``precision="single"``. Unlike MATLAB's, they work along the last axes by default. Take
+fftshift and fftfreq from NumPy. Inside ``with scipy.fft.set_backend(gridwave.fft):``, SciPy uses
+the first twelve, in double precision.
 """
 
 from . import _scipy_backend

@@ -13,7 +13,8 @@ from .._ops import elementwise
 from .._ops.transforms import dispatch
 from .._ops.transforms.four_step import FourStep, choose_four_step
 from .._ops.transforms.job import REAL, REAL_INVERSE, Fft
-from .._runtime.view import COMPLEX128, FLOAT64, Shape, View
+from .._runtime.precision import precision_of
+from .._runtime.view import Shape, View
 from . import _sizes
 
 
@@ -33,8 +34,9 @@ def _forward(spectrum: View, data: View, lengths: Shape, four_step: FourStep | N
         four_step.forward(spectrum, data)
         return
     batch, total, device = spectrum.shape[:-1], math.prod(lengths), spectrum.device
-    buffer = elementwise.padded(data, batch + lengths, FLOAT64, device)
-    flat = elementwise.contiguous(buffer, device, FLOAT64).reshaped((*batch, total))
+    dtype = spectrum.real.dtype
+    buffer = elementwise.padded(data, batch + lengths, dtype, device)
+    flat = elementwise.contiguous(buffer, device, dtype).reshaped((*batch, total))
     dispatch.run(Fft(REAL, spectrum, flat, {len(batch): total}))
 
 
@@ -42,16 +44,21 @@ def _inverse(signal: View, spectrum: View, four_step: FourStep | None) -> None:
     batch, device = spectrum.shape[:-1], signal.device
     total = math.prod(signal.shape[len(batch) :])
     if four_step:
-        unscaled = four_step.inverse(spectrum, device)
+        unscaled = four_step.inverse(spectrum, device, precision_of(signal.dtype))
     else:
-        unscaled = signal if signal.is_contiguous else device.empty(signal.shape, FLOAT64)
+        unscaled = signal if signal.is_contiguous else device.empty(signal.shape, signal.dtype)
         flat = unscaled.reshaped((*batch, total))
         dispatch.run(Fft(REAL_INVERSE, flat, spectrum, {len(batch): total}))
     elementwise.scale(signal, unscaled, 1 / total)
 
 
 def rfft_flat(
-    x: Operand, s: int | Sequence[int], *, order: str = "C", device: str | None = None
+    x: Operand,
+    s: int | Sequence[int],
+    *,
+    order: str = "C",
+    precision: str = "double",
+    device: str | None = None,
 ) -> Any:
     """Pad an array to a shape, flatten it, and take one long real FFT.
 
@@ -67,13 +74,15 @@ def rfft_flat(
         The shape to which `x` is cropped or padded with zeros, at the end of each axis.
     order : {"C", "F"}, default "C"
         "C" flattens row by row, and "F" column by column, as MATLAB's ``x(:)`` does.
+    precision : {"double", "single"}, default "double"
+        What to compute in, and return: float64 and complex128, or float32 and complex64.
     device : {"cpu", "cuda", "cuda:N"}, optional
         Where to compute. By default where the device arrays are, else the default device.
 
     Returns
     -------
     ndarray or DeviceArray
-        complex128, of shape ``(..., prod(s) // 2 + 1)``.
+        Complex, of shape ``(..., prod(s) // 2 + 1)``.
 
     See Also
     --------
@@ -97,15 +106,21 @@ def rfft_flat(
     batch = data.shape[: _sizes.last_axes(len(lengths), data.ndim)[0]]
     if _is_column_major(order):
         data, lengths = _reverse_last(data, len(lengths)), lengths[::-1]
+    dtype = arguments.precision(precision).complex
     with Call(device, x) as call:
         four_step = choose_four_step(batch, lengths, call.device) if data.size else None
-        spectrum = call.device.empty((*batch, math.prod(lengths) // 2 + 1), COMPLEX128)
+        spectrum = call.device.empty((*batch, math.prod(lengths) // 2 + 1), dtype)
         call.device.replay(_forward, (spectrum, data), lengths, four_step)
         return call.result(spectrum)
 
 
 def irfft_flat(
-    X: Operand, s: int | Sequence[int], *, order: str = "C", device: str | None = None
+    X: Operand,
+    s: int | Sequence[int],
+    *,
+    order: str = "C",
+    precision: str = "double",
+    device: str | None = None,
 ) -> Any:
     """Invert `rfft_flat`: take one long inverse real FFT, and give the result a shape.
 
@@ -118,13 +133,15 @@ def irfft_flat(
         The padded shape, as given to `rfft_flat`.
     order : {"C", "F"}, default "C"
         "C" fills the result row by row, and "F" column by column, as MATLAB's ``reshape`` does.
+    precision : {"double", "single"}, default "double"
+        What to compute in, and return: float64 and complex128, or float32 and complex64.
     device : {"cpu", "cuda", "cuda:N"}, optional
         Where to compute. By default where the device arrays are, else the default device.
 
     Returns
     -------
     ndarray or DeviceArray
-        float64, of shape ``(..., *s)``.
+        Real, of shape ``(..., *s)``.
 
     See Also
     --------
@@ -151,9 +168,10 @@ def irfft_flat(
         )
     batch = spectrum.shape[:-1]
     stored = lengths[::-1] if column_major else lengths
+    dtype = arguments.precision(precision).real
     with Call(device, X) as call:
         four_step = choose_four_step(batch, stored, call.device) if spectrum.size else None
-        result = call.device.empty(batch + lengths, FLOAT64)
+        result = call.device.empty(batch + lengths, dtype)
         signal = _reverse_last(result, len(lengths)) if column_major else result
         call.device.replay(_inverse, (signal, spectrum), four_step)
         return call.result(result)

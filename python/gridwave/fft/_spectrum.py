@@ -5,17 +5,21 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
+from .._frontend import arguments
 from .._frontend.array import Operand, as_view
 from .._frontend.call import Call
 from .._ops import elementwise
 from .._ops.transforms import symmetry
 from .._ops.transforms.job import half_shape, resized
-from .._runtime.view import COMPLEX128
 from . import _sizes
 
 
 def full_spectrum(
-    X: Operand, s: int | Sequence[int], axes: int | Sequence[int] | None = None
+    X: Operand,
+    s: int | Sequence[int],
+    axes: int | Sequence[int] | None = None,
+    *,
+    precision: str = "double",
 ) -> Any:
     """Complete a real signal's half spectrum to the whole one, as MATLAB's ``fft`` gives it.
 
@@ -31,11 +35,13 @@ def full_spectrum(
     axes : int or sequence of int, optional
         The transformed axes, with the halved one last. By default the last ``len(s)``, or for
         one length and a column, the first.
+    precision : {"double", "single"}, default "double"
+        Whether to return complex128 or complex64.
 
     Returns
     -------
     ndarray or DeviceArray
-        complex128, with the lengths `s` along `axes`.
+        Complex, with the lengths `s` along `axes`.
 
     Examples
     --------
@@ -54,8 +60,9 @@ def full_spectrum(
     if half.shape != expected:
         raise ValueError(f"X must have shape {expected} for s={sizes}, not {half.shape}")
 
+    dtype = arguments.precision(precision).complex
     with Call(half.device.name, X) as call:
-        whole = call.device.empty(resized(half.shape, lengths), COMPLEX128)
+        whole = call.device.empty(resized(half.shape, lengths), dtype)
         elementwise.copy(whole.corner(half.shape), half)
         symmetry.mirror(whole, list(lengths))
         return call.result(whole)

@@ -13,7 +13,6 @@ from .._frontend.call import Call
 from .._ops.transforms.dispatch import transform_into, transformed
 from .._ops.transforms.job import COMPLEX, COMPLEX_INVERSE, REAL, REAL_INVERSE, Lengths, output_form
 from .._ops.transforms.tuning import TUNING
-from .._runtime.precision import DOUBLE
 from .._runtime.view import Shape
 from . import _sizes
 
@@ -35,18 +34,19 @@ def _transform(
     request: _sizes.Request,
     norm: str | None,
     out: Target | None,
+    precision_name: str,
     device: str | None,
 ) -> Any:
-    data = as_view(a, "a")
+    data, precision = as_view(a, "a"), arguments.precision(precision_name)
     if kind == REAL:
         arguments.require_real(data.dtype, "a")
     norm = "backward" if norm is None else arguments.choice(norm, "norm", _FORWARD_POWERS)
     lengths, scale = _plan(kind, data.shape, request, norm)
     if out is None:
         with Call(device, a) as call:
-            return call.result(transformed(kind, data, lengths, scale, call.device))
+            return call.result(transformed(kind, data, lengths, scale, call.device, precision))
 
-    shape, dtype = output_form(kind, data.shape, lengths, DOUBLE)
+    shape, dtype = output_form(kind, data.shape, lengths, precision)
     output = Output(out, "out", dtype, shape)
     with Call(device, a, out) as call:
         # After Ctrl-C a longer transform runs on in the background, so it must not write to `out`.
@@ -55,7 +55,7 @@ def _transform(
             transform_into(output.view, kind, data, lengths, scale)
             output.finish()
         else:
-            output.assign(transformed(kind, data, lengths, scale, call.device))
+            output.assign(transformed(kind, data, lengths, scale, call.device, precision))
         return out
 
 
@@ -66,6 +66,7 @@ def fft(
     norm: str | None = None,
     out: Target | None = None,
     *,
+    precision: str = "double",
     device: str | None = None,
 ) -> Any:
     """Discrete Fourier transform along one axis, as ``numpy.fft.fft``.
@@ -86,13 +87,15 @@ def fft(
         Where to put the result, whose shape it has. It may be or overlap `a`. One that is
         contiguous, of the result's type and on the working device may be filled directly, so a
         call that fails can leave it partly written.
+    precision : {"double", "single"}, default "double"
+        What to compute in, and return: float64 and complex128, or float32 and complex64.
     device : {"cpu", "cuda", "cuda:N"}, optional
         Where to compute. By default where the device arrays are, else the default device.
 
     Returns
     -------
     ndarray or DeviceArray
-        The spectrum: `out`, or else a new complex128 array.
+        The spectrum: `out`, or else a new complex array.
 
     See Also
     --------
@@ -115,7 +118,7 @@ def fft(
     >>> gw.fft.fft(columns, 128, axis=0).shape
     (128, 3)
     """
-    return _transform(COMPLEX, a, _sizes.one_axis(n, axis), norm, out, device)
+    return _transform(COMPLEX, a, _sizes.one_axis(n, axis), norm, out, precision, device)
 
 
 def ifft(
@@ -125,6 +128,7 @@ def ifft(
     norm: str | None = None,
     out: Target | None = None,
     *,
+    precision: str = "double",
     device: str | None = None,
 ) -> Any:
     """Inverse discrete Fourier transform along one axis, as ``numpy.fft.ifft``.
@@ -141,13 +145,15 @@ def ifft(
         The scaling, as in `fft`.
     out : ndarray or DeviceArray, optional
         Where to put the result, as in `fft`.
+    precision : {"double", "single"}, default "double"
+        What to compute in, and return: float64 and complex128, or float32 and complex64.
     device : {"cpu", "cuda", "cuda:N"}, optional
         Where to compute. By default where the device arrays are, else the default device.
 
     Returns
     -------
     ndarray or DeviceArray
-        The signal: `out`, or else a new complex128 array.
+        The signal: `out`, or else a new complex array.
 
     See Also
     --------
@@ -159,7 +165,7 @@ def ifft(
     >>> gw.fft.ifft(gw.fft.fft([1, 2, 3])).real.round(12).tolist()
     [1.0, 2.0, 3.0]
     """
-    return _transform(COMPLEX_INVERSE, a, _sizes.one_axis(n, axis), norm, out, device)
+    return _transform(COMPLEX_INVERSE, a, _sizes.one_axis(n, axis), norm, out, precision, device)
 
 
 def rfft(
@@ -169,6 +175,7 @@ def rfft(
     norm: str | None = None,
     out: Target | None = None,
     *,
+    precision: str = "double",
     device: str | None = None,
 ) -> Any:
     """Discrete Fourier transform of real input along one axis, as ``numpy.fft.rfft``.
@@ -185,13 +192,15 @@ def rfft(
         The scaling, as in `fft`.
     out : ndarray or DeviceArray, optional
         Where to put the result, as in `fft`.
+    precision : {"double", "single"}, default "double"
+        What to compute in, and return: float64 and complex128, or float32 and complex64.
     device : {"cpu", "cuda", "cuda:N"}, optional
         Where to compute. By default where the device arrays are, else the default device.
 
     Returns
     -------
     ndarray or DeviceArray
-        The n // 2 + 1 bins from frequency 0 up: `out`, or else a new complex128 array.
+        The n // 2 + 1 bins from frequency 0 up: `out`, or else a new complex array.
 
     See Also
     --------
@@ -204,7 +213,7 @@ def rfft(
     >>> abs(gw.fft.rfft([1, 0, -1, 0])).round(12).tolist()
     [0.0, 2.0, 0.0]
     """
-    return _transform(REAL, a, _sizes.one_axis(n, axis), norm, out, device)
+    return _transform(REAL, a, _sizes.one_axis(n, axis), norm, out, precision, device)
 
 
 def irfft(
@@ -214,6 +223,7 @@ def irfft(
     norm: str | None = None,
     out: Target | None = None,
     *,
+    precision: str = "double",
     device: str | None = None,
 ) -> Any:
     """Real signal from half of its spectrum along one axis, as ``numpy.fft.irfft``.
@@ -230,13 +240,15 @@ def irfft(
         The scaling, as in `fft`.
     out : ndarray or DeviceArray, optional
         Where to put the result, as in `fft`.
+    precision : {"double", "single"}, default "double"
+        What to compute in, and return: float64 and complex128, or float32 and complex64.
     device : {"cpu", "cuda", "cuda:N"}, optional
         Where to compute. By default where the device arrays are, else the default device.
 
     Returns
     -------
     ndarray or DeviceArray
-        The signal: `out`, or else a new float64 array.
+        The signal: `out`, or else a new real array.
 
     See Also
     --------
@@ -248,7 +260,7 @@ def irfft(
     >>> gw.fft.irfft(gw.fft.rfft([1, 2, 3]), 3).round(12).tolist()
     [1.0, 2.0, 3.0]
     """
-    return _transform(REAL_INVERSE, a, _sizes.one_axis(n, axis), norm, out, device)
+    return _transform(REAL_INVERSE, a, _sizes.one_axis(n, axis), norm, out, precision, device)
 
 
 def fft2(
@@ -258,6 +270,7 @@ def fft2(
     norm: str | None = None,
     out: Target | None = None,
     *,
+    precision: str = "double",
     device: str | None = None,
 ) -> Any:
     """Discrete Fourier transform over two axes, as ``numpy.fft.fft2``.
@@ -274,13 +287,15 @@ def fft2(
         The scaling, as in `fft`.
     out : ndarray or DeviceArray, optional
         Where to put the result, as in `fft`.
+    precision : {"double", "single"}, default "double"
+        What to compute in, and return: float64 and complex128, or float32 and complex64.
     device : {"cpu", "cuda", "cuda:N"}, optional
         Where to compute. By default where the device arrays are, else the default device.
 
     Returns
     -------
     ndarray or DeviceArray
-        The spectrum: `out`, or else a new complex128 array.
+        The spectrum: `out`, or else a new complex array.
 
     See Also
     --------
@@ -295,7 +310,7 @@ def fft2(
     >>> gw.fft.fft2(np.ones((3, 20, 30)), (32, 64)).shape  # a batch of three
     (3, 32, 64)
     """
-    return _transform(COMPLEX, a, _sizes.several_axes(s, axes), norm, out, device)
+    return _transform(COMPLEX, a, _sizes.several_axes(s, axes), norm, out, precision, device)
 
 
 def ifft2(
@@ -305,6 +320,7 @@ def ifft2(
     norm: str | None = None,
     out: Target | None = None,
     *,
+    precision: str = "double",
     device: str | None = None,
 ) -> Any:
     """Inverse discrete Fourier transform over two axes, as ``numpy.fft.ifft2``.
@@ -321,13 +337,15 @@ def ifft2(
         The scaling, as in `fft`.
     out : ndarray or DeviceArray, optional
         Where to put the result, as in `fft`.
+    precision : {"double", "single"}, default "double"
+        What to compute in, and return: float64 and complex128, or float32 and complex64.
     device : {"cpu", "cuda", "cuda:N"}, optional
         Where to compute. By default where the device arrays are, else the default device.
 
     Returns
     -------
     ndarray or DeviceArray
-        The signal: `out`, or else a new complex128 array.
+        The signal: `out`, or else a new complex array.
 
     See Also
     --------
@@ -341,7 +359,9 @@ def ifft2(
     >>> np.allclose(gw.fft.ifft2(gw.fft.fft2(a)), a)
     True
     """
-    return _transform(COMPLEX_INVERSE, a, _sizes.several_axes(s, axes), norm, out, device)
+    return _transform(
+        COMPLEX_INVERSE, a, _sizes.several_axes(s, axes), norm, out, precision, device
+    )
 
 
 def rfft2(
@@ -351,6 +371,7 @@ def rfft2(
     norm: str | None = None,
     out: Target | None = None,
     *,
+    precision: str = "double",
     device: str | None = None,
 ) -> Any:
     """Discrete Fourier transform of real input over two axes, as ``numpy.fft.rfft2``.
@@ -368,6 +389,8 @@ def rfft2(
         The scaling, as in `fft`.
     out : ndarray or DeviceArray, optional
         Where to put the result, as in `fft`.
+    precision : {"double", "single"}, default "double"
+        What to compute in, and return: float64 and complex128, or float32 and complex64.
     device : {"cpu", "cuda", "cuda:N"}, optional
         Where to compute. By default where the device arrays are, else the default device.
 
@@ -375,7 +398,7 @@ def rfft2(
     -------
     ndarray or DeviceArray
         Half of the spectrum, with ``s[-1] // 2 + 1`` bins along the last of `axes`: `out`, or else
-        a new complex128 array.
+        a new complex array.
 
     See Also
     --------
@@ -389,7 +412,7 @@ def rfft2(
     >>> gw.fft.rfft2(np.ones((3, 20, 30)), (32, 64)).shape  # a batch of three
     (3, 32, 33)
     """
-    return _transform(REAL, a, _sizes.several_axes(s, axes), norm, out, device)
+    return _transform(REAL, a, _sizes.several_axes(s, axes), norm, out, precision, device)
 
 
 def irfft2(
@@ -399,6 +422,7 @@ def irfft2(
     norm: str | None = None,
     out: Target | None = None,
     *,
+    precision: str = "double",
     device: str | None = None,
 ) -> Any:
     """Real signal from half of its spectrum over two axes, as ``numpy.fft.irfft2``.
@@ -417,13 +441,15 @@ def irfft2(
         The scaling, as in `fft`.
     out : ndarray or DeviceArray, optional
         Where to put the result, as in `fft`.
+    precision : {"double", "single"}, default "double"
+        What to compute in, and return: float64 and complex128, or float32 and complex64.
     device : {"cpu", "cuda", "cuda:N"}, optional
         Where to compute. By default where the device arrays are, else the default device.
 
     Returns
     -------
     ndarray or DeviceArray
-        The signal: `out`, or else a new float64 array.
+        The signal: `out`, or else a new real array.
 
     See Also
     --------
@@ -437,7 +463,7 @@ def irfft2(
     >>> np.allclose(gw.fft.irfft2(gw.fft.rfft2(a), a.shape), a)
     True
     """
-    return _transform(REAL_INVERSE, a, _sizes.several_axes(s, axes), norm, out, device)
+    return _transform(REAL_INVERSE, a, _sizes.several_axes(s, axes), norm, out, precision, device)
 
 
 def fftn(
@@ -447,6 +473,7 @@ def fftn(
     norm: str | None = None,
     out: Target | None = None,
     *,
+    precision: str = "double",
     device: str | None = None,
 ) -> Any:
     """Discrete Fourier transform over several axes, as ``numpy.fft.fftn``.
@@ -463,13 +490,15 @@ def fftn(
         The scaling, as in `fft`.
     out : ndarray or DeviceArray, optional
         Where to put the result, as in `fft`.
+    precision : {"double", "single"}, default "double"
+        What to compute in, and return: float64 and complex128, or float32 and complex64.
     device : {"cpu", "cuda", "cuda:N"}, optional
         Where to compute. By default where the device arrays are, else the default device.
 
     Returns
     -------
     ndarray or DeviceArray
-        The spectrum: `out`, or else a new complex128 array.
+        The spectrum: `out`, or else a new complex array.
 
     See Also
     --------
@@ -483,7 +512,7 @@ def fftn(
     >>> gw.fft.fftn(np.ones((4, 5, 6)), (8, 8, 8)).shape
     (8, 8, 8)
     """
-    return _transform(COMPLEX, a, _sizes.several_axes(s, axes), norm, out, device)
+    return _transform(COMPLEX, a, _sizes.several_axes(s, axes), norm, out, precision, device)
 
 
 def ifftn(
@@ -493,6 +522,7 @@ def ifftn(
     norm: str | None = None,
     out: Target | None = None,
     *,
+    precision: str = "double",
     device: str | None = None,
 ) -> Any:
     """Inverse discrete Fourier transform over several axes, as ``numpy.fft.ifftn``.
@@ -509,13 +539,15 @@ def ifftn(
         The scaling, as in `fft`.
     out : ndarray or DeviceArray, optional
         Where to put the result, as in `fft`.
+    precision : {"double", "single"}, default "double"
+        What to compute in, and return: float64 and complex128, or float32 and complex64.
     device : {"cpu", "cuda", "cuda:N"}, optional
         Where to compute. By default where the device arrays are, else the default device.
 
     Returns
     -------
     ndarray or DeviceArray
-        The signal: `out`, or else a new complex128 array.
+        The signal: `out`, or else a new complex array.
 
     See Also
     --------
@@ -529,7 +561,9 @@ def ifftn(
     >>> np.allclose(gw.fft.ifftn(gw.fft.fftn(a)), a)
     True
     """
-    return _transform(COMPLEX_INVERSE, a, _sizes.several_axes(s, axes), norm, out, device)
+    return _transform(
+        COMPLEX_INVERSE, a, _sizes.several_axes(s, axes), norm, out, precision, device
+    )
 
 
 def rfftn(
@@ -539,6 +573,7 @@ def rfftn(
     norm: str | None = None,
     out: Target | None = None,
     *,
+    precision: str = "double",
     device: str | None = None,
 ) -> Any:
     """Discrete Fourier transform of real input over several axes, as ``numpy.fft.rfftn``.
@@ -556,6 +591,8 @@ def rfftn(
         The scaling, as in `fft`.
     out : ndarray or DeviceArray, optional
         Where to put the result, as in `fft`.
+    precision : {"double", "single"}, default "double"
+        What to compute in, and return: float64 and complex128, or float32 and complex64.
     device : {"cpu", "cuda", "cuda:N"}, optional
         Where to compute. By default where the device arrays are, else the default device.
 
@@ -563,7 +600,7 @@ def rfftn(
     -------
     ndarray or DeviceArray
         Half of the spectrum, with ``s[-1] // 2 + 1`` bins along the last of `axes`: `out`, or else
-        a new complex128 array.
+        a new complex array.
 
     See Also
     --------
@@ -577,7 +614,7 @@ def rfftn(
     >>> gw.fft.rfftn(np.ones((4, 5, 6)), (8, 8, 8)).shape
     (8, 8, 5)
     """
-    return _transform(REAL, a, _sizes.several_axes(s, axes), norm, out, device)
+    return _transform(REAL, a, _sizes.several_axes(s, axes), norm, out, precision, device)
 
 
 def irfftn(
@@ -587,6 +624,7 @@ def irfftn(
     norm: str | None = None,
     out: Target | None = None,
     *,
+    precision: str = "double",
     device: str | None = None,
 ) -> Any:
     """Real signal from half of its spectrum over several axes, as ``numpy.fft.irfftn``.
@@ -605,13 +643,15 @@ def irfftn(
         The scaling, as in `fft`.
     out : ndarray or DeviceArray, optional
         Where to put the result, as in `fft`.
+    precision : {"double", "single"}, default "double"
+        What to compute in, and return: float64 and complex128, or float32 and complex64.
     device : {"cpu", "cuda", "cuda:N"}, optional
         Where to compute. By default where the device arrays are, else the default device.
 
     Returns
     -------
     ndarray or DeviceArray
-        The signal: `out`, or else a new float64 array.
+        The signal: `out`, or else a new real array.
 
     See Also
     --------
@@ -625,4 +665,4 @@ def irfftn(
     >>> np.allclose(gw.fft.irfftn(gw.fft.rfftn(a), a.shape), a)
     True
     """
-    return _transform(REAL_INVERSE, a, _sizes.several_axes(s, axes), norm, out, device)
+    return _transform(REAL_INVERSE, a, _sizes.several_axes(s, axes), norm, out, precision, device)

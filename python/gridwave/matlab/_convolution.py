@@ -18,7 +18,8 @@ from .._ops.convolution.methods import METHODS
 from .._ops.convolution.periodic import folded
 from .._ops.convolution.window import Window, matlab_window, window_for
 from .._runtime.device import Device
-from .._runtime.view import FLOAT64, View, double_type, is_vector
+from .._runtime.precision import Precision
+from .._runtime.view import View, is_vector
 from ._conventions import as_given, moves_along, optional, with_axes, without_trailing_ones
 
 _SHAPES = ("full", "same", "valid")
@@ -44,24 +45,28 @@ def _oriented_as(row: View, given: View) -> View:
     return row if with_axes(given).shape[0] == 1 else row.reshaped(row.shape[::-1])
 
 
-def _in_doubles(a: View, b: View, window: Window, method: str, device: Device) -> View:
-    """Integers are convolved exactly before they become doubles, unless they outgrow int64."""
-    convolution = Convolution(b, window, method, device)
+def _in_floats(
+    a: View, b: View, window: Window, method: str, device: Device, precision: Precision
+) -> View:
+    """In double precision, integers are first convolved exactly, unless they outgrow int64."""
+    convolution = Convolution(b, window, method, device, precision)
     with suppress(OverflowError):
         result = convolution(a, lambda view: view)
-        return elementwise.contiguous(result, device, double_type(result.dtype))
+        return elementwise.contiguous(result, device, precision.type_for(result.dtype))
     return convolution.floating(a, lambda view: view)
 
 
-def _convolved(a: View, kernels: list[View], shape: object, method: str, device: Device) -> View:
+def _convolved(
+    a: View, kernels: list[View], shape: object, method: str, device: Device, precision: Precision
+) -> View:
     """With each kernel in turn."""
     shape = arguments.choice(shape, "shape", _SHAPES)
     arguments.choice(method, "method", METHODS)
     if any(view.size == 0 for view in (a, *kernels)):
-        return device.empty((0, 0), FLOAT64)
+        return device.empty((0, 0), precision.real)
     for kernel in kernels:
         a, b = with_axes(a, kernel.ndim), with_axes(kernel, a.ndim)
-        a = _in_doubles(a, b, matlab_window(shape, a.shape, b.shape), method, device)
+        a = _in_floats(a, b, matlab_window(shape, a.shape, b.shape), method, device, precision)
     return a
 
 
@@ -71,6 +76,7 @@ def conv(
     shape: str = "full",
     *,
     method: str = "direct",
+    precision: str = "double",
     device: str | None = None,
 ) -> Any:
     """Convolution of two vectors, as MATLAB's ``conv``.
@@ -86,13 +92,15 @@ def conv(
     method : {"direct", "fft", "auto"}, default "direct"
         As in `gridwave.convolve`. The default adds up every product, as MATLAB does, so small
         outputs keep their digits beside large ones. For a large kernel, "auto" is far quicker.
+    precision : {"double", "single"}, default "double"
+        What to compute in, and return: float64 and complex128, or float32 and complex64.
     device : {"cpu", "cuda", "cuda:N"}, optional
         Where to compute. By default where the device arrays are, else the default device.
 
     Returns
     -------
     ndarray or DeviceArray
-        float64 or complex128, even from integers. It is a row or a column as `a` is, except that a
+        Real or complex floats, even from integers. It is a row or a column as `a` is, except that a
         full result follows `b` unless `a` is longer; and 1-D if both are. An empty input gives a
         0 x 0 result, as in Octave, where MATLAB documents an array of zeros.
 
@@ -112,8 +120,9 @@ def conv(
     """
     first, second = as_view(a, "a"), as_view(b, "b")
     data, taps = _row(first, "a"), _row(second, "b")
+    working = arguments.precision(precision)
     with Call(device, a, b) as call:
-        row = _convolved(data, [taps], shape, method, call.device)
+        row = _convolved(data, [taps], shape, method, call.device, working)
         leader = second if shape == "full" and first.size <= second.size else first
         return call.result(as_given(_oriented_as(row, leader), first, second))
 
@@ -126,6 +135,7 @@ def conv2(
     separable_shape: str | None = None,
     *,
     method: str = "direct",
+    precision: str = "double",
     device: str | None = None,
 ) -> Any:
     """Convolution of two matrices, as MATLAB's ``conv2``.
@@ -146,13 +156,15 @@ def conv2(
     method : {"direct", "fft", "auto"}, default "direct"
         As in `gridwave.convolve`. The default adds up every product, as MATLAB does, so small
         outputs keep their digits beside large ones. For a large kernel, "auto" is far quicker.
+    precision : {"double", "single"}, default "double"
+        What to compute in, and return: float64 and complex128, or float32 and complex64.
     device : {"cpu", "cuda", "cuda:N"}, optional
         Where to compute. By default where the device arrays are, else the default device.
 
     Returns
     -------
     ndarray or DeviceArray
-        float64 or complex128, even from integers. A row is 1-D if all the inputs are, and the
+        Real or complex floats, even from integers. A row is 1-D if all the inputs are, and the
         result is 0 x 0 if any is empty.
 
     See Also
@@ -185,8 +197,9 @@ def conv2(
         kernels = [_row(given[0], "u").swapped(0, 1), _row(given[1], "v")]
         matrix = _matrix(given[2], "A")
         shape = "full" if separable_shape is None else separable_shape
+    working = arguments.precision(precision)
     with Call(device, *arrays) as call:
-        result = _convolved(matrix, kernels, shape, method, call.device)
+        result = _convolved(matrix, kernels, shape, method, call.device, working)
         return call.result(as_given(result, *given))
 
 
@@ -196,6 +209,7 @@ def convn(
     shape: str = "full",
     *,
     method: str = "direct",
+    precision: str = "double",
     device: str | None = None,
 ) -> Any:
     """Convolution over every axis, as MATLAB's ``convn``.
@@ -211,13 +225,15 @@ def convn(
     method : {"direct", "fft", "auto"}, default "direct"
         As in `gridwave.convolve`. The default adds up every product, as MATLAB does, so small
         outputs keep their digits beside large ones. For a large kernel, "auto" is far quicker.
+    precision : {"double", "single"}, default "double"
+        What to compute in, and return: float64 and complex128, or float32 and complex64.
     device : {"cpu", "cuda", "cuda:N"}, optional
         Where to compute. By default where the device arrays are, else the default device.
 
     Returns
     -------
     ndarray or DeviceArray
-        float64 or complex128, even from integers, without trailing axes of length 1. It is 1-D if
+        Real or complex floats, even from integers, without trailing axes of length 1. It is 1-D if
         both inputs are, and 0 x 0 if either is empty.
 
     See Also
@@ -236,8 +252,9 @@ def convn(
     (10, 21, 4)
     """
     first, second = as_view(a, "a"), as_view(b, "b")
+    working = arguments.precision(precision)
     with Call(device, a, b) as call:
-        result = _convolved(first, [second], shape, method, call.device)
+        result = _convolved(first, [second], shape, method, call.device, working)
         return call.result(as_given(result, first, second))
 
 
@@ -247,6 +264,7 @@ def filter2(
     shape: str = "same",
     *,
     method: str = "direct",
+    precision: str = "double",
     device: str | None = None,
 ) -> Any:
     """Correlation of a matrix with a filter, as MATLAB's ``filter2``.
@@ -264,13 +282,15 @@ def filter2(
     method : {"direct", "fft", "auto"}, default "direct"
         As in `gridwave.convolve`. The default adds up every product, as MATLAB does, so small
         outputs keep their digits beside large ones. For a large kernel, "auto" is far quicker.
+    precision : {"double", "single"}, default "double"
+        What to compute in, and return: float64 and complex128, or float32 and complex64.
     device : {"cpu", "cuda", "cuda:N"}, optional
         Where to compute. By default where the device arrays are, else the default device.
 
     Returns
     -------
     ndarray or DeviceArray
-        float64 or complex128, even from integers; 1-D if both inputs are, and 0 x 0 if either is
+        Real or complex floats, even from integers; 1-D if both inputs are, and 0 x 0 if either is
         empty.
 
     See Also
@@ -288,13 +308,20 @@ def filter2(
     taps, data = as_view(h, "h"), as_view(x, "x")
     backwards = slice(None, None, -1)
     matrix, kernel = _matrix(data, "x"), _matrix(taps, "h").select(backwards, backwards)
+    working = arguments.precision(precision)
     with Call(device, h, x) as call:
-        result = _convolved(matrix, [kernel], shape, method, call.device)
+        result = _convolved(matrix, [kernel], shape, method, call.device, working)
         return call.result(as_given(result, taps, data))
 
 
 def cconv(
-    a: Operand, b: Operand, n: object = None, *, method: str = "auto", device: str | None = None
+    a: Operand,
+    b: Operand,
+    n: object = None,
+    *,
+    method: str = "auto",
+    precision: str = "double",
+    device: str | None = None,
 ) -> Any:
     """Circular convolution of two vectors, as MATLAB's ``cconv``.
 
@@ -308,13 +335,15 @@ def cconv(
     method : {"auto", "direct", "fft"}, default "auto"
         As in `gridwave.convolve`. The default may use FFTs, as MATLAB does; "direct" keeps the
         digits of small outputs beside large ones.
+    precision : {"double", "single"}, default "double"
+        What to compute in, and return: float64 and complex128, or float32 and complex64.
     device : {"cpu", "cuda", "cuda:N"}, optional
         Where to compute. By default where the device arrays are, else the default device.
 
     Returns
     -------
     ndarray or DeviceArray
-        float64 or complex128, even from integers. It is a row or a column as `a` is, or as `b` is
+        Real or complex floats, even from integers. It is a row or a column as `a` is, or as `b` is
         if `a` is a scalar; and 1-D if both are.
 
     See Also
@@ -339,8 +368,9 @@ def cconv(
         )
     shape = 1, optional(n, "n", 1) or data.size + taps.size - 1
     window = window_for("circular" if shape == data.shape else "full", data.shape, taps.shape)
+    working = arguments.precision(precision)
     with Call(device, a, b) as call:
-        row = _in_doubles(data, taps, window, method, call.device)
+        row = _in_floats(data, taps, window, method, call.device, working)
         row = elementwise.padded(
             folded(row, shape, row.dtype, call.device), shape, row.dtype, call.device
         )

@@ -8,12 +8,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .. import _core
+from .._frontend import arguments
 from .._frontend.array import Operand, as_view
 from .._frontend.call import Call
 from .._ops import elementwise
 from .._ops.transforms import dispatch, job, symmetry
 from .._runtime.device import Device
-from .._runtime.view import COMPLEX128, FLOAT64, Shape, View
+from .._runtime.precision import Precision
+from .._runtime.view import Shape, View
 from ._conventions import as_given, optional, sized, with_axes
 
 
@@ -64,37 +66,44 @@ def _to_size(given: View, size: object) -> Signal:
     return every_dim(*sized(given, size, whole=True), given)
 
 
-def forward(signal: Signal, device: Device) -> View:
+def forward(signal: Signal, device: Device, precision: Precision) -> View:
     data, lengths, _ = signal
     shape = job.resized(data.shape, lengths)
     if 0 in shape:
-        return device.empty(shape, COMPLEX128)
+        return device.empty(shape, precision.complex)
     if data.dtype.kind == "c":
-        return dispatch.transformed(job.COMPLEX, data, lengths, 1.0, device)
+        return dispatch.transformed(job.COMPLEX, data, lengths, 1.0, device, precision)
     # Symmetric to the last bit, as MATLAB's is, so that the inverse comes back real.
-    whole = device.empty(shape, COMPLEX128)
+    whole = device.empty(shape, precision.complex)
     dispatch.run(job.Fft(job.REAL, whole.corner(job.half_shape(shape, lengths)), data, lengths))
     symmetry.make_hermitian(whole, list(lengths))
     return whole
 
 
-def inverse(signal: Signal, symmetric: object, device: Device) -> View:
+def inverse(signal: Signal, symmetric: object, device: Device, precision: Precision) -> View:
     if not isinstance(symmetric, bool | np.bool_):
         raise TypeError(f"symmetric must be True or False, not {symmetric!r}")
     data, lengths, _ = signal
     shape = job.resized(data.shape, lengths)
     if 0 in shape:
-        return device.empty(shape, FLOAT64)
+        return device.empty(shape, precision.real)
     scale = 1 / math.prod(lengths.values())
     if symmetric:  # MATLAB is column-major, so the halved axis is the first
         lengths = dict(reversed(lengths.items()))
-        return dispatch.transformed(job.REAL_INVERSE, data, lengths, scale, device)
-    padded = elementwise.padded(data, shape, COMPLEX128, device)
+        return dispatch.transformed(job.REAL_INVERSE, data, lengths, scale, device, precision)
+    padded = elementwise.padded(data, shape, precision.complex, device)
     kind = job.REAL_INVERSE if symmetry.is_hermitian(padded, list(lengths)) else job.COMPLEX_INVERSE
-    return dispatch.transformed(kind, padded.corner(data.shape), lengths, scale, device)
+    return dispatch.transformed(kind, padded.corner(data.shape), lengths, scale, device, precision)
 
 
-def fft(x: Operand, n: object = None, dim: object = None, *, device: str | None = None) -> Any:
+def fft(
+    x: Operand,
+    n: object = None,
+    dim: object = None,
+    *,
+    precision: str = "double",
+    device: str | None = None,
+) -> Any:
     """Discrete Fourier transform along one axis, as MATLAB's ``fft``.
 
     A matrix is transformed column by column, where NumPy goes row by row.
@@ -108,6 +117,8 @@ def fft(x: Operand, n: object = None, dim: object = None, *, device: str | None 
         own.
     dim : int, optional
         The axis, counted from 1. By default, or with ``[]``, the first whose length is not 1.
+    precision : {"double", "single"}, default "double"
+        What to compute in, and return: float64 and complex128, or float32 and complex64.
     device : {"cpu", "cuda", "cuda:N"}, optional
         Where to compute. By default where the device arrays are, else the default device.
 
@@ -115,8 +126,8 @@ def fft(x: Operand, n: object = None, dim: object = None, *, device: str | None 
     -------
     ndarray or DeviceArray
         The whole spectrum, which is exactly conjugate symmetric if `x` is real. Unlike MATLAB's,
-        it is always complex and in double precision. Trailing axes of length 1 are dropped, and
-        a row is 1-D if `x` is.
+        it is always complex, and its precision does not follow that of `x`. Trailing axes of length
+        1 are dropped, and a row is 1-D if `x` is.
 
     See Also
     --------
@@ -134,8 +145,9 @@ def fft(x: Operand, n: object = None, dim: object = None, *, device: str | None 
     [[3.0, -1.0], [7.0, -1.0]]
     """
     signal = _along_dim(as_view(x, "x"), n, dim)
+    working = arguments.precision(precision)
     with Call(device, x) as call:
-        return call.result(as_given(forward(signal, call.device), signal.given))
+        return call.result(as_given(forward(signal, call.device, working), signal.given))
 
 
 def ifft(
@@ -144,6 +156,7 @@ def ifft(
     dim: object = None,
     symmetric: bool = False,
     *,
+    precision: str = "double",
     device: str | None = None,
 ) -> Any:
     """Inverse discrete Fourier transform along one axis, as MATLAB's ``ifft``.
@@ -159,14 +172,16 @@ def ifft(
         The axis, counted from 1. By default, or with ``[]``, the first whose length is not 1.
     symmetric : bool, default False
         MATLAB's ``'symmetric'``: take `X` to be conjugate symmetric, and read only its first half.
+    precision : {"double", "single"}, default "double"
+        What to compute in, and return: float64 and complex128, or float32 and complex64.
     device : {"cpu", "cuda", "cuda:N"}, optional
         Where to compute. By default where the device arrays are, else the default device.
 
     Returns
     -------
     ndarray or DeviceArray
-        float64 if `symmetric` is true, or if `X`, once cropped or padded, is exactly conjugate
-        symmetric, as `fft` of real input is; otherwise complex128. Trailing axes of length 1 are
+        Real if `symmetric` is true, or if `X`, once cropped or padded, is exactly conjugate
+        symmetric, as `fft` of real input is; otherwise complex. Trailing axes of length 1 are
         dropped, and a row is 1-D if `X` is.
 
     See Also
@@ -185,11 +200,19 @@ def ifft(
     complex128 float64
     """
     signal = _along_dim(as_view(X, "X"), n, dim)
+    working = arguments.precision(precision)
     with Call(device, X) as call:
-        return call.result(as_given(inverse(signal, symmetric, call.device), signal.given))
+        return call.result(as_given(inverse(signal, symmetric, call.device, working), signal.given))
 
 
-def fft2(x: Operand, m: object = None, n: object = None, *, device: str | None = None) -> Any:
+def fft2(
+    x: Operand,
+    m: object = None,
+    n: object = None,
+    *,
+    precision: str = "double",
+    device: str | None = None,
+) -> Any:
     """Discrete Fourier transform over the first two axes, as MATLAB's ``fft2``.
 
     Parameters
@@ -199,6 +222,8 @@ def fft2(x: Operand, m: object = None, n: object = None, *, device: str | None =
     m, n : int, optional
         The numbers of rows and columns, to which the input is cropped or padded with zeros. By
         default, or with ``[]``, its own.
+    precision : {"double", "single"}, default "double"
+        What to compute in, and return: float64 and complex128, or float32 and complex64.
     device : {"cpu", "cuda", "cuda:N"}, optional
         Where to compute. By default where the device arrays are, else the default device.
 
@@ -206,8 +231,8 @@ def fft2(x: Operand, m: object = None, n: object = None, *, device: str | None =
     -------
     ndarray or DeviceArray
         The whole spectrum, which is exactly conjugate symmetric if `x` is real. Unlike MATLAB's,
-        it is always complex and in double precision. Trailing axes of length 1 are dropped, and
-        a row is 1-D if `x` is.
+        it is always complex, and its precision does not follow that of `x`. Trailing axes of length
+        1 are dropped, and a row is 1-D if `x` is.
 
     See Also
     --------
@@ -226,8 +251,9 @@ def fft2(x: Operand, m: object = None, n: object = None, *, device: str | None =
     [20.0, 20.0, 20.0]
     """
     signal = _first_two_dims(as_view(x, "x"), m, n)
+    working = arguments.precision(precision)
     with Call(device, x) as call:
-        return call.result(as_given(forward(signal, call.device), signal.given))
+        return call.result(as_given(forward(signal, call.device, working), signal.given))
 
 
 def ifft2(
@@ -236,6 +262,7 @@ def ifft2(
     n: object = None,
     symmetric: bool = False,
     *,
+    precision: str = "double",
     device: str | None = None,
 ) -> Any:
     """Inverse discrete Fourier transform over the first two axes, as MATLAB's ``ifft2``.
@@ -250,14 +277,16 @@ def ifft2(
     symmetric : bool, default False
         MATLAB's ``'symmetric'``: take `X` to be conjugate symmetric, and read only the first half
         of its rows.
+    precision : {"double", "single"}, default "double"
+        What to compute in, and return: float64 and complex128, or float32 and complex64.
     device : {"cpu", "cuda", "cuda:N"}, optional
         Where to compute. By default where the device arrays are, else the default device.
 
     Returns
     -------
     ndarray or DeviceArray
-        float64 if `symmetric` is true, or if `X`, once cropped or padded, is exactly conjugate
-        symmetric, as `fft2` of real input is; otherwise complex128. Trailing axes of length 1 are
+        Real if `symmetric` is true, or if `X`, once cropped or padded, is exactly conjugate
+        symmetric, as `fft2` of real input is; otherwise complex. Trailing axes of length 1 are
         dropped, and a row is 1-D if `X` is.
 
     See Also
@@ -273,11 +302,14 @@ def ifft2(
     [[1.0, 2.0, 3.0], [4.0, 5.0, 6.0]]
     """
     signal = _first_two_dims(as_view(X, "X"), m, n)
+    working = arguments.precision(precision)
     with Call(device, X) as call:
-        return call.result(as_given(inverse(signal, symmetric, call.device), signal.given))
+        return call.result(as_given(inverse(signal, symmetric, call.device, working), signal.given))
 
 
-def fftn(x: Operand, size: object = None, *, device: str | None = None) -> Any:
+def fftn(
+    x: Operand, size: object = None, *, precision: str = "double", device: str | None = None
+) -> Any:
     """Discrete Fourier transform over every axis, as MATLAB's ``fftn``.
 
     Parameters
@@ -287,6 +319,8 @@ def fftn(x: Operand, size: object = None, *, device: str | None = None) -> Any:
     size : sequence of int, optional
         A length for each axis, and perhaps for more, to which `x` is cropped or padded with zeros.
         By default, or with ``[]``, its own. One number is enough for a 1-D array.
+    precision : {"double", "single"}, default "double"
+        What to compute in, and return: float64 and complex128, or float32 and complex64.
     device : {"cpu", "cuda", "cuda:N"}, optional
         Where to compute. By default where the device arrays are, else the default device.
 
@@ -294,8 +328,8 @@ def fftn(x: Operand, size: object = None, *, device: str | None = None) -> Any:
     -------
     ndarray or DeviceArray
         The whole spectrum, which is exactly conjugate symmetric if `x` is real. Unlike MATLAB's,
-        it is always complex and in double precision. Trailing axes of length 1 are dropped, and
-        a row is 1-D if `x` is.
+        it is always complex, and its precision does not follow that of `x`. Trailing axes of length
+        1 are dropped, and a row is 1-D if `x` is.
 
     See Also
     --------
@@ -311,12 +345,18 @@ def fftn(x: Operand, size: object = None, *, device: str | None = None) -> Any:
     ((8, 8, 4), 60)
     """
     signal = _to_size(as_view(x, "x"), size)
+    working = arguments.precision(precision)
     with Call(device, x) as call:
-        return call.result(as_given(forward(signal, call.device), signal.given))
+        return call.result(as_given(forward(signal, call.device, working), signal.given))
 
 
 def ifftn(
-    X: Operand, size: object = None, symmetric: bool = False, *, device: str | None = None
+    X: Operand,
+    size: object = None,
+    symmetric: bool = False,
+    *,
+    precision: str = "double",
+    device: str | None = None,
 ) -> Any:
     """Inverse discrete Fourier transform over every axis, as MATLAB's ``ifftn``.
 
@@ -330,14 +370,16 @@ def ifftn(
     symmetric : bool, default False
         MATLAB's ``'symmetric'``: take `X` to be conjugate symmetric, and read only the first half
         of its first axis that is longer than 1.
+    precision : {"double", "single"}, default "double"
+        What to compute in, and return: float64 and complex128, or float32 and complex64.
     device : {"cpu", "cuda", "cuda:N"}, optional
         Where to compute. By default where the device arrays are, else the default device.
 
     Returns
     -------
     ndarray or DeviceArray
-        float64 if `symmetric` is true, or if `X`, once cropped or padded, is exactly conjugate
-        symmetric, as `fftn` of real input is; otherwise complex128. Trailing axes of length 1 are
+        Real if `symmetric` is true, or if `X`, once cropped or padded, is exactly conjugate
+        symmetric, as `fftn` of real input is; otherwise complex. Trailing axes of length 1 are
         dropped, and a row is 1-D if `X` is.
 
     See Also
@@ -356,5 +398,6 @@ def ifftn(
     if isinstance(symmetric, bool | np.bool_) and symmetric:  # the first of these axes is halved
         longer_first = sorted(signal.lengths.items(), key=lambda item: item[1] == 1)
         signal = signal._replace(lengths=dict(longer_first))
+    working = arguments.precision(precision)
     with Call(device, X) as call:
-        return call.result(as_given(inverse(signal, symmetric, call.device), signal.given))
+        return call.result(as_given(inverse(signal, symmetric, call.device, working), signal.given))

@@ -16,7 +16,8 @@ from .._ops.convolution.methods import METHODS
 from .._ops.convolution.window import matlab_window
 from .._runtime.cpu import HOST
 from .._runtime.device import Device
-from .._runtime.view import DType, View, double_type
+from .._runtime.precision import SINGLE, Precision
+from .._runtime.view import DType, View
 from ._conventions import as_given, spelled_out, with_axes
 
 _WORDS = {"border": BORDERS, "shape": ("same", "full"), "operation": ("corr", "conv")}
@@ -46,7 +47,9 @@ def _read_options(options: tuple[object, ...]) -> _Options:
     return _Options(**chosen)
 
 
-def _result_type(image: DType, kernel: DType) -> DType:
+def _result_type(image: DType, kernel: DType, precision: Precision) -> DType:
+    if precision is SINGLE and image.kind in "fc":
+        return precision.type_for(image, kernel)
     if kernel.kind != "c":
         return image
     if image.kind in "biu":
@@ -55,7 +58,7 @@ def _result_type(image: DType, kernel: DType) -> DType:
 
 
 def _in_class(view: View, dtype: DType) -> View:
-    """Doubles in an image's own type."""
+    """Floats in an image's own type."""
     if dtype.kind in "biu":
         return elementwise.saturated(view, dtype)
     return elementwise.contiguous(view, view.device, dtype)
@@ -67,10 +70,12 @@ def _constant(value: float, dtype: DType, device: Device) -> View:
     return elementwise.on_device(_in_class(HOST.borrow(number), dtype), device)
 
 
-def _sums(image: View, kernel: View, options: _Options, method: str, device: Device) -> View:
-    """The filtered image, in doubles."""
+def _sums(
+    image: View, kernel: View, options: _Options, method: str, device: Device, precision: Precision
+) -> View:
+    """The filtered image, in floating point."""
     border, shape, operation = options
-    dtype = double_type(image.dtype)
+    dtype = precision.type_for(image.dtype)
     if operation == "corr":
         kernel = kernel.select(*[slice(None, None, -1)] * kernel.ndim)
     if border != 0:  # the convolution supplies zeros itself
@@ -80,11 +85,17 @@ def _sums(image: View, kernel: View, options: _Options, method: str, device: Dev
         outside = border if isinstance(border, str) else _constant(border, image.dtype, device)
         image, shape = extended(image, margins, outside, dtype, device), "valid"
     window = matlab_window(shape, image.shape, kernel.shape)
-    return Convolution(kernel, window, method, device).floating(image, lambda view: view)
+    convolution = Convolution(kernel, window, method, device, precision)
+    return convolution.floating(image, lambda view: view)
 
 
 def imfilter(
-    A: Operand, h: Operand, *options: object, method: str = "direct", device: str | None = None
+    A: Operand,
+    h: Operand,
+    *options: object,
+    method: str = "direct",
+    precision: str = "double",
+    device: str | None = None,
 ) -> Any:
     """Filter an image of any number of axes, as MATLAB's ``imfilter``.
 
@@ -103,19 +114,21 @@ def imfilter(
     method : {"direct", "fft", "auto"}, default "direct"
         As in `gridwave.convolve`. For a large filter, "auto" is far quicker. An integer or logical
         image always goes by "direct", since an FFT's error would round exact halves either way.
+    precision : {"double", "single"}, default "double"
+        What the sums are taken in. "single" also makes a floating result float32 or complex64.
     device : {"cpu", "cuda", "cuda:N"}, optional
         Where to compute. By default where the device arrays are, else the default device.
 
     Returns
     -------
     ndarray or DeviceArray
-        Of `A`'s type, or its complex form if `h` is complex. The sums are taken in doubles. For an
-        integer or logical image they are then rounded, halves away from zero, and saturated. A row
-        is 1-D if both inputs are.
+        Of `A`'s type, or its complex form if `h` is complex. An integer or logical image keeps
+        its type in either precision: the sums are rounded, halves away from zero, and saturated.
+        A row is 1-D if both inputs are.
 
     See Also
     --------
-    filter2, convn : With zeros outside, and results in doubles.
+    filter2, convn : With zeros outside, and results in floating point.
 
     Notes
     -----
@@ -135,14 +148,14 @@ def imfilter(
     [8, 255, 38, 0]
     """
     arguments.choice(method, "method", METHODS)
-    chosen = _read_options(options)
+    chosen, working = _read_options(options), arguments.precision(precision)
     given = as_view(A, "A"), as_view(h, "h")
     image, kernel = with_axes(given[0], given[1].ndim), with_axes(given[1], given[0].ndim)
-    dtype = _result_type(image.dtype, kernel.dtype)
+    dtype = _result_type(image.dtype, kernel.dtype, working)
     with Call(device, A, h) as call:
         if image.size and kernel.size:
             method = "direct" if dtype.kind in "biu" else method
-            result = _in_class(_sums(image, kernel, chosen, method, call.device), dtype)
+            result = _in_class(_sums(image, kernel, chosen, method, call.device, working), dtype)
         else:
             window = matlab_window(chosen.shape, image.shape, kernel.shape)
             shape = tuple(max(span.length, 0) for span in window)

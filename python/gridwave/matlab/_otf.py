@@ -7,12 +7,16 @@ import math
 from collections.abc import Iterator
 from typing import Any
 
+from .._frontend import arguments
 from .._frontend.array import Operand, as_view
 from .._frontend.call import Call
 from .._ops import elementwise
-from .._runtime.view import View, double_type
+from .._runtime.precision import DOUBLE, precision_of
+from .._runtime.view import View
 from ._conventions import as_given, sized
 from ._fft import every_dim, forward, inverse
+
+_SINGLE_EPS = 2.0**-23
 
 
 def _matching_blocks(psf: View, periodic: View) -> Iterator[tuple[View, View]]:
@@ -31,15 +35,22 @@ def _matching_blocks(psf: View, periodic: View) -> Iterator[tuple[View, View]]:
 
 
 def _real_if_nearly(transform: View) -> View:
-    """Without an imaginary part that is within MATLAB's bound on an FFT's rounding error."""
+    """Without an imaginary part that is within a bound on an FFT's rounding error.
+
+    For doubles that is MATLAB's, whose factor of N would cover the values themselves in floats.
+    """
     if transform.dtype.kind != "c":
         return transform
     real, imag = (max(map(abs, elementwise.extrema(p))) for p in (transform.real, transform.imag))
-    bound = transform.size * math.log2(transform.size or 1) * math.ulp(1.0) * real
+    is_double = precision_of(transform.dtype) is DOUBLE
+    per_level = transform.size * math.ulp(1.0) if is_double else 2 * _SINGLE_EPS
+    bound = per_level * math.log2(transform.size or 1) * real
     return transform.real if imag <= bound < math.inf else transform
 
 
-def psf2otf(psf: Operand, size: object = None, *, device: str | None = None) -> Any:
+def psf2otf(
+    psf: Operand, size: object = None, *, precision: str = "double", device: str | None = None
+) -> Any:
     """The optical transfer function of a point-spread function, as MATLAB's ``psf2otf``.
 
     The PSF is padded with zeros, shifted circularly so that its centre comes first, and transformed
@@ -52,14 +63,17 @@ def psf2otf(psf: Operand, size: object = None, *, device: str | None = None) -> 
     size : sequence of int, optional
         The result's shape, which is nowhere less than that of `psf`. By default, or with ``[]``,
         it is that. One number is enough for a 1-D array.
+    precision : {"double", "single"}, default "double"
+        What to compute in, and return: float64 and complex128, or float32 and complex64.
     device : {"cpu", "cuda", "cuda:N"}, optional
         Where to compute. By default where the device arrays are, else the default device.
 
     Returns
     -------
     ndarray or DeviceArray
-        complex128, or float64 if the imaginary part is only rounding error, as for a symmetric
-        PSF. As in MATLAB, that means within N log2(N) eps of the largest of N elements.
+        Complex, or real if the imaginary part is only rounding error, as for a symmetric
+        PSF. As in MATLAB, that means within N log2(N) eps of the largest of N elements. In
+        single precision it means within 2 log2(N) of float32's eps.
 
     See Also
     --------
@@ -76,15 +90,18 @@ def psf2otf(psf: Operand, size: object = None, *, device: str | None = None) -> 
     data, shape = sized(given, size)
     if data.corner(shape).shape != data.shape:
         raise ValueError(f"size cannot be less than psf's shape {data.shape}, but is {shape}")
+    working = arguments.precision(precision)
     with Call(device, psf) as call:
-        periodic = elementwise.zeros(shape, double_type(data.dtype), call.device)
+        periodic = elementwise.zeros(shape, working.type_for(data.dtype), call.device)
         for block, place in _matching_blocks(elementwise.on_device(data, call.device), periodic):
             elementwise.copy(place, block)
-        otf = _real_if_nearly(forward(every_dim(periodic, shape, given), call.device))
+        otf = _real_if_nearly(forward(every_dim(periodic, shape, given), call.device, working))
         return call.result(as_given(elementwise.contiguous(otf, call.device, otf.dtype), given))
 
 
-def otf2psf(otf: Operand, size: object = None, *, device: str | None = None) -> Any:
+def otf2psf(
+    otf: Operand, size: object = None, *, precision: str = "double", device: str | None = None
+) -> Any:
     """The point-spread function of an optical transfer function, as MATLAB's ``otf2psf``.
 
     This undoes `psf2otf`: the origin of the inverse transform goes to index n // 2 of the result's
@@ -97,13 +114,15 @@ def otf2psf(otf: Operand, size: object = None, *, device: str | None = None) -> 
     size : sequence of int, optional
         The result's shape, which is nowhere more than that of `otf`. By default, or with ``[]``,
         it is that. Missing lengths are 1, but one number is the length of a 1-D array.
+    precision : {"double", "single"}, default "double"
+        What to compute in, and return: float64 and complex128, or float32 and complex64.
     device : {"cpu", "cuda", "cuda:N"}, optional
         Where to compute. By default where the device arrays are, else the default device.
 
     Returns
     -------
     ndarray or DeviceArray
-        complex128, or float64 if the imaginary part is only rounding error, as in `psf2otf`.
+        Complex, or real if the imaginary part is only rounding error, as in `psf2otf`.
 
     See Also
     --------
@@ -120,8 +139,10 @@ def otf2psf(otf: Operand, size: object = None, *, device: str | None = None) -> 
     data, shape = sized(given, size)
     if data.corner(shape).shape != shape:
         raise ValueError(f"size cannot be more than otf's shape {data.shape}, but is {shape}")
+    working = arguments.precision(precision)
     with Call(device, otf) as call:
-        periodic = _real_if_nearly(inverse(every_dim(data, data.shape, given), False, call.device))
+        signal = every_dim(data, data.shape, given)
+        periodic = _real_if_nearly(inverse(signal, False, call.device, working))
         psf = call.device.empty(shape, periodic.dtype)
         for block, place in _matching_blocks(psf, periodic):
             elementwise.copy(block, place)

@@ -1,6 +1,6 @@
 """``numpy.fft`` for device arrays, by the transforms of `gridwave.fft`.
 
-They are done in double precision. As in NumPy 2, single-precision input gives a result in that.
+As in NumPy 2, single-precision input is transformed in single precision, and any other in double.
 
 Examples
 --------
@@ -21,13 +21,13 @@ from .._frontend import modes
 from .._frontend.arithmetic import operands
 from .._frontend.arithmetic.operands import chosen_device
 from .._frontend.array import Resident
+from .._runtime.precision import precision_of
 from ._forwarding import counterpart
 
 __all__ = [
     *(f"{stem}{axes}" for stem in ("fft", "ifft", "rfft", "irfft") for axes in ("", "2", "n")),
     *("hfft", "ihfft", "fftshift", "ifftshift", "fftfreq", "rfftfreq"),
 ]
-_SINGLE = {"f": _numpy.dtype("f4"), "c": _numpy.dtype("c8")}  # by dtype.kind
 _MIRRORED_NORMS = {None: "forward", "backward": "forward", "forward": "backward"}
 
 
@@ -38,13 +38,11 @@ def _resident(a: Any) -> Any:
 def _transform(function: Any) -> Callable[..., Any]:
     def transform(a: Any, *args: Any, **kwargs: Any) -> Any:
         a = _resident(a)
-        result = modes.queued(function, a, *args, **kwargs)
-        if a.dtype.char not in "fF" or any(result is out for out in (*args, *kwargs.values())):
-            return result
-        return result.astype(_SINGLE[result.dtype.kind])
+        kwargs.setdefault("precision", precision_of(a.dtype).name)
+        return modes.queued(function, a, *args, **kwargs)
 
     transform.__name__ = transform.__qualname__ = function.__name__
-    transform.__doc__ = function.__doc__
+    transform.__doc__ = (function.__doc__ or "").replace('default "double"', "default that of `a`")
     return transform
 
 

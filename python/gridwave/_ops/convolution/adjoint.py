@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from ..._runtime.device import Device
+from ..._runtime.precision import Precision
 from ..._runtime.view import View
 from .. import elementwise
 from .engine import Convolution
@@ -21,13 +22,15 @@ class AdjointConvolution:
     the data and the result instead.
     """
 
-    def __init__(self, kernel: View, window: Window, method: str, device: Device) -> None:
+    def __init__(
+        self, kernel: View, window: Window, method: str, device: Device, precision: Precision
+    ) -> None:
         self._axes, self._is_circular = len(window), window[-1].periodic
         if not self._is_circular:
             kernel, window = self._reversed(kernel), tuple(span.transposed() for span in window)
         kernel = elementwise.copy_of(kernel, device)
         elementwise.conjugate(kernel)
-        self._convolution = Convolution(kernel, window, method, device, kept=True)
+        self._convolution = Convolution(kernel, window, method, device, precision, kept=True)
 
     def __call__(self, data: View, deliver: Callable[[View], _Result]) -> _Result:
         if not self._is_circular:

@@ -12,8 +12,9 @@ from collections.abc import Callable, Iterator
 
 from ... import _core
 from ..._runtime.device import Device
+from ..._runtime.precision import Precision
 from ..._runtime.structs import ConvolvedAxis
-from ..._runtime.view import FLOAT64, Shape, View, double_type
+from ..._runtime.view import FLOAT64, Shape, View
 from .. import elementwise
 from .periodic import folded, wrapped
 from .tiling import Schedule, best_schedule
@@ -30,20 +31,29 @@ _RE_IM = {"ff": Span(1, 1, 0, 1), "fc": Span(1, 2, 0, 2), "cc": Span(2, 3, 1, 2)
 
 
 @functools.lru_cache(maxsize=256)
-def _plan(window: Window, batch: Shape, kinds: str, run: int) -> tuple[list[Span], Schedule]:
+def _plan(
+    window: Window, batch: Shape, kinds: str, run: int, itemsize: int
+) -> tuple[list[Span], Schedule]:
     """A span for every axis (real and imaginary parts, batch, window), and their best tiling."""
     spans = [_RE_IM[kinds], *(Span(n, 1, 0, n) for n in batch), *(s.as_linear() for s in window)]
-    return spans, best_schedule(spans, run)
+    return spans, best_schedule(spans, run, itemsize)
 
 
 @functools.lru_cache(maxsize=256)
 def _launch_arguments(
-    window: Window, kinds: str, run: int, shape: Shape, data: Shape, taps: Shape, out: Shape
+    window: Window,
+    kinds: str,
+    run: int,
+    itemsize: int,
+    shape: Shape,
+    data: Shape,
+    taps: Shape,
+    out: Shape,
 ) -> tuple[tuple[ConvolvedAxis, ...], Schedule]:
     """`data`, `taps` and `out` are strides. Only `taps` has one for the real/imaginary axis."""
-    batch, part = shape[: -len(window)], FLOAT64.itemsize
-    spans, schedule = _plan(window, batch, kinds, run)
-    data, taps, out = (part, *data), (taps[0], *[0] * len(batch), *taps[1:]), (part, *out)
+    batch = shape[: -len(window)]
+    spans, schedule = _plan(window, batch, kinds, run, itemsize)
+    data, taps, out = (itemsize, *data), (taps[0], *[0] * len(batch), *taps[1:]), (itemsize, *out)
     if schedule.swapped:
         spans, data, taps = [span.swapped() for span in spans], taps, data
     return tuple((*spans[a][:4], data[a], taps[a], out[a]) for a in schedule.order), schedule
@@ -70,14 +80,15 @@ def _split_kernel(
 class Direct:
     """Convolves with one kernel. The data may be complex only if the kernel is."""
 
-    def __init__(self, kernel: View, window: Window, device: Device) -> None:
-        self._window, self._dtype = window, double_type(kernel.dtype)
+    def __init__(self, kernel: View, window: Window, device: Device, precision: Precision) -> None:
+        self._window, self._precision = window, precision
+        self._dtype = precision.type_for(kernel.dtype)
         self._is_circular = window[-1].periodic
         if self._is_circular:
             kernel = folded(kernel, tuple(span.data for span in window), self._dtype, device)
         kernel = elementwise.as_type(kernel, device, self._dtype)
         if self._dtype.kind == "c":
-            self._taps = device.empty((3, *kernel.shape), FLOAT64)
+            self._taps = device.empty((3, *kernel.shape), precision.real)
             elementwise.scale(self._taps.select(0), kernel.imag, -1.0)
             elementwise.copy(self._taps.select(1), kernel.real)
             elementwise.copy(self._taps.select(2), kernel.imag)
@@ -85,7 +96,7 @@ class Direct:
             self._taps = kernel.as_strided((1, *kernel.shape), (0, *kernel.strides))
 
     def __call__(self, out: View, data: View) -> None:
-        window, device, dtype = self._window, out.device, double_type(data.dtype)
+        window, device, dtype = self._window, out.device, self._precision.type_for(data.dtype)
         if self._is_circular:
             shape = with_last_axes(data.shape, [span.as_linear().data for span in window])
             data = wrapped(data, shape, dtype, device)
@@ -94,7 +105,7 @@ class Direct:
         taps = self._taps.along(0, slice(1, None)) if kinds == "fc" else self._taps
 
         def is_short(part: Window) -> bool:
-            _, schedule = _plan(part, data.shape[: -len(part)], kinds, run)
+            _, schedule = _plan(part, data.shape[: -len(part)], kinds, run, taps.dtype.itemsize)
             return schedule.products <= MOST_TILE_PRODUCTS
 
         if is_short(window):
@@ -110,7 +121,9 @@ class Direct:
     def _fill(self, out: View, data: View, taps: View, window: Window, kinds: str) -> None:
         device, run = out.device, out.device.description.convolution_run
         strides = data.strides, taps.strides, out.strides
-        axes, schedule = _launch_arguments(window, kinds, run, out.shape, *strides)
+        axes, schedule = _launch_arguments(
+            window, kinds, run, taps.dtype.itemsize, out.shape, *strides
+        )
         operands = (out, taps, data) if schedule.swapped else (out, data, taps)
 
         products = device.pairs_per_slab * device.slabs_at_once * _PRODUCTS_PER_PAIR
@@ -130,6 +143,6 @@ def exact_bits(window: Window) -> int:
 
 def work(window: Window, batch: Shape, kinds: str, device: Device) -> tuple[float, float]:
     """For the cost model: the busiest processor's products, and elements copied to tile buffers."""
-    _, schedule = _plan(window, batch, kinds, device.description.convolution_run)
+    _, schedule = _plan(window, batch, kinds, device.description.convolution_run, FLOAT64.itemsize)
     tiles = max(schedule.tiles / device.processors, 1)
     return tiles * schedule.products, tiles * schedule.staged

@@ -6,7 +6,8 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from ..._runtime.device import Device
-from ..._runtime.view import INT64, Shape, View, double_type
+from ..._runtime.precision import DOUBLE, Precision
+from ..._runtime.view import INT64, Shape, View
 from .. import elementwise
 from . import methods
 from .limbs import Limbs, convolve_exactly, fewest_limbs, limb_of, magnitude_bits
@@ -25,21 +26,28 @@ class Convolution:
     """
 
     def __init__(
-        self, kernel: View, window: Window, method: str, device: Device, *, kept: bool = False
+        self,
+        kernel: View,
+        window: Window,
+        method: str,
+        device: Device,
+        precision: Precision,
+        *,
+        kept: bool = False,
     ) -> None:
-        self._is_integer = kernel.dtype.kind in "biu"
+        self._is_integer = kernel.dtype.kind in "biu" and precision is DOUBLE
         self._kernel = elementwise.on_device(kernel, device) if self._is_integer else kernel
         self._bits = magnitude_bits(self._kernel) if self._is_integer and kept else 0
         self._window, self._device, self._kept = window, device, kept
-        self._kind = double_type(kernel.dtype).kind
+        self._kind, self._precision = "c" if kernel.dtype.kind == "c" else "f", precision
         self._methods = ("direct", "fft") if method == "auto" else (method,)
         self._routes: dict[tuple[str, int], list[Route]] = {}
 
     def __call__(self, data: View, deliver: Callable[[View], _Result]) -> _Result:
         """Returns deliver(result), where the result is a new contiguous array.
 
-        It is int64 for two integer inputs, else float64 or complex128. `deliver` is called a second
-        time if an FFT's result was not finite and is computed again directly.
+        It is real or complex, or in double precision int64 for two integer inputs. `deliver` is
+        called a second time if an FFT's result was not finite and is computed again directly.
         """
         if self._is_integer and data.dtype.kind in "biu":
             return deliver(self._exact(data))
@@ -52,7 +60,7 @@ class Convolution:
 
         The check for NaN comes after `deliver`, so that a download need not wait for it.
         """
-        dtype = double_type(data.dtype, self._kernel.dtype)
+        dtype = self._precision.type_for(data.dtype, self._kernel.dtype)
         out = out or self._device.empty(self._out_shape(data), dtype)
         if out.size == 0:
             return deliver(out)
@@ -110,6 +118,7 @@ class Convolution:
         if key not in self._routes:
             parts = (limb_of(self._kernel, limbs, place) for place in range(limbs.number))
             self._routes[key] = [
-                methods.make_route(method, part, self._window, self._device) for part in parts
+                methods.make_route(method, part, self._window, self._device, self._precision)
+                for part in parts
             ]
         return self._routes[key]

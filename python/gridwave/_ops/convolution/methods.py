@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import NamedTuple, TypeAlias
 
 from ..._runtime.device import Device
+from ..._runtime.precision import Precision
 from ..._runtime.view import Shape, View
 from . import direct, padded
 from .overlap_save import OverlapSave, blocks_for
@@ -18,7 +19,10 @@ Route: TypeAlias = Callable[[View, View], None]  # route(out, data) convolves wi
 
 
 class Costs(NamedTuple):
-    """Seconds on one processor. `python -m benchmarks.filters.costs` fits them."""
+    """Seconds on one processor. `python -m benchmarks.filters.costs` fits them.
+
+    They are those of doubles. Single precision speeds both methods up about alike.
+    """
 
     direct_call: float
     product: float
@@ -49,12 +53,14 @@ class Job(NamedTuple):
     spectrum_is_kept: bool  # so the kernel's own transform is not charged
 
 
-def make_route(method: str, kernel: View, window: Window, device: Device) -> Route:
+def make_route(
+    method: str, kernel: View, window: Window, device: Device, precision: Precision
+) -> Route:
     if method == "direct":
-        return direct.Direct(kernel, window, device)
+        return direct.Direct(kernel, window, device, precision)
     if blocks := blocks_for(window):
-        return OverlapSave(kernel, window, blocks, device)
-    return padded.PaddedFft(kernel, window, device)
+        return OverlapSave(kernel, window, blocks, device, precision)
+    return padded.PaddedFft(kernel, window, device, precision)
 
 
 def exact_bits(method: str, window: Window) -> int:

@@ -5,7 +5,8 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from ..._runtime.device import Device
-from ..._runtime.view import View, ceil_div, double_type
+from ..._runtime.precision import Precision
+from ..._runtime.view import View, ceil_div
 from .. import elementwise
 from .padded import PaddedFft
 from .window import Span, Window
@@ -34,10 +35,13 @@ def blocks_for(window: Window) -> Blocks | None:
 
 
 class OverlapSave:
-    def __init__(self, kernel: View, window: Window, blocks: Blocks, device: Device) -> None:
-        self._dtype, self._blocks = double_type(kernel.dtype), blocks
+    def __init__(
+        self, kernel: View, window: Window, blocks: Blocks, device: Device, precision: Precision
+    ) -> None:
+        self._dtype, self._blocks = precision.type_for(kernel.dtype), blocks
         self._span = window[blocks.axis]
-        self._convolve_blocks = PaddedFft(kernel.reshaped((kernel.size,)), blocks.window, device)
+        taps = kernel.reshaped((kernel.size,))
+        self._convolve_blocks = PaddedFft(taps, blocks.window, device, precision)
 
     def __call__(self, out: View, data: View) -> None:
         axis, number, (block,) = self._blocks

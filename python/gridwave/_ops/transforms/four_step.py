@@ -13,8 +13,9 @@ from typing import NamedTuple
 
 from ... import _core
 from ..._runtime.device import Device
+from ..._runtime.precision import Precision
 from ..._runtime.structs import FourStepShape
-from ..._runtime.view import COMPLEX128, FLOAT64, Shape, View, row_major_strides
+from ..._runtime.view import DType, Shape, View, row_major_strides
 from .. import elementwise
 from . import dispatch
 from .job import COMPLEX, COMPLEX_INVERSE, Fft
@@ -24,9 +25,9 @@ from .tuning import TUNING
 _SHORTEST_SIDE = 16
 
 
-def _scratch(shape: FourStepShape, device: Device) -> tuple[View, View]:
-    columns = device.empty((shape.m, shape.batch, shape.pairs), COMPLEX128)
-    return columns, device.empty((shape.batch * (shape.m // 2 + 1), shape.n), COMPLEX128)
+def _scratch(shape: FourStepShape, dtype: DType, device: Device) -> tuple[View, View]:
+    columns = device.empty((shape.m, shape.batch, shape.pairs), dtype)
+    return columns, device.empty((shape.batch * (shape.m // 2 + 1), shape.n), dtype)
 
 
 class FourStep(NamedTuple):
@@ -40,7 +41,7 @@ class FourStep(NamedTuple):
         device = spectrum.device
         filled = (min(signal.shape[-len(self.across)], self.across[0]), *self.across[1:])
         shape = self._shape(filled, inverse=False)
-        columns, rows = _scratch(shape, device)
+        columns, rows = _scratch(shape, spectrum.dtype, device)
         elementwise.pad(self._as_signal(columns, filled), signal)
         if math.prod(filled) % 2:  # the last column has no neighbour
             elementwise.fill_zero(columns.select(..., -1).imag)
@@ -49,11 +50,11 @@ class FourStep(NamedTuple):
         dispatch.run(Fft(COMPLEX, rows, rows, {1: shape.n}))
         device.launch(_core.flat_step, (rows, spectrum), _core.FLAT_BINS, shape)
 
-    def inverse(self, spectrum: View, device: Device) -> View:
+    def inverse(self, spectrum: View, device: Device, precision: Precision) -> View:
         """The real signal, unscaled and not contiguous."""
         shape = self._shape(self.across, inverse=True)
-        spectrum = elementwise.contiguous(spectrum, device, COMPLEX128)
-        columns, rows = _scratch(shape, device)
+        spectrum = elementwise.contiguous(spectrum, device, precision.complex)
+        columns, rows = _scratch(shape, spectrum.dtype, device)
         device.launch(_core.flat_step, (rows, spectrum), _core.FLAT_BINS, shape)
         dispatch.run(Fft(COMPLEX_INVERSE, rows, rows, {1: shape.n}))
         device.launch(_core.flat_step, (rows, columns), _core.FLAT_TWIDDLE, shape)
@@ -71,7 +72,7 @@ class FourStep(NamedTuple):
             self.batch + self.down + filled,
             row_major_strides(self.batch, signal_stride)
             + row_major_strides(self.down, row_stride)
-            + row_major_strides(filled, FLOAT64.itemsize),
+            + row_major_strides(filled, columns.real.dtype.itemsize),
         )
 
 

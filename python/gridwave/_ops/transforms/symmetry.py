@@ -8,7 +8,7 @@ from __future__ import annotations
 import itertools
 from collections.abc import Iterator
 
-from ..._runtime.view import FLOAT64, View
+from ..._runtime.view import View
 from .. import elementwise
 
 # Negating a frequency leaves bin 0 in place and reverses the rest: (to, from) for each part.
@@ -65,6 +65,6 @@ def is_hermitian(whole: View, axes: list[int]) -> bool:
 
 def _cancel(a: View, sign: float, b: View) -> bool:
     """Whether sign * a + b is zero everywhere."""
-    sums = a.device.empty(a.shape, FLOAT64)
+    sums = a.device.empty(a.shape, a.dtype)
     elementwise.multiply_add(sums, a, sign, b)
     return elementwise.extrema(sums) == (0, 0)
