@@ -39,16 +39,17 @@ def test_transforms_are_as_short_as_the_mode_allows(mode, data, taps, length):
 
 
 @pytest.mark.parametrize("run", [15, 64])
-def test_tilings_fit_the_kernels_buffers(rng, run):
+@pytest.mark.parametrize("itemsize", [4, 8])
+def test_tilings_fit_the_kernels_buffers(rng, run, itemsize):
     for _ in range(300):
         sizes = (10 ** rng.uniform(0, 4, (rng.integers(2, 5), 2))).astype(int).tolist()
-        layout = best_schedule([Span(n, m, 0, n + m - 1) for n, m in sizes], run)
+        layout = best_schedule([Span(n, m, 0, n + m - 1) for n, m in sizes], run, itemsize)
         rows, columns, tap_rows, tap_columns, pitch = layout.tiling
         assert rows * columns == _core.TILE_RUNS * run
         assert tap_rows <= _core.STAGED_ROWS
         assert tap_rows * tap_columns <= _core.STAGED_TAPS
         assert pitch >= columns + tap_columns - 1
-        assert pitch % 16 == columns % 16
+        assert (pitch - columns) * itemsize % 128 == 0
         assert (rows + tap_rows - 1) * pitch <= _core.STAGED_TILES * rows * columns
 
 

@@ -9,7 +9,8 @@
 
 enum {
     OUTPUTS = GW_TILE_RUNS * GW_CPU_CONVOLUTION_RUN,
-    WIDE_RUN = GW_RUN_LENGTH * GW_LANES, /* columns in a run of vectors that lie side by side */
+    LANES = GW_LANES,
+    WIDE_RUN = GW_RUN_LENGTH * LANES, /* columns in a run of vectors that lie side by side */
 };
 /* Only the narrowest tile may be narrower than such a run, and that is tall enough to slide down.
  */
@@ -17,12 +18,12 @@ _Static_assert(2 * GW_CPU_CONVOLUTION_RUN % WIDE_RUN == 0, "a tile's row holds w
 
 typedef struct {
     alignas(64) gw_scalar sums[OUTPUTS];
-    alignas(64) gw_scalar rests[GW_IS_SINGLE ? OUTPUTS : 1]; /* what gw_carry left of each */
-    bool has_rests; /* which pass from one block of taps to the next */
     alignas(64) gw_scalar data[GW_STAGED_TILES * OUTPUTS];
+    alignas(64) gw_scalar rests[GW_IS_SINGLE ? OUTPUTS : 8]; /* what gw_carry left of the sums */
     gw_scalar taps[GW_STAGED_TAPS];
     int rows, columns; /* of the outputs that are wanted */
     int tap_rows, tap_columns;
+    bool has_rests; /* which pass from one block of taps to the next */
     gw_reach row_reach, column_reach;
     int64_t sum_pitch, pitch;
     const char *out,
@@ -78,7 +79,7 @@ static void stage_data(staging *staged, const gw_convolution *job, gw_tile tile,
 /* Where vector `r` of the run that starts at that row and column lies among the tile's sums. */
 GW_INLINE int64_t place_of(const staging *staged, int64_t row, int64_t column, bool down,
                            int64_t r) {
-    return row * staged->sum_pitch + column + r * (down ? staged->sum_pitch : GW_LANES);
+    return row * staged->sum_pitch + column + r * (down ? staged->sum_pitch : LANES);
 }
 
 GW_INLINE void start_run(const staging *staged, int row, int column, bool down, gw_real *sums) {
@@ -100,7 +101,7 @@ GW_INLINE void carry_run(staging *staged, int row, int column, bool down, gw_rea
 GW_INLINE void add_run(staging *staged, int64_t row, int64_t column, bool down, gw_real *sums) {
     bool has_rests = GW_IS_SINGLE && staged->has_rests;
     GW_UNROLL
-    for (int r = 0; r < GW_RUN_LENGTH; r++, row += down, column += down ? 0 : GW_LANES) {
+    for (int r = 0; r < GW_RUN_LENGTH; r++, row += down, column += down ? 0 : LANES) {
         int64_t place = row * staged->sum_pitch + column;
         if (has_rests) {
             gw_carry((gw_real *)(staged->sums + place), &sums[r]);
@@ -118,7 +119,7 @@ GW_INLINE void add_run(staging *staged, int64_t row, int64_t column, bool down, 
 static void slide_down(staging *staged) {
     int64_t pitch = staged->pitch;
     for (int row = 0; row < staged->rows; row += GW_RUN_LENGTH) {
-        for (int column = 0; column < staged->columns; column += GW_LANES) {
+        for (int column = 0; column < staged->columns; column += LANES) {
             gw_real sums[GW_RUN_LENGTH] = {0};
             start_run(staged, row, column, true, sums);
             for (int i = 0, chained = 0; i < staged->tap_columns; i++) {
@@ -142,13 +143,12 @@ static void slide_along(staging *staged) {
             start_run(staged, row, column, false, sums);
             for (int64_t j = 0; j < staged->tap_rows; j++) {
                 const gw_scalar *data = staged->data + (row + j) * staged->pitch + column;
-                for (int first = 0; first < width; first += GW_SLIDE * GW_LANES) {
-                    for (int i = first; i < GW_MIN(first + GW_LANES, width); i++) {
-                        int count = GW_CEIL_DIV(width - i, GW_LANES);
+                for (int first = 0; first < width; first += GW_SLIDE * LANES) {
+                    for (int i = first; i < GW_MIN(first + LANES, width); i++) {
+                        int count = GW_CEIL_DIV(width - i, LANES);
                         if (gw_starts_chain(&chained, GW_MIN(count, GW_SLIDE)))
                             carry_run(staged, row, column, false, sums);
-                        gw_slide(sums, data + i, GW_LANES, staged->taps + j * width + i, GW_LANES,
-                                 count);
+                        gw_slide(sums, data + i, LANES, staged->taps + j * width + i, LANES, count);
                     }
                 }
             }
@@ -180,7 +180,7 @@ static void skip_zeros(staging *staged) {
 static void sum_blocks(staging *staged, const gw_convolution *job, gw_tile tile) {
     const gw_tiling *tiling = &job->tiling;
     bool down = tiling->rows % GW_RUN_LENGTH == 0 &&
-                (tiling->tap_rows * GW_LANES > tiling->tap_columns || staged->columns < WIDE_RUN);
+                (tiling->tap_rows * LANES > tiling->tap_columns || staged->columns < WIDE_RUN);
     memset(staged->sums, 0, sizeof staged->sums);
     for (int64_t number = 0;; number++) {
         gw_tap_block block = gw_tap_block_at(job, tile, number);
@@ -188,7 +188,7 @@ static void sum_blocks(staging *staged, const gw_convolution *job, gw_tile tile)
         if (staged->has_rests && number == 0)
             memset(staged->rests, 0, sizeof staged->rests);
         bool finite = stage_taps(staged, job, block);
-        stage_data(staged, job, tile, block, down ? GW_RUN_LENGTH : 1, down ? GW_LANES : WIDE_RUN);
+        stage_data(staged, job, tile, block, down ? GW_RUN_LENGTH : 1, down ? LANES : WIDE_RUN);
         (!finite ? skip_zeros : down ? slide_down : slide_along)(staged);
         if (block.is_last)
             return;
