@@ -18,7 +18,7 @@ from gridwave._cli.demo import jobs
 
 from ..hardware.gpu import Gpu, GpuRows, finished
 from ..harness import PINNED, Row, Work, array_row
-from . import cases
+from . import cases, single
 
 _LEAST_PINNED_BYTES = 2**20  # of input; a smaller FFT's time is launches, not copies
 
@@ -108,6 +108,14 @@ def small_fft(gpu: Gpu) -> Iterator[Row]:
     yield _fft_row(gpu, "F7", None, *arguments, resident=True)
 
 
+def single_fft(gpu: Gpu) -> Iterator[Row]:
+    case = cases.FftCase("fft2", (4096, 4096), {}, "`fft2` 4096², single")
+    x, expected = (a.astype(np.complex64) for a in case.input_and_expected())
+    fft = work_for(case)._replace(ours=partial(gw.fft.fft2, precision="single"))
+    row = _fft_row(gpu, "H1", 1 / 1.05, fft, x, expected, resident=True)
+    yield replace(row, tolerance=single.TOLERANCE)
+
+
 def _fft_row(
     gpu: Gpu,
     name: str,
@@ -141,4 +149,5 @@ ROWS: GpuRows = {
     "F5": partial(other_ffts, name="F5", resident=False),
     "F6": partial(other_ffts, name="F6", resident=True),
     "F7": small_fft,
+    "H1": single_fft,
 }

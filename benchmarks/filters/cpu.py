@@ -13,9 +13,10 @@ from scipy.interpolate import RectBivariateSpline, RegularGridInterpolator
 
 import gridwave as gw
 
+from ..fft.single import square_fft
 from ..hardware.cpu import Cpu
 from ..harness import Row, Work, array_row
-from . import cases
+from . import cases, single
 
 
 def large_kernel(cpu: Cpu) -> Iterator[Row]:
@@ -67,4 +68,15 @@ def interpolation(cpu: Cpu) -> Iterator[Row]:
         yield array_row("I1", case.label, ours, baselines, case.expected, ceiling)
 
 
-ROWS = {"C1": large_kernel, "C2": small_kernel, "C3": other_convolutions, "I1": interpolation}
+def in_single(cpu: Cpu) -> Iterator[Row]:
+    yield square_fft(2048, "cpu", cpu.memory_rate, cpu.memory_rate)
+    yield single.large_kernel("cpu", cpu.memory_rate, cpu.memory_rate)
+
+
+ROWS = {
+    "C1": large_kernel,
+    "C2": small_kernel,
+    "C3": other_convolutions,
+    "I1": interpolation,
+    "H2": in_single,
+}

@@ -13,9 +13,10 @@ import cupyx.scipy.signal
 
 import gridwave as gw
 
+from ..fft.single import square_fft
 from ..hardware.gpu import Gpu, finished
 from ..harness import Row, Work, array_row
-from . import cases
+from . import cases, single
 
 
 def large_kernel(gpu: Gpu) -> Iterator[Row]:
@@ -79,4 +80,15 @@ def interpolation(gpu: Gpu) -> Iterator[Row]:
         yield array_row("I1", work, ours, baselines, case.expected, ceiling)
 
 
-ROWS = {"C1": large_kernel, "C2": small_kernel, "C3": other_convolutions, "I1": interpolation}
+def in_single(gpu: Gpu) -> Iterator[Row]:
+    yield square_fft(4096, gpu.device, gpu.up_rate, gpu.down_rate)
+    yield single.large_kernel(gpu.device, gpu.up_rate, gpu.down_rate)
+
+
+ROWS = {
+    "C1": large_kernel,
+    "C2": small_kernel,
+    "C3": other_convolutions,
+    "I1": interpolation,
+    "H2": in_single,
+}
