@@ -55,8 +55,9 @@ clean:
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv
 
+# This environment is for this machine, so it has kernels only for the GPUs that are here, if any.
 .venv/built: pyproject.toml setup.py $(C_FILES) $(CUDA_FILES) | $(BIN)/pip
-	$(BIN)/pip install --quiet --editable '.[test]'
+	GRIDWAVE_CUDA_ARCHS=$${GRIDWAVE_CUDA_ARCHS-native} $(BIN)/pip install --quiet --editable '.[test]'
 	$(BIN)/python tools/install_cupy.py
 	touch $@
 

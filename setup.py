@@ -75,12 +75,23 @@ def find_nvcc() -> str | None:
     return None
 
 
+def native_archs() -> list[int]:
+    """Those of this machine's GPUs, if it has any."""
+    try:
+        listed = ask("nvidia-smi", "--query-gpu=compute_cap", "--format=csv,noheader")
+    except (OSError, subprocess.CalledProcessError):
+        return []
+    return sorted({int(cap.replace(".", "")) for cap in re.findall(r"^\d+\.\d$", listed, re.M)})
+
+
 def arch_flags(nvcc: str) -> list[str]:
     """Machine code for each architecture, and PTX of the newest for GPUs yet to come."""
-    archs = sorted(map(int, re.findall(r"\d+", os.environ.get("GRIDWAVE_CUDA_ARCHS", ""))))
-    if not archs:
-        offered = ask(nvcc, "--list-gpu-code").split()
-        archs = [arch for arch in CUDA_ARCHS if f"sm_{arch}" in offered]
+    asked = os.environ.get("GRIDWAVE_CUDA_ARCHS", "")
+    offered = {int(arch) for arch in re.findall(r"sm_(\d+)", ask(nvcc, "--list-gpu-code"))}
+    archs = sorted(map(int, re.findall(r"\d+", asked)))
+    if asked == "native" and offered.issuperset(native := native_archs()):
+        archs = native
+    archs = archs or [arch for arch in CUDA_ARCHS if arch in offered]
     targets = [(arch, f"sm_{arch}") for arch in archs] + [(archs[-1], f"compute_{archs[-1]}")]
     return [f"-gencode=arch=compute_{arch},code={code}" for arch, code in targets]
 

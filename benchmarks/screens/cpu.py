@@ -16,7 +16,7 @@ from gridwave._cli.demo import jobs
 
 from ..hardware.cpu import Cpu
 from ..harness import Row, Work
-from . import cases, spectra, vectors
+from . import cases, single, spectra, vectors
 
 
 def plain_screen(
@@ -124,6 +124,7 @@ ROWS: dict[str, Callable[[Cpu], Iterator[Row]]] = {
     "S1": direct_sum,
     "S3": fast_sum,
     "B1": any_geometry,
+    "H3": lambda cpu: iter([single.beside_double(cases.doubly_tilted(512), cpu)]),
     "A1": near_plane,
     "A2": far_field,
     "V1": partial(vectors.tilted_planes, 512),

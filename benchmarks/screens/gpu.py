@@ -19,7 +19,7 @@ from gridwave._runtime import registry
 
 from ..hardware.gpu import Gpu, GpuRows, finished
 from ..harness import Row, Work
-from . import cases, spectra, vectors
+from . import cases, single, spectra, vectors
 from .cases import ParallelCase, ScreenCase
 
 _KERNELS = cp.RawModule(code=Path(__file__).with_name("baselines.cu").read_text())
@@ -212,6 +212,7 @@ ROWS: GpuRows = {
     **_any_geometry("B4", 0.2, partial(cases.through_lens, 4096, 4096, 10, 0.37)),
     **_any_geometry("B5", 0.06, *(partial(cases.sphere, 1024, back=b) for b in (False, True))),
     **_any_geometry("B6", 0.03, partial(cases.focal_volume, 1024, 128)),
+    "H3": lambda gpu: (single.beside_double(make(), gpu) for make in single.ON_A_GPU.values()),
     "A1": near_plane,
     "A2": far_field,
     "V1": partial(vectors.tilted_planes, 1024),

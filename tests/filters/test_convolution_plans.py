@@ -80,7 +80,7 @@ def test_a_convolver_transforms_its_kernel_once(device, rng, monkeypatch):
 
 
 def test_many_tiles_go_in_slabs(device, rng, monkeypatch):
-    monkeypatch.setattr(type(registry.named(device)), "pairs_per_slab", 1)
+    monkeypatch.setattr(registry.named(device), "pairs_per_slab", 1)
     monkeypatch.setattr(registry.named(device), "processors", 1)
     a, kernel = rng.integers(9, size=(40, 20, 70)), rng.integers(9, size=(2, 2))
     result = gw.convolve(a, kernel, method="direct", device=device)

@@ -66,6 +66,29 @@ def test_an_arm_build_has_kernels_for_jetsons(set_up, toolkit, monkeypatch):
     assert codes == {"sm_75", "sm_86", "sm_87", "sm_110", "sm_120", "compute_120"}
 
 
+@pytest.mark.parametrize(
+    ("answer", "expected"),
+    [
+        ("echo 8.6", ["sm_86", "compute_86"]),
+        ("echo 12.0; echo 7.5; echo 7.5", ["sm_75", "sm_120", "compute_120"]),
+        ("echo 13.0", None),  # too new for this nvcc, so it needs the newest PTX
+        ("echo no driver; exit 9", None),
+        (None, None),
+    ],
+)
+def test_a_native_build_is_for_the_cards_that_are_here(set_up, toolkit, answer, expected):
+    home = toolkit(13.0)
+    if answer:
+        (home / "bin" / "nvidia-smi").write_text(f"#!/bin/sh\n{answer}\n")
+        (home / "bin" / "nvidia-smi").chmod(0o755)
+
+    def codes(archs):
+        script = set_up(CUDA_HOME=home, PATH=home / "bin", GRIDWAVE_CUDA_ARCHS=archs)
+        return [flag.rpartition("=")[2] for flag in script["arch_flags"](script["NVCC"])]
+
+    assert codes("native") == (expected or codes(""))
+
+
 def test_free_threaded_python_is_refused(set_up, monkeypatch):
     monkeypatch.setitem(sysconfig.get_config_vars(), "Py_GIL_DISABLED", 1)
     with pytest.raises(PlatformError, match="free-threaded"):
@@ -86,7 +109,6 @@ RUNTIME_RULES = r"""
 gw_status gw_cuda_open_extrema(int) { abort(); }
 gw_status gw_cuda_open_slots(int) { abort(); }
 gw_status gw_room_for_use(int, uint64_t) { abort(); }
-void gw_cuda_describe_pairs(const cudaDeviceProp *, gw_description *) { abort(); }
 
 int main(int count, char **numbers) {
     for (int i = 2; i < count; i++) {

@@ -22,15 +22,16 @@ class Setting(NamedTuple):
     kernel: str
     path: Any
     tol: float
+    precision: str = "double"
 
     def plan(self, method: str, device: str) -> gw.ScreenPlan:
         options = {"path": self.path, "method": method, "tol": self.tol, "device": device}
-        return gw.ScreenPlan(*self[:3], kernel=self.kernel, **options)
+        return gw.ScreenPlan(*self[:3], kernel=self.kernel, precision=self.precision, **options)
 
     def run(self, field: Any, method: str, device: str) -> Any:
         function = gw.accumulate_screen if self.kernel == "spherical" else gw.propagate
         options = {"path": self.path, "method": method, "tol": self.tol, "device": device}
-        return function(field, *self[:3], **options)
+        return function(field, *self[:3], precision=self.precision, **options)
 
     def exact(self, field: Any, screen: Any = None) -> Any:
         """In long double, on the screen or on other points."""

@@ -16,9 +16,11 @@ from .._ops.arithmetic.choice import cupy_version
 from .._runtime import libraries, registry
 from .._runtime.cpu import HOST
 from .._runtime.pool import in_gib
+from .._runtime.structs import Description
 
 _PACKAGES = ("numpy", "scipy", "h5py", "cuda-pathfinder", "tqdm", "matplotlib", "distributed")
 _SETTINGS = ("GRIDWAVE_DEVICE", "GRIDWAVE_NUM_THREADS", "CUDA_VISIBLE_DEVICES", "OMP_NUM_THREADS")
+_SLOW_RATIO = 4  # a data-centre card's is 2
 
 
 def _gpu_status(name: str) -> str:
@@ -37,6 +39,15 @@ def _gpu_status(name: str) -> str:
     except DeviceError as error:
         facts.append(f"but {error}")
     return f"works: {', '.join(facts)}"
+
+
+def _advice(card: Description) -> str | None:
+    if card.float32_rate <= _SLOW_RATIO * card.float64_rate:
+        return None
+    return (
+        f"float64 is slow here, at 1/{card.float32_rate / card.float64_rate:.0f} of the float32 "
+        'rate: pass precision="single" to screen sums, FFTs and convolutions'
+    )
 
 
 def _search_proc_file(file: str, pattern: str) -> str:
@@ -73,3 +84,5 @@ def print_environment() -> None:
     for name, found in registry.describe_gpus().items():
         status = f"unavailable: {found}" if isinstance(found, DeviceError) else _gpu_status(name)
         print(f"{name:<8} {status}", flush=True)
+        if isinstance(found, Description) and (advice := _advice(found)):
+            print(f"{'':<8} {advice}", flush=True)

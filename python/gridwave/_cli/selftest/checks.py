@@ -55,6 +55,8 @@ def transforms(device: str, rng: np.random.Generator) -> Iterator[Check]:
     whole = np.fft.fft(padded.ravel())
     half = whole[: len(whole) // 2 + 1]
     yield Check("fft.rfft_flat", partial(gw.fft.rfft_flat, x, shape, device=device), half)
+    single = partial(gw.fft.rfft_flat, x, shape, precision="single", device=device)
+    yield Check("fft.rfft_flat, single", single, half, 1e-6)
     yield Check("fft.irfft_flat", partial(gw.fft.irfft_flat, half, shape, device=device), padded)
     upload = partial(gw.to_device, device=device)
     yield Check("fft.full_spectrum", lambda: gw.fft.full_spectrum(upload(half), len(whole)), whole)
@@ -69,6 +71,8 @@ def convolutions(device: str, rng: np.random.Generator) -> Iterator[Check]:
     for method in ("direct", "fft"):
         convolve = partial(gw.convolve, method=method, device=device)
         yield Check(f"convolve, {method}", partial(convolve, a, kernel), convolve2d(a, kernel))
+        single = partial(convolve, a, kernel, precision="single")
+        yield Check(f"convolve, {method}, single", single, convolve2d(a, kernel), 1e-6)
         work = partial(convolve, long, short)
         yield Check(f"convolve integers, {method}", work, np.convolve(long, short), 0)
     circular = np.fft.ifft2(np.fft.fft2(a) * np.fft.fft2(kernel, a.shape))

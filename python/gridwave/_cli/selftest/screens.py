@@ -54,6 +54,9 @@ def sums(device: str, rng: np.random.Generator) -> Iterator[Check]:
             for method in methods:
                 name = f"{function.__name__}, {method}"
                 yield Check(name, partial(work, method=method, device=device), expected, 1e-10)
+                if function is gw.propagate:
+                    single = partial(work, method=method, precision="single", device=device)
+                    yield Check(f"{name}, single", single, expected, 2e-5)
 
     plan = partial(
         gw.ScreenPlan, source, screen, _WAVELENGTH, kernel="spherical", path=lens, device=device
@@ -78,6 +81,7 @@ def butterflies(device: str, rng: np.random.Generator) -> Iterator[Check]:
         expected = np.tensordot(field, _wave(r) / r.astype(float), ([1, 2], [1, 2]))
         work = partial(_some_of_sum, field, source, screen, device=device)
         yield Check(f"accumulate_screen, butterfly onto {name}", work, expected, 1e-10)
+    yield Check("the same, single", partial(work, precision="single"), expected, 2e-5)
 
 
 def spectra(device: str, rng: np.random.Generator) -> Iterator[Check]:
@@ -106,7 +110,6 @@ def spectra(device: str, rng: np.random.Generator) -> Iterator[Check]:
     yield Check("propagate onto Directions", partial(work, device=device), far, 1e-10)
 
 
-def _some_of_sum(field: Any, source: gw.Plane, screen: Any, device: str) -> Any:
-    options: dict[str, Any] = {"method": "butterfly", "device": device}
-    sums = gw.accumulate_screen(field, source, screen, _WAVELENGTH, **options)
+def _some_of_sum(field: Any, source: gw.Plane, screen: Any, **options: Any) -> Any:
+    sums = gw.accumulate_screen(field, source, screen, _WAVELENGTH, method="butterfly", **options)
     return sums.reshape(3, -1)[:, ::_SKIPPED]

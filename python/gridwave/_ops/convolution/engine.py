@@ -106,7 +106,8 @@ class Convolution:
         return with_last_axes(data.shape, [span.length for span in self._window])
 
     def _seconds(self, shape: Shape, kind: str) -> dict[str, float]:
-        job = Job(self._window, shape[: -len(self._window)], kind + self._kind, self._kept)
+        batch = shape[: -len(self._window)]
+        job = Job(self._window, batch, kind + self._kind, self._kept, self._precision)
         return methods.seconds(job, self._device)
 
     def _cheapest(self, shape: Shape, kind: str) -> str:

@@ -7,13 +7,14 @@ from collections.abc import Callable
 from typing import NamedTuple, TypeAlias
 
 from ..._runtime.device import Device
-from ..._runtime.precision import Precision
+from ..._runtime.precision import DOUBLE, Precision
 from ..._runtime.view import Shape, View
 from . import direct, padded
 from .overlap_save import OverlapSave, blocks_for
 from .window import Window
 
 METHODS = ("auto", "direct", "fft")
+_FFT_SLACK = 8  # how much slower a card's arithmetic can be before that, not memory, limits an FFT
 
 Route: TypeAlias = Callable[[View, View], None]  # route(out, data) convolves with one kernel
 
@@ -21,7 +22,7 @@ Route: TypeAlias = Callable[[View, View], None]  # route(out, data) convolves wi
 class Costs(NamedTuple):
     """Seconds on one processor. `python -m benchmarks.filters.costs` fits them.
 
-    They are those of doubles. Single precision speeds both methods up about alike.
+    They are those of doubles. Single precision speeds both methods up alike on those machines.
     """
 
     direct_call: float
@@ -51,6 +52,7 @@ class Job(NamedTuple):
     batch: Shape
     kinds: str  # whether the data and the kernel are real or complex: "ff", "fc" or "cc"
     spectrum_is_kept: bool  # so the kernel's own transform is not charged
+    precision: Precision = DOUBLE
 
 
 def make_route(
@@ -90,9 +92,12 @@ def _seconds(job: Job, device: Device, processors: int) -> dict[str, float]:
     costs = COSTS[device.kind]
     products, staged = direct.work(job.window, job.batch, job.kinds, device)
     calls, levels = fft_work(job, processors, costs.least_transforms)
+    arithmetic, memory = device.rates.arithmetic(job.precision), device.rates.bandwidth
+    product, element = costs.product / arithmetic, costs.staged_element / memory
+    level = costs.fft_level / min(_FFT_SLACK * arithmetic, memory)
     return {
-        "direct": costs.direct_call + costs.product * products + costs.staged_element * staged,
-        "fft": costs.fft_call * calls + costs.fft_level * levels,
+        "direct": costs.direct_call + product * products + element * staged,
+        "fft": costs.fft_call * calls + level * levels,
     }
 
 
