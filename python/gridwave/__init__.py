@@ -27,9 +27,10 @@ A function that computes takes ``device="cpu"``, ``"cuda"`` or ``"cuda:N"``. Wit
 is done where the device arrays among the inputs are, else on the default device: the one that
 ``GRIDWAVE_DEVICE`` names, else the first usable GPU, else the CPU.
 
-These functions work in double precision. Results are NumPy arrays, unless an input is a
-`DeviceArray` or another library's GPU array; then they are DeviceArrays. For a plan, only the
-call's inputs count. Operators on DeviceArrays, and `gridwave.numpy`, follow NumPy 2's types.
+These functions work in double precision, unless one is given ``precision="single"``. Results are
+NumPy arrays, unless an input is a `DeviceArray` or another library's GPU array; then they are
+DeviceArrays. For a plan, only the call's inputs count. Operators on DeviceArrays, and
+`gridwave.numpy`, follow NumPy 2's types.
 
 Examples
 --------
