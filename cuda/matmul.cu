@@ -49,7 +49,9 @@ static gw_status multiply(Gemm gemm, cublasHandle_t handle, const gw_product *p,
     const Number zero = {};
     cublasOperation_t first = p->right_by_columns ? CUBLAS_OP_T : CUBLAS_OP_N;
     cublasOperation_t second = p->left_by_columns ? CUBLAS_OP_T : CUBLAS_OP_N;
-    int64_t step = p->is_single ? GW_MAX((int64_t)SINGLE_TERMS, (int64_t)sqrt(p->inner)) : p->inner;
+    int64_t step = p->inner;
+    if (p->is_single && !p->terms_vary)
+        step = GW_MAX((int64_t)SINGLE_TERMS, (int64_t)sqrt(p->inner));
     for (int64_t term = 0; term < p->inner; term += step) {
         auto right = (const Number *)p->right + term * (p->right_by_columns ? 1 : p->right_pitch);
         auto left = (const Number *)p->left + term * (p->left_by_columns ? p->left_pitch : 1);

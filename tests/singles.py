@@ -1,11 +1,12 @@
 """Checks of work in single precision."""
 
 from contextlib import contextmanager
+from functools import partial
 
 import numpy as np
 import pytest
 
-from gridwave._runtime.physical import PhysicalDevice
+from gridwave._runtime import registry
 
 ROUNDING = 2.0**-24
 
@@ -23,21 +24,23 @@ def assert_single(actual, expected, roundings=12):
     assert error <= roundings * ROUNDING * np.linalg.norm(expected.ravel())
 
 
+def watch(patch, method, note):
+    """Has `note` see the arguments of every call of a method, on each device that is open."""
+
+    def noting(original, *arguments, **options):
+        note(*arguments)
+        return original(*arguments, **options)
+
+    for device in registry.opened.values():
+        patch.setattr(device, method, partial(noting, getattr(device, method)))
+
+
 @contextmanager
 def no_doubles():
     """Fails if any device allocates doubles, or a kernel or a transfer is given them."""
-    seen, empty, launch = set(), PhysicalDevice.empty, PhysicalDevice.launch
-
-    def noting_empty(self, shape, dtype, **options):
-        seen.add(dtype.char)
-        return empty(self, shape, dtype, **options)
-
-    def noting_launch(self, entry, operands, *constants):
-        seen.update(view.dtype.char for view in operands if view is not None)
-        return launch(self, entry, operands, *constants)
-
+    seen = set()
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(PhysicalDevice, "empty", noting_empty)
-        patch.setattr(PhysicalDevice, "launch", noting_launch)
+        watch(patch, "empty", lambda shape, dtype: seen.add(dtype.char))
+        watch(patch, "launch", lambda _, views, *__: seen.update(v.dtype.char for v in views if v))
         yield
     assert not seen & set("dD")

@@ -197,8 +197,9 @@ static PyObject *load_blas(PyObject *self, PyObject *args) {
 static PyObject *matmul(PyObject *self, PyObject *args) {
     gw_device device;
     gw_view out, left, right;
-    GW_PARSE("O&(O&O&O&)", gw_to_device, &device, gw_to_view, &out, gw_to_view, &left, gw_to_view,
-             &right);
+    int terms_vary;
+    GW_PARSE("O&(O&O&O&)p", gw_to_device, &device, gw_to_view, &out, gw_to_view, &left, gw_to_view,
+             &right, &terms_vary);
     int size = out.dtype.size;
     bool has_lefts = left.ndim == 3;
     const int64_t *left_shape = left.shape + has_lefts, *left_strides = left.strides + has_lefts;
@@ -225,6 +226,7 @@ static PyObject *matmul(PyObject *self, PyObject *args) {
         .right_stride = right.strides[0] / size,
         .is_complex = out.dtype.kind == 'c',
         .is_single = gw_is_single(out.dtype),
+        .terms_vary = terms_vary,
     };
     GW_RUN(device.backend->matmul(device.index, &p));
     Py_RETURN_NONE;

@@ -47,6 +47,7 @@ typedef struct {
     bool left_by_columns, right_by_columns;
     int64_t out_stride, left_stride, right_stride; /* between the matrices of the batch */
     bool is_complex, is_single;
+    bool terms_vary; /* so that no long run of them is equal, and rounds alike */
 } gw_product;
 
 /* ---- Direct convolutions; formula/convolution.h gives these their meaning ---- */

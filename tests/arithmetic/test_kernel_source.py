@@ -43,7 +43,10 @@ def test_all_the_formulas_compile_together(dtype):
     try:
         from cupy_backends.cuda.libs import nvrtc
 
-        options = cupy._core.core.assemble_cupy_compiler_options(("-arch=sm_80", "-default-device"))
+        core = cupy._core.core
+        options = core.assemble_cupy_compiler_options(("-arch=sm_80", "-default-device"))
+        if hasattr(core, "add_cupy_include_dirs"):  # from CuPy 14.3 on
+            options = core.add_cupy_include_dirs(core.add_runtime_include_dirs(options))
         nvrtc.getVersion()
     except (ImportError, RuntimeError) as error:
         pytest.skip(f"NVRTC cannot be used: {error}")

@@ -7,11 +7,11 @@ import pytest
 
 import gridwave as gw
 from gridwave._cli.demo import jobs
-from gridwave._runtime.physical import PhysicalDevice
 from gridwave._runtime.precision import SINGLE
 
 from ..gradients.plans import CASES
 from ..reference import complex_noise, positions, rayleigh_sum, relative_error, screen_sum
+from ..singles import watch
 from .beams import centred, exact_beam
 from .maxwell import NAMES, bumpy, named, objective_sum, stacked, vector_sum
 from .sweep import KERNELS, Setting, free_setting, random_setting, shape_of
@@ -31,15 +31,14 @@ def assert_within(actual, expected, tol=FLOOR):
 @pytest.fixture
 def summed_in(monkeypatch):
     """The types in which the long steps have been done."""
-    seen, launch = set(), PhysicalDevice.launch
+    seen = set()
 
-    def noting(self, entry, operands, *constants):
+    def note(entry, operands, *constants):
         name = getattr(entry, "__name__", "")
         if name in ("sum_pairs", "sum_leaves", "recentre", "matmul", "carry_waves", "fill_table"):
             seen.add(operands[3 if name == "sum_pairs" else 0].dtype.char.lower())
-        return launch(self, entry, operands, *constants)
 
-    monkeypatch.setattr(PhysicalDevice, "launch", noting)
+    watch(monkeypatch, "launch", note)
     return seen
 
 

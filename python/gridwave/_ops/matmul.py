@@ -12,11 +12,14 @@ _BLAS_TILE = 16  # a slab's sides are multiples of this, which keeps the librari
 _THIN = 64  # a product with a shorter side is bound by memory, and takes about as long
 
 
-def matmul(out: View, left: View, right: View, progress: Progress = UNSHOWN) -> None:
+def matmul(
+    out: View, left: View, right: View, progress: Progress = UNSHOWN, *, terms_vary: bool = False
+) -> None:
     """out[b] = left @ right[b], all on one device, not empty, and of one floating type.
 
     Each matrix has contiguous rows, except that `left` and `right` may have such columns instead.
-    `left` may be a batch too.
+    `left` may be a batch too. A GPU adds floats in short runs, since equal terms all round alike,
+    unless `terms_vary`.
     """
     device, (batch, rows, columns) = out.device, out.shape
     products_each = left.shape[-1] * (4 if out.dtype.kind == "c" else 1)
@@ -40,7 +43,7 @@ def matmul(out: View, left: View, right: View, progress: Progress = UNSHOWN) -> 
         count, height, width = operands[0].shape
         padded = count * max(height, _THIN) * max(width, _THIN) * max(products_each, _THIN)
         device.throttle(padded / most)
-        device.launch(device.physical.matmul, operands)
+        device.launch(device.physical.matmul, operands, terms_vary)
 
 
 def _side(length: int, longest: int) -> int:

@@ -65,7 +65,9 @@ class Cpu(PhysicalDevice):
         return self.empty(shape, dtype)
 
     @uninterrupted
-    def matmul(self, handle: Handle, operands: tuple[View, View, View]) -> None:
+    def matmul(
+        self, handle: Handle, operands: tuple[View, View, View], terms_vary: bool = False
+    ) -> None:
         out, left, right = map(_core.as_ndarray, operands)
         with FORK_GUARD, np.errstate(all="ignore"):
             np.matmul(left, right, out)

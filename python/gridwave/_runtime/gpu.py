@@ -175,9 +175,11 @@ class Gpu(PhysicalDevice):
     def host_empty(self, shape: Shape, dtype: DType) -> View:
         return self.transfers.host_empty(shape, dtype)
 
-    def matmul(self, handle: Handle, operands: tuple[View, View, View]) -> None:
+    def matmul(
+        self, handle: Handle, operands: tuple[View, View, View], terms_vary: bool = False
+    ) -> None:
         libraries.load("cuBLAS", handle)
-        _core.matmul(handle, operands)
+        _core.matmul(handle, operands, terms_vary)
 
     def memory_usage(self) -> dict[str, int]:
         in_use, cached = self.memory.usage()

@@ -91,7 +91,9 @@ class PhysicalDevice(Device, AbstractContextManager[None]):
         """A new host array, in the kind of memory that this device downloads to fastest."""
 
     @abstractmethod
-    def matmul(self, handle: Handle, operands: tuple[View, View, View]) -> None:
+    def matmul(
+        self, handle: Handle, operands: tuple[View, View, View], terms_vary: bool = False
+    ) -> None:
         """A kernel for `launch` on (out, left, right): out[b] = left @ right[b].
 
         Each has any pitch, and `left` and `right` may be transposed. `left` may be a batch too.

@@ -9,6 +9,7 @@ vector's components counts as a frame here.
 from __future__ import annotations
 
 import math
+from functools import partial
 from typing import NamedTuple
 
 from .... import _core
@@ -21,6 +22,7 @@ from ...._runtime.view import Shape, View, row_major_strides, slices
 from .levels import Budget
 
 _RECENTRING_PAIRS = 4  # as many pairs of a direct sum take as long as an element
+_product = partial(matmul, terms_vary=True)  # an interpolation's weights oscillate
 
 
 class LevelTables(NamedTuple):
@@ -102,13 +104,13 @@ class Descent:
             if self._is_transposed:
                 self._descend(number + 1, children, start, its_progress)
                 for out, matrix, given in reversed(products):
-                    matmul(given.swapped(1, 2), out.select(0).swapped(0, 1), matrix.select(None))
+                    _product(given.swapped(1, 2), out.select(0).swapped(0, 1), matrix.select(None))
                 adds = some.start % family > 0
                 self._recentre(planes, values.along(0, parents), level.nodes, centres, adds=adds)
             else:
                 self._recentre(planes, values.along(0, parents), level.nodes, centres, adds=False)
                 for out, matrix, given in products:
-                    matmul(out, matrix, given)
+                    _product(out, matrix, given)
                 self._descend(number + 1, children, start, its_progress)
 
     def _products(self, level: LevelTables, planes: View, store: View) -> list[tuple[View, ...]]:
