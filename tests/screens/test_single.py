@@ -162,6 +162,15 @@ def test_band_limited_at_any_distance(kernels, summed_in, pitch):
     assert summed_in == {"f"}
 
 
+def test_damped_waves_do_not_magnify_the_rounding(device):
+    """They grow from a beam in one corner of a fine source toward the screen's opposite corner."""
+    x, corner = centred(160, 0.6), (-34, -34, 0)
+    source, screen = gw.Plane(x, x), gw.Plane(1.01 * x[::2], x[::2], origin=(0, 0, 1))
+    field = exact_beam(source, 3, 1, focus=corner)
+    result = gw.propagate(field, source, screen, 1, band_limited=True, device=device, **single)
+    assert_within(result, exact_beam(screen, 3, 1, focus=corner), FLOOR / 4)
+
+
 def test_an_objective_at_its_focus_and_far_from_it(device, rng, summed_in):
     x = centred(40, 1e-4)
     lens, field = (

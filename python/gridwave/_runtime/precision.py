@@ -13,14 +13,15 @@ class Precision(NamedTuple):
     name: str  # as the user gives it
     real: DType
     complex: DType
+    epsilon: float
 
     def type_for(self, *dtypes: DType) -> DType:
         """Complex if any of those is."""
         return self.complex if any(dtype.kind == "c" for dtype in dtypes) else self.real
 
 
-DOUBLE = Precision("double", FLOAT64, COMPLEX128)
-SINGLE = Precision("single", np.dtype(np.float32), np.dtype(np.complex64))
+DOUBLE = Precision("double", FLOAT64, COMPLEX128, 2.0**-52)
+SINGLE = Precision("single", np.dtype(np.float32), np.dtype(np.complex64), 2.0**-23)
 PRECISIONS = {precision.name: precision for precision in (DOUBLE, SINGLE)}
 
 

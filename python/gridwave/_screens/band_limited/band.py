@@ -16,6 +16,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ..._runtime.precision import DOUBLE, Precision
 from ..geometry import Plane
 
 # Beyond where its rays go, light is followed for so many pitches and Fresnel lengths. A field that
@@ -79,8 +80,10 @@ def extent_between(lows: Any, highs: Any) -> Extent:
 
 
 class Band:
-    def __init__(self, source: Plane, wavelength: float, tol: float) -> None:
-        self.wavelength, self.tol = wavelength, tol
+    def __init__(
+        self, source: Plane, wavelength: float, tol: float, precision: Precision = DOUBLE
+    ) -> None:
+        self.wavelength, self.tol, self.precision = wavelength, tol, precision
         self.axes = _even_axis(source.x, "x", tol), _even_axis(source.y, "y", tol)
         if (pitch := min(abs(axis.pitch) for axis in self.axes)) < _FINEST_PITCH * wavelength:
             raise ValueError(

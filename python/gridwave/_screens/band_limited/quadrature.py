@@ -12,7 +12,6 @@ from __future__ import annotations
 
 import itertools
 import math
-import sys
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -44,7 +43,7 @@ def real_waves(band: Band, axis: int, period: float, *, on_samples: bool) -> Wav
 
 def _growth(band: Band) -> float:
     """The exponent by which a damped wave, and its rounding, may grow along each axis."""
-    return min(max(math.log(band.tol / sys.float_info.epsilon) / 3.5, 2), 6)
+    return min(max(math.log(band.tol / band.precision.epsilon) / 3.5, 2), 6)
 
 
 def damped_count(band: Band, axis: int, span: Any, height: Any) -> Any:

@@ -62,7 +62,7 @@ def _by_side(chosen: Choice, layers: Layers) -> dict[int, Choice]:
 class _Router:
     def __init__(self, problem: Problem, source: Plane, usage: Usage) -> None:
         self._problem, self._source, self._usage = problem._replace(path=Path()), source, usage
-        self._band = band = Band(source, problem.wavelength, problem.tol)
+        self._band = band = Band(source, problem.wavelength, problem.tol, problem.precision)
         rounding = contact_distance(source._box, problem.screen.box)
         self._contact = _ON_THE_PLANE * (rounding + sys.float_info.epsilon * band.far)
 
