@@ -27,6 +27,11 @@ class Case(NamedTuple):
     def is_vector(self):
         return bool(getattr(self.plan, "inputs", None))
 
+    @property
+    def single_tol(self):
+        """What its kind of plan promises in single precision."""
+        return 2e-5 if isinstance(self.plan, gw.ScreenPlan) else 1e-6
+
     def on_arrays(self, function, stack):
         """The plan, or a function made from it, with a vector's components along the first axis."""
         if not self.is_vector:

@@ -61,7 +61,10 @@ def test_first_and_second_derivatives(jax, case, f, noise, dtype):
 def test_values_and_gradients_in_each_precision(jax, case, f, noise):
     matrix = case.matrix()
     for dtype in map(np.dtype, "fdFD"):
-        x, tolerance = noise(*case.shape, dtype=dtype), 1e-6 if dtype.char in "fF" else 1e-10
+        x, tolerance = (
+            noise(*case.shape, dtype=dtype),
+            case.single_tol if dtype.char in "fF" else 1e-10,
+        )
         y = matrix @ np.ravel(x)
         assert f(x).dtype == (dtype if case.is_real else np.promote_types(dtype, "F"))
         assert f(x).devices() == x.devices()

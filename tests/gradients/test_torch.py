@@ -70,7 +70,7 @@ def test_first_and_second_derivatives(torch, case, f, noise, dtype):
 def test_values_and_gradients_in_each_precision(torch, case, f, dense, noise):
     for dtype in torch.float32, torch.float64, torch.complex64, torch.complex128:
         x = noise(*case.shape, dtype=dtype)
-        tolerance = 1e-6 if dtype.to_real() == torch.float32 else 1e-10
+        tolerance = case.single_tol if dtype.to_real() == torch.float32 else 1e-10
         assert (f(x).dtype, f(x).device) == (
             dtype if case.is_real else dtype.to_complex(),
             x.device,

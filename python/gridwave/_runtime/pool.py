@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable
@@ -38,8 +39,9 @@ class Block:
         self.shared = False  # with another library, which may queue work of its own on it
 
     @uninterrupted
-    def __del__(self) -> None:
-        self.pool.take_back((self.ptr, self.size, self.generation, self.shared))
+    def __del__(self, is_finalizing: Callable[[], bool] = sys.is_finalizing) -> None:
+        if not is_finalizing():  # by when this module's names may be gone
+            self.pool.take_back((self.ptr, self.size, self.generation, self.shared))
 
 
 class Adopted(Block):
