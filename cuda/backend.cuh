@@ -130,8 +130,10 @@ gw_status gw_cuda_open_slots(int device);
 gw_status gw_cuda_move_rows(int device, const gw_row_move *move, int slot);
 gw_status gw_cuda_wait_for_slot(int device, int slot);
 
-/* elementwise.cu */
+/* copy.cu */
 gw_status gw_cuda_copy(int device, const gw_loop *loop);
+
+/* elementwise.cu */
 gw_status gw_cuda_multiply_add(int device, const gw_loop *loop, double factor);
 gw_status gw_cuda_multiply(int device, const gw_loop *loop);
 gw_status gw_cuda_saturate(int device, const gw_loop *loop);

@@ -1,29 +1,6 @@
 #include "backend.cuh"
 #include "formula/elementwise.h"
 
-template <typename Word> __global__ void copy_kernel(GW_PARAMETER gw_loop loop) {
-    FOR_EACH_INDEX (index, loop.size) {
-        gw_element element = gw_element_at(&loop, index);
-        *(Word *)element.at[0] = element.at[1] ? *(const Word *)element.at[1] : Word{};
-    }
-}
-
-__global__ void cast_kernel(GW_PARAMETER gw_loop loop) {
-    FOR_EACH_INDEX (index, loop.size)
-        gw_cast(gw_element_at(&loop, index), loop.operand[0].dtype, loop.operand[1].dtype);
-}
-
-gw_status gw_cuda_copy(int device, const gw_loop *loop) {
-    int size = loop->operand[0].dtype.size;
-    void (*kernel)(gw_loop) = !gw_has_one_type(loop) ? cast_kernel
-                              : size == 16           ? copy_kernel<uint4>
-                              : size == 8            ? copy_kernel<uint64_t>
-                              : size == 4            ? copy_kernel<uint32_t>
-                              : size == 2            ? copy_kernel<uint16_t>
-                                                     : copy_kernel<uint8_t>;
-    return gw_launch_loop(device, kernel, loop);
-}
-
 __global__ void multiply_add_kernel(GW_PARAMETER gw_loop loop, double factor) {
     FOR_EACH_INDEX (index, loop.size)
         gw_multiply_add(gw_element_at(&loop, index), loop.operand[0].dtype, loop.operand[1].dtype,

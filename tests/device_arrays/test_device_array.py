@@ -75,6 +75,20 @@ def test_assignment_from_any_layout(device, rng, layout):
     assert_same(d, a.T.astype(float))
 
 
+@pytest.mark.parametrize("dtype", ["u1", "i2", "f4", "f8", "c16"])
+def test_transposes_that_fill_no_whole_tile(device, rng, dtype):
+    for shape in (32, 32), (33, 95), (3, 70, 31), (2, 3, 64, 41):
+        a = random_array(rng, shape, dtype)
+        d = gw.to_device(a, device=device)
+        for key in np.s_[...], np.s_[..., ::-1, 1:], np.s_[::-1, ...]:
+            expected = a[key].swapaxes(-1, -2)
+            assert_same(d[key].swapaxes(-1, -2).copy(), expected)
+            wider = gw.zeros((2, *expected.shape[:-1], 200), dtype, device=device)
+            wider[..., : expected.shape[-1]] = d[key].swapaxes(-1, -2)
+            assert_same(wider[1, ..., : expected.shape[-1]], expected)
+            assert not wider[..., expected.shape[-1] :].any()
+
+
 @pytest.mark.parametrize("source", DTYPES)
 def test_assignment_casts_as_numpy_does(device, rng, source):
     a = random_array(rng, (3, 40), source)
