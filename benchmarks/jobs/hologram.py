@@ -62,5 +62,6 @@ def gradient_step(device: str, memory_rate: float) -> Row:
         error_of=error_against(_gradient_by_hand(*arrays)),
         tolerance=1e-8,  # the reference rounds a phase of 3e6 radians
         target=1,
+        target_baseline=f"PyTorch, padded to {PADDED[0]}²",
         ceiling=8 * beam.nbytes / memory_rate,
     )
