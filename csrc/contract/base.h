@@ -74,14 +74,15 @@ typedef struct {
  * defined. Its data are gw_scalar and gw_value, and a job's `is_single` chooses between the two. */
 #ifdef GW_SINGLE
 #define GW_IN_PRECISION(name) name##_single
+#define GW_IS_SINGLE true
 typedef float gw_scalar;
 typedef gw_single_complex gw_value;
 #else
 #define GW_IN_PRECISION(name) name
+#define GW_IS_SINGLE false
 typedef double gw_scalar;
 typedef gw_complex gw_value;
 #endif
-#define GW_IS_SINGLE (sizeof(gw_scalar) == sizeof(float))
 
 /* Complex numbers of either precision, for formulas that work in doubles whichever it is. */
 typedef struct {

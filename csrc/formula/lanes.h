@@ -20,7 +20,7 @@ GW_INLINE void gw_narrow(gw_real *to, int part, gw_doubles x) {
 #endif
 
 /* Lengths are doubles in either precision. gw_narrow fills one of the GW_PARTS of a gw_real. */
-#define GW_PARTS ((int)(sizeof(double) / sizeof(gw_scalar)))
+enum { GW_PARTS = GW_IS_SINGLE ? 2 : 1 };
 
 /* From any alignment. */
 GW_INLINE gw_real gw_load_real(const gw_scalar *at) {

@@ -3,7 +3,7 @@
  * A float holds a phase of 1e6 rad only to 0.1. So each end is first worked out in doubles, into a
  * form from which floats can find the part of the phase that matters. There are two forms.
  *
- * GW_NEAR serves any pair up to some 1e8 wavelengths apart. Each coordinate, in wavelengths, is a
+ * GW_NEAR serves any pair up to some 3e7 wavelengths apart. Each coordinate, in wavelengths, is a
  * multiple of the metric's quantum plus a small rest. With n a whole number close to r, the phase
  * is (r² - n²) / (r + n) turns, and fused multiply-adds find r² - n² without a loss.
  *

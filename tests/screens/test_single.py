@@ -10,7 +10,7 @@ from gridwave._cli.demo import jobs
 from gridwave._runtime.precision import SINGLE
 
 from ..gradients.plans import CASES
-from ..reference import complex_noise, positions, rayleigh_sum, relative_error, screen_sum
+from ..reference import complex_noise, normal, positions, rayleigh_sum, relative_error, screen_sum
 from ..singles import watch
 from .beams import centred, exact_beam
 from .maxwell import NAMES, bumpy, named, objective_sum, stacked, vector_sum
@@ -74,7 +74,7 @@ def test_every_method_keeps_the_long_phase(kernels, rng, summed_in, distance, me
     assert summed_in == {"f"}
 
 
-@pytest.mark.parametrize("distance", [1e-3, 3, 1e4, 1e7, 5e7])
+@pytest.mark.parametrize("distance", [2e-3, 3, 1e4, 1e7, 1.7e7])
 def test_free_points_in_any_direction_and_order(kernels, rng, summed_in, distance):
     for count in [*range(1, 10), 17]:
         direction = rng.normal(size=3) * rng.choice([1, 1, 1e-3], 3)
@@ -232,6 +232,34 @@ class TestWhatFloatsCannotHold:
         given = complex_noise(rng, 12, 12), gw.Plane(x, x), gw.Plane(x, x, origin=(0, 0, 1e6)), 1.3
         result = gw.accumulate_screen(*given, method="butterfly", device=device, **single)
         assert_within(result, screen_sum(*given))
+
+    @pytest.mark.parametrize("angle", [3e-2, 3e-3, 1e-4])
+    def test_a_screen_that_the_light_grazes_toward(self, device, rng, angle):
+        plane = gw.Plane(centred(20, 0.4), centred(20, 0.4), tilt_y=0.7)
+        along, across = np.array([np.cos(0.7), 0, -np.sin(0.7)]), normal(plane).astype(float)
+        screen = 1e5 * (along + angle * across) + rng.normal(size=(9, 3))
+        surface, options = gw.Surface(plane.points()), {"device": device, **single}
+        field = np.zeros((6, 20, 20), complex)
+        field[[1, 4]] = complex_noise(rng, 2, 20, 20)  # whose currents lie along the rays
+        for source in plane, surface, gw.Mirror(plane, -across), gw.Mirror(surface, -across):
+            result = gw.propagate_vector(
+                named(field), source, screen, 1, components=NAMES, **options
+            )
+            assert_within(stacked(result), vector_sum(field, source, screen, 1))
+        result = gw.propagate(field[1], surface, screen, 1, **options)
+        assert_within(result, rayleigh_sum(field[1], plane, screen, 1))
+
+    @pytest.mark.parametrize("method", ["direct", "fft"])
+    def test_a_job_far_smaller_than_a_wavelength(self, device, rng, method):
+        x = centred(16, 1e-6)
+        given = (
+            complex_noise(rng, 16, 16),
+            gw.Plane(x, x),
+            gw.Plane(x, x, origin=(0, 0, 3e-6)),
+            1e11,
+        )
+        result = gw.propagate(*given, method=method, device=device, **single)
+        assert_within(result, rayleigh_sum(*given))
 
     @pytest.mark.parametrize("method", ["direct", "fft"])
     def test_a_vector_very_near_a_wide_plane(self, device, rng, method):

@@ -79,7 +79,7 @@ def halved_until(fits: Callable[..., bool], lengths: Shape) -> Shape:
 
 
 def double_type(*dtypes: DType) -> DType:
-    """The type in which arithmetic on these is done: complex128 if any is complex, else float64."""
+    """For work that is always in double precision: complex128 if any is complex, else float64."""
     return COMPLEX128 if any(dtype.kind == "c" for dtype in dtypes) else FLOAT64
 
 

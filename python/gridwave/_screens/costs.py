@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from .._runtime.device import Device
-from .._runtime.precision import SINGLE, Precision
+from .._runtime.precision import DOUBLE, SINGLE, Precision
 from .._runtime.rates import Rates
 
 
@@ -101,6 +101,8 @@ def leaf_strip(device: Device, precision: Precision) -> LeafStrip:
 
 
 def prices_on(device: Device, precision: Precision) -> Prices:
+    if precision is DOUBLE and min(device.rates) == 1:
+        return Prices(SECONDS[device.kind], device.processors)
     # An H100 multiplies matrices of doubles on tensor cores, at twice its float64 rate. Floats gain
     # nothing there, and a card that is slow at doubles lacks such cores.
     is_plain = device.kind != "cpu" and (precision is SINGLE or device.rates.float64 < 1 / 2)

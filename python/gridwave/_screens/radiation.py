@@ -14,6 +14,7 @@ import numpy as np
 
 from .._ops import elementwise
 from .._runtime.cpu import HOST
+from .._runtime.precision import DOUBLE
 from .costs import Usage
 from .geometry import Plane
 from .kernels import RAYLEIGH, Kernel, dyadic_kernel
@@ -27,7 +28,8 @@ from .single import InDouble, rounding_allowed
 from .surfaces import Mirror, Surface
 
 _FINEST_TOL, _MOST_CANCELLATION = 1e-12, 1e3
-_SINGLE_ROUNDING = 2e-7  # by which the errors of two sums over the same waves differ
+_SINGLE_ROUNDING = 3e-7  # by which the errors of two sums over the same waves differ
+_SAMPLED_NORMALS = 257
 
 
 class MixedSum(Chain):
@@ -46,13 +48,34 @@ class MixedSum(Chain):
         super().__init__(*([InDouble(Chain(*steps))] if is_wider else steps))
 
 
-def _for_moments(problem: Problem, lowest: float = 0.0) -> Problem:
+def _holding(problem: Problem, loss: float) -> Problem:
+    """In a precision that holds tol, where terms cancel by that factor."""
+    return problem if loss * _SINGLE_ROUNDING <= rounding_allowed(problem) else problem.in_double()
+
+
+def _grazing_loss(problem: Problem, source: Plane | Surface | None = None) -> float:
+    """By which n·R, and the field of a current along the source, cancel at the screen's middle."""
+    if problem.precision is DOUBLE or not problem.source.size:
+        return 1.0
+    here, there = problem.source.box, problem.screen.box
+    rays = np.array([separation(here, there, problem.wavelength).lead])
+    normals = np.array([here.direction(2)])
+    if isinstance(source, Surface):
+        some = np.linspace(0, problem.source.size - 1, _SAMPLED_NORMALS).astype(int)
+        normals = source._vector_areas.reshape(-1, 3)[some]
+        rays = rays - (source._points.reshape(-1, 3)[some] - here.middle)
+    along = np.linalg.norm((normals * rays).sum(axis=1))
+    whole = np.linalg.norm(np.linalg.norm(normals, axis=1) * np.linalg.norm(rays, axis=1))
+    return float(whole / along) if along > _FINEST_TOL * whole else math.inf
+
+
+def _for_moments(problem: Problem, lowest: float = 0.0, grazing: float = 1.0) -> Problem:
     """For a sum with R as t Σ - Σ s. Those cancel if the source is wide, so tol is finer."""
     nearest = max(nearest_distance(problem), lowest)
     radius = math.hypot(*problem.source.box.half_widths)
     loss = min(1 + radius / nearest, _MOST_CANCELLATION) if nearest else _MOST_CANCELLATION
     finer = problem._replace(tol=max(problem.tol / loss, min(problem.tol, _FINEST_TOL)))
-    return finer if loss * _SINGLE_ROUNDING <= rounding_allowed(problem) else finer.in_double()
+    return _holding(finer, max(loss, grazing))
 
 
 def nearest_distance(problem: Problem) -> float:
@@ -96,7 +119,8 @@ class PlaneField(MixedSum):
         self, problem: Problem, method: str, usage: Usage, side: int = 1, lowest: float = 0.0
     ) -> None:
         axes, (has_e, has_h) = np.array(problem.source.box.rotation), _needs(problem)
-        given, problem = problem, problem if has_h else _for_moments(problem, lowest)
+        given = problem
+        problem = _holding(given, _grazing_loss(given)) if has_h else _for_moments(given, lowest)
         make_weights = plane_weights(problem, rayleigh_gain(problem))
         if has_h:
             self._prepare(problem, dyadic_kernel(1, 1 + has_e), method, usage)
@@ -129,6 +153,7 @@ class SurfaceField(MixedSum):
     """From E and H on a Surface, whose currents are J = n × H and M = n × E."""
 
     def __init__(self, problem: Problem, surface: Surface, method: str, usage: Usage) -> None:
+        given, problem = problem, _holding(problem, _grazing_loss(problem, surface))
         has_e, has_h = _needs(problem)
         self._prepare(problem, dyadic_kernel(2, has_e + has_h), method, usage)
         # H alone is the E of the currents (-M, J).
@@ -136,13 +161,14 @@ class SurfaceField(MixedSum):
         linear = np.kron(currents[..., None], CROSS) / (2 * problem.wavelength)  # k/(4π)
         before = Mix(terms_of(linear=linear), _vector_areas(problem, surface), path_phases(problem))
         after = _selection(problem, np.eye(2)[:, [has_e, has_h]])
-        super().__init__(before, self.method, after)
+        self._join(given, problem, before, self.method, after)
 
 
 class MirrorField(MixedSum):
     """From the incident H on a Mirror, whose current is J = 2 n × H."""
 
     def __init__(self, problem: Problem, mirror: Mirror, method: str, usage: Usage) -> None:
+        given, problem = problem, _holding(problem, _grazing_loss(problem, mirror.surface))
         fields, gain = 1 + _needs(problem)[1], 1 / problem.wavelength  # twice k/(4π)
         self._prepare(problem, dyadic_kernel(1, fields), method, usage)
         if isinstance(mirror.surface, Plane):
@@ -151,14 +177,14 @@ class MirrorField(MixedSum):
         else:
             areas = _vector_areas(problem, mirror)
             before = Mix(terms_of(linear=gain * CROSS), areas, path_phases(problem))
-        super().__init__(before, self.method, _selection(problem, np.eye(2, fields)))
+        self._join(given, problem, before, self.method, _selection(problem, np.eye(2, fields)))
 
 
 class SurfaceScalar(MixedSum):
     """The Rayleigh-Sommerfeld formula, with n·R for each sample's own normal."""
 
     def __init__(self, problem: Problem, surface: Surface, method: str, usage: Usage) -> None:
-        given, problem = problem, _for_moments(problem)
+        given, problem = problem, _for_moments(problem, grazing=_grazing_loss(problem, surface))
         self._prepare_moments(problem, method, usage, sums=4)
         (s, t), areas = _positions(problem), _vector_areas(problem, surface)
         along_normal = terms_of(linear=rayleigh_gain(problem) * np.eye(3)[:, None])

@@ -13,10 +13,9 @@ from .operators import Operator
 from .placement import clearance, separation, span_of
 from .problem import LEAST_SINGLE_TOL, Problem
 
-# In wavelengths. Beyond the first, 1/r³ leaves a float's range; beyond the second, the two floats
-# of a coordinate no longer hold its phase (csrc/formula/single_rays.h).
-_FARTHEST, _FARTHEST_PAIR = 1e10, 1e8
-_ODDEST_WAVELENGTH = 1e15  # or its inverse: the weights have powers of the unit in them
+_SMALLEST, _LARGEST = 1e-3, 1e10  # wavelengths across a whole job, for 1/r³ to fit in a float
+_FARTHEST_PAIR = 3e7  # wavelengths, whose phase two floats hold; see csrc/formula/single_rays.h
+_ODDEST_WAVELENGTH = 1e12  # or its inverse: the weights have powers of the unit in them
 _LEAST_LEFT = 1 / 4  # of a negative path's size, in r + path
 
 
@@ -35,13 +34,14 @@ def within_range(problem: Problem) -> Problem:
     """In double precision, if its amplitudes might not fit in floats."""
     if problem.precision is DOUBLE:
         return problem
-    fits = abs(math.log(problem.wavelength)) <= math.log(_ODDEST_WAVELENGTH)
-    return problem if fits and _farthest(problem) <= _FARTHEST else problem.in_double()
+    span, delay = _span(problem), abs(problem.path.high) / problem.wavelength
+    is_usual = abs(math.log(problem.wavelength)) <= math.log(_ODDEST_WAVELENGTH)
+    return problem if is_usual and _SMALLEST <= span <= _LARGEST - delay else problem.in_double()
 
 
 def precision_of_pairs(problem: Problem) -> Precision:
     """That of a direct sum."""
-    if problem.precision is DOUBLE or _farthest(problem, path=False) > _FARTHEST_PAIR:
+    if problem.precision is DOUBLE or _span(problem) > _FARTHEST_PAIR:
         return DOUBLE
     boxes = problem.source.box, problem.screen.box
     nearest = clearance(*boxes, separation(*boxes, problem.wavelength).lead)
@@ -58,6 +58,7 @@ def rounding_allowed(problem: Problem) -> float:
     return max(problem.tol, LEAST_SINGLE_TOL) / 2
 
 
-def _farthest(problem: Problem, *, path: bool = True) -> float:
+def _span(problem: Problem) -> float:
+    """In wavelengths."""
     boxes, wavelength = (problem.source.box, problem.screen.box), problem.wavelength
-    return (span_of(*boxes, wavelength) + path * abs(problem.path.high)) / wavelength
+    return span_of(*boxes, wavelength) / wavelength

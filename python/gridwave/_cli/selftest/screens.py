@@ -81,7 +81,8 @@ def butterflies(device: str, rng: np.random.Generator) -> Iterator[Check]:
         expected = np.tensordot(field, _wave(r) / r.astype(float), ([1, 2], [1, 2]))
         work = partial(_some_of_sum, field, source, screen, device=device)
         yield Check(f"accumulate_screen, butterfly onto {name}", work, expected, 1e-10)
-    yield Check("the same, single", partial(work, precision="single"), expected, 2e-5)
+        single = partial(work, precision="single")
+        yield Check(f"butterfly onto {name}, single", single, expected, 2e-5)
 
 
 def spectra(device: str, rng: np.random.Generator) -> Iterator[Check]:

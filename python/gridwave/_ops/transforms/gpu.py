@@ -85,9 +85,8 @@ def _is_slow_down_columns(job: Fft) -> bool:
 
 
 def _suits_cufft(view: View) -> bool:
-    return (
-        view.is_contiguous and view.ptr % ALIGNMENT == 0
-    )  # as complex numbers, even if it is real
+    """It is aligned as complex doubles are, whatever its own type."""
+    return view.is_contiguous and view.ptr % ALIGNMENT == 0
 
 
 def _cufft_input(job: Fft) -> View:

@@ -62,10 +62,8 @@ class DirectSum(Method):
             sums.device.launch(_core.sum_pairs, operands, split_size, *constants, self._is_atomic)
 
         shape = kernel.result_rows(rows, transposed=transposed), screen.shape[0]
-        out, frames = (
-            fields.device.empty(shape, fields.dtype),
-            rows // kernel.components[transposed],
-        )
+        out = fields.device.empty(shape, fields.dtype)
+        frames = rows // kernel.components[transposed]
         groups = kernel.groups([fields, out], frames, _core.MAX_COMPONENTS)
         for (inputs, outputs), its_progress in progress.over(groups):
             slab = partial(sum_slab, inputs)
@@ -81,10 +79,10 @@ def direct_estimate(problem: Problem, sources: int, targets: int, frames: int) -
     width = TARGETS_AT_ONCE[problem.device.kind]
     groups = ceil_div(frames, problem.kernel.group_size(frames, _core.MAX_COMPONENTS))
     pairs = sources * ceil_div(targets, width) * width
-    summed = problem._replace(precision=precision_of_pairs(problem))
+    summed = problem if precision_of_pairs(problem) is problem.precision else problem.in_double()
     instructions, components = work_per_pair(summed, frames, groups)
     call = Work(step=4 * groups, wave=pairs * instructions, pair=pairs * components)
-    if summed.precision is not problem.precision:
+    if summed is not problem:
         call = repriced(call, summed.prices, problem.prices)
     return Estimate(Work(point=sources + targets), call)
 
