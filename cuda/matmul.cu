@@ -9,6 +9,7 @@
     X(cublasGetProperty)                                                                           \
     X(cublasCreate_v2)                                                                             \
     X(cublasSetStream_v2)                                                                          \
+    X(cublasSetMathMode)                                                                           \
     X(cublasSgemmStridedBatched_64)                                                                \
     X(cublasCgemmStridedBatched_64)                                                                \
     X(cublasDgemmStridedBatched_64)                                                                \
@@ -75,7 +76,6 @@ static uint64_t use_of(const gw_product *p) {
     return use;
 }
 
-/* The handle keeps its default math mode, in which floats are never rounded to TF32. */
 static gw_status open_blas(int device, cudaStream_t stream) {
     cublasHandle_t created;
     GW_TRY(gw_require_room(2 * GW_CODE_ROOM)); /* it takes work space too */
@@ -91,6 +91,9 @@ gw_status gw_cuda_matmul(int device, const gw_product *product) {
     if (!handles[device])
         GW_TRY(gw_repeatable(open_blas(device, stream)));
     GW_TRY(gw_room_for_use(device, use_of(product)));
+    /* In the default mode, a variable that other packages set has floats rounded to TF32. */
+    cublasMath_t mode = product->is_single ? CUBLAS_PEDANTIC_MATH : CUBLAS_DEFAULT_MATH;
+    CUBLAS_TRY(cublasSetMathMode(handles[device], mode));
     if (product->is_single && product->is_complex)
         return multiply(library.cublasCgemmStridedBatched_64, handles[device], product,
                         make_cuComplex(1, 0));

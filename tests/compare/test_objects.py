@@ -113,8 +113,10 @@ def test_dates_are_compared_where_a_file_has_several(saved):
     path = saved(d=stored_object("datetime", data=DAYS.astype("M8[ms]").astype(float)[None]))
     zoned = pd.Series(DAYS).dt.tz_localize("UTC").dt.tz_convert("Asia/Tokyo")
     assert gw.compare({"d": zoned}, path)
-    assert not gw.compare({"d": DAYS + 1}, path)
-    assert gw.compare({"a": 1, "d": DAYS + 1}, {"a": 1, "d": DAYS}).unchecked == ("d",)
+    assert not gw.compare({"d": DAYS + np.timedelta64(1, "D")}, path)
+    assert gw.compare(
+        {"a": 1, "d": DAYS + np.timedelta64(1, "D")}, {"a": 1, "d": DAYS}
+    ).unchecked == ("d",)
     report = gw.compare({"a": 1, "stamp": DAYS[0], "d": DAYS}, {"a": 1, "stamp": DAYS[1]})
     assert (report.ok, report.unchecked) == (True, ("stamp", "d"))
 

@@ -9,7 +9,9 @@ import gridwave as gw
 from gridwave._cli.demo import jobs
 from gridwave._runtime.precision import SINGLE
 
+from ..conftest import usable
 from ..gradients.plans import CASES
+from ..processes import run_python
 from ..reference import complex_noise, normal, positions, rayleigh_sum, relative_error, screen_sum
 from ..singles import watch
 from .beams import centred, exact_beam
@@ -128,6 +130,21 @@ def test_equal_terms_in_a_far_field(real_device, count):
         given = np.full(source.shape, value, np.complex64), source, gw.Directions(sines, sines), 1
         peak = gw.propagate(*given, device=real_device, **single)[0, 0]
         assert abs(peak / (-4j * value * 6000 * 300) - 1) < FLOOR / 2
+
+
+@pytest.mark.large
+def test_the_environment_cannot_ask_for_tf32():
+    script = f"""
+        x = np.arange(256) * 6e-6
+        field = np.random.default_rng(0).normal(size=(256, 256))
+        given = field, gw.Plane(x, x), gw.Plane(x, x, origin=(0, 0, 0.2)), 8e-7
+        for method in "separable", "butterfly":
+            options = dict(method=method, device={usable("cuda")!r})
+            found = gw.accumulate_screen(*given, precision="single", **options)
+            expected = gw.accumulate_screen(*given, **options)
+            assert np.linalg.norm(found - expected) < {FLOOR} * np.linalg.norm(expected)
+    """
+    run_python(script, NVIDIA_TF32_OVERRIDE="1")
 
 
 @pytest.mark.usefixtures("small_butterflies")
