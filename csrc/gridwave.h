@@ -18,6 +18,7 @@ typedef struct {
     int64_t multiprocessors;   /* of a GPU, as the rest are */
     double float32_rate, float64_rate; /* multiply-adds in a second */
     double bandwidth;                  /* bytes in a second */
+    int64_t shared_bytes;              /* the most shared memory that a block may have */
 } gw_description;
 
 /* A back end's table of functions, called its entries. Work may be queued: it runs in order, and
@@ -106,6 +107,9 @@ typedef struct {
     gw_status (*gather)(int device, const gw_gather *job);
     gw_status (*sum_gravity)(int device, const gw_gravity_sum *sum);
 
+    /* the first elements of the lines of out, data and an optional spectrum. Those of `out` may be
+     * the data's own. Each array is aligned to its whole elements, complex ones too. */
+    gw_status (*transform_lines)(int device, const gw_loop *loop, const gw_line_fft *job);
     gw_status (*flat_step)(int device, const gw_flat_step *step);
     /* The rest are NULL on the CPU, whose transforms are SciPy's and whose arithmetic NumPy's. */
     gw_status (*load_blas)(const char *library);

@@ -111,6 +111,7 @@ static gw_status send_up_to(sending *state, int64_t bytes, int slot) {
     up.count = (bytes - sent) / up.width;
     state->sent_bytes += up.count * up.width;
     const gw_ring *ring = state->job->ring;
+    up.order = ring->order;
     return up.count > 0 ? ring->backend->move_rows(ring->device, &up, slot) : gw_success();
 }
 
@@ -149,8 +150,8 @@ static gw_status receive(const transfer *job) {
     for (int64_t number = 0, asked = 0; number < job->chunk_count; number++) {
         for (; asked < GW_MIN(number + GW_RING_SLOTS, job->chunk_count); asked++) {
             chunk next = chunk_of(job, asked);
-            gw_row_move down = {next.staged,      next.width, next.remote,
-                                job->rows->pitch, next.width, next.count};
+            gw_row_move down = {next.staged, next.width, next.remote, job->rows->pitch,
+                                next.width,  next.count, GW_IN_ORDER};
             GW_TRY(ring->backend->move_rows(ring->device, &down, next.slot));
         }
         chunk part = chunk_of(job, number);

@@ -13,6 +13,7 @@ typedef struct {
     int device;
     char *slots;    /* GW_RING_SLOTS pinned buffers, end to end */
     int first_slot; /* callers vary it, so that a run of small uploads never waits */
+    gw_order order; /* of an upload */
 } gw_ring;
 
 /* The device side: rows of `width` contiguous bytes, as many bytes in all as the host side. */

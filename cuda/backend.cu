@@ -20,6 +20,11 @@ static gw_status count_pair_tasks(int device, bool is_single, int64_t *tasks) {
     return (is_single ? gw_cuda_count_pair_tasks_single : gw_cuda_count_pair_tasks)(device, tasks);
 }
 
+static gw_status transform_lines(int device, const gw_loop *loop, const gw_line_fft *job) {
+    return (job->is_single ? gw_cuda_transform_lines_single : gw_cuda_transform_lines)(device, loop,
+                                                                                       job);
+}
+
 extern "C" const int gw_cuda_version = CUDART_VERSION;
 
 extern "C" const gw_backend gw_cuda_backend = {
@@ -71,6 +76,7 @@ extern "C" const gw_backend gw_cuda_backend = {
     .drain = as_guest<gw_cuda_drain>,
     .gather = as_guest<gw_cuda_gather>,
     .sum_gravity = as_guest<gw_cuda_sum_gravity>,
+    .transform_lines = as_guest<transform_lines>,
     .flat_step = IN_BOTH(gw_cuda_flat_step),
     .load_blas = gw_cuda_load_blas,
     .matmul = as_guest<gw_cuda_matmul>,

@@ -52,7 +52,7 @@ static inline gw_status gw_repeatable(gw_status status) {
 /* Launches with dynamic shared memory. An entry launches at most one kernel, so one that cannot
  * start has done nothing, and may be retried. */
 template <typename... Parameters, typename... Arguments>
-gw_status gw_launch_sharing(int device, void (*kernel)(Parameters...), int64_t blocks, int threads,
+gw_status gw_launch_sharing(int device, void (*kernel)(Parameters...), int64_t blocks, dim3 threads,
                             size_t shared_bytes, Arguments... arguments) {
     cudaStream_t stream;
     GW_TRY(gw_enter(device, &stream));
@@ -126,7 +126,9 @@ gw_status gw_cuda_pin(int device, void *host_block, int64_t bytes);
 gw_status gw_cuda_unpin(int device, void *host_block, int64_t bytes);
 
 /* transfer.cu */
-gw_status gw_cuda_open_slots(int device);
+gw_status gw_open_stream(cudaStream_t *stream); /* unless it is open already */
+gw_status gw_cuda_open_transfers(int device);
+gw_status gw_cuda_finish_transfers(int device);
 gw_status gw_cuda_move_rows(int device, const gw_row_move *move, int slot);
 gw_status gw_cuda_wait_for_slot(int device, int slot);
 
@@ -217,6 +219,10 @@ gw_status gw_cuda_drain(int device, const gw_drain *job);
 
 /* gravity.cu */
 gw_status gw_cuda_sum_gravity(int device, const gw_gravity_sum *sum);
+
+/* line_fft.cu */
+gw_status gw_cuda_transform_lines(int device, const gw_loop *loop, const gw_line_fft *job);
+gw_status gw_cuda_transform_lines_single(int device, const gw_loop *loop, const gw_line_fft *job);
 
 /* flat.cu */
 gw_status gw_cuda_flat_step(int device, const gw_flat_step *step);

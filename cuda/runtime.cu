@@ -128,17 +128,17 @@ gw_status gw_cuda_describe(int device, gw_description *description) {
     description->matrix_components = properties.major == 9 ? GW_MATRIX_COMPONENTS : 0;
     description->multiprocessors = properties.multiProcessorCount;
     description->convolution_run = GW_CUDA_CONVOLUTION_RUN;
+    description->shared_bytes = (int64_t)properties.sharedMemPerBlockOptin;
     return find_rates(device, &properties, description);
 }
 
 /* On a full GPU it can fail half way, and be called again. */
 gw_status gw_cuda_open(int device, void **stream) {
     CUDA_TRY(cudaSetDevice(device));
-    if (!streams[device])
-        CUDA_TRY(cudaStreamCreateWithFlags(&streams[device], cudaStreamNonBlocking));
+    GW_TRY(gw_open_stream(&streams[device]));
     *stream = streams[device];
     GW_TRY(gw_cuda_open_extrema(device));
-    return gw_cuda_open_slots(device);
+    return gw_cuda_open_transfers(device);
 }
 
 gw_status gw_enter(int device, cudaStream_t *stream) {
@@ -149,6 +149,7 @@ gw_status gw_enter(int device, cudaStream_t *stream) {
 gw_status gw_cuda_synchronize(int device) {
     cudaStream_t stream;
     GW_TRY(gw_enter(device, &stream));
+    GW_TRY(gw_cuda_finish_transfers(device));
     return gw_cuda_status(cudaStreamSynchronize(stream));
 }
 

@@ -84,7 +84,7 @@ bool gw_made_room(const gw_device *device, gw_status status);
     { #name, name, METH_VARARGS, NULL }
 
 extern PyMethodDef gw_array_methods[], gw_dlpack_methods[], gw_runtime_methods[],
-    gw_kernel_methods[], gw_screen_methods[], gw_butterfly_methods[], gw_particle_methods[],
-    gw_interrupt_methods[];
+    gw_kernel_methods[], gw_screen_methods[], gw_butterfly_methods[], gw_line_fft_methods[],
+    gw_particle_methods[], gw_interrupt_methods[];
 
 #endif

@@ -49,6 +49,9 @@ static bool add_constants(PyObject *module) {
         {"MAX_PARAMETERS", GW_MAX_PARAMETERS},
         {"RING_SLOTS", GW_RING_SLOTS},
         {"SLOT_BYTES", GW_SLOT_BYTES},
+        {"IN_ORDER", GW_IN_ORDER},
+        {"AHEAD", GW_AHEAD},
+        {"BEHIND", GW_BEHIND},
         {"POINT_BYTES", sizeof(gw_point)},
         {"TILE_RUNS", GW_TILE_RUNS},
         {"STAGED_TILES", GW_STAGED_TILES},
@@ -114,6 +117,7 @@ static bool fill_module(PyObject *module) {
            PyModule_AddFunctions(module, gw_kernel_methods) == 0 &&
            PyModule_AddFunctions(module, gw_screen_methods) == 0 &&
            PyModule_AddFunctions(module, gw_butterfly_methods) == 0 &&
+           PyModule_AddFunctions(module, gw_line_fft_methods) == 0 &&
            PyModule_AddFunctions(module, gw_particle_methods) == 0 &&
            PyModule_AddFunctions(module, gw_interrupt_methods) == 0;
 }

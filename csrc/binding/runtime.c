@@ -23,9 +23,10 @@ static PyObject *describe(PyObject *self, PyObject *args) {
     gw_description found = {0};
     GW_PARSE("O&", gw_to_device, &device);
     GW_RUN(device.backend->describe(device.index, &found));
-    return Py_BuildValue("sLLLLLddd", found.name, found.memory, found.pair_tile,
+    return Py_BuildValue("sLLLLLdddL", found.name, found.memory, found.pair_tile,
                          found.matrix_components, found.convolution_run, found.multiprocessors,
-                         found.float32_rate, found.float64_rate, found.bandwidth);
+                         found.float32_rate, found.float64_rate, found.bandwidth,
+                         found.shared_bytes);
 }
 
 static PyObject *count_pair_tasks(PyObject *self, PyObject *args) {
@@ -161,8 +162,8 @@ static PyObject *unpin(PyObject *self, PyObject *args) {
 static PyObject *move_rows(PyObject *self, PyObject *args) {
     gw_device device;
     gw_row_move move;
-    GW_PARSE("O&(O&L)(O&L)LL", gw_to_device, &device, gw_to_pointer, &move.to, &move.to_pitch,
-             gw_to_pointer, &move.from, &move.from_pitch, &move.width, &move.count);
+    GW_PARSE("O&(O&L)(O&L)LLi", gw_to_device, &device, gw_to_pointer, &move.to, &move.to_pitch,
+             gw_to_pointer, &move.from, &move.from_pitch, &move.width, &move.count, &move.order);
     GW_RUN(device.backend->move_rows(device.index, &move, GW_NO_SLOT));
     Py_RETURN_NONE;
 }
@@ -173,9 +174,9 @@ static PyObject *ring_transfer(PyObject *self, PyObject *args) {
     gw_pitched rows;
     gw_loop host;
     int upload;
-    GW_PARSE("O&(O&i)(O&LL)O&p", gw_to_device, &device, gw_to_pointer, &ring.slots,
-             &ring.first_slot, gw_to_pointer, &rows.data, &rows.width, &rows.pitch, gw_to_loop,
-             &host, &upload);
+    GW_PARSE("O&(O&ii)(O&LL)O&p", gw_to_device, &device, gw_to_pointer, &ring.slots,
+             &ring.first_slot, &ring.order, gw_to_pointer, &rows.data, &rows.width, &rows.pitch,
+             gw_to_loop, &host, &upload);
     ring.backend = device.backend;
     ring.device = device.index;
     GW_RUN(gw_ring_transfer(&ring, &rows, &host, upload));

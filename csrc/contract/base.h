@@ -123,6 +123,13 @@ typedef struct {
     } operand[GW_MAX_OPERANDS];
 } gw_loop;
 
+/* How a move is ordered among a device's kernels. Those that are not in order overlap them. */
+typedef enum {
+    GW_IN_ORDER,
+    GW_AHEAD,  /* it waits for no kernel; once it is given a slot, later kernels wait for it */
+    GW_BEHIND, /* it waits for earlier kernels, and only `synchronize` waits for it */
+} gw_order;
+
 /* `count` rows of `width` bytes, whose starts lie `pitch` bytes apart on each side. */
 typedef struct {
     char *to;
@@ -130,6 +137,7 @@ typedef struct {
     const char *from;
     int64_t from_pitch;
     int64_t width, count;
+    gw_order order;
 } gw_row_move;
 
 typedef struct {

@@ -22,6 +22,26 @@ typedef struct {
     bool columns, is_single;
 } gw_fft_shape;
 
+#define GW_RADICES(X) X(2) X(3) X(4) X(5) X(6) X(7) X(8) X(9) X(10) X(12) X(14) X(15) X(16)
+enum { GW_LARGEST_RADIX = 16, GW_MOST_LEVELS = 10 };
+
+/* Transforms of lines that fit in fast memory; see formula/line_fft.h. With a spectrum, each is
+ * multiplied by that and transformed back. A real line then has half of a spectrum. A chirp
+ * multiplies both the data and the outputs, as in Bluestein's algorithm. */
+typedef struct {
+    gw_fft_kind kind;
+    bool is_single;
+    int length, inputs;        /* the data is zero from `inputs` on */
+    int first_output, outputs; /* those that are stored */
+    int64_t out_stride, data_stride, spectrum_stride;
+    const void *chirp; /* complex, or NULL */
+    double scale;
+    int together, threads; /* lines in a block, and threads for each */
+    int levels;
+    int radix[GW_MOST_LEVELS], rest[GW_MOST_LEVELS]; /* the product of the later radices */
+    double turns[GW_MOST_LEVELS];                    /* 1 / (radix rest) */
+} gw_line_fft;
+
 typedef enum { GW_FLAT_TWIDDLE, GW_FLAT_BINS } gw_flat_stage;
 
 /* A step of a four-step real FFT of length m n; see formula/flat.h. `other` is

@@ -101,5 +101,6 @@ const gw_backend gw_cpu_backend = {
     .drain = gw_cpu_drain,
     .gather = gw_cpu_gather,
     .sum_gravity = gw_cpu_sum_gravity,
+    .transform_lines = gw_cpu_transform_lines,
     .flat_step = gw_cpu_flat_step,
 };

@@ -90,6 +90,9 @@ gw_status gw_cpu_drain(int device, const gw_drain *job);
 /* gravity.c */
 gw_status gw_cpu_sum_gravity(int device, const gw_gravity_sum *sum);
 
+/* line_fft.c */
+gw_status gw_cpu_transform_lines(int device, const gw_loop *loop, const gw_line_fft *job);
+
 /* flat.c */
 gw_status gw_cpu_flat_step(int device, const gw_flat_step *step);
 

@@ -9,35 +9,16 @@
 #ifndef GW_FLAT_H
 #define GW_FLAT_H
 
-#include <math.h>
-
-#include "gridwave.h"
+#include "radix.h"
 
 /* Both back ends walk a step in tiles, since consecutive bins lie in different rows. */
 enum { GW_TILE_ROWS = 32, GW_TILE_PLACES = 8 };
 
-GW_INLINE gw_value gw_conjugate(gw_value value) {
-    value.im = -value.im;
-    return value;
-}
-
-GW_INLINE void gw_sincos_of_turns(gw_scalar turns, gw_scalar *sine, gw_scalar *cosine) {
-#ifndef GW_SINGLE
-    sincos(GW_TURN * turns, sine, cosine);
-#elif defined(__CUDACC__)
-    sincospif(2 * turns, sine, cosine);
-#else
-    sincosf((float)(GW_TURN * turns), sine, cosine);
-#endif
-}
-
 /* The angle is a ratio of whole numbers, and under half a turn, so even floats hold it well. */
 GW_INLINE gw_value gw_twiddle(const gw_flat_step *step, int64_t k1, int64_t column, gw_scalar re,
                               gw_scalar im) {
-    gw_scalar turns = (gw_scalar)(k1 * column) / (gw_scalar)(step->m * step->n), sine, cosine;
-    gw_sincos_of_turns(step->inverse ? turns : -turns, &sine, &cosine);
-    gw_value turned = {re * cosine - im * sine, re * sine + im * cosine};
-    return turned;
+    gw_scalar turns = (gw_scalar)(k1 * column) / (gw_scalar)(step->m * step->n);
+    return gw_times((gw_value){re, im}, gw_turned(step->inverse ? turns : -turns));
 }
 
 /* For real columns a and b, the transform of a + ib is A + iB at k1, and A* + iB* at m - k1. */

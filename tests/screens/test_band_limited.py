@@ -74,7 +74,7 @@ def assert_trial(seed, device, rng, tol=1e-10):
 def test_seeded_sweep(device, rng, kind):
     seeds = range(kind, 160, len(SCREENS))
     taken = set().union(*(assert_trial(seed, device, rng) for seed in seeds))
-    assert "AngularSpectrum" in taken
+    assert taken & {"AngularSpectrum", "TransferFunction"}
     assert len(taken) > 1
 
 

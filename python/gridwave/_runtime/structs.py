@@ -23,6 +23,7 @@ class Description(NamedTuple):
     float32_rate: float
     float64_rate: float
     bandwidth: float
+    shared_bytes: int = 0
 
 
 class Placement(NamedTuple):
@@ -91,6 +92,14 @@ class FftShape(NamedTuple):
         """
         is_real = self.kind in (_core.FFT_REAL, _core.FFT_REAL_INVERSE)
         return is_real and self.batch > 1 and self.lengths[-1] % 2 == 1
+
+
+class LineBlock(NamedTuple):
+    """How a block of threads takes the lines of a gw_line_fft."""
+
+    radices: tuple[int, ...]
+    together: int
+    threads: int
 
 
 class FourStepShape(NamedTuple):

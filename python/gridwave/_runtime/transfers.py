@@ -51,9 +51,12 @@ def _empty_like(host: View, device: Device) -> View:
     return packed.transposed([order.index(axis) for axis in range(host.ndim)])
 
 
-def _download_pinned(handle: Handle, operands: tuple[View, View], width: int, pitch: int) -> None:
+def _download_pinned(
+    handle: Handle, operands: tuple[View, View], width: int, pitches: tuple[int, int], order: int
+) -> None:
     on_gpu, pinned = operands
-    _core.move_rows(handle, (pinned.ptr, width), (on_gpu.ptr, pitch), width, pinned.nbytes // width)
+    ends = (pinned.ptr, pitches[1]), (on_gpu.ptr, pitches[0])
+    _core.move_rows(handle, *ends, width, pinned.nbytes // width, order)
 
 
 class Transfers:
@@ -100,6 +103,23 @@ class Transfers:
             source.device.launch(_core.copy, (scratch, source))
             self._try_transfer(scratch, host, upload=False)
 
+    def upload_ahead(self, to: View, host: View) -> None:
+        """Overlaps the kernels that are queued, so none of them may touch `to`.
+
+        That is contiguous, and has the host array's shape and type.
+        """
+        self._device.launch(self._via_ring, (to, host), to.nbytes, to.nbytes, _core.AHEAD, True)
+
+    def download_behind(self, pinned: View, source: View) -> None:
+        """Overlaps the kernels that follow, so none of them may touch `source` before a wait.
+
+        Both have one layout, which `as_rows` accepts.
+        """
+        rows = as_rows(source)
+        assert rows
+        width, pitch = rows
+        self._device.launch(_download_pinned, (source, pinned), width, (pitch, pitch), _core.BEHIND)
+
     def free_memory(self) -> None:
         self._slots = None
         self.ring.clear()
@@ -124,25 +144,34 @@ class Transfers:
         if rows is None:
             return False
 
-        if not upload and self._is_pinned(host) and host.is_contiguous:
-            on_gpu.device.launch(_download_pinned, (on_gpu, host), *rows)
+        width, pitch = rows
+        if not upload and self.is_pinned(host) and host.is_contiguous:
+            on_gpu.device.launch(
+                _download_pinned, (on_gpu, host), width, (pitch, width), _core.IN_ORDER
+            )
             self._device.synchronize()
         else:
-            on_gpu.device.launch(self._via_ring, (on_gpu, host), *rows, upload)
+            on_gpu.device.launch(self._via_ring, (on_gpu, host), *rows, _core.IN_ORDER, upload)
         return True
 
     def _via_ring(
-        self, handle: Handle, operands: tuple[View, View], width: int, pitch: int, upload: bool
+        self,
+        handle: Handle,
+        operands: tuple[View, View],
+        width: int,
+        pitch: int,
+        order: int,
+        upload: bool,
     ) -> None:
         on_gpu, host = operands
         self._ring_uses += 1
         if self._slots is None or self._slots.generation != self.ring.generation:
             self._slots = None  # the pool has room for only one
             self._slots = self.ring.take(self.ring.capacity)
-        ring = self._slots.ptr, self._ring_uses % _core.RING_SLOTS
+        ring = self._slots.ptr, self._ring_uses % _core.RING_SLOTS, order
         _core.ring_transfer(handle, ring, (on_gpu.ptr, width, pitch), (host,), upload)
 
-    def _is_pinned(self, host: View) -> bool:
+    def is_pinned(self, host: View) -> bool:
         return isinstance(host.owner, Block) and host.owner.pool is self.results
 
     def _allocate_ring(self, size: int) -> int:

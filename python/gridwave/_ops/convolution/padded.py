@@ -13,6 +13,7 @@ from ..._runtime.view import Shape, View, ceil_div, slices
 from .. import elementwise
 from ..transforms import dispatch
 from ..transforms.job import COMPLEX, COMPLEX_INVERSE, REAL, REAL_INVERSE, Fft
+from ..transforms.lines import lines_of
 from ..transforms.smooth import fast_length
 from .periodic import folded, wrapped
 from .window import Span, Window
@@ -100,9 +101,9 @@ def _convolved(
     The innermost pass multiplies by the spectrum. With no `out`, the result is in new memory.
     """
     device, precision = (out or data).device, precision_of(spectrum.dtype)
+    shape = _resized(data.shape, {step.axis: step.span.length for step in steps})
     if slab := _slab(data.shape, steps, device.samples_per_slab):
         axis, count = slab
-        shape = _resized(data.shape, {step.axis: step.span.length for step in steps})
         out = out or device.empty(shape, precision.complex)
         varies = spectrum.ndim >= -axis and spectrum.shape[axis] > 1
         for part, its_progress in progress.over(slices(shape[axis], count)):
@@ -112,13 +113,24 @@ def _convolved(
         return out
 
     step, axis = steps[0], steps[0].axis
+    lines, start = lines_of(step.length, device, precision), step.span.start
+    if lines and len(steps) == 1:
+        out = out or device.empty(shape, precision.complex)
+        lines.convolve(REAL if step.is_real else COMPLEX, out, data, spectrum, axis, start)
+        return out
+
     rows = _forward(data, step, device, precision)
     if len(steps) > 1:
         rows = _convolved(None, rows.swapped(axis, -1), spectrum, steps[1:], progress)
         rows = rows.swapped(axis, -1)
     else:
         elementwise.multiply(rows, rows, spectrum.swapped(axis, -1))
-    wanted = slice(step.span.start, step.span.start + step.span.length)
+    if lines:
+        kind = REAL_INVERSE if step.is_real else COMPLEX_INVERSE
+        out = out or device.empty(shape, precision.complex)
+        lines.transform(kind, out, rows.swapped(axis, -1), axis, first=start)
+        return out
+    wanted = slice(start, start + step.span.length)
     result = _inverse(rows, step, precision).along(-1, wanted).swapped(axis, -1)
     if out:
         elementwise.copy(out, result)

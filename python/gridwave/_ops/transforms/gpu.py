@@ -1,4 +1,4 @@
-"""Transforms by cuFFT, whose plans take only some layouts."""
+"""A GPU's transforms: by cuFFT, whose plans take only some layouts, or else by lines.py."""
 
 from __future__ import annotations
 
@@ -13,6 +13,7 @@ from ..._runtime.structs import FftShape
 from ..._runtime.view import View
 from .. import elementwise
 from .job import COMPLEX, COMPLEX_INVERSE, REAL, REAL_INVERSE, Fft, resized
+from .lines import lines_of, lines_of_at_least
 from .smooth import is_smooth
 from .tuning import TUNING
 
@@ -29,6 +30,8 @@ def run(job: Fft, plans: FftPlans) -> None:
     item_bytes = out.nbytes // out.shape[outermost]
     if batch_leads and out.nbytes > max(LARGEST_PART, item_bytes):
         _run_each(job.parts(outermost, max(LARGEST_PART // item_bytes, 1)), plans)
+    elif not (shape and _is_one_call(job, shape)) and _by_lines(job, plans):
+        pass
     elif shape and shape.mixes_signals() and len(job.lengths) == 1:
         _real_by_complex(job, plans)
     elif shape and not shape.mixes_signals() and _suits_cufft(out):
@@ -45,6 +48,37 @@ def run(job: Fft, plans: FftPlans) -> None:
 def _run_each(jobs: Iterable[Fft], plans: FftPlans) -> None:
     for job in jobs:
         run(job, plans)
+
+
+def _is_one_call(job: Fft, shape: FftShape) -> bool:
+    """Whether the plan needs no other pass over the data, and no convolution of its own."""
+    data, out = job.data, job.out
+    is_ready = (data.shape, data.dtype) == job.input_form() and _suits_cufft(data)
+    is_plain = job.kind != REAL_INVERSE and job.scale == 1 and not shape.mixes_signals()
+    return is_ready and is_plain and _suits_cufft(out) and not any(map(_is_rough, shape.lengths))
+
+
+def _is_rough(length: int) -> bool:
+    return not is_smooth(length, TUNING["cuda"].largest_quick_prime)
+
+
+def _by_lines(job: Fft, plans: FftPlans) -> bool:
+    """Returns False, with nothing done, unless every axis has suitable lines."""
+    kind, out, data, lengths, scale = job
+    if len(lengths) > 1:
+        if fits := all(lines_of(n, out.device, job.precision) for n in lengths.values()):
+            _run_each(job.passes(), plans)
+        return fits
+    ((axis, length),) = lengths.items()
+    if lines := lines_of(length, out.device, job.precision):
+        lines.transform(kind, out, data, axis, scale)
+    elif _is_rough(length) and kind != REAL_INVERSE:
+        least = data.shape[axis] + out.shape[axis] - 1
+        if lines := lines_of_at_least(least, out.device, job.precision):
+            lines.bluestein(out, data, axis, length if kind == COMPLEX_INVERSE else -length, scale)
+            if kind == REAL:
+                _make_ends_real(out, job)
+    return lines is not None
 
 
 def _plan_shape(job: Fft) -> FftShape | None:
@@ -81,7 +115,7 @@ def _is_slow_down_columns(job: Fft) -> bool:
     (length,) = job.lengths.values()
     if length.bit_count() == 1:
         return length > (8192 if job.is_complex else 512)
-    return length > _SHORT_COLUMN and is_smooth(length, TUNING["cuda"].largest_quick_prime)
+    return length > _SHORT_COLUMN and not _is_rough(length)
 
 
 def _suits_cufft(view: View) -> bool:

@@ -181,7 +181,9 @@ class _Router:
         turn = polariser(self._problem, _core.IN_SPECTRUM, (1, 1, side))
         spectrum = AngularSpectrum(self._band, [x, y, side * z], offsets, unit, uploads, turn)
         places = places_of(layers.shape, chosen, *along[::-1])
-        yield _Part(Conjugate(spectrum) if is_behind else spectrum, places)
+        kept = spectrum.as_transfer_function(self._problem.precision) if places is None else None
+        operator: Operator = kept or spectrum
+        yield _Part(Conjugate(operator) if is_behind else operator, places)
 
 
 class BandLimited:

@@ -13,13 +13,16 @@ import numpy as np
 
 from ..._ops import elementwise
 from ..._ops.transforms.job import COMPLEX, COMPLEX_INVERSE
+from ..._ops.transforms.lines import lines_of
 from ..._ops.uploads import UploadBatch
+from ..._runtime.precision import Precision
 from ..._runtime.progress import Progress
 from ..._runtime.view import View, even_part, slices
 from ..dft import Dft, Fft, MatrixDft, RefiningFft, carry, layer_table, long_phases
 from ..polarisation import Polariser
 from .band import Band, unevenness
 from .quadrature import Waves, damped_waves, real_waves
+from .transfer_function import TransferFunction
 
 # Memory, in units of one input and one output: for an array that lasts while the blocks go by, of
 # which there are two, and for one of a block's own five.
@@ -33,6 +36,7 @@ class _Axis(NamedTuple):
     sines: View
     analysis: Dft
     synthesis: Dft
+    ones: View  # as many as it has waves in all
 
     @property
     def longest(self) -> int:
@@ -46,7 +50,9 @@ class _Axis(NamedTuple):
             dft.for_waves(part) if isinstance(dft, MatrixDft) else dft
             for dft in (self.analysis, self.synthesis)
         )
-        return _Axis(self.inputs, self.outputs, self.sines.along(0, part), analysis, synthesis)
+        return self._replace(
+            sines=self.sines.along(0, part), analysis=analysis, synthesis=synthesis
+        )
 
 
 class _Sampling(NamedTuple):
@@ -141,7 +147,24 @@ class AngularSpectrum:
             synthesis = Fft(COMPLEX_INVERSE, count, count, outputs)
         if by_fft and refinement == 2:
             synthesis = RefiningFft(count, outputs)
-        return _Axis(inputs, outputs, sines, analysis, synthesis)
+        return _Axis(inputs, outputs, sines, analysis, synthesis, ones)
+
+    def as_transfer_function(self, precision: Precision) -> TransferFunction | None:
+        """The same sum, if it is a product between two FFTs whose whole spectrum may be kept."""
+        x, y, device = self._outer, self._inner, self._layers.device
+        by_ffts = all(isinstance(dft, Fft) for a in (x, y) for dft in (a.analysis, a.synthesis))
+        shape = x.sines.size, y.sines.size
+        if not by_ffts or self._polariser or self._layers.shape[0] > 1:
+            return None
+        across, down = (lines_of(length, device, precision) for length in shape)
+        if not across or not down or math.prod(shape) > self._lasting:
+            return None
+        values = device.empty((1, 1, *shape), precision.complex)
+        elementwise.copy(values, y.ones)
+        self._carry(values, values.select(0), x.sines, self._layers, slice(0, 1), False)
+        shapes = (y.inputs, x.inputs), (y.outputs, x.outputs)
+        values = values.select(0, 0).swapped(0, 1)
+        return TransferFunction(values, (down, across), shapes, self._frames_at_once)
 
     def sum(self, fields: View, progress: Progress, *, transposed: bool) -> View:
         x, y = (self._inner, self._outer) if self._is_swapped else (self._outer, self._inner)

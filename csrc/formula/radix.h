@@ -1,0 +1,143 @@
+/* Forward DFTs of up to 16 values, in the precision of the file that includes this. A GPU passes a
+ * constant length, so that the loops unroll and the values stay in registers. */
+#ifndef GW_RADIX_H
+#define GW_RADIX_H
+
+#include <math.h>
+
+#include "complex_numbers.h"
+
+#ifdef __CUDACC__
+#define GW_UNROLL_RADIX GW_UNROLL
+#else
+#define GW_UNROLL_RADIX
+#endif
+
+GW_INLINE gw_value gw_conjugate(gw_value value) {
+    value.im = -value.im;
+    return value;
+}
+
+GW_INLINE gw_value gw_times(gw_value a, gw_value b) {
+    gw_value product = GW_PRODUCT(a, b);
+    return product;
+}
+
+/* exp(2πi turns) */
+GW_INLINE gw_value gw_turned(gw_scalar turns) {
+    gw_value root;
+#if defined(__CUDACC__) && defined(GW_SINGLE)
+    sincospif(2 * turns, &root.im, &root.re);
+#elif defined(__CUDACC__)
+    sincospi(2 * turns, &root.im, &root.re);
+#elif defined(GW_SINGLE)
+    sincosf((float)(GW_TURN * turns), &root.im, &root.re);
+#else
+    sincos(GW_TURN * turns, &root.im, &root.re);
+#endif
+    return root;
+}
+
+/* exp(-2πi k / n), for n = 3, 5, 7 or 9. */
+GW_INLINE gw_value gw_odd_root(int k, int n) {
+    const gw_complex roots[] = {
+        {-0.5, 0.86602540378443865},
+        {0.30901699437494742, 0.95105651629515357},
+        {-0.80901699437494742, 0.58778525229247313},
+        {0.62348980185873353, 0.78183148246802981},
+        {-0.22252093395631440, 0.97492791218182361},
+        {-0.90096886790241913, 0.43388373911755812},
+        {0.76604444311897804, 0.64278760968653933},
+        {0.17364817766693035, 0.98480775301220806},
+        {-0.5, 0.86602540378443865},
+        {-0.93969262078590838, 0.34202014332566873},
+    };
+    int first = n / 2 * (n / 2 - 1) / 2, rest = k % n;
+    gw_complex root = rest ? roots[first + GW_MIN(rest, n - rest) - 1] : (gw_complex){1, 0};
+    gw_value value = {(gw_scalar)root.re, (gw_scalar)(2 * rest < n ? -root.im : root.im)};
+    return value;
+}
+
+/* Values k and n - k meet conjugate roots, so their sum and difference halve the products. */
+GW_INLINE void gw_odd_dft(gw_value *values, int step, int n) {
+    gw_value first = values[0], sums[4], differences[4];
+    GW_UNROLL_RADIX
+    for (int k = 1; k <= n / 2; k++) {
+        gw_value a = values[k * step], b = values[(n - k) * step];
+        sums[k - 1] = (gw_value){a.re + b.re, a.im + b.im};
+        differences[k - 1] = (gw_value){a.re - b.re, a.im - b.im};
+        values[0].re += sums[k - 1].re;
+        values[0].im += sums[k - 1].im;
+    }
+    GW_UNROLL_RADIX
+    for (int m = 1; m <= n / 2; m++) {
+        gw_value even = first, odd = {0, 0};
+        GW_UNROLL_RADIX
+        for (int k = 1; k <= n / 2; k++) {
+            gw_value root = gw_odd_root(k * m, n);
+            even.re += root.re * sums[k - 1].re;
+            even.im += root.re * sums[k - 1].im;
+            odd.re -= root.im * differences[k - 1].im;
+            odd.im += root.im * differences[k - 1].re;
+        }
+        values[m * step] = (gw_value){even.re + odd.re, even.im + odd.im};
+        values[(n - m) * step] = (gw_value){even.re - odd.re, even.im - odd.im};
+    }
+}
+
+/* value exp(-2πi k / 16), for k below 8. */
+GW_INLINE gw_value gw_times_sixteenths(gw_value value, int k) {
+    const double cosines[] = {1, 0.92387953251128676, 0.70710678118654752, 0.38268343236508977};
+    if (k >= 4)
+        value = (gw_value){value.im, -value.re};
+    if (k % 4 == 0)
+        return value;
+    return gw_times(value, (gw_value){(gw_scalar)cosines[k % 4], (gw_scalar)-cosines[4 - k % 4]});
+}
+
+/* For a power of two. Each round joins pairs of transforms, in Stockham's self-sorting order. */
+GW_INLINE void gw_binary_dft(gw_value *values, int step, int n) {
+    GW_UNROLL_RADIX
+    for (int round = 0; round < 4; round++) {
+        int half = 1 << round;
+        if (half >= n)
+            break;
+        gw_value joined[GW_LARGEST_RADIX];
+        GW_UNROLL_RADIX
+        for (int j = 0; j < n / 2; j++) {
+            int k = j % half, place = 2 * j - k;
+            gw_value a = values[j * step];
+            gw_value b = gw_times_sixteenths(values[(j + n / 2) * step], 8 / half * k);
+            joined[place] = (gw_value){a.re + b.re, a.im + b.im};
+            joined[place + half] = (gw_value){a.re - b.re, a.im - b.im};
+        }
+        GW_UNROLL_RADIX
+        for (int j = 0; j < n; j++)
+            values[j * step] = joined[j];
+    }
+}
+
+/* For a radix of GW_RADICES. Its two factors are coprime, so Good and Thomas's order of the values
+ * needs no twiddles between them. */
+GW_INLINE void gw_radix_dft(gw_value *values, int radix) {
+    int rows = radix == 15 ? 3 : radix & -radix, columns = radix / rows;
+    gw_value table[GW_LARGEST_RADIX];
+    GW_UNROLL_RADIX
+    for (int i = 0; i < radix; i++)
+        table[i] = values[(i / columns * columns + i % columns * rows) % radix];
+    GW_UNROLL_RADIX
+    for (int column = 0; column < columns; column++) {
+        if (rows == 3)
+            gw_odd_dft(table + column, columns, rows);
+        else
+            gw_binary_dft(table + column, columns, rows);
+    }
+    GW_UNROLL_RADIX
+    for (int row = 0; row < rows; row++)
+        gw_odd_dft(table + row * columns, 1, columns);
+    GW_UNROLL_RADIX
+    for (int k = 0; k < radix; k++)
+        values[k] = table[k % rows * columns + k % columns];
+}
+
+#endif

@@ -1,0 +1,137 @@
+"""A GPU's transforms of lines that fit in shared memory; csrc/formula/line_fft.h has the scheme.
+
+cuFFT needs a pass over the array to pad it, to transpose it, to multiply it and to scale it. Here
+all of those, and a transform each way, are one.
+"""
+
+from __future__ import annotations
+
+import functools
+from typing import NamedTuple
+
+import numpy as np
+
+from ... import _core
+from ..._runtime.cpu import HOST
+from ..._runtime.device import Device
+from ..._runtime.precision import Precision, precision_of
+from ..._runtime.structs import LineBlock
+from ..._runtime.view import View, ceil_div, even_part
+from .. import elementwise
+from .job import COMPLEX, REAL_INVERSE
+from .tuning import TUNING
+
+_RADICES = 16, 15, 14, 12, 10, 9, 8, 7, 6, 5, 4, 3, 2  # GW_RADICES
+_MOST_THREADS = 512
+_THREADS_FOR_ROWS, _THREADS_FOR_COLUMNS = 128, 256  # in a block, if its lines are short enough
+_MOST_TOGETHER = 16
+
+
+class Lines(NamedTuple):
+    """Transforms of one length."""
+
+    length: int
+    radices: tuple[int, ...]
+    most_together: int  # that fit in a block's shared memory
+
+    def transform(
+        self, kind: int, out: View, data: View, axis: int, scale: float = 1.0, first: int = 0
+    ) -> None:
+        """Pads the data, and keeps the outputs from `first` on. `out` may start where it does."""
+        self._launch(kind, (out, data, None), axis, None, first, scale)
+
+    def convolve(
+        self, kind: int, out: View, data: View, spectrum: View, axis: int, first: int = 0
+    ) -> None:
+        """As `transform`, then times the spectrum, and then the opposite transform, unscaled."""
+        self._launch(kind, (out, data, spectrum), axis, None, first, 1.0)
+
+    def bluestein(self, out: View, data: View, axis: int, turns: int, scale: float) -> None:
+        """out[k] = scale Σ data[n] exp(2πi nk / turns), as a convolution between two chirps."""
+        inputs, outputs, device = data.shape[axis], out.shape[axis], out.device.physical
+        places = np.arange(max(inputs, outputs))
+        # The angles are reduced exactly, and the tables rounded only once.
+        halves = (places**2 % (2 * abs(turns))).astype(np.longdouble) / turns
+        chirp = np.exp(4j * np.arctan(np.longdouble(1)) * halves).astype(complex)
+        taps = np.zeros(self.length, complex)
+        taps[-places[:inputs]], taps[:outputs] = chirp[:inputs].conj(), chirp[:outputs].conj()
+        tables = np.concatenate([np.fft.fft(taps, norm="forward"), chirp])
+        sent = elementwise.copy_of(HOST.borrow(tables.astype(out.dtype)), device)
+        shape = [self.length if other == axis else 1 for other in range(out.ndim)]
+        spectrum = sent.along(0, slice(self.length)).reshaped(tuple(shape))
+        chirps = sent.along(0, slice(self.length, None))
+        self._launch(COMPLEX, (out, data, spectrum), axis, chirps, 0, scale)
+
+    def _launch(
+        self,
+        kind: int,
+        views: tuple[View, View, View | None],
+        axis: int,
+        chirp: View | None,
+        first: int,
+        scale: float,
+    ) -> None:
+        out, data, spectrum = views
+        axis %= out.ndim
+        data = _readable(data, out, is_complex=data.dtype.kind == "c" or kind == REAL_INVERSE)
+        target = out if _is_aligned(out) else out.device.empty(out.shape, out.dtype)
+        columns = [view for view in (target, data) if view.strides[axis] != view.dtype.itemsize]
+        strides = (columns or [target])[0].strides
+        order = sorted(range(out.ndim), key=lambda a: (a == axis, -abs(strides[a])))
+        spectrum = spectrum and spectrum.select(*[None] * (out.ndim - spectrum.ndim), ...)
+        operands = (view and view.transposed(order) for view in (target, data, spectrum))
+        block = self.block(_THREADS_FOR_COLUMNS if columns else _THREADS_FOR_ROWS)
+        out.device.launch(_core.transform_lines, (*operands, chirp), kind, first, scale, block)
+        elementwise.scale(out, target, 1.0)
+
+    def block(self, threads: int) -> LineBlock:
+        """With about that many threads. In most steps, each then has one butterfly."""
+        usual = min(radix for radix in self.radices if 3 * radix > 2 * self.radices[0])
+        each = even_part(self.length // usual, _MOST_THREADS)
+        most = min(max(threads // each, 1), self.most_together, _MOST_TOGETHER)
+        return LineBlock(self.radices, 1 << most.bit_length() - 1, each)
+
+
+def _is_aligned(view: View) -> bool:
+    """NumPy aligns a complex number only as it does its parts."""
+    return all(place % view.dtype.itemsize == 0 for place in (view.ptr, *view.strides))
+
+
+def _readable(data: View, out: View, *, is_complex: bool) -> View:
+    precision = precision_of(out.dtype)
+    dtype = precision.complex if is_complex else precision.real
+    if data.device is out.device and data.dtype == dtype and _is_aligned(data):
+        return data
+    return elementwise.copy_of(data, out.device, dtype)
+
+
+@functools.lru_cache(maxsize=1024)
+def _radices(length: int) -> tuple[int, ...] | None:
+    """The fewest whose product is the length, and of those the most even, largest first."""
+    if length == 1:
+        return ()
+    rests = [(radix, _radices(length // radix)) for radix in _RADICES if length % radix == 0]
+    choices = [sorted((radix, *rest), reverse=True) for radix, rest in rests if rest is not None]
+    best = min(choices, key=lambda c: (len(c), -c[-1], -c[0]), default=None)
+    return None if best is None else tuple(best)
+
+
+def lines_of(length: int, device: Device, precision: Precision) -> Lines | None:
+    """None where cuFFT is quicker, or the length has a prime factor above 7."""
+    room = device.description.shared_bytes // precision.complex.itemsize
+    # Twiddles are computed, where cuFFT reads them, which does not suit a card that is slow at it.
+    is_slow = 2 * device.rates.arithmetic(precision) < device.rates.bandwidth
+    if not TUNING[device.kind].shortest_line <= length <= room or is_slow:
+        return None
+    radices = _radices(length)
+    if not radices or not (together := room // (length + radices[0])):
+        return None
+    return Lines(length, radices, together)
+
+
+def lines_of_at_least(length: int, device: Device, precision: Precision) -> Lines | None:
+    """The shortest of those with the fewest radices, up to the next power of two."""
+    longest = min(1 << (length - 1).bit_length(), device.description.shared_bytes)
+    lengths = range(ceil_div(length, 16) * 16, longest + 1, 16)
+    found = filter(None, (lines_of(n, device, precision) for n in lengths))
+    return min(found, key=lambda lines: len(lines.radices), default=None)
