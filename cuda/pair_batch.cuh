@@ -6,7 +6,7 @@
  * table step 4. The Rayleigh-Sommerfeld kernel takes 3 more. A dyadic one takes 17 more in all,
  * and then 28 for each product with D and 24 for each with C.
  *
- * In single precision a leaf's pair takes 20 instructions and a direct sum's 50, with the same 4
+ * In single precision a leaf's pair takes 22 instructions and a direct sum's 50, with the same 4
  * for each component. Four of them go to the special function unit, at an eighth of the rate. */
 #ifndef GW_PAIR_BATCH_CUH
 #define GW_PAIR_BATCH_CUH

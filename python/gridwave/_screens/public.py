@@ -67,9 +67,9 @@ def accumulate_screen(
         1e-11. A looser one makes the fast methods faster. Rounding sets a floor under every
         method, of about 5e-15 for each wavelength by which distances differ from that along z.
     precision : {"double", "single"}, default "double"
-        "single" computes and returns complex64, whatever the field, and is many times quicker on
-        most GPUs. The geometry and `path` stay double, so a long phase loses nothing. A `tol` under
-        2e-5 then counts as that.
+        "single" computes and returns complex64, whatever the field, and is for GPUs that are slow
+        at doubles. The geometry and `path` stay double, so a long phase loses nothing. A `tol`
+        under 2e-5 then counts as that.
     add_to : complex ndarray or DeviceArray, or a mapping of them, optional
         The result is added into this, which is returned.
     progress : bool, optional
@@ -347,17 +347,8 @@ def _sum(
 ) -> Any:
     lengths = read_wavelengths(wavelength)
     shortest = lengths if isinstance(lengths, float) else min(lengths.ravel().tolist(), default=1.0)
-    given = (
-        kernel,
-        source,
-        screen,
-        shortest,
-        path,
-        tol,
-        call.device,
-        band_limited,
-        arguments.precision(precision),
-    )
+    working = arguments.precision(precision)
+    given = kernel, source, screen, shortest, path, tol, call.device, band_limited, working
     if isinstance(lengths, float):
         return sum_once(call, given, method, read, add_to, bar)
     return sum_each(call, read_problem(*given), lengths, method, read, add_to, bar)

@@ -45,11 +45,11 @@ def precision_of_pairs(problem: Problem) -> Precision:
         return DOUBLE
     boxes = problem.source.box, problem.screen.box
     nearest = clearance(*boxes, separation(*boxes, problem.wavelength).lead)
-    return SINGLE if leaves_distance(problem.path.low, nearest) else DOUBLE
+    return SINGLE if path_keeps_digits(problem.path.low, nearest) else DOUBLE
 
 
-def leaves_distance(path: float, nearest: float) -> bool:
-    """Whether r + path keeps its digits."""
+def path_keeps_digits(path: float, nearest: float) -> bool:
+    """Whether r + path cancels little enough for floats."""
     return path >= 0 or nearest + path >= -_LEAST_LEFT * path
 
 

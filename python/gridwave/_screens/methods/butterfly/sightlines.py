@@ -16,7 +16,7 @@ import numpy as np
 
 from ...placement import contact_distance
 from ...problem import Problem
-from ...single import leaves_distance
+from ...single import path_keeps_digits
 from .nodes import Floats, error_probe, nodes_needed
 from .regions import Region
 
@@ -151,7 +151,7 @@ class Sightlines:
 
     def single_rounding(self, half_widths: Floats) -> Floats:
         """By depth, the relative error of leaves in floats; see csrc/formula/single_rays.h."""
-        if not leaves_distance(self._path, self.nearest):
+        if not path_keeps_digits(self._path, self.nearest):
             return np.full(len(half_widths), np.inf)
         (own, theirs), widths = self._frames, self.k * half_widths
         # The terms are along the axes of space. Of δ, they have the part across the sightline.
