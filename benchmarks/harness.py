@@ -1,4 +1,4 @@
-"""Running one row, and printing it."""
+"""What a row is, and how it is checked and timed."""
 
 from __future__ import annotations
 
@@ -6,49 +6,73 @@ import re
 import statistics
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import nnls
 from tests.reference import relative_error
 
-from .first_call import first_call
+from .first_call import FirstCall, first_call
 
 Work: TypeAlias = Callable[[], Any]  # has finished on the device when it returns
 
-HEADER = (
-    "| Row | Work | gridwave | Rate | Baseline | Speed-up | Target | Of ceiling | First call "
-    "| Peak memory | Error |\n| --- | --- | --: | --: | --- | --: | --: | --: | --: | --: | --: |"
-)
 ARRAY_TOLERANCE = 1e-13  # of FFTs, convolutions and interpolation, against SciPy
-PINNED = "CuPy, pinned"  # shown after the fastest other baseline, to which the target refers
 BLAS_SPIN = 0.12  # seconds for which BLAS's threads busy-wait after a product, slowing others
-_TURNS, _TURNS_IF_LONG, _LONG_CALL = 5, 3, 1.0  # seconds
+EXPERT, PLAIN = "expert", "plain"  # in a target, the quickest baseline of that kind
+_TURNS, _LEAST_CALLS = 5, 3
+
+
+class SpeedUp(NamedTuple):
+    """A target: a baseline's time over gridwave's."""
+
+    least: float
+    over: str | tuple[str, ...]  # EXPERT, PLAIN, a baseline's name, or the quickest of some names
+
+
+class Within(NamedTuple):
+    """A target: the longest that gridwave may take."""
+
+    seconds: float
+
+
+Target: TypeAlias = SpeedUp | Within
 
 
 @dataclass(frozen=True, kw_only=True)
 class Row:
+    """The quickest baseline of each kind is shown, and any other to which a target refers."""
+
     name: str
     work: str
     ours: Work
-    baselines: dict[str, Work]  # the fastest is shown, and PINNED apart from it
+    expert: dict[str, Work] = field(default_factory=dict)
+    plain: dict[str, Work] = field(default_factory=dict)  # what users type, or gridwave's own
+    also: dict[str, Work] = field(default_factory=dict)  # always shown, but not the same work
     error_of: Callable[[Any], float]  # of our result or a baseline's, against a reference
     tolerance: float
-    baseline_tolerance: float | None = None  # where the baseline is known to be less exact
-    baseline_fraction: float = 1  # the fraction of the work that it does, if all takes too long
-    target: float | None = None  # speed-up
-    target_baseline: str | None = None  # to which that refers, if not to the fastest
-    target_rate: float | None = None
-    target_seconds: float | None = None
+    baseline_tolerance: float | None = None  # where the baselines are known to be less exact
+    baseline_fraction: float = 1  # the fraction of the work that they do, if all takes too long
+    targets: Sequence[Target] = ()
     ceiling: float | tuple[float, ...]  # seconds, at the hardware's measured limit, or at each
     amount: tuple[float, str] | None = None  # what is done in one call, and the rate's unit
 
 
+class Measurement(NamedTuple):
+    seconds: float
+    baselines: dict[str, float]  # seconds for the whole work
+    error: float
+    first: FirstCall
+
+
 def processor() -> str:
     return str(re.findall(r"model name\s*: (.*)|$", Path("/proc/cpuinfo").read_text())[0])
+
+
+def bands(length: int, count: int) -> list[slice]:
+    return [slice(length * i // count, length * (i + 1) // count) for i in range(count)]
 
 
 def on_host(array: Any) -> NDArray[Any]:
@@ -64,33 +88,20 @@ def error_against(expected: NDArray[Any]) -> Callable[[Any], float]:
 
 
 def array_row(
-    name: str,
-    work: str,
-    ours: Work,
-    baselines: dict[str, Work],
-    expected: NDArray[Any],
-    ceiling: float,
-    target: float | None = None,
+    name: str, work: str, ours: Work, expected: NDArray[Any], ceiling: float, **rest: Any
 ) -> Row:
     """A row whose every result must equal the expected array, up to rounding."""
-    return Row(
-        name=name,
-        work=work,
-        ours=ours,
-        baselines=baselines,
-        error_of=error_against(expected),
-        tolerance=ARRAY_TOLERANCE,
-        target=target,
-        ceiling=ceiling,
-    )
+    rest.setdefault("tolerance", ARRAY_TOLERANCE)
+    error_of = error_against(expected)
+    return Row(name=name, work=work, ours=ours, error_of=error_of, ceiling=ceiling, **rest)
 
 
 def median_times(works: Sequence[Work], seconds: float) -> list[float]:
     """Each runs for at least `seconds`. They take turns, since a shared core's speed drifts."""
     times: list[list[float]] = [[] for _ in works]
-    for turn in range(_TURNS):
+    for _ in range(_TURNS):
         for work, taken in zip(works, times, strict=True):
-            if turn >= _TURNS_IF_LONG and min(taken) > _LONG_CALL:
+            if len(taken) >= _LEAST_CALLS and sum(taken) >= seconds:
                 continue
             now = time.perf_counter()
             end = now + seconds / _TURNS
@@ -122,53 +133,24 @@ def fit(features: Sequence[Sequence[float]], seconds: Sequence[float]) -> tuple[
 
 def checked_error(who: str, error: float, tolerance: float) -> float:
     if not error <= tolerance:
-        raise SystemExit(f"{who} is wrong by {error:.1e}, above {tolerance:.0e}")
+        raise AssertionError(f"{who} is wrong by {error:.1e}, above {tolerance:.0e}")
     return error
 
 
-def in_ms(seconds: float) -> str:
-    if seconds >= 100:
+def duration(seconds: float) -> str:
+    if seconds >= 10:
         return f"{seconds:.0f} s"
-    return f"{1e3 * seconds:.0f} ms" if seconds >= 0.1 else f"{1e3 * seconds:#.3g} ms"
+    value, unit = (1e6 * seconds, "µs") if seconds < 1e-4 else (1e3 * seconds, "ms")
+    return f"{value:.0f} {unit}" if value >= 99.95 else f"{value:#.3g} {unit}"
 
 
-def _target(row: Row, seconds: float, speed_up: float, rate: float) -> str:
-    if row.target_seconds:
-        text, is_met = f"{1e3 * row.target_seconds:g} ms", seconds <= row.target_seconds
-    elif row.target:
-        text, is_met = f"{row.target:.3g}x", speed_up >= row.target
-    elif row.target_rate and row.amount:
-        text, is_met = f"{row.target_rate / 1e9:g}{row.amount[1]}", rate >= row.target_rate
-    else:
-        return ""
-    return text if is_met else f"**{text}, missed**"
-
-
-def measure(row: Row, seconds: float, device: str) -> str:
+def measure(row: Row, seconds: float, device: str) -> Measurement:
     first = first_call(row.ours, device)
-    error = checked_error(f"{row.name}: gridwave", row.error_of(first.result), row.tolerance)
+    error = checked_error("gridwave", row.error_of(first.result), row.tolerance)
     first = first._replace(result=None)
-    for name, work in row.baselines.items():
-        tolerance = row.baseline_tolerance or row.tolerance
-        checked_error(f"{row.name}: {name}", row.error_of(work()), tolerance)
-    ours, *others = median_times([row.ours, *row.baselines.values()], seconds)
-    times = {name: t / row.baseline_fraction for name, t in zip(row.baselines, others, strict=True)}
-    best = min((name for name in times if name != PINNED), key=times.__getitem__)
-    rival = row.target_baseline or best
-    shown = {name: times[name] for name in (rival, best, PINNED) if name in times}
-    scaled = ", scaled" * (row.baseline_fraction < 1)
-    rate = row.amount[0] / ours if row.amount else 0
-    cells = [
-        row.name,
-        row.work,
-        in_ms(ours),
-        f"{rate / 1e9:.3g}{row.amount[1]}" if row.amount else "",
-        "; ".join(f"{name}: {in_ms(t)}{scaled}" for name, t in shown.items()),
-        "; ".join(f"{t / ours:.{2 if t < 100 * ours else 0}f}x" for t in shown.values()),
-        _target(row, ours, times[rival] / ours, rate),
-        " + ".join(f"{least / ours:.0%}" for least in np.atleast_1d(row.ceiling)),
-        in_ms(first.seconds),
-        first.memory,
-        f"{error:.0e}" if error else "0",
-    ]
-    return f"| {' | '.join(cells)} |"
+    baselines = row.expert | row.also | row.plain
+    for name, work in baselines.items():
+        checked_error(name, row.error_of(work()), row.baseline_tolerance or row.tolerance)
+    ours, *others = median_times([row.ours, *baselines.values()], seconds)
+    times = {name: t / row.baseline_fraction for name, t in zip(baselines, others, strict=True)}
+    return Measurement(ours, times, error, first)

@@ -15,7 +15,7 @@ import numpy as np
 import gridwave as gw
 from gridwave._cli.demo import jobs
 
-from .harness import Work, in_ms
+from .harness import Work, duration
 
 ROW = "K1"
 _EVERY = 0.005  # seconds between signals
@@ -101,4 +101,4 @@ def run(device: str) -> None:
     for name, work in long_calls(device):
         wait, finished = longest_wait(work, patience)
         watched = "to its end" if finished else f"for {patience} s"
-        print(f"| {ROW} | {name} | {in_ms(wait)} | {watched} |", flush=True)
+        print(f"| {ROW} | {name} | {duration(wait)} | {watched} |", flush=True)

@@ -21,8 +21,8 @@ from .harness import (
     BLAS_SPIN,
     Work,
     checked_error,
+    duration,
     error_against,
-    in_ms,
     median_times,
     processor,
 )
@@ -73,9 +73,10 @@ def padded_ffts(device: str) -> Contest:
         if device == "cpu":
             works["SciPy"] = partial(case.by, scipy.fft, x, workers=gw.get_num_threads())
         else:
-            from .fft.gpu import peers, work_for
+            from .fft.gpu import expert_from_host, plain_from_host, work_for
 
-            works |= peers(x, work_for(case))
+            fft = work_for(case, (x, expected))
+            works |= plain_from_host(fft) | {"CuPy, pinned result": expert_from_host(fft).direct}
         yield side, works, error_against(expected)
 
 
@@ -88,7 +89,7 @@ def curves(contest: Contest, ours: float, theirs: float) -> dict[str, dict[int, 
                 time.sleep(BLAS_SPIN)
                 checked_error(name, error_of(work()), ours if _OURS in name else theirs)
                 (seconds[name][side],) = median_times([work], 0.15)
-                print(f"{side}² {name}: {in_ms(seconds[name][side])}", flush=True)
+                print(f"{side}² {name}: {duration(seconds[name][side])}", flush=True)
     return seconds
 
 

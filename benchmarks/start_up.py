@@ -8,7 +8,7 @@ import subprocess
 import sys
 import tempfile
 
-from .harness import in_ms
+from .harness import duration
 
 ROW = "U1"
 _PROCESSES = 3
@@ -43,5 +43,5 @@ def run(device: str) -> None:
     print("| --- | --- | --: | --: |")
     ours = "import gridwave", f"gridwave.fft.rfft(x, device={device!r})"
     for importing, transforming in (ours, _PEERS[device.partition(":")[0]]):
-        cells = ROW, f"`{importing}`", *map(in_ms, _seconds(importing, transforming))
+        cells = ROW, f"`{importing}`", *map(duration, _seconds(importing, transforming))
         print(f"| {' | '.join(cells)} |", flush=True)

@@ -2,22 +2,29 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from .harness import Row
+
+_ORDER = "WGBSAVFTCIJPUH"  # whole jobs, screens, single calls, single precision
 
 
 class Suite(NamedTuple):
     rows: dict[str, Callable[[], Iterator[Row]]]
-    seconds: float  # for which each contender is timed
+    seconds: float  # for which each contender is timed, by default
     conditions: Callable[[], str]
 
 
 def make_suite(device: str) -> Suite:
     """Measures the device's ceilings, and imports only its own baselines."""
     return _cpu_suite() if device == "cpu" else _gpu_suite(device)
+
+
+def _suite(rows: Mapping[str, Callable[[Any], Iterator[Row]]], on: Any, seconds: float) -> Suite:
+    names = sorted(rows, key=lambda name: (_ORDER.index(name[0]), name))
+    return Suite({name: partial(rows[name], on) for name in names}, seconds, on.conditions)
 
 
 def _cpu_suite() -> Suite:
@@ -29,9 +36,8 @@ def _cpu_suite() -> Suite:
     from .particles import cpu as particles
     from .screens import cpu as screens
 
-    cpu = Cpu()
     rows = jobs.ROWS | screens.ROWS | fft.ROWS | filters.ROWS | jump.ROWS | particles.ROWS
-    return Suite({name: partial(make, cpu) for name, make in rows.items()}, 5.0, cpu.conditions)
+    return _suite(rows, Cpu(), 1.0)
 
 
 def _gpu_suite(device: str) -> Suite:
@@ -44,7 +50,6 @@ def _gpu_suite(device: str) -> Suite:
     from .screens import gpu as screens
     from .transfers import gpu as transfers
 
-    gpu = Gpu(device)
     rows = jobs.ROWS | transfers.ROWS | screens.ROWS | fft.ROWS | filters.ROWS | jump.ROWS
     rows |= particles.ROWS
-    return Suite({name: partial(make, gpu) for name, make in rows.items()}, 0.5, gpu.conditions)
+    return _suite(rows, Gpu(device), 0.2)

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 import gridwave as gw
 
-from ..harness import Work, in_ms, median_time
+from ..harness import Work, duration, median_time
 
 HEADER = """\
 | Row | Work | gridwave | Baseline | Ratio | Target | Memory | Growth |
@@ -154,8 +154,8 @@ def run(names: list[str]) -> None:
             cells = [
                 name,
                 f"{case.work}, {side}²",
-                in_ms(ours),
-                f"{case.baseline[0]}: {in_ms(theirs)}",
+                duration(ours),
+                f"{case.baseline[0]}: {duration(theirs)}",
                 f"{ours / theirs:.2f}",
                 f"{case.target:g}" if case.target else "",
                 f"{peak / case.nbytes:.2f}",

@@ -5,11 +5,17 @@ from __future__ import annotations
 from typing import Any, NamedTuple
 
 import numpy as np
+import scipy.fft
 import scipy.signal
 from numpy.typing import NDArray
 from scipy.interpolate import RegularGridInterpolator
 
 import gridwave as gw
+
+
+def _size(shape: tuple[int, ...]) -> str:
+    """Of a line, a square or a cube."""
+    return f"{shape[0]}{('', '²', '³')[len(shape) - 1]}"
 
 
 class ConvolutionCase(NamedTuple):
@@ -19,13 +25,13 @@ class ConvolutionCase(NamedTuple):
 
     @property
     def label(self) -> str:
-        shape, taps = (" x ".join(map(str, lengths)) for lengths in (self.shape, self.taps))
-        return f"{shape} with {taps}, {self.mode}"
+        return f"{_size(self.shape)} with {_size(self.taps)}, {self.mode}"
 
     def inputs_and_expected(self) -> tuple[NDArray[Any], NDArray[Any], NDArray[Any]]:
         rng = np.random.default_rng(0)
         a, kernel = rng.standard_normal(self.shape), rng.standard_normal(self.taps)
-        return a, kernel, scipy.signal.fftconvolve(a, kernel, self.mode)
+        with scipy.fft.set_workers(gw.get_num_threads()):
+            return a, kernel, scipy.signal.fftconvolve(a, kernel, self.mode)
 
 
 LARGE_KERNEL = ConvolutionCase((916, 916), (1831, 1831), "valid")
@@ -35,8 +41,8 @@ OTHER_CONVOLUTIONS = [
     ConvolutionCase((128, 128, 128), (5, 5, 5), "same"),
     ConvolutionCase((4_000_000,), (31,), "full"),
     ConvolutionCase((4_000_000,), (2001,), "full"),
-    ConvolutionCase((100,), (10,), "full"),
 ]
+TINY = ConvolutionCase((100,), (10,), "full")
 
 
 class InterpolationCase:

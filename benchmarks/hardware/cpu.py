@@ -1,4 +1,4 @@
-"""The CPU's ceilings. Every baseline gets as many threads as gridwave."""
+"""The CPU's ceilings. Every expert's baseline gets as many threads as gridwave."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ import scipy.fft
 
 import gridwave as gw
 
-from ..harness import Work, median_time, product_rate
+from ..harness import Work, bands, median_time, product_rate
 
 
 def compile_multiply_adds() -> Callable[[float], float]:
@@ -38,11 +38,11 @@ class Cpu:
         numba.set_num_threads(self.threads)
         multiply_adds = compile_multiply_adds()
         source, target = np.ones((2, self.threads, 2**26 // self.threads))
-        with ThreadPoolExecutor(self.threads) as pool:
-            seconds = median_time(lambda: list(pool.map(multiply_adds, [0.99] * self.threads)))
-            self.fma_rate = self.threads * multiply_adds(0.99) / seconds
-            seconds = median_time(lambda: list(pool.map(np.copyto, target, source)))
-            self.memory_rate = 2 * source.nbytes / seconds
+        self.pool = pool = ThreadPoolExecutor(self.threads)
+        seconds = median_time(lambda: list(pool.map(multiply_adds, [0.99] * self.threads)))
+        self.fma_rate = self.threads * multiply_adds(0.99) / seconds
+        seconds = median_time(lambda: list(pool.map(np.copyto, target, source)))
+        self.memory_rate = 2 * source.nbytes / seconds
         self.product_rate = product_rate(np.full((1024, 1024), 0.3 + 0.7j), lambda: None)
 
     def conditions(self) -> str:
@@ -52,6 +52,10 @@ class Cpu:
             f"ZGEMM {8 * self.product_rate / 1e9:.0f} GFLOP/s, "
             f"memory {self.memory_rate / 1e9:.0f} GB/s."
         )
+
+    def in_bands(self, function: Callable[[slice], Any], length: int) -> list[Any]:
+        """A band for each thread. `function` must release the GIL."""
+        return list(self.pool.map(function, bands(length, self.threads)))
 
     def with_workers(self, function: Any, *arguments: Any) -> Work:
         def run() -> Any:

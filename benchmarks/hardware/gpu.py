@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -17,10 +18,13 @@ from tests.reference import complex_noise
 
 import gridwave as gw
 
-from ..harness import Row, Work, median_time, product_rate
+from ..harness import Row, Work, bands, median_time, product_rate
 
 os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"  # or JAX takes most of the card
 jax.config.update("jax_enable_x64", True)
+
+_BAND_BYTES, _MOST_BANDS = 2**21, 64  # of a staged upload
+_COPIERS = ThreadPoolExecutor(gw.get_num_threads())
 
 
 def finished(work: Work) -> Work:
@@ -30,6 +34,73 @@ def finished(work: Work) -> Work:
         return result
 
     return run
+
+
+def quickest(forms: Iterable[Callable[[Any], Any]], x: Any) -> Callable[[Any], Any]:
+    """Of functions of a CuPy array, by their time on this NumPy one."""
+    resident = cp.asarray(x)
+    return min(forms, key=lambda form: median_time(finished(partial(form, resident)), 0.02))
+
+
+class FromHost:
+    """An expert's ways to apply a CuPy function to a NumPy array, with every buffer kept.
+
+    The function's result, an array or a tuple of them, goes to page-locked memory. With no
+    function, the array is only uploaded.
+    """
+
+    def __init__(self, x: Any, function: Callable[[Any], Any] | None = None) -> None:
+        self._x, self._function = x, function
+        self._pinned, self._resident = (
+            cupyx.empty_pinned(x.shape, x.dtype),
+            cp.empty(x.shape, x.dtype),
+        )
+        self._pinned[...] = x
+        self._results: list[Any] = []
+        self._bands = bands(len(x), min(x.nbytes // _BAND_BYTES, _MOST_BANDS, len(x)))
+
+    @property
+    def expert(self) -> dict[str, Work]:
+        """From the array that gridwave is given."""
+        ways: dict[str, Work] = {}
+        if self._x.flags.c_contiguous:
+            ways["CuPy, pinned result" if self._function else "CuPy, kept buffer"] = self.direct
+        if self._bands:
+            ways["CuPy, staged"] = self._staged
+        return ways
+
+    @property
+    def also(self) -> dict[str, Work]:
+        return {"pinned input": self._from_pinned}
+
+    def direct(self) -> Any:
+        self._resident.set(self._x)
+        return self._finish()
+
+    def _from_pinned(self) -> Any:
+        self._resident.set(self._pinned)
+        return self._finish()
+
+    def _staged(self) -> Any:
+        """Threads copy bands to page-locked memory, and each goes up as soon as it is there."""
+        for band in _COPIERS.map(self._stage, self._bands):
+            self._resident[band].set(self._pinned[band])
+        return self._finish()
+
+    def _stage(self, band: slice) -> slice:
+        np.copyto(self._pinned[band], self._x[band])
+        return band
+
+    def _finish(self) -> Any:
+        if self._function is None:
+            cp.cuda.runtime.deviceSynchronize()
+            return self._resident
+        result = self._function(self._resident)
+        parts = result if isinstance(result, tuple) else (result,)
+        self._results = self._results or [cupyx.empty_pinned(a.shape, a.dtype) for a in parts]
+        for part, out in zip(parts, self._results, strict=True):
+            part.get(out=out)  # waits for the GPU
+        return self._results if parts is result else self._results[0]
 
 
 class Gpu:
@@ -65,6 +136,9 @@ class Gpu:
 
     def pinned_download(self) -> Any:
         return self._resident.get(out=self._pinned)
+
+    def pageable_download(self) -> Any:
+        return self._resident.get()
 
     def resident(self, a: Any) -> gw.DeviceArray:
         return gw.to_device(a, device=self.device).copy()  # contiguous, as CuPy's is

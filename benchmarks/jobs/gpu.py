@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import cupy as cp
@@ -18,45 +18,50 @@ import gridwave as gw
 from gridwave._cli.demo.jobs import STRIKE
 
 from ..hardware.gpu import Gpu, finished
-from ..harness import Row, Work, on_host
+from ..harness import PLAIN, Row, SpeedUp, Work, on_host
 from ..jump.cases import JumpCase
 from ..particles.cases import COUNT, MESH, SIDE
-from ..particles.gpu import for_each, plain_deposit
+from ..particles.gpu import for_each, packed, plain_deposit
 from .cases import PhaseRetrieval, gerchberg_saxton, keep
 from .hologram import gradient_step
 
 _DT = 0.01
+_KEEP = cp.ElementwiseKernel(
+    "float64 size, complex128 z", "complex128 out", "out = size / abs(z) * z"
+)
 
 
-def _peers(case: PhaseRetrieval) -> dict[str, Work]:
-    compiled = jax.jit(partial(gerchberg_saxton, jax.numpy.fft, keep))
+@cache
+def _retrieval(side: int) -> tuple[PhaseRetrieval, dict[str, dict[str, Work]]]:
+    """The case and its baselines."""
+    case, compiled = PhaseRetrieval(side), jax.jit(partial(gerchberg_saxton, jax.numpy.fft, keep))
     for_jax = [jax.numpy.asarray(array) for array in case.arrays]
+    for_cupy = [cp.asarray(array) for array in case.arrays]
     tensors = [torch.as_tensor(array, device="cuda") for array in case.arrays]
-    return {
-        "CuPy": finished(partial(gerchberg_saxton, cp.fft, keep, *map(cp.asarray, case.arrays))),
-        "PyTorch": finished(partial(gerchberg_saxton, torch.fft, keep, *tensors)),
-        "`jax.jit`": lambda: compiled(*for_jax).block_until_ready(),
+    return case, {
+        "expert": {
+            "`jax.jit`": lambda: compiled(*for_jax).block_until_ready(),
+            "CuPy, fused": finished(partial(gerchberg_saxton, cp.fft, _KEEP, *for_cupy)),
+        },
+        "plain": {
+            "CuPy": finished(partial(gerchberg_saxton, cp.fft, keep, *for_cupy)),
+            "PyTorch": finished(partial(gerchberg_saxton, torch.fft, keep, *tensors)),
+        },
     }
 
 
 def plain_loops(gpu: Gpu) -> Iterator[Row]:
     for side, most in (2048, 1.05), (256, 1.25):
-        case = PhaseRetrieval(side)
-        ours, options = case.ours(gpu.device, fused=False), {"target_baseline": "CuPy"}
-        yield case.row(
-            "W1", ours, gpu.memory_rate, baselines=_peers(case), target=1 / most, **options
-        )
+        case, baselines = _retrieval(side)
+        ours, target = case.ours(gpu.device, fused=False), SpeedUp(1 / most, "CuPy")
+        yield case.row("W1", ours, gpu.memory_rate, targets=[target], **baselines)
 
 
 def fused_loop(gpu: Gpu) -> Iterator[Row]:
-    case = PhaseRetrieval(2048)
-    ours, peers = case.ours(gpu.device, fused=True), _peers(case)
-    yield case.row("W2", ours, gpu.memory_rate, baselines=peers, target=1 / 0.85)
-    kernel = cp.ElementwiseKernel(
-        "float64 size, complex128 z", "complex128 out", "out = size / abs(z) * z"
-    )
-    by_hand = finished(partial(gerchberg_saxton, cp.fft, kernel, *map(cp.asarray, case.arrays)))
-    yield case.row("W2", ours, gpu.memory_rate, baselines={"CuPy with a kernel by hand": by_hand})
+    case, baselines = _retrieval(2048)
+    ours = case.ours(gpu.device, fused=True)
+    target = SpeedUp(1 / 0.85, ("CuPy", "PyTorch", "`jax.jit`"))
+    yield case.row("W2", ours, gpu.memory_rate, targets=[target], **baselines)
 
 
 def _push(x: Any, v: Any, slope: Any) -> Any:
@@ -87,23 +92,26 @@ def particle_in_cell(gpu: Gpu) -> Iterator[Row]:
     padded, kept = (2 * SIDE,) * 3, (slice(SIDE - 1, 2 * SIDE - 1),) * 3
     spectrum = cp.fft.rfftn(cp.asarray(kernel), padded)
 
-    def theirs(x: Any, v: Any) -> Any:
-        potential = cp.fft.irfftn(cp.fft.rfftn(plain_deposit(x, None), padded) * spectrum, padded)
+    def theirs(x: Any, v: Any, *, packs: bool) -> Any:
+        potential = cp.fft.irfftn(cp.fft.rfftn(plain_deposit(x), padded) * spectrum, padded)
         slopes, moved = cp.stack(cp.gradient(potential[kept], 1 / SIDE)), cp.empty((2, COUNT, 3))
-        for_each("gather_and_push", COUNT, x, v, slopes, np.int32(SIDE), _DT, *moved)
+        name, field = ("packed_push", packed(slopes)) if packs else ("plain_push", slopes)
+        for_each(name, COUNT, x, v, field, np.int32(SIDE), _DT, *moved)
         return moved
 
+    step = partial(theirs, cp.asarray(x), cp.asarray(v))
     yield Row(
         name="W3",
         work=f"a particle-in-cell step, 21 million on {SIDE}³",
         ours=partial(ours, gpu.resident(x), gpu.resident(v)),
-        baselines={"CuPy with raw kernels": finished(partial(theirs, *map(cp.asarray, (x, v))))},
+        expert={"raw kernels, packed field": finished(partial(step, packs=True))},
+        plain={"raw kernels": finished(partial(step, packs=False))},
         error_of=lambda moved: max(
             relative_error(on_host(part[sample]), right)
             for part, right in zip(moved, expected, strict=True)
         ),
         tolerance=1e-12,
-        target=1 / 0.8,
+        targets=[SpeedUp(1 / 0.8, PLAIN)],
         ceiling=5 * x.nbytes / gpu.memory_rate,
         amount=(COUNT, "e9 particles/s"),
     )
@@ -120,16 +128,17 @@ def american_put(gpu: Gpu) -> Iterator[Row]:
         with gw.asynchronous():
             return solve(payoff, jump)
 
-    theirs = partial(solver(upload=cp.asarray), cp.asarray(payoff), case.flat_route(cp, cp.fft))
+    theirs = partial(solver(upload=cp.asarray), cp.asarray(payoff))
     yield Row(
         name="W4",
         work=f"an American put on two assets, 256², {steps} steps",
         ours=partial(ours, gpu.resident(payoff)),
-        baselines={"CuPy with a flat FFT": finished(theirs)},
+        expert={"CuPy, 2-D FFT": finished(partial(theirs, case.quick_route(cp, cp.fft)))},
+        plain={"CuPy, flat FFT": finished(partial(theirs, case.flat_route(cp, cp.fft)))},
         error_of=lambda result: relative_error(on_host(result)[case.near], expected),
         tolerance=1e-11,
         baseline_tolerance=1e-3,
-        target=1 / 0.5,
+        targets=[SpeedUp(1 / 0.5, PLAIN)],
         ceiling=steps * (case.products + 14 * 256**3) / gpu.fma_rate,
     )
 

@@ -12,23 +12,20 @@ import torch
 
 import gridwave as gw
 
-from ..harness import Row, error_against
-from ..screens.spectra import WAVELENGTH, padded_spectrum, source_of, transfer_function
+from .. import by_fft
+from ..harness import PLAIN, Row, SpeedUp, error_against
+from ..screens.spectra import WAVELENGTH, source_of, transfer_function
 
 SIDE, DISTANCE = 2048, 0.3
-PADDED = 2 * SIDE, 3584  # the usual length, and the first quick one that no light can wrap round
+USUAL, LEAST = 2 * SIDE, 3584  # padded lengths: no light can wrap round the second, either
 
 
 def _gradient_by_hand(beam: Any, phase: Any, target: Any) -> Any:
-    transfer, u = transfer_function(PADDED[0], DISTANCE), beam * np.exp(1j * phase)
+    transfer, u = transfer_function(USUAL, DISTANCE), beam * np.exp(1j * phase)
     with scipy.fft.set_workers(-1):
-        image = padded_spectrum(scipy.fft, u, transfer)
-        back = padded_spectrum(scipy.fft, 4 * (abs(image) ** 2 - target) * image, transfer.conj())
+        image = by_fft.whole(scipy.fft, u, transfer)
+        back = by_fft.whole(scipy.fft, 4 * (abs(image) ** 2 - target) * image, transfer.conj())
     return (back * u.conj()).imag
-
-
-def _angular_spectrum(transfer: Any, u: Any) -> Any:
-    return torch.fft.ifft2(torch.fft.fft2(u, transfer.shape) * transfer)[:SIDE, :SIDE]
 
 
 def gradient_step(device: str, memory_rate: float) -> Row:
@@ -50,18 +47,24 @@ def gradient_step(device: str, memory_rate: float) -> Row:
     screen = gw.Plane(source.x, source.y, origin=(0, 0, DISTANCE))
     options: dict[str, Any] = {"kernel": "rayleigh-sommerfeld", "band_limited": True}
     plan = gw.ScreenPlan(source, screen, WAVELENGTH, device=device, **options)
-    transfers = {n: torch.tensor(transfer_function(n, DISTANCE), device=device) for n in PADDED}
+    usual, least = (
+        torch.tensor(transfer_function(n, DISTANCE), device=device) for n in (USUAL, LEAST)
+    )
+
+    def by_hand(form: Callable[..., Any], transfer: Any) -> Callable[[], Any]:
+        return partial(step, lambda u: form(torch.fft, u, transfer))
+
     return Row(
         name="G1",
         work=f"a hologram's gradient in PyTorch, {SIDE}², {DISTANCE} m",
         ours=partial(step, gw.differentiable(plan)),
-        baselines={
-            f"PyTorch, padded to {n}²": partial(step, partial(_angular_spectrum, transfer))
-            for n, transfer in transfers.items()
+        expert={
+            f"PyTorch, {LEAST}²": by_hand(by_fft.whole, least),
+            f"PyTorch, {LEAST}², pruned": by_hand(by_fft.pruned, least),
         },
+        plain={f"PyTorch, {USUAL}²": by_hand(by_fft.whole, usual)},
         error_of=error_against(_gradient_by_hand(*arrays)),
         tolerance=1e-8,  # the reference rounds a phase of 3e6 radians
-        target=1,
-        target_baseline=f"PyTorch, padded to {PADDED[0]}²",
+        targets=[SpeedUp(1, PLAIN)],
         ceiling=8 * beam.nbytes / memory_rate,
     )

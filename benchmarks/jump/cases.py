@@ -7,7 +7,6 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-import scipy.fft
 from scipy.stats import multivariate_normal
 from tests.jump.pricing import CORRELATION, INTENSITY, JUMPS, MEAN, STD
 from tests.reference import relative_error
@@ -16,6 +15,7 @@ import gridwave as gw
 from gridwave._cli.demo import jobs
 from gridwave.jump._factors import factor_quadrature
 
+from .. import by_fft
 from ..fft.cases import pad_flat
 from ..harness import Row, Work, on_host
 
@@ -30,16 +30,16 @@ class JumpCase:
         self.products = 2 * len(factor_quadrature(CORRELATION)[0]) * len(self.prices) ** 3
         self._covariance = np.outer(STD, STD) * [[1, CORRELATION], [CORRELATION, 1]]
 
-    def row(self, work: str, ours: Work, baselines: dict[str, Work], fma_rate: float) -> Row:
+    def row(self, work: str, ours: Work, fma_rate: float, **rest: Any) -> Row:
         return Row(
             name="J1",
             work=work,
             ours=ours,
-            baselines=baselines,
             error_of=self.error_of,
             tolerance=1e-10,
             baseline_tolerance=1e-3,
             ceiling=self.products / fma_rate,
+            **rest,
         )
 
     def operator(self, device: str) -> gw.jump.MertonJump:
@@ -50,20 +50,31 @@ class JumpCase:
         return relative_error(on_host(result)[self.near], INTENSITY * growth * self.u[self.near])
 
     def flat_route(self, xp: Any, fft: Any) -> Callable[[Any], Any]:
-        """The baseline: onto a log grid, a convolution by flat FFTs, and back to the prices."""
+        """The plain baseline, by one flat FFT each way."""
+        density = self._density()
+        spectrum, kept = fft.rfft(xp.asarray(density.ravel())), slice(len(density) // 2, None)
+
+        def convolve(u: Any) -> Any:
+            sums = fft.irfft(fft.rfft(pad_flat(xp, u)) * spectrum, density.size)
+            return sums.reshape(density.shape)[kept, kept]
+
+        return self._on_log_grid(xp, convolve)
+
+    def quick_route(self, xp: Any, fft: Any) -> Callable[[Any], Any]:
+        """The expert's, by 2-D FFTs of a quick length."""
+        make, n = (by_fft.valid_pruned, 1920) if xp is np else (by_fft.valid_whole, 2048)
+        return self._on_log_grid(xp, make(fft, xp.asarray(self._density()), n))
+
+    def _density(self) -> Any:
         nodes = jobs.log_grid()
         n, step = len(nodes), math.log(nodes[1] / nodes[0])
         lags = np.stack(np.meshgrid(*[step * np.arange(n - 1, -n, -1)] * 2), axis=-1)
-        density = INTENSITY * step**2 * multivariate_normal(MEAN, self._covariance).pdf(lags)
-        spectrum = xp.asarray(scipy.fft.rfft(density.ravel()))
+        return INTENSITY * step**2 * multivariate_normal(MEAN, self._covariance).pdf(lags)
+
+    def _on_log_grid(self, xp: Any, convolve: Callable[[Any], Any]) -> Callable[[Any], Any]:
+        nodes = jobs.log_grid()
         there, back = (
             xp.asarray(np.array([np.interp(to, start, hat) for hat in np.eye(len(start))]))
             for start, to in ((self.prices, nodes), (nodes, self.prices))
         )
-
-        def apply(u: Any) -> Any:
-            flat = fft.rfft(pad_flat(xp, there.T @ u @ there))
-            sums = fft.irfft(flat * spectrum, density.size).reshape(density.shape)
-            return back.T @ sums[n - 1 :, n - 1 :] @ back
-
-        return apply
+        return lambda u: back.T @ convolve(there.T @ u @ there) @ back

@@ -1,4 +1,4 @@
-"""The GPU's jump integral, beside a flat FFT in CuPy."""
+"""The GPU's jump integral, beside FFTs in CuPy."""
 
 from __future__ import annotations
 
@@ -14,9 +14,14 @@ from .cases import JumpCase
 
 def jump(gpu: Gpu) -> Iterator[Row]:
     case = JumpCase()
-    ours = partial(case.operator(gpu.device), gpu.resident(case.u))
-    theirs = finished(partial(case.flat_route(cp, cp.fft), cp.asarray(case.u)))
-    yield case.row("`MertonJump` 128², resident", ours, {"CuPy flat FFT": theirs}, gpu.fma_rate)
+    u = cp.asarray(case.u)
+    yield case.row(
+        "`MertonJump` 128², resident",
+        partial(case.operator(gpu.device), gpu.resident(case.u)),
+        gpu.fma_rate,
+        expert={"CuPy, 2-D FFT": finished(partial(case.quick_route(cp, cp.fft), u))},
+        plain={"CuPy, flat FFT": finished(partial(case.flat_route(cp, cp.fft), u))},
+    )
 
 
 ROWS = {"J1": jump}

@@ -11,62 +11,91 @@ __device__ int plain_corner(const double *position, int side, int c, double *por
     return cell;
 }
 
-extern "C" __global__ void plain_deposit(int count, const double *__restrict__ positions,
-                                         const double *__restrict__ weights, int side,
-                                         double *out) {
+/* With by_warp, a warp whose particles share a cell adds once. Every warp must then be full. */
+template <bool by_warp>
+__device__ void deposit(int count, const double *__restrict__ positions, int side, double *out) {
     int p = blockIdx.x * blockDim.x + threadIdx.x;
     if (p >= count)
         return;
     double position[] = {positions[3 * p], positions[3 * p + 1], positions[3 * p + 2]};
-    double weight = weights ? weights[p] : 1;
-#pragma unroll
-    for (int c = 0; c < 8; c++) {
-        double portion = weight;
-        int cell = plain_corner(position, side, c, &portion);
-        atomicAdd(out + cell, portion);
-    }
-}
-
-/* Interpolates a field of three components to a particle. */
-__device__ void plain_field_at(const double *position, const double *field, int side,
-                               double *sums) {
 #pragma unroll
     for (int c = 0; c < 8; c++) {
         double portion = 1;
         int cell = plain_corner(position, side, c, &portion);
-        for (int k = 0; k < 3; k++)
-            sums[k] += portion * field[k * side * side * side + cell];
+        if (by_warp && __all_sync(~0u, cell == __shfl_sync(~0u, cell, 0))) {
+            for (int step = 16; step; step /= 2)
+                portion += __shfl_down_sync(~0u, portion, step);
+            if (threadIdx.x % 32 == 0)
+                atomicAdd(out + cell, portion);
+        } else {
+            atomicAdd(out + cell, portion);
+        }
     }
 }
 
-extern "C" __global__ void plain_gather(int count, const double *__restrict__ positions,
-                                        const double *__restrict__ field, int side, double *out) {
-    int p = blockIdx.x * blockDim.x + threadIdx.x;
-    if (p >= count)
-        return;
-    double sums[3] = {};
-    plain_field_at(positions + 3 * p, field, side, sums);
-    for (int k = 0; k < 3; k++)
-        out[k * count + p] = sums[k];
+extern "C" __global__ void plain_deposit(int count, const double *__restrict__ positions, int side,
+                                         double *out) {
+    deposit<false>(count, positions, side, out);
 }
+
+extern "C" __global__ void warp_deposit(int count, const double *__restrict__ positions, int side,
+                                        double *out) {
+    deposit<true>(count, positions, side, out);
+}
+
+/* Interpolates a field of three components to a particle. A packed one has four doubles a cell. */
+template <bool packed>
+__device__ void field_at(const double *position, const double *field, int side, double *sums) {
+#pragma unroll
+    for (int c = 0; c < 8; c++) {
+        double portion = 1;
+        int cell = plain_corner(position, side, c, &portion);
+        if (packed) {
+            double2 pair = ((const double2 *)field)[2 * cell];
+            sums[0] += portion * pair.x;
+            sums[1] += portion * pair.y;
+            sums[2] += portion * field[4 * cell + 2];
+        } else {
+            for (int k = 0; k < 3; k++)
+                sums[k] += portion * field[k * side * side * side + cell];
+        }
+    }
+}
+
+#define GATHER(name, packed)                                                                       \
+    extern "C" __global__ void name(int count, const double *__restrict__ positions,               \
+                                    const double *__restrict__ field, int side, double *out) {     \
+        int p = blockIdx.x * blockDim.x + threadIdx.x;                                             \
+        if (p >= count)                                                                            \
+            return;                                                                                \
+        double sums[3] = {};                                                                       \
+        field_at<packed>(positions + 3 * p, field, side, sums);                                    \
+        for (int k = 0; k < 3; k++)                                                                \
+            out[k * count + p] = sums[k];                                                          \
+    }
+GATHER(plain_gather, false)
+GATHER(packed_gather, true)
 
 /* A gather and a leapfrog step in one, so that the particles' forces are never stored. */
-extern "C" __global__ void gather_and_push(int count, const double *__restrict__ positions,
-                                           const double *__restrict__ velocities,
-                                           const double *__restrict__ slopes, int side, double dt,
-                                           double *new_positions, double *new_velocities) {
-    int p = blockIdx.x * blockDim.x + threadIdx.x;
-    if (p >= count)
-        return;
-    double position[] = {positions[3 * p], positions[3 * p + 1], positions[3 * p + 2]};
-    double slope[3] = {};
-    plain_field_at(position, slopes, side, slope);
-    for (int k = 0; k < 3; k++) {
-        double velocity = velocities[3 * p + k] - dt * slope[k];
-        new_velocities[3 * p + k] = velocity;
-        new_positions[3 * p + k] = position[k] + dt * velocity;
+#define PUSH(name, packed)                                                                         \
+    extern "C" __global__ void name(int count, const double *__restrict__ positions,               \
+                                    const double *__restrict__ velocities,                         \
+                                    const double *__restrict__ slopes, int side, double dt,        \
+                                    double *new_positions, double *new_velocities) {               \
+        int p = blockIdx.x * blockDim.x + threadIdx.x;                                             \
+        if (p >= count)                                                                            \
+            return;                                                                                \
+        double position[] = {positions[3 * p], positions[3 * p + 1], positions[3 * p + 2]};        \
+        double slope[3] = {};                                                                      \
+        field_at<packed>(position, slopes, side, slope);                                           \
+        for (int k = 0; k < 3; k++) {                                                              \
+            double velocity = velocities[3 * p + k] - dt * slope[k];                               \
+            new_velocities[3 * p + k] = velocity;                                                  \
+            new_positions[3 * p + k] = position[k] + dt * velocity;                                \
+        }                                                                                          \
     }
-}
+PUSH(plain_push, false)
+PUSH(packed_push, true)
 
 /* Softened gravity by direct summation, with a thread for each body and the sources tiled through
  * shared memory. w is a body's mass, and count must be a multiple of 256. */

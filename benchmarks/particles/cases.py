@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -51,27 +53,35 @@ def locate_error(positions: NDArray[Any]) -> Callable[[Any], float]:
 class Cloud(NamedTuple):
     name: str
     positions: NDArray[np.float64]
-    weights: NDArray[np.float64] | None = None
 
     @property
     def label(self) -> str:
         return f"`deposit` 21 million on {SIDE}³, {self.name}"
 
-    @property
-    def nbytes(self) -> int:
-        return self.positions.nbytes + (0 if self.weights is None else self.weights.nbytes)
-
     def deposit_error(self) -> Callable[[Any], float]:
-        def part(first: int) -> Any:
-            some = slice(first, first + 2**18)
-            weights = 1 if self.weights is None else self.weights[some]
-            return reference.deposit(MESH, self.positions[some], weights)
-
         with ThreadPoolExecutor(gw.get_num_threads()) as pool:
-            expected: Any = sum(pool.map(part, range(0, COUNT, 2**18)))
-        return error_against(expected)
+            parts = np.split(self.positions, COUNT // 2**18)
+            coarse, fine = np.asarray(sum(pool.map(_deposit_in_two_parts, parts)))
+        return error_against((coarse + fine).reshape(MESH.shape))
 
 
+def _deposit_in_two_parts(positions: NDArray[Any]) -> NDArray[np.float64]:
+    """Multiples of 2**-26 add exactly, and what is left of each share is too small to drift."""
+    index, offset = reference.located(positions.T.copy(), 1 / SIDE, shift=-0.5)
+    sides = [
+        [(np.clip(i + up, 0, SIDE - 1) * stride, t if up else 1 - t) for up in (0, 1)]
+        for i, t, stride in zip(index, offset, (SIDE**2, SIDE, 1), strict=True)
+    ]
+    sums = np.zeros((2, SIDE**3))
+    for (i, x), (j, y), (k, z) in itertools.product(*sides):
+        cells, shares = i + j + k, x * y * z
+        coarse = np.rint(shares * 2**26) / 2**26
+        sums[0] += np.bincount(cells, coarse, SIDE**3)
+        sums[1] += np.bincount(cells, shares - coarse, SIDE**3)
+    return sums
+
+
+@cache
 def uniform_cloud() -> Cloud:
     return Cloud("uniform", np.random.default_rng(0).random((COUNT, 3)))
 
@@ -80,11 +90,6 @@ def clouds() -> Iterator[Cloud]:
     yield uniform_cloud()
     yield Cloud("Gaussian", np.random.default_rng(0).normal(0.5, 0.06, (COUNT, 3)))
     yield Cloud("diagonal line", reference.ramp_bunch()[:, 0:6:2] / 7)
-
-
-def weighted_cloud() -> Cloud:
-    weights = np.random.default_rng(1).uniform(-1, 2, COUNT)
-    return uniform_cloud()._replace(name="uniform, weighted", weights=weights)
 
 
 def field_and_error(positions: NDArray[Any]) -> tuple[NDArray[Any], Callable[[Any], float]]:

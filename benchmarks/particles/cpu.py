@@ -14,7 +14,7 @@ from tests.particles.particle_reference import ramp_bunch
 import gridwave as gw
 
 from ..hardware.cpu import Cpu
-from ..harness import Row
+from ..harness import PLAIN, Row, SpeedUp
 from . import cases
 from .cases import MESH, SIDE
 
@@ -28,14 +28,22 @@ def plain_neighbours(x: float) -> tuple[int, int, float]:
 neighbours = numba.njit(inline="always")(plain_neighbours)
 
 
-def plain_deposit(positions: Any, weights: Any) -> Any:
+def fused_locate(positions: Any, spacing: float, shift: float) -> Any:
+    index, offset = np.empty(positions.shape, np.int64), np.empty(positions.shape)
+    for p in numba.prange(len(positions)):
+        for axis in range(3):
+            t = positions[p, axis] / spacing + shift
+            index[p, axis], offset[p, axis] = np.floor(t), t - np.floor(t)
+    return index, offset
+
+
+def plain_deposit(positions: Any) -> Any:
     out = np.zeros((SIDE, SIDE, SIDE))
     for p in range(len(positions)):
-        weight = 1.0 if weights is None else weights[p]
         i0, i1, x = neighbours(positions[p, 0])
         j0, j1, y = neighbours(positions[p, 1])
         k0, k1, z = neighbours(positions[p, 2])
-        for i, across in ((i0, weight * (1 - x)), (i1, weight * x)):
+        for i, across in ((i0, 1 - x), (i1, x)):
             for j, portion in ((j0, across * (1 - y)), (j1, across * y)):
                 out[i, j, k0] += portion * (1 - z)
                 out[i, j, k1] += portion * z
@@ -57,6 +65,24 @@ def plain_gather(field: Any, positions: Any) -> Any:
     return out
 
 
+def packed_gather(field: Any, positions: Any) -> Any:
+    """Of three components, which `field` has along its last axis."""
+    out = np.empty((3, len(positions)))
+    for p in numba.prange(len(positions)):
+        i0, i1, x = neighbours(positions[p, 0])
+        j0, j1, y = neighbours(positions[p, 1])
+        k0, k1, z = neighbours(positions[p, 2])
+        first = second = third = 0.0
+        for i, across in ((i0, 1 - x), (i1, x)):
+            for j, along in ((j0, across * (1 - y)), (j1, across * y)):
+                for k, portion in ((k0, along * (1 - z)), (k1, along * z)):
+                    first += portion * field[i, j, k, 0]
+                    second += portion * field[i, j, k, 1]
+                    third += portion * field[i, j, k, 2]
+        out[0, p], out[1, p], out[2, p] = first, second, third
+    return out
+
+
 def plain_accelerations(x: Any, y: Any, z: Any, masses: Any, softening: float) -> Any:
     out = np.empty((len(x), 3))
     for i in numba.prange(len(x)):
@@ -75,11 +101,13 @@ def plain_accelerations(x: Any, y: Any, z: Any, masses: Any, softening: float) -
 def locate(cpu: Cpu) -> Iterator[Row]:
     bunch = ramp_bunch()
     positions = bunch[:, 0:6:2]
+    fused = numba.njit(parallel=True)(fused_locate)
     yield Row(
         name="P1",
         work="`locate` 21 million, 3 columns of 7",
         ours=partial(cases.locate, positions, "cpu"),
-        baselines={"NumPy": partial(cases.locate_by, np, positions)},
+        expert={"Numba": partial(fused, positions, cases.SPACING, cases.SHIFT)},
+        plain={"NumPy": partial(cases.locate_by, np, positions)},
         error_of=cases.locate_error(positions),
         tolerance=0,
         ceiling=(bunch.nbytes + 2 * positions.nbytes) / cpu.memory_rate,
@@ -88,8 +116,25 @@ def locate(cpu: Cpu) -> Iterator[Row]:
 
 
 def deposit(cpu: Cpu) -> Iterator[Row]:
-    for cloud, target in zip(cases.clouds(), (1.3, None, None), strict=True):
-        yield _deposit_row(cpu, "P2", cloud, target)
+    serial = numba.njit(nogil=True)(plain_deposit)
+
+    def threaded(positions: Any) -> Any:
+        return sum(cpu.in_bands(lambda band: serial(positions[band]), len(positions)))
+
+    for cloud in cases.clouds():
+        yield Row(
+            name="P2",
+            work=cloud.label,
+            ours=partial(MESH.deposit, cloud.positions, device="cpu"),
+            expert={"Numba, a mesh a thread": partial(threaded, cloud.positions)},
+            plain={"Numba, serial": partial(serial, cloud.positions)},
+            error_of=cloud.deposit_error(),
+            tolerance=cases.TOLERANCE,
+            baseline_tolerance=cases.RUNNING_SUM_TOLERANCE,
+            targets=[SpeedUp(1.3, PLAIN)] if cloud.name == "uniform" else [],
+            ceiling=cloud.positions.nbytes / cpu.memory_rate,
+            amount=cases.PARTICLES,
+        )
 
 
 def accelerations(cpu: Cpu) -> Iterator[Row]:
@@ -105,9 +150,7 @@ def accelerations(cpu: Cpu) -> Iterator[Row]:
             softening=softening,
             device="cpu",
         ),
-        baselines={
-            "Numba loop": partial(compiled, *case.positions.T.copy(), case.masses, softening)
-        },
+        expert={"Numba": partial(compiled, *case.positions.T.copy(), case.masses, softening)},
         error_of=case.error_of,
         tolerance=cases.TOLERANCE,
         ceiling=case.pairs * cases.GRAVITY_INSTRUCTIONS_PER_PAIR / cpu.fma_rate,
@@ -115,16 +158,18 @@ def accelerations(cpu: Cpu) -> Iterator[Row]:
     )
 
 
-def others(cpu: Cpu) -> Iterator[Row]:
-    cloud = cases.weighted_cloud()
-    yield _deposit_row(cpu, "P4", cloud, None)
+def gather(cpu: Cpu) -> Iterator[Row]:
+    cloud = cases.uniform_cloud()
     field, error_of = cases.field_and_error(cloud.positions)
-    compiled = numba.njit(parallel=True)(plain_gather)
+    plain, packed = map(numba.njit(parallel=True), (plain_gather, packed_gather))
     yield Row(
         name="P4",
         work="`gather` 3 components, uniform",
         ours=partial(MESH.gather, field, cloud.positions, device="cpu"),
-        baselines={"Numba loop": partial(compiled, field, cloud.positions)},
+        expert={
+            "Numba, packed field": lambda: packed(np.stack(list(field), axis=-1), cloud.positions)
+        },
+        plain={"Numba": partial(plain, field, cloud.positions)},
         error_of=error_of,
         tolerance=cases.TOLERANCE,
         ceiling=2 * cloud.positions.nbytes / cpu.memory_rate,
@@ -132,20 +177,4 @@ def others(cpu: Cpu) -> Iterator[Row]:
     )
 
 
-def _deposit_row(cpu: Cpu, name: str, cloud: cases.Cloud, target: float | None) -> Row:
-    arrays = cloud.positions, cloud.weights
-    return Row(
-        name=name,
-        work=cloud.label,
-        ours=partial(MESH.deposit, *arrays, device="cpu"),
-        baselines={"serial Numba loop": partial(numba.njit(plain_deposit), *arrays)},
-        error_of=cloud.deposit_error(),
-        tolerance=cases.TOLERANCE,
-        baseline_tolerance=cases.RUNNING_SUM_TOLERANCE,
-        target=target,
-        ceiling=cloud.nbytes / cpu.memory_rate,
-        amount=cases.PARTICLES,
-    )
-
-
-ROWS = {"P1": locate, "P2": deposit, "P3": accelerations, "P4": others}
+ROWS = {"P1": locate, "P2": deposit, "P3": accelerations, "P4": gather}

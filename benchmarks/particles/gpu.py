@@ -1,4 +1,4 @@
-"""The GPU's particle rows, beside CuPy and plain kernels."""
+"""The GPU's particle rows, beside CuPy and kernels by hand."""
 
 from __future__ import annotations
 
@@ -13,8 +13,8 @@ from tests.particles.particle_reference import ramp_bunch
 
 import gridwave as gw
 
-from ..hardware.gpu import Gpu, finished
-from ..harness import Row, Work
+from ..hardware.gpu import FromHost, Gpu, finished
+from ..harness import PLAIN, Row, SpeedUp, Within
 from . import cases
 from .cases import MESH, SIDE
 
@@ -30,15 +30,22 @@ def for_each(kernel: str, count: int, *arguments: Any) -> None:
     _KERNELS.get_function(kernel)((-(-count // 256),), (256,), (np.int32(count), *arguments))
 
 
-def plain_deposit(positions: Any, weights: Any) -> Any:
-    out, pointer = cp.zeros(MESH.shape), np.uintp(0) if weights is None else weights
-    for_each("plain_deposit", len(positions), positions, pointer, np.int32(SIDE), out)
+def plain_deposit(positions: Any, kernel: str = "plain_deposit") -> Any:
+    out = cp.zeros(MESH.shape)
+    for_each(kernel, len(positions), positions, np.int32(SIDE), out)
     return out
 
 
-def plain_gather(field: Any, positions: Any) -> Any:
+def packed(field: Any) -> Any:
+    """Each cell's three components side by side, in one 32-byte sector."""
+    cells = cp.empty((SIDE**3, 4))
+    cells[:, :3] = field.reshape(3, -1).T
+    return cells
+
+
+def _gather(kernel: str, field: Any, positions: Any) -> Any:
     out = cp.empty((3, len(positions)))
-    for_each("plain_gather", len(positions), positions, field, np.int32(SIDE), out)
+    for_each(kernel, len(positions), positions, field, np.int32(SIDE), out)
     return out
 
 
@@ -52,46 +59,50 @@ def locate_from_host(positions: Any) -> Any:
     return [part.get() for part in cases.locate_by(cp, cp.asarray(positions))]
 
 
+def _fused_locate(positions: Any) -> Any:
+    return _FUSED_LOCATE(positions, cases.SPACING, cases.SHIFT)
+
+
 def locate(gpu: Gpu) -> Iterator[Row]:
     bunch = ramp_bunch()
     host = bunch[:, 0:6:2]
     ours, theirs = gpu.resident(bunch)[:, 0:6:2], cp.asarray(bunch)[:, 0:6:2]
-    resident = (bunch.nbytes + 2 * host.nbytes) / gpu.memory_rate
-    fused = partial(_FUSED_LOCATE, theirs, cases.SPACING, cases.SHIFT)
-    rows: list[tuple[str, Any, dict[str, Work], float | None, float]] = [
-        (
-            "resident",
-            ours,
-            {"CuPy": finished(partial(cases.locate_by, cp, theirs))},
-            2,
-            resident,
-        ),
-        ("resident", ours, {"a fused CuPy kernel": finished(fused)}, None, resident),
-        (
-            "host",
-            host,
-            {"CuPy": partial(locate_from_host, host)},
-            None,
-            1.5 * host.nbytes / gpu.round_trip_rate,
-        ),
-    ]
-    for where, positions, baselines, target, ceiling in rows:
-        yield Row(
-            name="P1",
-            work=f"`locate` 21 million, 3 columns of 7, {where}",
-            ours=partial(cases.locate, positions, gpu.device),
-            baselines=baselines,
-            error_of=cases.locate_error(host),
-            tolerance=0,
-            target=target,
-            ceiling=ceiling,
-            amount=cases.PARTICLES,
-        )
+    row = partial(
+        Row, name="P1", error_of=cases.locate_error(host), tolerance=0, amount=cases.PARTICLES
+    )
+    yield row(
+        work="`locate` 21 million, 3 columns of 7, resident",
+        ours=partial(cases.locate, ours, gpu.device),
+        expert={"CuPy, fused": finished(partial(_fused_locate, theirs))},
+        plain={"CuPy": finished(partial(cases.locate_by, cp, theirs))},
+        targets=[SpeedUp(2, PLAIN)],
+        ceiling=(bunch.nbytes + 2 * host.nbytes) / gpu.memory_rate,
+    )
+    yield row(
+        work="`locate` 21 million, 3 columns of 7, host",
+        ours=partial(cases.locate, host, gpu.device),
+        expert=FromHost(host, _fused_locate).expert,
+        plain={"CuPy": partial(locate_from_host, host)},
+        ceiling=1.5 * host.nbytes / gpu.round_trip_rate,
+    )
 
 
 def deposit(gpu: Gpu) -> Iterator[Row]:
     for cloud, target in zip(cases.clouds(), (1, 1, 20), strict=True):
-        yield _deposit_row(gpu, "P2", cloud, target)
+        theirs = cp.asarray(cloud.positions)
+        yield Row(
+            name="P2",
+            work=f"{cloud.label}, resident",
+            ours=partial(MESH.deposit, gpu.resident(cloud.positions)),
+            expert={"atomics by warp": finished(partial(plain_deposit, theirs, "warp_deposit"))},
+            plain={"float atomics": finished(partial(plain_deposit, theirs))},
+            error_of=cloud.deposit_error(),
+            tolerance=cases.TOLERANCE,
+            baseline_tolerance=cases.RUNNING_SUM_TOLERANCE,
+            targets=[SpeedUp(target, PLAIN)],
+            ceiling=cloud.positions.nbytes / gpu.memory_rate,
+            amount=cases.PARTICLES,
+        )
 
 
 def accelerations(gpu: Gpu) -> Iterator[Row]:
@@ -105,27 +116,26 @@ def accelerations(gpu: Gpu) -> Iterator[Row]:
             *map(gpu.resident, arrays),
             softening=cases.SOFTENING,
         ),
-        baselines={
-            "plain tiled kernel": finished(partial(plain_accelerations, *map(cp.asarray, arrays)))
-        },
+        expert={"tiled kernel": finished(partial(plain_accelerations, *map(cp.asarray, arrays)))},
         error_of=case.error_of,
         tolerance=cases.TOLERANCE,
-        target_rate=700e9,
+        targets=[Within(case.pairs / 700e9)],  # pairs a second
         ceiling=case.pairs * cases.GRAVITY_INSTRUCTIONS_PER_PAIR / gpu.fma_rate,
         amount=(case.pairs, "e9 pairs/s"),
     )
 
 
-def others(gpu: Gpu) -> Iterator[Row]:
-    cloud = cases.weighted_cloud()
-    yield _deposit_row(gpu, "P4", cloud, None)
+def gather(gpu: Gpu) -> Iterator[Row]:
+    cloud = cases.uniform_cloud()
     field, error_of = cases.field_and_error(cloud.positions)
     arrays = field, cloud.positions
+    mesh, points = map(cp.asarray, arrays)
     yield Row(
         name="P4",
         work="`gather` 3 components, uniform, resident",
         ours=partial(MESH.gather, *map(gpu.resident, arrays)),
-        baselines={"plain kernel": finished(partial(plain_gather, *map(cp.asarray, arrays)))},
+        expert={"packed field": finished(lambda: _gather("packed_gather", packed(mesh), points))},
+        plain={"plain kernel": finished(partial(_gather, "plain_gather", mesh, points))},
         error_of=error_of,
         tolerance=cases.TOLERANCE,
         ceiling=2 * cloud.positions.nbytes / gpu.memory_rate,
@@ -133,23 +143,4 @@ def others(gpu: Gpu) -> Iterator[Row]:
     )
 
 
-def _deposit_row(gpu: Gpu, name: str, cloud: cases.Cloud, target: float | None) -> Row:
-    ours, theirs = (
-        (upload(cloud.positions), None if cloud.weights is None else upload(cloud.weights))
-        for upload in (gpu.resident, cp.asarray)
-    )
-    return Row(
-        name=name,
-        work=f"{cloud.label}, resident",
-        ours=partial(MESH.deposit, *ours),
-        baselines={"float atomics": finished(partial(plain_deposit, *theirs))},
-        error_of=cloud.deposit_error(),
-        tolerance=cases.TOLERANCE,
-        baseline_tolerance=cases.RUNNING_SUM_TOLERANCE,
-        target=target,
-        ceiling=cloud.nbytes / gpu.memory_rate,
-        amount=cases.PARTICLES,
-    )
-
-
-ROWS = {"P1": locate, "P2": deposit, "P3": accelerations, "P4": others}
+ROWS = {"P1": locate, "P2": deposit, "P3": accelerations, "P4": gather}

@@ -116,14 +116,14 @@ def through_lens(
 ) -> ScreenCase:
     source, wide, path = jobs.focus(source_size, screen_size, tilt)
     screen = gw.Plane(wide.x * (ratio / 4), wide.y * (ratio / 4), origin=wide.origin)
-    label = f"screen {source_size}² → {screen_size}², {tilt}°"
+    label = f"{source_size}² → {screen_size}², {tilt}°"
     return ScreenCase(label + f", pitch ratio {ratio}" * (ratio != 4), source, screen, path)
 
 
 def doubly_tilted(size: int, distance: float = jobs.FOCAL_LENGTH) -> ScreenCase:
     x, (a, b, c, d) = jobs.pixels(size) * jobs.PITCH, np.radians([20, 30, -25, 15])
     screen = gw.Plane(4 * x, 4 * x, origin=(0, 0, distance), tilt_x=c, tilt_y=d)
-    label = f"screen {size}² → {size}², both tilted about x and y"
+    label = f"{size}² → {size}², both tilted twice"
     return ScreenCase(label, gw.Plane(x, x, tilt_x=a, tilt_y=b), screen)
 
 
@@ -151,7 +151,6 @@ class ParallelCase:
         x = jobs.pixels(size) * jobs.PITCH
         self.source, self.screen = gw.Plane(x, x), gw.Plane(x, x, origin=(0, 0, jobs.FOCAL_LENGTH))
         self.field = complex_noise(np.random.default_rng(0), size, size)
-        self.label = f"`propagate` {size}², parallel"
         self._pixels = _sampled_pixels(size**2)
 
         def at(point: NDArray[Any]) -> NDArray[np.complex128]:
@@ -162,8 +161,5 @@ class ParallelCase:
                 [*pool.map(at, positions(self.screen).reshape(-1, 3)[self._pixels])]
             )
 
-    def propagate(self, device: str) -> Any:
-        return gw.propagate(self.field, self.source, self.screen, jobs.WAVELENGTH, device=device)
-
     def error_of(self, result: Any) -> float:
-        return relative_error(result.ravel()[self._pixels], self._expected)
+        return relative_error(on_host(result).ravel()[self._pixels], self._expected)

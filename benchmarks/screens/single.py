@@ -10,18 +10,18 @@ import subprocess
 import sys
 from collections import Counter
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 
-from ..harness import Row, Work
+from ..harness import Row, SpeedUp, Work
 from . import cases
 from .cases import Hardware, ScreenCase
 
 TOL = 1e-4
 ON_A_GPU: dict[str, Callable[[], ScreenCase]] = {
-    "B1": partial(cases.doubly_tilted, 1024),
-    "B4": partial(cases.through_lens, 4096, 4096, 10, 0.37),
+    "B1": cache(partial(cases.doubly_tilted, 1024)),
+    "B4": cache(partial(cases.through_lens, 4096, 4096, 10, 0.37)),
 }
 _MOST_OF_DOUBLE = 0.7  # of its time
 # A conversion to or from a double takes the float64 unit too, so all conversions count against it.
@@ -41,10 +41,10 @@ def beside_double(case: ScreenCase, hardware: Hardware) -> Row:
         name="H3",
         work=f"{case.label}, tol {TOL:.0e}, single, host",
         ours=_in_single(case, hardware.device),
-        baselines={"gridwave, double": double},
+        plain={"in double": double},
         error_of=case.error_of,
         tolerance=TOL,
-        target=1 / _MOST_OF_DOUBLE,
+        targets=[SpeedUp(1 / _MOST_OF_DOUBLE, "in double")],
         ceiling=tuple(least / 2 for least in case.ceilings(hardware, TOL)),
     )
 

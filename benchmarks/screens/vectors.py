@@ -21,7 +21,7 @@ from gridwave._screens.kernels import vector_kernel
 from gridwave._screens.preparation import prepare
 from gridwave._screens.problem import read_problem
 
-from ..harness import Row, Work, on_host
+from ..harness import EXPERT, PLAIN, Row, SpeedUp, Work, on_host
 from . import cases
 from .cases import DEFAULT_TOL, Hardware
 
@@ -56,8 +56,8 @@ def _ceilings(hardware: Hardware, source: Any, screen: Any, names: Any) -> tuple
         return cases.ceilings_of(method.estimate(Usage(1, 1)).call, hardware)
 
 
-def tilted_planes(size: int, hardware: Hardware) -> Iterator[Row]:
-    case: Any = cases.doubly_tilted(size)
+def tilted_planes(case: Any, hardware: Hardware) -> Iterator[Row]:
+    """`case` is B1's."""
     field, points = np.concatenate([case.field, 0 * case.field]), positions(case.screen)
     expected = vector_sum(
         field, case.source, points.reshape(-1, 3)[_pixels(case.screen)], WAVELENGTH
@@ -72,12 +72,12 @@ def tilted_planes(size: int, hardware: Hardware) -> Iterator[Row]:
         given = named(case.field, NAMES[:3]), case.source, case.screen
         yield Row(
             name="V1",
-            work=f"`propagate_vector` between B1's planes of {size}², {label}, host",
+            work=f"`propagate_vector` between B1's planes, {label}, host",
             ours=partial(_carried, *given, components=names, device=hardware.device),
-            baselines={"B1's three scalars": scalars},
+            plain={"B1": scalars},
             error_of=error_of,
             tolerance=DEFAULT_TOL,
-            target=1 / 1.3 if label == "E" else None,
+            targets=[SpeedUp(1 / 1.3, "B1")] if label == "E" else [],
             ceiling=_ceilings(hardware, case.source, case.screen, names),
         )
 
@@ -96,9 +96,9 @@ def parabola(size: int, side: int, hardware: Hardware, direct_pairs: int) -> Row
     resident = named(on_device(field), NAMES[3:])
     return Row(
         name="V2",
-        work=f"90° off-axis parabola of {size}² → `Volume` of {side}³, E and H, host",
+        work=f"off-axis parabola, {size}² → {side}³, E and H, host",
         ours=partial(_carried, named(field, NAMES[3:]), mirror, volume, path=path, **options),
-        baselines={
+        plain={
             '`"direct"`': partial(
                 _carried, resident, mirror, part, path=on_device(path), method="direct", **options
             )
@@ -106,7 +106,7 @@ def parabola(size: int, side: int, hardware: Hardware, direct_pairs: int) -> Row
         baseline_fraction=fraction,
         error_of=partial(_error, expected, volume),
         tolerance=DEFAULT_TOL,
-        target=50,
+        targets=[SpeedUp(50, PLAIN)],
         ceiling=_ceilings(hardware, mirror, volume, NAMES),
     )
 
@@ -151,23 +151,23 @@ def objective(
     pupil, *axes = map(xp.asarray, (field, x, across, z))
     tables = partial(aplanatic_tables, xp, axes[0], axes[1], axes[2], f)
     peer = "NumPy" if xp is np else "CuPy"
-    kept = {f"{peer} with kept tables": finished(partial(batched_dfts, pupil, *tables()))}
+    kept = {f"{peer}, kept tables": finished(partial(batched_dfts, pupil, *tables()))}
     ways: dict[str, tuple[Work, dict[str, Work]]] = {
         "one call": (
             partial(gw.propagate_vector, resident, lens, volume, WAVELENGTH),
-            {peer: finished(lambda: batched_dfts(pupil, *tables()))} | kept,
+            {peer: finished(lambda: batched_dfts(pupil, *tables()))},
         ),
-        "by a kept plan": (partial(plan, resident), kept),
+        "kept plan": (partial(plan, resident), {}),
     }
-    for how, (ours, baselines) in ways.items():
+    for how, (ours, plain) in ways.items():
         yield Row(
             name="V3",
             work=f"`Objective`, NA 0.95, {size}² → {side}² × {depth}, {how}, resident",
             ours=ours,
-            baselines=baselines,
+            expert=kept,
+            plain=plain,
             error_of=partial(_error, expected, volume),
             tolerance=DEFAULT_TOL,
-            target=1,
-            target_baseline=next(iter(baselines)),
+            targets=[SpeedUp(1, PLAIN if plain else EXPERT)],
             ceiling=3 * depth * side * size * (size + side) / 4 / hardware.product_rate,
         )

@@ -1,4 +1,4 @@
-"""Uploads and downloads, beside CuPy, PyTorch and JAX."""
+"""Uploads and downloads, beside CuPy and PyTorch."""
 
 from __future__ import annotations
 
@@ -7,30 +7,30 @@ from functools import partial
 from typing import Any
 
 import cupy as cp
-import jax
 import numpy as np
 import torch
 
 import gridwave as gw
 
-from ..hardware.gpu import Gpu, GpuRows, finished
-from ..harness import Row, error_against
+from ..hardware.gpu import FromHost, Gpu, GpuRows, finished
+from ..harness import PLAIN, Row, SpeedUp, error_against
 
 
 def upload(gpu: Gpu, name: str, label: str, part: Any, target: float) -> Iterator[Row]:
     a = gpu.large[part]
+    by_hand = FromHost(a)
     yield Row(
         name=name,
         work=f"upload {label}",
         ours=lambda: gw.to_device(a, device=gpu.device),
-        baselines={
+        expert=by_hand.expert,
+        plain={
             "CuPy": finished(lambda: cp.asarray(a)),
             "PyTorch": finished(lambda: torch.from_numpy(a).cuda()),
-            "JAX": lambda: jax.device_put(a).block_until_ready(),
         },
         error_of=error_against(a),
         tolerance=0,
-        target=target,
+        targets=[SpeedUp(target, PLAIN)],
         ceiling=a.nbytes / gpu.up_rate,
         amount=(a.nbytes, " GB/s"),
     )
@@ -41,10 +41,11 @@ def download(gpu: Gpu) -> Iterator[Row]:
         name="T3",
         work="download 8191²",
         ours=gw.to_device(gpu.large, device=gpu.device).to_numpy,
-        baselines={"pinned copy": gpu.pinned_download},
+        expert={"CuPy, pinned result": gpu.pinned_download},
+        plain={"CuPy": gpu.pageable_download},
         error_of=error_against(gpu.large),
         tolerance=0,
-        target=0.85,
+        targets=[SpeedUp(0.85, "CuPy, pinned result")],
         ceiling=gpu.large.nbytes / gpu.down_rate,
         amount=(gpu.large.nbytes, " GB/s"),
     )
