@@ -121,8 +121,7 @@ def _restore_threads():
 def _plan_afresh():
     """Tests change the constants that recordings were planned with."""
     for device in registry.opened.values():
-        if isinstance(device, Gpu):
-            device.recordings.cache_clear()
+        device.recordings.cache_clear()
 
 
 @pytest.fixture

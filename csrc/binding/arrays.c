@@ -16,19 +16,26 @@ int gw_read_integers(PyObject *tuple, int64_t *integers, int most) {
         PyErr_Format(PyExc_ValueError, "an array can have at most %d axes", most);
         return -1;
     }
-    for (Py_ssize_t i = 0; i < count && !PyErr_Occurred(); i++)
+    for (Py_ssize_t i = 0; i < count; i++) {
         integers[i] = PyLong_AsLongLong(PyTuple_GetItem(tuple, i));
-    return PyErr_Occurred() ? -1 : (int)count;
+        if (integers[i] == -1 && PyErr_Occurred())
+            return -1;
+    }
+    return (int)count;
 }
 
-/* A View is a named tuple. `dtype` is borrowed from it. */
+/* `dtype` is borrowed from the View. */
 static bool read_view(PyObject *object, gw_view *view, PyArray_Descr **dtype) {
-    PyObject *shape, *strides, *device, *owner;
-    if (!PyArg_ParseTuple(object, "O&O!OOOO", gw_to_pointer, &view->data, &PyArrayDescr_Type, dtype,
-                          &shape, &strides, &device, &owner))
+    PyObject *strides = PyTuple_GetItem(object, GW_VIEW_STRIDES);
+    if (!strides || !gw_to_pointer(PyTuple_GetItem(object, GW_VIEW_PTR), &view->data))
         return false;
+    *dtype = (PyArray_Descr *)PyTuple_GetItem(object, GW_VIEW_DTYPE);
+    if (!PyArray_DescrCheck((PyObject *)*dtype)) {
+        PyErr_SetString(PyExc_TypeError, "a View's dtype must be a numpy.dtype");
+        return false;
+    }
     view->dtype = (gw_dtype){(*dtype)->kind, (int)PyDataType_ELSIZE(*dtype)};
-    view->ndim = gw_read_integers(shape, view->shape, GW_MAX_DIMS);
+    view->ndim = gw_read_integers(PyTuple_GetItem(object, GW_VIEW_SHAPE), view->shape, GW_MAX_DIMS);
     return view->ndim >= 0 && gw_read_integers(strides, view->strides, GW_MAX_DIMS) >= 0;
 }
 
@@ -42,7 +49,7 @@ int gw_to_data(PyObject *view_or_none, void *pointer) {
     *(void **)pointer = NULL;
     if (view_or_none == Py_None)
         return 1;
-    PyObject *address = PyTuple_GetItem(view_or_none, 0);
+    PyObject *address = PyTuple_GetItem(view_or_none, GW_VIEW_PTR);
     return address && gw_to_pointer(address, pointer);
 }
 
@@ -55,10 +62,15 @@ bool gw_loop_over(gw_loop *loop, const gw_view *views, int count) {
 
 int gw_to_loop(PyObject *tuple_of_views, void *loop) {
     gw_view views[GW_MAX_OPERANDS];
-    if (!PyArg_ParseTuple(tuple_of_views, "O&|O&O&O&", gw_to_view, &views[0], gw_to_view, &views[1],
-                          gw_to_view, &views[2], gw_to_view, &views[3]))
+    Py_ssize_t count = PyTuple_Size(tuple_of_views);
+    if (count < 1 || count > GW_MAX_OPERANDS) {
+        PyErr_Format(PyExc_TypeError, "a loop takes a tuple of 1 to %d Views", GW_MAX_OPERANDS);
         return 0;
-    return gw_loop_over(loop, views, (int)PyTuple_Size(tuple_of_views));
+    }
+    for (Py_ssize_t k = 0; k < count; k++)
+        if (!gw_to_view(PyTuple_GetItem(tuple_of_views, k), &views[k]))
+            return 0;
+    return gw_loop_over(loop, views, (int)count);
 }
 
 static int read_doubles(PyObject *tuple, double *values, int count) {
@@ -87,6 +99,39 @@ static PyObject *address_of(PyObject *self, PyObject *args) {
     return PyLong_FromVoidPtr(PyArray_DATA(array));
 }
 
+/* Consumes the tuple of fields, which may be NULL after a failure to build it. */
+static PyObject *new_view(PyTypeObject *type, PyObject *fields) {
+    newfunc new_tuple = (newfunc)PyType_GetSlot(&PyTuple_Type, Py_tp_new);
+    PyObject *arguments = fields ? PyTuple_Pack(1, fields) : NULL;
+    PyObject *view = arguments ? new_tuple(type, arguments, NULL) : NULL;
+    Py_XDECREF(arguments);
+    Py_XDECREF(fields);
+    return view;
+}
+
+PyObject *gw_moved_view(PyObject *view, void *address) {
+    PyObject *fields = PyTuple_New(GW_VIEW_FIELDS);
+    for (int i = 0; fields && i < GW_VIEW_FIELDS; i++) {
+        PyObject *field =
+            i == GW_VIEW_PTR ? PyLong_FromVoidPtr(address) : Py_XNewRef(PyTuple_GetItem(view, i));
+        if (!field || PyTuple_SetItem(fields, i, field) < 0)
+            Py_CLEAR(fields);
+    }
+    return new_view(Py_TYPE(view), fields);
+}
+
+static PyObject *view_of(PyObject *self, PyObject *args) {
+    PyTypeObject *type;
+    PyObject *device;
+    PyArrayObject *array;
+    GW_PARSE("O!OO!", &PyType_Type, &type, &device, &PyArray_Type, &array);
+    int ndim = PyArray_NDIM(array);
+    return new_view(
+        type, Py_BuildValue("NONNOO", PyLong_FromVoidPtr(PyArray_DATA(array)), PyArray_DESCR(array),
+                            PyArray_IntTupleFromIntp(ndim, PyArray_DIMS(array)),
+                            PyArray_IntTupleFromIntp(ndim, PyArray_STRIDES(array)), device, array));
+}
+
 /* Whether it is an ndarray of single or double precision that kernels can read in place. */
 static PyObject *holds_plain_floats(PyObject *self, PyObject *object) {
     if (!PyArray_CheckExact(object))
@@ -101,11 +146,9 @@ static PyObject *holds_plain_floats(PyObject *self, PyObject *object) {
 
 /* The result's base is a second array, whose base is the View, which holds the memory. NumPy lets
  * an array become writable again only if it has a writable base. */
-static PyObject *as_ndarray(PyObject *self, PyObject *args) {
-    PyObject *object;
+static PyObject *as_ndarray(PyObject *self, PyObject *object) {
     gw_view view;
     PyArray_Descr *dtype;
-    GW_PARSE("O", &object);
     if (!read_view(object, &view, &dtype))
         return NULL;
 
@@ -120,7 +163,10 @@ static PyObject *as_ndarray(PyObject *self, PyObject *args) {
     return result;
 }
 
-PyMethodDef gw_array_methods[] = {GW_METHOD(address_of),
-                                  {"holds_plain_floats", holds_plain_floats, METH_O, NULL},
-                                  GW_METHOD(as_ndarray),
-                                  {0}};
+PyMethodDef gw_array_methods[] = {
+    GW_METHOD(address_of),
+    GW_METHOD(view_of),
+    GW_METHOD_OF_ONE(holds_plain_floats),
+    GW_METHOD_OF_ONE(as_ndarray),
+    {0},
+};

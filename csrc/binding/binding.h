@@ -31,6 +31,17 @@ typedef struct {
     PyObject *clear_caches; /* a callable that empties its caches; borrowed, or NULL */
 } gw_device;
 
+/* The fields of a View, which is a named tuple. */
+enum {
+    GW_VIEW_PTR,
+    GW_VIEW_DTYPE,
+    GW_VIEW_SHAPE,
+    GW_VIEW_STRIDES,
+    GW_VIEW_DEVICE,
+    GW_VIEW_OWNER,
+    GW_VIEW_FIELDS
+};
+
 /* Converters for PyArg_ParseTuple's "O&". */
 int gw_to_device(PyObject *handle, void *device);
 int gw_to_pointer(PyObject *address, void *pointer);
@@ -40,6 +51,9 @@ int gw_to_loop(PyObject *tuple_of_views, void *loop);
 int gw_to_vector(PyObject *tuple, void *vector);
 int gw_to_metric(PyObject *tuple, void *metric);
 
+/* A View like that one, at another address. */
+PyObject *gw_moved_view(PyObject *view, void *address);
+
 /* gw_make_loop, which sets an exception if it fails. */
 bool gw_loop_over(gw_loop *loop, const gw_view *views, int count);
 
@@ -48,6 +62,18 @@ int gw_read_integers(PyObject *tuple, int64_t *integers, int most);
 
 int gw_import_numpy(void);
 int gw_prepare_interrupts(void);
+
+/* The type lives as long as the process. NULL on failure. */
+PyTypeObject *gw_add_type(PyObject *module, PyType_Spec *spec);
+bool gw_add_pool_types(PyObject *module);
+bool gw_add_lock_type(PyObject *module);
+
+/* object.name(*arguments), with signals held back. It consumes `arguments`, which may be NULL after
+ * a failure to build them. */
+PyObject *gw_call_method_uninterrupted(PyObject *object, const char *name, PyObject *arguments);
+
+/* Runs the handlers of the signals that have come, held back or not. False if one raised. */
+bool gw_answer_signals(void);
 
 /* Sets the exception that a failure stands for. */
 bool gw_succeeded(gw_status status);
@@ -82,9 +108,11 @@ bool gw_made_room(const gw_device *device, gw_status status);
 
 #define GW_METHOD(name)                                                                            \
     { #name, name, METH_VARARGS, NULL }
+#define GW_METHOD_OF_ONE(name)                                                                     \
+    { #name, name, METH_O, NULL }
 
 extern PyMethodDef gw_array_methods[], gw_dlpack_methods[], gw_runtime_methods[],
     gw_kernel_methods[], gw_screen_methods[], gw_butterfly_methods[], gw_line_fft_methods[],
-    gw_particle_methods[], gw_interrupt_methods[];
+    gw_particle_methods[], gw_interrupt_methods[], gw_replay_methods[];
 
 #endif

@@ -166,35 +166,68 @@ int gw_prepare_interrupts(void) {
     return PyErr_Occurred() ? -1 : 0;
 }
 
-static PyObject *call_uninterrupted(PyObject *self, PyObject *args) {
-    PyObject *function = PyTuple_GetItem(args, 0);
-    PyObject *arguments = function ? PyTuple_GetSlice(args, 1, PY_SSIZE_T_MAX) : NULL;
-    if (!arguments)
-        return NULL;
+static PyObject *call_holding(PyObject *function, PyObject *arguments) {
     bool outermost = in_main_thread() && !holding;
     if (outermost)
         start_holding();
     PyObject *result = PyObject_CallObject(function, arguments);
-    Py_DECREF(arguments);
     if (outermost)
         stop_holding();
     return result;
 }
 
-/* Runs the handlers of held signals, and raises what they raise. It is for long work inside
- * call_uninterrupted, at a point where an exception does no harm. */
-static PyObject *answer_interrupt(PyObject *self, PyObject *args) {
-    if (!in_main_thread() || !holding || (!arrived && PyList_Size(deferred) == 0))
-        Py_RETURN_NONE;
-    stop_holding();
-    start_holding(); /* which runs the handlers */
+PyObject *gw_call_method_uninterrupted(PyObject *object, const char *name, PyObject *arguments) {
+    PyObject *method = arguments ? PyObject_GetAttrString(object, name) : NULL;
+    PyObject *result = method ? call_holding(method, arguments) : NULL;
+    Py_XDECREF(method);
+    Py_XDECREF(arguments);
+    return result;
+}
+
+static PyObject *call_uninterrupted(PyObject *self, PyObject *args) {
+    PyObject *function = PyTuple_GetItem(args, 0);
+    PyObject *arguments = function ? PyTuple_GetSlice(args, 1, PY_SSIZE_T_MAX) : NULL;
+    PyObject *result = arguments ? call_holding(function, arguments) : NULL;
+    Py_XDECREF(arguments);
+    return result;
+}
+
+bool gw_answer_signals(void) {
+    if (!in_main_thread())
+        return true;
+    if (!holding)
+        return PyErr_CheckSignals() == 0;
+    if (arrived) {
+        stop_holding();
+        start_holding(); /* which runs the handlers */
+    }
     if (PyList_Size(deferred) == 0)
-        Py_RETURN_NONE;
-    return raise_oldest();
+        return true;
+    raise_oldest();
+    return false;
+}
+
+/* For long work inside call_uninterrupted, at a point where an exception does no harm. */
+static PyObject *answer_interrupt(PyObject *self, PyObject *args) {
+    return gw_answer_signals() ? Py_NewRef(Py_None) : NULL;
+}
+
+/* Calls enter(), and returns the result that it is given. An __enter__ written in Python could be
+ * interrupted between the two, and its __exit__ would never run. */
+static PyObject *enter_and_return(PyObject *self, PyObject *args) {
+    PyObject *enter, *result;
+    if (!PyArg_UnpackTuple(args, "enter_and_return", 2, 2, &enter, &result))
+        return NULL;
+    PyObject *entered = PyObject_CallNoArgs(enter);
+    if (!entered)
+        return NULL;
+    Py_DECREF(entered);
+    return Py_NewRef(result);
 }
 
 PyMethodDef gw_interrupt_methods[] = {
     GW_METHOD(call_uninterrupted),
     GW_METHOD(answer_interrupt),
+    GW_METHOD(enter_and_return),
     {0},
 };

@@ -94,11 +94,10 @@ static int to_convolved_axes(PyObject *tuple, void *convolution) {
     gw_convolution *job = convolution;
     job->axes = (int)GW_MIN(PyTuple_Size(tuple), GW_MAX_DIMS);
     for (int a = 0; a < job->axes; a++) {
-        gw_convolved_axis *axis = &job->axis[a];
-        if (!PyArg_ParseTuple(PyTuple_GetItem(tuple, a), "LLLLLLL", &axis->data, &axis->taps,
-                              &axis->start, &axis->length, &axis->data_stride, &axis->tap_stride,
-                              &axis->out_stride))
+        int64_t n[7] = {0};
+        if (gw_read_integers(PyTuple_GetItem(tuple, a), n, 7) < 0)
             return 0;
+        job->axis[a] = (gw_convolved_axis){n[0], n[1], n[2], n[3], n[4], n[5], n[6]};
     }
     return job->axes >= 0;
 }

@@ -3,6 +3,8 @@
 #include "cpu/threads.h"
 #include "ring.h"
 
+#include <stdlib.h>
+
 static PyObject *device_error;
 
 bool gw_succeeded(gw_status status) {
@@ -22,18 +24,34 @@ bool gw_made_room(const gw_device *device, gw_status status) {
 
 int gw_to_device(PyObject *handle, void *device) {
     gw_device *out = device;
-    PyObject *table;
-    out->clear_caches = NULL;
-    if (!PyArg_ParseTuple(handle, "Oi|O", &table, &out->index, &out->clear_caches))
+    PyObject *index = PyTuple_GetItem(handle, 1);
+    if (!index)
         return 0;
-    out->backend = PyCapsule_GetPointer(table, GW_BACKEND_CAPSULE);
-    return out->backend != NULL;
+    out->backend = PyCapsule_GetPointer(PyTuple_GetItem(handle, 0), GW_BACKEND_CAPSULE);
+    out->index = (int)PyLong_AsLong(index);
+    out->clear_caches = PyTuple_Size(handle) > 2 ? PyTuple_GetItem(handle, 2) : NULL;
+    return !PyErr_Occurred();
 }
 
 int gw_to_pointer(PyObject *address, void *pointer) {
     *(void **)pointer = PyLong_AsVoidPtr(address);
     return !PyErr_Occurred();
 }
+
+PyTypeObject *gw_add_type(PyObject *module, PyType_Spec *spec) {
+    PyTypeObject *type = (PyTypeObject *)PyType_FromSpec(spec);
+    return type && PyModule_AddType(module, type) == 0 ? type : NULL;
+}
+
+static PyObject *get_environment(PyObject *self, PyObject *name) {
+    const char *key = PyUnicode_AsUTF8AndSize(name, NULL);
+    if (!key)
+        return NULL;
+    const char *value = getenv(key);
+    return value ? PyUnicode_DecodeFSDefault(value) : Py_NewRef(Py_None);
+}
+
+static PyMethodDef methods[] = {{"getenv", get_environment, METH_O, NULL}, {0}};
 
 static bool add_constants(PyObject *module) {
     const struct {
@@ -110,7 +128,8 @@ static bool fill_module(PyObject *module) {
     PyObject *table = PyCapsule_New((void *)&gw_cpu_backend, GW_BACKEND_CAPSULE, NULL);
     int added = PyModule_AddObjectRef(module, "CPU_TABLE", table);
     Py_XDECREF(table);
-    return added == 0 && add_constants(module) &&
+    return added == 0 && add_constants(module) && gw_add_pool_types(module) &&
+           gw_add_lock_type(module) && PyModule_AddFunctions(module, gw_replay_methods) == 0 &&
            PyModule_AddFunctions(module, gw_array_methods) == 0 &&
            PyModule_AddFunctions(module, gw_dlpack_methods) == 0 &&
            PyModule_AddFunctions(module, gw_runtime_methods) == 0 &&
@@ -122,7 +141,8 @@ static bool fill_module(PyObject *module) {
            PyModule_AddFunctions(module, gw_interrupt_methods) == 0;
 }
 
-static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "gridwave._core", .m_size = -1};
+static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "gridwave._core", .m_size = -1,
+                                 .m_methods = methods};
 
 PyMODINIT_FUNC PyInit__core(void) {
     if (gw_import_numpy() < 0 || gw_prepare_interrupts() < 0)

@@ -4,8 +4,9 @@ from typing import Any, TypeAlias, TypeGuard, TypeVar
 from numpy.typing import NDArray
 
 from ._runtime import structs
-from ._runtime.device import Operands
+from ._runtime.device import Device, Operands
 from ._runtime.physical import Handle
+from ._runtime.replay import RecordedView
 from ._runtime.view import Shape, View
 
 _Result = TypeVar("_Result")
@@ -51,6 +52,43 @@ FLAT_BINS: int
 
 class DeviceError(RuntimeError): ...
 
+class Block:
+    """An allocation, which goes back to its pool when the last view of it dies."""
+
+    shared: bool  # with another library, which may queue work of its own on it
+    @property
+    def pool(self) -> Ledger: ...
+    @property
+    def ptr(self) -> int: ...  # 0 if it was adopted
+    @property
+    def size(self) -> int: ...
+    @property
+    def generation(self) -> int: ...
+
+class Ledger:
+    """The base class of Pool."""
+
+    capacity: int
+    cache_cap: int
+    generation: int  # raising it retires all existing blocks: none is reused
+    def take_exactly(self, size: int, /) -> Block: ...
+    def adopt(self, array: object, nbytes: int, /) -> Block:
+        """An owner for memory that `array` will free, which counts as in use until then."""
+    def usage(self) -> tuple[int, int]:
+        """Bytes in use, and bytes cached."""
+    def clear(self) -> None: ...
+
+class StreamLock:
+    """A base class of Gpu. The outermost `with` ends by calling its `synchronize`."""
+
+    is_lost_in_fork: bool  # if so, entering calls its `check_usable`, to raise
+    def __enter__(self) -> None: ...
+    def enter_queueing(self) -> None:
+        """`__enter__`, without asking for that wait."""
+    def __exit__(self, *exception: object) -> None: ...
+
+def view_of(kind: type[View], device: Device, array: NDArray[Any], /) -> View: ...
+def placed(operands: list[RecordedView], arrays: list[object], /) -> Operands: ...
 def address_of(array: NDArray[Any], /) -> int: ...
 def holds_plain_floats(value: object, /) -> TypeGuard[NDArray[Any]]: ...
 def as_ndarray(view: View, /) -> NDArray[Any]: ...
@@ -58,6 +96,8 @@ def to_dlpack(view: View, place: tuple[int, int], versioned: bool, copied: bool,
 def read_dlpack(capsule: object, /) -> tuple[int, str, int, Shape, Shape | None, bool]: ...
 def call_uninterrupted(function: Callable[..., _Result], /, *arguments: object) -> _Result: ...
 def answer_interrupt() -> None: ...
+def enter_and_return(enter: Callable[[], object], result: _Result, /) -> _Result: ...
+def getenv(name: str, /) -> str | None: ...
 def count_devices(table: object, /) -> int: ...
 def describe(
     device: Handle, /

@@ -99,7 +99,7 @@ def test_no_slab_of_a_product_does_either(card, description, precision):
     recorder = Recorder(card(description))
     rate = description.float32_rate if precision is SINGLE else description.float64_rate
     matmul.matmul(*(placeholder(recorder, (1, 2**13, 2**13), precision.complex) for _ in range(3)))
-    outputs = [np.prod(step.operands[0].rest[1]) for step in recorder.steps if step.operands]
+    outputs = [np.prod(step.operands[0].view.shape) for step in recorder.steps if step.operands]
     assert sum(outputs) == 2**26
     assert 0.01 < 4 * max(outputs) * 2**13 / rate < 0.5
 

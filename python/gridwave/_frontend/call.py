@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 
@@ -11,7 +12,7 @@ from .. import _core
 from .._ops import elementwise
 from .._runtime import registry
 from .._runtime.cpu import HOST
-from .._runtime.interrupts import uninterrupted
+from .._runtime.interrupts import delegated
 from .._runtime.physical import PhysicalDevice, lock_devices
 from .._runtime.pool import Block
 from .._runtime.view import DType, Shape, View
@@ -61,20 +62,9 @@ class Call:
 
     @property
     def __enter__(self) -> Callable[[], Call]:
-        """Holds Ctrl-C back while it takes a GPU's lock. The CPU has none, and saves that time."""
-        return self._itself if self._held is HOST else self._hold
+        return functools.partial(_core.enter_and_return, self._held.__enter__, self)
 
-    @property
-    def __exit__(self) -> Callable[..., object]:
-        return self._held.__exit__
-
-    def _itself(self) -> Call:
-        return self
-
-    @uninterrupted
-    def _hold(self) -> Call:
-        self._held.__enter__()
-        return self
+    __exit__ = delegated("_held.__exit__")
 
     def empty_result(self, shape: Shape, dtype: DType) -> View:
         """An array that `result` need not copy, for work that fills it a part at a time."""

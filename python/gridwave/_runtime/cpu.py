@@ -12,7 +12,7 @@ from .. import _core
 from .fork_guard import FORK_GUARD
 from .interrupts import uninterrupted
 from .physical import Handle, PhysicalDevice
-from .view import DType, Shape, View, new_view
+from .view import DType, Shape, View
 
 
 def _default_threads() -> int:
@@ -42,12 +42,12 @@ class Cpu(PhysicalDevice):
         self.samples_per_slab = count << 17  # few enough to stay in the caches
         self.slabs_at_once = min(max(count // 2, 1), 8)
         self.products_per_slab = min(count, 4) << 31  # BLAS may have been given only one thread
+        self.recordings.cache_clear()  # whose slabs were cut for other threads
         _core.set_threads(count)
 
     def borrow(self, array: NDArray[Any]) -> View:
         """A view of an aligned array in native byte order, without a copy."""
-        fields = _core.address_of(array), array.dtype, array.shape, array.strides, self, array
-        return new_view(fields)
+        return _core.view_of(View, self, array)
 
     def __enter__(self) -> None:
         """Takes no lock: the only state common to calls is the pool, which has its own."""
@@ -77,6 +77,7 @@ class Cpu(PhysicalDevice):
         return {"host_in_use": in_use, "host_cached": cached}
 
     def free_memory(self) -> None:
+        self.recordings.cache_clear()
         self.recent.cache_clear()
         self.memory.clear()
 

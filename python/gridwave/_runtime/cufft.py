@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections import OrderedDict
+
 import numpy as np
 
 from .. import _core
@@ -21,34 +23,38 @@ class FftPlans:
 
     def __init__(self, device: PhysicalDevice) -> None:
         self._device = device
-        self._plans: dict[FftShape, tuple[int, int]] = {}  # (plan, work bytes), oldest first
+        # (plan, work bytes), oldest first
+        self._plans: OrderedDict[FftShape, tuple[int, int]] = OrderedDict()
+        self._in_use: FftShape | None = None  # which a shortage of memory must not destroy
 
-    @uninterrupted
     def run(self, handle: Handle, operands: tuple[View, View], shape: FftShape) -> None:
         """A kernel for `Device.launch`, whose operands are (data, out)."""
-        # The plan leaves the cache while in use, so a shortage of memory cannot destroy it.
-        plan, work_bytes = self._plans.pop(shape) if shape in self._plans else self._make(shape)
         try:
+            self._in_use = shape
+            plan, work_bytes = self._plans.get(shape) or self._make(shape)
+            self._plans.move_to_end(shape)
             work = self._device.empty((work_bytes,), _BYTE) if work_bytes else None
             _core.run_fft(handle, (*operands, work), plan, shape.kind, shape.is_single)
         finally:
-            self._plans[shape] = plan, work_bytes
+            self._in_use = None
 
     @uninterrupted
     def clear(self) -> None:
-        while self._plans:
-            self._destroy_oldest()
+        while idle := [shape for shape in list(self._plans) if shape != self._in_use]:
+            self._destroy(idle[0])
 
-    def _destroy_oldest(self) -> None:
-        plan, _ = self._plans.pop(next(iter(self._plans)))
+    def _destroy(self, shape: FftShape) -> None:
+        plan, _ = self._plans.pop(shape)
         _core.destroy_fft(self._device.handle, plan)
 
     def _has_room_for(self, new: FftShape) -> bool:
         samples = sum(sum(shape.lengths) for shape in (*self._plans, new))
         return len(self._plans) < MOST_PLANS and samples <= MOST_SAMPLES
 
+    @uninterrupted
     def _make(self, shape: FftShape) -> tuple[int, int]:
         libraries.load("cuFFT", self._device.handle)
         while self._plans and not self._has_room_for(shape):
-            self._destroy_oldest()
-        return _core.plan_fft(self._device.handle, shape)
+            self._destroy(next(iter(self._plans)))
+        made = self._plans[shape] = _core.plan_fft(self._device.handle, shape)
+        return made

@@ -71,3 +71,7 @@ class Device(Protocol):
         others.
         """
         work(*views, *constants)
+
+    def replay_kernels(self, work: Work, views: tuple[View, ...], *constants: Hashable) -> None:
+        """`replay`, for work that calls no library of the host's, so the CPU can record it too."""
+        work(*views, *constants)

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import functools
-import threading
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from contextlib import AbstractContextManager
 from typing import TypeVar
 
@@ -12,15 +10,11 @@ from .. import _core
 from . import libraries, rates
 from .cpu import HOST
 from .cufft import FftPlans
-from .device import Work
-from .interrupts import uninterrupted
+from .interrupts import delegated, uninterrupted
 from .physical import Handle, PhysicalDevice
-from .replay import ALIGNMENT, record
 from .transfers import Transfers
 from .view import DType, Shape, View
 
-_LOCK_TIMEOUT = 0.05  # seconds, after which a thread that waits for the GPU looks for Ctrl-C
-_MOST_RECORDINGS = 256
 _LEAST_PAIRS = 2**23  # in a slab, for each multiprocessor: two whole tasks, or it would idle
 _BYTES_PER_SAMPLE = 512  # of the card, for each in a slab, which takes a few complex arrays
 _Result = TypeVar("_Result")
@@ -35,13 +29,7 @@ class _Queueing(AbstractContextManager[None]):
     def __init__(self, gpu: Gpu) -> None:
         self._gpu = gpu
 
-    @uninterrupted
-    def __enter__(self) -> None:
-        self._gpu._take(must_wait=False)
-
-    @uninterrupted
-    def __exit__(self, *exception: object) -> None:
-        self._gpu._leave()
+    __enter__, __exit__ = delegated("_gpu.enter_queueing"), delegated("_gpu.__exit__")
 
 
 class _WithinStream(AbstractContextManager[None]):
@@ -55,11 +43,11 @@ class _WithinStream(AbstractContextManager[None]):
 
     @uninterrupted
     def __enter__(self) -> None:
-        self._gpu._take(must_wait=False)
+        self._gpu.enter_queueing()
         try:
             _core.order_streams(self._gpu.handle, self._stream, self._gpu.stream)
         except BaseException:
-            self._gpu._leave()
+            self._gpu.__exit__()
             raise
 
     @uninterrupted
@@ -67,10 +55,10 @@ class _WithinStream(AbstractContextManager[None]):
         try:
             _core.order_streams(self._gpu.handle, self._gpu.stream, self._stream)
         finally:
-            self._gpu._leave()
+            self._gpu.__exit__()
 
 
-class Gpu(PhysicalDevice):
+class Gpu(_core.StreamLock, PhysicalDevice):
     """A GPU with one CUDA stream. One lock guards it, cuFFT's plans and the staging buffers.
 
     The stream runs its work in order, so a freed block may be reused while work on it is queued.
@@ -91,12 +79,8 @@ class Gpu(PhysicalDevice):
         self._fit_slabs()
         self.transfers = Transfers(self)
         self.plans = FftPlans(self)
-        self.recordings = functools.lru_cache(_MOST_RECORDINGS)(functools.partial(record, self))
         self.memory.on_shortage.append(self.plans.clear)
         HOST.memory.on_shortage.append(self.transfers.results.clear)
-        self._lock = threading.RLock()
-        self._depth = 0  # only the outermost `with` waits for the stream
-        self._must_wait = False
         self.queueing = _Queueing(self)
         self._queued = 0.0  # slabs of work since the last wait
 
@@ -114,31 +98,10 @@ class Gpu(PhysicalDevice):
         if self.is_lost_in_fork:
             raise _core.DeviceError(FORKED)
 
-    def _take(self, must_wait: bool = True) -> None:
-        self.check_usable()
-        while not self._lock.acquire(True, _LOCK_TIMEOUT):  # another thread has the GPU
-            _core.answer_interrupt()
-        self._depth += 1
-        self._must_wait |= must_wait
-
-    def _leave(self, *exception: object) -> None:
-        try:
-            self._depth -= 1
-            if self._depth == 0 and self._must_wait:
-                self._must_wait = False
-                self.synchronize()
-        finally:
-            self._lock.release()
-
-    __enter__, __exit__ = uninterrupted(_take), uninterrupted(_leave)
-
     @uninterrupted
     def queue(self, work: Callable[..., _Result], *arguments: object) -> _Result:
-        self._take(must_wait=False)
-        try:
+        with self.queueing:
             return work(*arguments)
-        finally:
-            self._leave()
 
     def within_stream(self, stream: int) -> AbstractContextManager[None]:
         return _WithinStream(self, stream)
@@ -152,13 +115,7 @@ class Gpu(PhysicalDevice):
             self.synchronize()
         self._queued += slabs
 
-    def replay(self, work: Work, views: tuple[View, ...], *constants: Hashable) -> None:
-        signatures = []
-        for ptr, dtype, shape, strides, device, _ in views:
-            if device is not self and device is not HOST:  # another GPU, which has to be waited for
-                return super().replay(work, views, *constants)
-            signatures.append((ptr % ALIGNMENT, dtype, shape, strides, device))
-        return self.recordings(work, tuple(signatures), *constants).play(self, views)
+    replay = PhysicalDevice.replay_kernels
 
     def clear_caches(self) -> None:
         """Frees all the memory on the GPU that is only kept for reuse."""

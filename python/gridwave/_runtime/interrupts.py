@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
+from operator import attrgetter
 from types import MethodType
-from typing import TypeVar, cast
+from typing import Any, TypeVar, cast
 
 from .. import _core
 
@@ -19,3 +20,8 @@ def uninterrupted(method: _Method) -> _Method:
     """
     guarded = partial(_core.call_uninterrupted, method)
     return cast(_Method, property(partial(MethodType, guarded)))
+
+
+def delegated(path: str) -> Any:
+    """A method that is another object's, such as "_gpu.__exit__", with no Python code between."""
+    return property(attrgetter(path))

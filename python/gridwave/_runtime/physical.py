@@ -5,14 +5,15 @@ from __future__ import annotations
 import functools
 import operator
 from abc import abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from contextlib import AbstractContextManager, ExitStack
 from typing import TypeAlias, TypeVar
 
 from .. import _core
-from .device import Constants, Device, Entry, Operands
+from .device import Constants, Device, Entry, Operands, Work
 from .interrupts import uninterrupted
 from .pool import Pool
+from .replay import ALIGNMENT, record
 from .structs import Description
 from .view import DType, Shape, View, new_layout, new_view
 
@@ -21,6 +22,7 @@ from .view import DType, Shape, View, new_layout, new_view
 Handle: TypeAlias = tuple[object, int] | tuple[object, int, Callable[[], None]]
 _Result = TypeVar("_Result")
 _MOST_RECENT = 4
+_MOST_RECORDINGS = 256
 
 
 class PhysicalDevice(Device, AbstractContextManager[None]):
@@ -48,6 +50,7 @@ class PhysicalDevice(Device, AbstractContextManager[None]):
         # recent(make, *arguments) is make(*arguments), kept with the memory that it holds here.
         self.recent = functools.lru_cache(_MOST_RECENT)(operator.call)
         self.memory.on_shortage.append(self.recent.cache_clear)
+        self.recordings = functools.lru_cache(_MOST_RECORDINGS)(functools.partial(record, self))
         self._pair_waves: dict[bool, int] = {}
 
     def pair_wave(self, *, is_single: bool) -> int:
@@ -63,6 +66,14 @@ class PhysicalDevice(Device, AbstractContextManager[None]):
 
     def launch(self, entry: Entry[*Constants], operands: Operands, *args: *Constants) -> object:
         return entry(self.handle, operands, *args)
+
+    def replay_kernels(self, work: Work, views: tuple[View, ...], *constants: Hashable) -> None:
+        signatures: list[Hashable] = []
+        for ptr, dtype, shape, strides, device, _ in views:
+            if device is not self and device.kind != "cpu":  # another GPU, to be waited for
+                return super().replay_kernels(work, views, *constants)
+            signatures.append((ptr % ALIGNMENT, dtype, shape, strides, device))
+        return self.recordings(work, tuple(signatures), *constants).play(self, views)
 
     def queue(self, work: Callable[..., _Result], *arguments: object) -> _Result:
         """Calls `work` as if inside `with device.queueing:`, but more quickly."""

@@ -108,7 +108,7 @@ def named(name: object, argument: str = "device") -> PhysicalDevice:
 
 
 def default() -> PhysicalDevice:
-    if name := os.environ.get("GRIDWAVE_DEVICE"):
+    if name := _core.getenv("GRIDWAVE_DEVICE"):  # os.environ takes a tenth of a small call
         return named(name, "GRIDWAVE_DEVICE")
     try:
         return HOST if isinstance(_gpus, str) else _first_usable_gpu()

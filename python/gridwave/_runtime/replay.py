@@ -1,4 +1,4 @@
-"""Records a job's launches once and replays them, since planning takes longer than a GPU's work.
+"""Records a job's launches once and replays them, since planning can take longer than the work.
 
 The idea is that of a CUDA graph. The planning code runs on a `Recorder`, with placeholder views
 whose addresses are too large for a pointer. So it cannot read an element, and a step that bypasses
@@ -8,34 +8,38 @@ whose addresses are too large for a pointer. So it cannot read an element, and a
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable
-from typing import NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 from .. import _core
 from .device import Constants, Device, Entry, Operands, Work
-from .physical import PhysicalDevice
 from .view import COMPLEX128, DType, Shape, View, new_layout, new_view
+
+if TYPE_CHECKING:
+    from .physical import PhysicalDevice
 
 # All that planning may know of a view: its offset from an aligned address, dtype, shape, strides
 # and device.
 Signature: TypeAlias = tuple[int, DType, Shape, Shape, Device]
 ALIGNMENT = COMPLEX128.itemsize
-_FEW_STEPS = 4
-_FIXED = -1  # the array number of a view with a real address, such as a table that `work` holds
 
 
 class RecordedView(NamedTuple):
-    """A recorded view, as an offset in bytes into one of the recording's arrays."""
+    """An operand. csrc/binding/replay.c reads the fields by position.
 
-    array: int
-    offset: int
-    rest: tuple[object, ...]  # the View's fields after `ptr`
+    With both, it is a part of one of the recording's arrays, and the view's `ptr` is an offset into
+    that. With only an array, it is the caller's view as it was given. With no array, it is the same
+    at each replay: None, or a view with a real address, such as a table that `work` holds.
+    """
+
+    array: int | None
+    view: View | None
 
 
 class Launch(NamedTuple):
     """One recorded launch."""
 
     entry: Callable[..., object]
-    operands: list[RecordedView | None]
+    operands: list[RecordedView]
     constants: tuple[object, ...]
     allocates: list[tuple[int, int]]  # the number and size of each scratch array first used here
     frees: list[int]  # those last used here
@@ -45,53 +49,46 @@ class Recording(NamedTuple):
     """Arrays are numbered from 0: the caller's views, then scratch that each replay allocates."""
 
     steps: list[Launch]
+    scratch: tuple[None, ...]  # a place for each such array
 
-    def play(self, gpu: PhysicalDevice, views: tuple[View, ...]) -> None:
-        if len(self.steps) <= _FEW_STEPS:  # quicker to hold signals back once than in each step
-            _core.call_uninterrupted(self._play, gpu, views)
-        else:
-            self._play(gpu, views)
-
-    def _play(self, gpu: PhysicalDevice, views: tuple[View, ...]) -> None:
-        addresses, scratch = {_FIXED: 0}, {}
-        for array, view in enumerate(views):
-            addresses[array] = view.ptr
+    def play(self, device: PhysicalDevice, views: tuple[View, ...]) -> None:
+        arrays: list[object] = [*views, *self.scratch]  # each starts with its address
         for entry, operands, constants, allocates, frees in self.steps:
             for array, nbytes in allocates:
-                scratch[array] = gpu.memory.take(nbytes)
-                addresses[array] = scratch[array].ptr
-            placed = [o and new_view((addresses[o.array] + o.offset, *o.rest)) for o in operands]
-            gpu.launch(entry, tuple(placed), *constants)
+                block = device.memory.take(nbytes)
+                arrays[array] = block.ptr, block
+                del block  # so that only `arrays` holds it
+            device.launch(entry, _core.placed(operands, arrays), *constants)
             for array in frees:
-                del scratch[array]
+                arrays[array] = None
 
 
 class Recorder(Device):
-    """Stands in for a GPU, and notes each launch. A placeholder's `owner` is its array number."""
+    """Stands in for a device, and notes each launch. A placeholder's `owner` is its number."""
 
-    def __init__(self, gpu: PhysicalDevice) -> None:
-        self.physical, self.name, self.kind = gpu, gpu.name, gpu.kind
-        self.description, self.processors = gpu.description, gpu.processors
-        self.pairs_per_slab, self.slabs_at_once = gpu.pairs_per_slab, gpu.slabs_at_once
-        self.products_per_slab, self.samples_per_slab = gpu.products_per_slab, gpu.samples_per_slab
-        self.rates, self.single_slabs = gpu.rates, gpu.single_slabs
+    def __init__(self, real: PhysicalDevice) -> None:
+        self.physical, self.name, self.kind = real, real.name, real.kind
+        self.description, self.processors = real.description, real.processors
+        self.pairs_per_slab, self.slabs_at_once = real.pairs_per_slab, real.slabs_at_once
+        self.products_per_slab = real.products_per_slab
+        self.samples_per_slab = real.samples_per_slab
+        self.rates, self.single_slabs = real.rates, real.single_slabs
         self.steps: list[Launch] = []
         self.last_steps: dict[int, Launch] = {}  # the last step that uses each scratch array
         self._unused: dict[int, int] = {}  # sizes of scratch arrays that no step has touched yet
-        self._starts: list[int] = []  # each array's placeholder address
+        self.arrays: list[View] = []  # each one's placeholder
 
     def placeholder(
         self, offset: int, dtype: DType, shape: Shape, strides: Shape, device: Device
     ) -> View:
-        array = len(self._starts)
-        self._starts.append(((array + 1) << 96) + offset)
-        device = self if device is self.physical else device
-        return View(self._starts[array], dtype, shape, strides, device, array)
+        array, device = len(self.arrays), self if device is self.physical else device
+        self.arrays.append(View(((array + 1) << 96) + offset, dtype, shape, strides, device, array))
+        return self.arrays[array]
 
     def empty(self, shape: Shape, dtype: DType, *, pitched: bool = False) -> View:
         strides, nbytes = new_layout(shape, dtype.itemsize, pitched)
         self.physical.memory.require_room(nbytes)  # fail now, not after planning a huge job
-        self._unused[len(self._starts)] = nbytes
+        self._unused[len(self.arrays)] = nbytes
         return self.placeholder(0, dtype, shape, strides, self)
 
     def launch(self, entry: Entry[*Constants], operands: Operands, *args: *Constants) -> None:
@@ -99,15 +96,19 @@ class Recorder(Device):
         self.steps.append(step)
         for view in operands:
             if view is None or not isinstance(array := view.owner, int):
-                step.operands.append(view and RecordedView(_FIXED, view.ptr, view[1:]))
+                step.operands.append(RecordedView(None, view and view._replace(owner=None)))
                 continue
-            rest = view.dtype, view.shape, view.strides, None, None
-            step.operands.append(RecordedView(array, view.ptr - self._starts[array], rest))
             if array in self._unused:
                 step.allocates.append((array, self._unused.pop(array)))
-            elif array not in self.last_steps:
-                continue  # the caller's array, which is not ours to free
-            self.last_steps[array] = step
+                self.last_steps[array] = step
+            elif array in self.last_steps:
+                self.last_steps[array] = step
+            elif view == self.arrays[array]:
+                step.operands.append(RecordedView(array, None))
+                continue
+            offset = view.ptr - self.arrays[array].ptr
+            part = new_view((offset, view.dtype, view.shape, view.strides, None, None))
+            step.operands.append(RecordedView(array, part))
 
     def upload(self, to: View, host: View) -> None:
         self.physical.upload(to, host)  # recorded too, since it launches on to.device
@@ -116,15 +117,16 @@ class Recorder(Device):
         raise RuntimeError("work that reads its own results cannot be recorded")
 
     def throttle(self, slabs: float) -> None:
-        gpu = self.physical
-        self.launch(lambda *_: gpu.throttle(slabs), ())
+        real = self.physical
+        if real.kind != "cpu":  # which has no queue
+            self.launch(lambda *_: real.throttle(slabs), ())
 
 
 def record(
-    gpu: PhysicalDevice, work: Work, signatures: tuple[Signature, ...], *constants: Hashable
+    device: PhysicalDevice, work: Work, signatures: tuple[Signature, ...], *constants: Hashable
 ) -> Recording:
-    recorder = Recorder(gpu)
+    recorder = Recorder(device)
     work(*[recorder.placeholder(*signature) for signature in signatures], *constants)
     for array, step in recorder.last_steps.items():
         step.frees.append(array)
-    return Recording(recorder.steps)
+    return Recording(recorder.steps, (None,) * (len(recorder.arrays) - len(signatures)))
