@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import math
 from typing import Any
 
 from .._frontend import arguments
@@ -26,24 +27,30 @@ def _read_kernel(value: Operand, shape: Shape, mode: str, method: str) -> tuple[
     arguments.choice(mode, "mode", MODES)
     arguments.choice(method, "method", METHODS)
     kernel = as_view(value, "kernel")
-    if len(shape) == 1 and kernel.ndim == 2 and is_vector(kernel.shape):
-        kernel = kernel.reshaped((kernel.size,))
-    elif kernel.ndim == 1 and len(shape) == 2 and shape[0] > shape[1] == 1:
-        kernel = kernel.select(..., None)  # a is a column, not a batch of single samples
-    if not 1 <= kernel.ndim <= _MOST_AXES:
-        raise ValueError(f"kernel must have one to three axes, not shape {kernel.shape}")
-    if len(shape) < kernel.ndim:
+    taps, window = _fit_kernel(kernel.shape, shape, mode)
+    return kernel if taps == kernel.shape else kernel.reshaped(taps), window
+
+
+@functools.lru_cache(maxsize=256)
+def _fit_kernel(taps: Shape, shape: Shape, mode: str) -> tuple[Shape, Window]:
+    """The shape that the kernel is taken to have, and the Window."""
+    if len(shape) == 1 and len(taps) == 2 and is_vector(taps):
+        taps = (math.prod(taps),)
+    elif len(taps) == 1 and len(shape) == 2 and shape[0] > shape[1] == 1:
+        taps = (*taps, 1)  # a is a column, not a batch of single samples
+    if not 1 <= len(taps) <= _MOST_AXES:
+        raise ValueError(f"kernel must have one to three axes, not shape {taps}")
+    if len(shape) < len(taps):
         raise ValueError(
-            f"a must have at least as many axes as kernel, "
-            f"but their shapes are {shape} and {kernel.shape}"
+            f"a must have at least as many axes as kernel, but their shapes are {shape} and {taps}"
         )
-    convolved = shape[-kernel.ndim :]
-    if 0 in convolved or 0 in kernel.shape:
+    convolved = shape[-len(taps) :]
+    if 0 in convolved or 0 in taps:
         raise ValueError(
             f"a and kernel cannot be empty along a convolved axis, "
-            f"but their shapes are {shape} and {kernel.shape}"
+            f"but their shapes are {shape} and {taps}"
         )
-    return kernel, window_for(mode, convolved, kernel.shape)
+    return taps, window_for(mode, convolved, taps)
 
 
 def convolve(

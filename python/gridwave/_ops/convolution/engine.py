@@ -2,20 +2,81 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
-from ..._runtime.device import Device
+from ..._runtime.device import Device, Work
 from ..._runtime.precision import DOUBLE, Precision
-from ..._runtime.view import INT64, Shape, View
+from ..._runtime.view import INT64, DType, Shape, View
 from .. import elementwise
 from . import methods
+from .direct import Direct
 from .limbs import Limbs, convolve_exactly, fewest_limbs, limb_of, magnitude_bits
 from .methods import Job, Route
 from .window import Window, with_last_axes
 
 _Result = TypeVar("_Result")
 _ONE_LIMB = Limbs(1, 64)
+_LONGEST_RECORDED = 0.02  # seconds; planning is no part of a longer sum's time
+
+
+class _Choice(NamedTuple):
+    """How to convolve data of one shape and type in floating point."""
+
+    shape: Shape  # of the result
+    dtype: DType
+    method: str
+    recorded: Work | None  # recorded(out, data, kernel) does it all, in place of a route
+
+
+def _methods(method: str) -> tuple[str, ...]:
+    return ("direct", "fft") if method == "auto" else (method,)
+
+
+def _out_shape(shape: Shape, window: Window) -> Shape:
+    return with_last_axes(shape, [span.length for span in window])
+
+
+@functools.lru_cache(maxsize=256)
+def _choose(
+    shape: Shape,
+    dtype: DType,
+    kernel_type: DType,
+    window: Window,
+    method: str,
+    kept: bool,
+    precision: Precision,
+    device: Device,
+    processors: int,  # set_num_threads changes the choice
+) -> _Choice:
+    out = _out_shape(shape, window), precision.type_for(dtype, kernel_type)
+    if 0 in out[0]:
+        return _Choice(*out, method, lambda *views: None)
+    kinds = "ff" if kernel_type.kind != "c" else "cc" if dtype.kind == "c" else "fc"
+    seconds = methods.seconds(Job(window, shape[: -len(window)], kinds, kept, precision), device)
+    method = min(_methods(method), key=seconds.__getitem__)
+    # A recording prepares the kernel at each call, where a kept route does so once.
+    needs_route = kept and (kernel_type != precision.real or window[-1].periodic)
+    if method == "direct" and seconds[method] < _LONGEST_RECORDED and not needs_route:
+        return _Choice(*out, method, functools.partial(_sum_directly, window, precision))
+    return _Choice(*out, method, None)
+
+
+def _parts(out: View, data: View, kernel: View) -> list[tuple[View, View]]:
+    """The (out, data) of each call of a route. A real kernel's takes only real data."""
+    if data.dtype.kind != "c" or kernel.dtype.kind == "c":
+        return [(out, data)]
+    data = elementwise.on_device(data, out.device)
+    return [(out.real, data.real), (out.imag, data.imag)]
+
+
+def _sum_directly(
+    window: Window, precision: Precision, out: View, data: View, kernel: View
+) -> None:
+    parts, route = _parts(out, data, kernel), Direct(kernel, window, out.device, precision)
+    for part in parts:
+        route(*part)
 
 
 class Convolution:
@@ -39,8 +100,7 @@ class Convolution:
         self._kernel = elementwise.on_device(kernel, device) if self._is_integer else kernel
         self._bits = magnitude_bits(self._kernel) if self._is_integer and kept else 0
         self._window, self._device, self._kept = window, device, kept
-        self._kind, self._precision = "c" if kernel.dtype.kind == "c" else "f", precision
-        self._methods = ("direct", "fft") if method == "auto" else (method,)
+        self._method, self._precision = method, precision
         self._routes: dict[tuple[str, int], list[Route]] = {}
 
     def __call__(self, data: View, deliver: Callable[[View], _Result]) -> _Result:
@@ -60,19 +120,16 @@ class Convolution:
 
         The check for NaN comes after `deliver`, so that a download need not wait for it.
         """
-        dtype = self._precision.type_for(data.dtype, self._kernel.dtype)
-        out = out or self._device.empty(self._out_shape(data), dtype)
-        if out.size == 0:
+        shape, dtype, method, recorded = self._choice(data.shape, data.dtype)
+        out = out or self._device.empty(shape, dtype)
+        if recorded:
+            self._device.replay_kernels(recorded, (out, data, self._kernel))
             return deliver(out)
-        parts = [(out, data)]
-        if data.dtype.kind == "c" and self._kind == "f":
-            data = elementwise.on_device(data, self._device)
-            parts = [(out.real, data.real), (out.imag, data.imag)]
-        method = self._cheapest(data.shape, "c" if parts[0][1].dtype.kind == "c" else "f")
+        parts = _parts(out, data, self._kernel)
         self._run(method, parts)
         result = deliver(out)
         # A transform spreads one NaN, Inf or overflow over all the outputs.
-        if method == "fft" and "direct" in self._methods and not elementwise.all_finite(out):
+        if method == "fft" and self._method == "auto" and not elementwise.all_finite(out):
             del result
             self._run("direct", [part for part in parts if not elementwise.all_finite(part[0])])
             return deliver(out)
@@ -83,7 +140,16 @@ class Convolution:
 
     def prepare(self, shape: Shape) -> None:
         """Builds in advance the route that real data of this shape will take."""
-        self._routes_for(self._cheapest(shape, "f"), _ONE_LIMB)
+        choice = self._choice(shape, self._precision.real)
+        if not choice.recorded:
+            self._routes_for(choice.method, _ONE_LIMB)
+
+    def _choice(self, shape: Shape, dtype: DType) -> _Choice:
+        device = self._device.physical
+        return _choose(
+            shape, dtype, self._kernel.dtype, self._window, self._method, self._kept,
+            self._precision, device, device.processors,
+        )  # fmt: skip
 
     def _run(self, method: str, parts: list[tuple[View, View]]) -> None:
         (route,) = self._routes_for(method, _ONE_LIMB)
@@ -91,27 +157,18 @@ class Convolution:
             route(out, data)
 
     def _exact(self, data: View) -> View:
-        out = self._device.empty(self._out_shape(data), INT64)
+        out = self._device.empty(_out_shape(data.shape, self._window), INT64)
         if out.size == 0:
             return out
         data = elementwise.on_device(data, self._device)
         bits = magnitude_bits(data), self._bits or magnitude_bits(self._kernel)
-        seconds = self._seconds(data.shape, "f")
-        limbs = {m: fewest_limbs(*bits, methods.exact_bits(m, self._window)) for m in self._methods}
+        window, allowed = self._window, _methods(self._method)
+        job = Job(window, data.shape[: -len(window)], "ff", self._kept, self._precision)
+        seconds = methods.seconds(job, self._device)
+        limbs = {m: fewest_limbs(*bits, methods.exact_bits(m, window)) for m in allowed}
         method = min(limbs, key=lambda m: seconds[m] * limbs[m][0].number * limbs[m][1].number)
         convolve_exactly(out, data, limbs[method], self._routes_for(method, limbs[method][1]))
         return out
-
-    def _out_shape(self, data: View) -> Shape:
-        return with_last_axes(data.shape, [span.length for span in self._window])
-
-    def _seconds(self, shape: Shape, kind: str) -> dict[str, float]:
-        batch = shape[: -len(self._window)]
-        job = Job(self._window, batch, kind + self._kind, self._kept, self._precision)
-        return methods.seconds(job, self._device)
-
-    def _cheapest(self, shape: Shape, kind: str) -> str:
-        return min(self._methods, key=self._seconds(shape, kind).__getitem__)
 
     def _routes_for(self, method: str, limbs: Limbs) -> list[Route]:
         """One route for each limb (group of bits) of the kernel; see limbs.py."""
