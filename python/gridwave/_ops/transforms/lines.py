@@ -7,7 +7,7 @@ all of those, and a transform each way, are one.
 from __future__ import annotations
 
 import functools
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -81,7 +81,9 @@ class Lines(NamedTuple):
         spectrum = spectrum and spectrum.select(*[None] * (out.ndim - spectrum.ndim), ...)
         operands = (view and view.transposed(order) for view in (target, data, spectrum))
         block = self.block(_THREADS_FOR_COLUMNS if columns else _THREADS_FOR_ROWS)
-        out.device.launch(_core.transform_lines, (*operands, chirp), kind, first, scale, block)
+        # A recording keeps its entries alive, but not its operands.
+        entry = functools.partial(_holding, chirp) if chirp else _core.transform_lines
+        out.device.launch(entry, (*operands, chirp), kind, first, scale, block)
         elementwise.scale(out, target, 1.0)
 
     def block(self, threads: int) -> LineBlock:
@@ -90,6 +92,10 @@ class Lines(NamedTuple):
         each = even_part(self.length // usual, _MOST_THREADS)
         most = min(max(threads // each, 1), self.most_together, _MOST_TOGETHER)
         return LineBlock(self.radices, 1 << most.bit_length() - 1, each)
+
+
+def _holding(tables: View, *arguments: Any) -> None:
+    _core.transform_lines(*arguments)
 
 
 def _is_aligned(view: View) -> bool:
