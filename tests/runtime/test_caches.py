@@ -1,4 +1,6 @@
 import gc
+import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -100,6 +102,50 @@ def test_no_block_outlives_its_generation():
     assert list(heap.blocks) == [3]
 
 
+def test_pool_keeps_a_bounded_number_of_blocks():
+    heap = CountedHeap(10**6)
+    pool = Pool("test", heap.allocate, heap.release, capacity=10**6, cache_cap=10**6)
+    blocks = [pool.take(256) for _ in range(300)]
+    while blocks:
+        blocks.pop(0)
+    assert list(heap.blocks) == list(range(45, 301))
+    assert pool.usage() == (0, 256 * 256)
+
+
+@pytest.mark.parametrize("nbytes", [2**20, 2**70])
+def test_a_refusal_counts_only_the_blocks_in_use(nbytes):
+    heap = CountedHeap(2**19)
+    pool = Pool("test", heap.allocate, heap.release, capacity=2**30, cache_cap=0)
+    held = pool.take(2**19)
+    with pytest.raises(MemoryError, match=r"is using 0\.000488 GiB"):
+        pool.take(nbytes)
+    assert pool.usage() == (held.size, 0)
+
+
+def test_a_block_is_released_while_an_exception_is_on_its_way():
+    heap = CountedHeap(10**6)
+    pool = Pool("test", heap.allocate, heap.release, capacity=10**6, cache_cap=0)
+    with pytest.raises(TypeError, match="Block"):
+        len(pool.take(256))
+    assert not heap.blocks
+
+
+def test_an_allocation_waits_for_memory_that_another_thread_is_releasing():
+    heap, releasing, refused = CountedHeap(256), threading.Event(), threading.Event()
+
+    def release(ptr, size):
+        releasing.set()
+        assert refused.wait(60)
+        heap.release(ptr, size)
+
+    pool = Pool("test", heap.allocate, release, capacity=10**6, cache_cap=0)
+    pool.on_shortage.append(refused.set)
+    with ThreadPoolExecutor(1) as other_thread:
+        other_thread.submit([pool.take(256)].clear)
+        assert releasing.wait(60)
+        assert pool.take(256).ptr == 2
+
+
 def test_blocks_waste_little():
     for nbytes in [1, 255, 257, 5000, 10**6 + 1, 2**30 + 1, 70 * 10**9]:
         assert 0 <= block_size(nbytes) - nbytes < min(max(nbytes / 8, 256), 2**24)
@@ -129,3 +175,16 @@ def test_plan_cache_keeps_the_most_recently_used(monkeypatch):
     assert sorted(destroyed) == made[:-1]
     plans.clear()
     assert sorted(destroyed) == made
+
+
+def test_a_shortage_spares_the_plan_that_is_running(monkeypatch):
+    destroyed = []
+    plans, data = fft_plans.FftPlans(HOST), HOST.borrow(np.zeros(1))
+    monkeypatch.setattr(fft_plans.libraries, "load", lambda name, handle: "mock")
+    monkeypatch.setattr(_core, "plan_fft", lambda _, shape: (shape.lengths[0], 0))
+    monkeypatch.setattr(_core, "destroy_fft", lambda _, plan: destroyed.append(plan))
+    monkeypatch.setattr(_core, "run_fft", lambda *arguments: plans.clear())
+    for length, gone in (1, []), (2, [1]):
+        shape = fft_plans.FftShape(_core.FFT_REAL, (length,), 1, False)
+        plans.run(HOST.handle, (data, data), shape)
+        assert destroyed == gone

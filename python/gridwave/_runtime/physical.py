@@ -76,7 +76,7 @@ class PhysicalDevice(Device, AbstractContextManager[None]):
         return self.recordings(work, tuple(signatures), *constants).play(self, views)
 
     def queue(self, work: Callable[..., _Result], *arguments: object) -> _Result:
-        """Calls `work` as if inside `with device.queueing:`, but more quickly."""
+        """Calls `work` inside `with device.queueing:`. A GPU holds signals back meanwhile."""
         return work(*arguments)
 
     def call_on_shared(self, work: Callable[..., _Result], *arguments: object) -> _Result:

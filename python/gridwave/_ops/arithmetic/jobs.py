@@ -26,22 +26,19 @@ class Job(NamedTuple):
 
     def run(self, operands: list[Any]) -> list[Any]:
         """Takes Views of the pools' memory, and NumPy scalars. Adds the new results to them."""
-        return self.device.queue(_run, self, operands)
-
-
-def _run(job: Job, operands: list[Any]) -> list[Any]:
-    device, kernel, new = job
-    is_shared = False
-    for operand in operands:
-        is_shared |= isinstance(operand, tuple) and operand[-1].shared  # a View, and its Block
-    for nbytes, layout in new:
-        block = device.memory.take(nbytes)
-        operands.append(new_view((block.ptr, *layout, block)))
-    if is_shared:
-        device.call_on_shared(kernel, tuple(operands))
-    else:
-        kernel(tuple(operands))
-    return operands
+        device, kernel, new = self
+        with device.queueing:
+            is_shared = False
+            for operand in operands:
+                is_shared |= isinstance(operand, tuple) and operand[-1].shared  # a View's Block
+            for nbytes, layout in new:
+                block = device.memory.take(nbytes)
+                operands.append(new_view((block.ptr, *layout, block)))
+            if is_shared:
+                device.call_on_shared(kernel, tuple(operands))
+            else:
+                kernel(tuple(operands))
+        return operands
 
 
 def _new_array(device: PhysicalDevice, shape: Shape, dtype: DType) -> tuple[int, Layout]:
