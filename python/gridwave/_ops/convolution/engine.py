@@ -63,6 +63,21 @@ def _choose(
     return _Choice(*out, method, None)
 
 
+@functools.lru_cache(maxsize=256)
+def _choose_limbs(
+    job: Job, bits: tuple[int, int], method: str, device: Device, processors: int
+) -> tuple[str, tuple[Limbs, Limbs], Work | None]:
+    """For integers: the method, the data's and the kernel's limbs, and `recorded` as above."""
+    seconds = methods.seconds(job, device)
+    limbs = {m: fewest_limbs(*bits, methods.exact_bits(m, job.window)) for m in _methods(method)}
+    sums = {m: limbs[m][0].number * limbs[m][1].number for m in limbs}
+    method = min(limbs, key=lambda m: seconds[m] * sums[m])
+    is_brief = method == "direct" and seconds[method] < _LONGEST_RECORDED
+    if is_brief and sums[method] == 1:  # more would have to read a check for overflow
+        return method, limbs[method], functools.partial(_sum_exactly, job.window, limbs[method])
+    return method, limbs[method], None
+
+
 def _parts(out: View, data: View, kernel: View) -> list[tuple[View, View]]:
     """The (out, data) of each call of a route. A real kernel's takes only real data."""
     if data.dtype.kind != "c" or kernel.dtype.kind == "c":
@@ -77,6 +92,12 @@ def _sum_directly(
     parts, route = _parts(out, data, kernel), Direct(kernel, window, out.device, precision)
     for part in parts:
         route(*part)
+
+
+def _sum_exactly(
+    window: Window, limbs: tuple[Limbs, Limbs], out: View, data: View, kernel: View
+) -> None:
+    convolve_exactly(out, data, limbs, [Direct(kernel, window, out.device, DOUBLE)])
 
 
 class Convolution:
@@ -162,12 +183,13 @@ class Convolution:
             return out
         data = elementwise.on_device(data, self._device)
         bits = magnitude_bits(data), self._bits or magnitude_bits(self._kernel)
-        window, allowed = self._window, _methods(self._method)
-        job = Job(window, data.shape[: -len(window)], "ff", self._kept, self._precision)
-        seconds = methods.seconds(job, self._device)
-        limbs = {m: fewest_limbs(*bits, methods.exact_bits(m, window)) for m in allowed}
-        method = min(limbs, key=lambda m: seconds[m] * limbs[m][0].number * limbs[m][1].number)
-        convolve_exactly(out, data, limbs[method], self._routes_for(method, limbs[method][1]))
+        window, device = self._window, self._device.physical
+        job = Job(window, data.shape[: -len(window)], "ff", self._kept)
+        method, limbs, recorded = _choose_limbs(job, bits, self._method, device, device.processors)
+        if recorded:
+            self._device.replay_kernels(recorded, (out, data, self._kernel))
+        else:
+            convolve_exactly(out, data, limbs, self._routes_for(method, limbs[1]))
         return out
 
     def _routes_for(self, method: str, limbs: Limbs) -> list[Route]:
