@@ -69,6 +69,8 @@ def small_jobs(device):
         lambda: plan(field),
         lambda: gw.fft.rfft2(field.real, (20, 20), device=device),
         lambda: gw.fft.fft(resident, device="cpu").to_numpy(),
+        lambda: gw.convolve(resident, field[:2, :2], "circular").to_numpy(),
+        lambda: gw.matlab.ifft2(gw.matlab.fft2(field.real, device=device), device=device),
         lambda: jump(field),
         lambda: gw.particles.Mesh((4, 4, 4), 0, 1).deposit(bodies, device=device),
         lambda: gw.particles.accelerations(bodies, device=device),
@@ -99,6 +101,26 @@ def interrupt_everywhere(device, number):
 @pytest.mark.parametrize("name", ["SIGINT", "SIGALRM"])
 def test_an_interrupt_at_any_point_leaves_the_library_usable(device, name):
     run_alone(interrupt_everywhere, device, int(getattr(signal, name)))
+
+
+def interrupt_the_last_wait():
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    card, events = registry.named("mock"), []
+    a = gw.full(8, 1.0, device="mock")
+    launch = card.launch
+    card.launch = lambda *arguments: (events.append("kernel"), launch(*arguments))
+    card.synchronize = lambda: events.append("wait")
+    gw.convolve(a, a)
+    for point in itertools.count():
+        events.clear()
+        was_interrupted = interrupted_at(point, lambda: gw.convolve(a, a))
+        assert "kernel" not in events[-1:]
+        if not was_interrupted:
+            break
+
+
+def test_an_interrupted_call_still_waits_for_its_kernels():
+    run_alone(interrupt_the_last_wait)
 
 
 def time_out_again_and_again(device):

@@ -1,6 +1,7 @@
-"""A GPU plans a job once, and repeats its launches on other arrays."""
+"""A device plans a job once, and repeats its launches on other arrays."""
 
 import gc
+import weakref
 
 import numpy as np
 import pytest
@@ -22,6 +23,12 @@ JOBS = {
         lambda a, **on: gw.fft.rfft_flat(a, (6, 9), **on),
         lambda a: np.fft.rfft(np.pad(a, [(0, 0), (0, 1)]).ravel()),
     ),
+    "direct": (
+        lambda a, **on: gw.convolve(a, a, method="direct", **on),
+        lambda a: scipy.signal.convolve2d(a, a),
+    ),
+    "matlab.fft2": (gw.matlab.fft2, np.fft.fft2),
+    "matlab.ifft2": (gw.matlab.ifft2, np.fft.ifft2),
     "convolve": (
         lambda a, **on: gw.convolve(a, a, method="fft", **on),
         lambda a: scipy.signal.convolve2d(a, a),
@@ -55,6 +62,17 @@ def test_kernels_of_one_shape_keep_their_own_spectra(device, rng):
     convolvers = [gw.Convolver(k, a.shape, method="fft", device=device) for k in kernels]
     for convolver, kernel in 2 * list(zip(convolvers, kernels, strict=True)):
         assert_close(convolver(a), scipy.signal.convolve2d(a, kernel))
+
+
+@pytest.mark.parametrize("mode", ["full", "circular"])
+def test_a_recording_keeps_neither_the_arrays_nor_their_values(device, rng, mode):
+    a, kernel = complex_noise(rng, 9).copy(), complex_noise(rng, 3).copy()
+    first = gw.convolve(a, kernel, mode, method="direct", device=device)
+    kernel *= 2
+    assert_same(gw.convolve(a, kernel, mode, method="direct", device=device), 2 * first)
+    references = weakref.ref(a), weakref.ref(kernel)
+    del a, kernel
+    assert [reference() for reference in references] == [None, None]
 
 
 def test_a_job_is_planned_once_until_the_caches_are_emptied(gpu):

@@ -64,5 +64,5 @@ def full_spectrum(
     with Call(half.device.name, X) as call:
         whole = call.device.empty(resized(half.shape, lengths), dtype)
         elementwise.copy(whole.corner(half.shape), half)
-        symmetry.mirror(whole, list(lengths))
+        symmetry.mirror(whole, tuple(lengths))
         return call.result(whole)

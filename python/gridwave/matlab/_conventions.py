@@ -56,13 +56,19 @@ def optional(value: object, name: str, least: int) -> int | None:
 
 def with_axes(view: View, ndim: int = 2) -> View:
     """With at least `ndim` axes, as in MATLAB: a 1-D array is a row, and new axes go last."""
-    view = view.select(*[None] * (2 - view.ndim), ...)
-    return view.select(..., *[None] * (ndim - view.ndim))
+    shape, strides = view.shape, view.strides
+    if len(shape) >= ndim and len(shape) >= 2:
+        return view
+    before = 2 - len(shape)
+    after = ndim - len(shape) - max(before, 0)
+    return view.as_strided(
+        (1,) * before + shape + (1,) * after, (0,) * before + strides + (0,) * after
+    )
 
 
 def without_trailing_ones(view: View) -> View:
-    while view.ndim > 2 and view.shape[-1] == 1:
-        view = view.select(..., 0)
+    while len(view.shape) > 2 and view.shape[-1] == 1:
+        view = view.as_strided(view.shape[:-1], view.strides[:-1])
     return view
 
 
@@ -88,5 +94,7 @@ def sized(given: View, size: object, *, whole: bool = False) -> tuple[View, Shap
 def as_given(result: View, *inputs: View) -> View:
     """The result without trailing axes of length 1. A row becomes 1-D if every input was 1-D."""
     result = without_trailing_ones(result)
-    is_row = result.ndim == 2 and result.shape[0] == 1
-    return result.select(0) if is_row and all(view.ndim < 2 for view in inputs) else result
+    is_row = len(result.shape) == 2 and result.shape[0] == 1
+    if is_row and all(len(view.shape) < 2 for view in inputs):
+        return result.as_strided(result.shape[1:], result.strides[1:])
+    return result

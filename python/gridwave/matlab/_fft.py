@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 from typing import Any, NamedTuple
 
@@ -18,6 +19,8 @@ from .._runtime.precision import Precision
 from .._runtime.view import Shape, View
 from ._conventions import as_given, optional, sized, with_axes
 
+_BOOLS = bool, np.bool_
+
 
 def _refuse_symmetric(value: object, name: str) -> None:
     if isinstance(value, str) and value.endswith("symmetric"):
@@ -25,40 +28,58 @@ def _refuse_symmetric(value: object, name: str) -> None:
 
 
 def _optional(value: object, name: str, least: int) -> int | None:
+    if value is None:
+        return None
     _refuse_symmetric(value, name)
     return optional(value, name, least)
 
 
-class Signal(NamedTuple):
-    data: View  # with two axes at least
+class Sizes(NamedTuple):
+    """What a transform's arguments come to, for data of one shape."""
+
     lengths: job.Lengths
+    axes: tuple[int, ...]
+    shape: Shape  # of the data once it is padded or cropped, and of the result
+    count: int  # of the samples in one transform
+
+
+class Signal(NamedTuple):
+    data: View
+    sizes: Sizes
     given: View  # as the user passed it
 
 
-def _signal(given: View, lengths: dict[int, int | None]) -> Signal:
-    data = with_axes(given, max(lengths) + 1)
-    known = {axis: data.shape[axis] if n is None else n for axis, n in lengths.items()}
-    return Signal(data, known, given)
+@functools.lru_cache(maxsize=256)
+def _sizes(shape: Shape, *wanted: tuple[int, int | None]) -> Sizes:
+    """For an (axis, length) of each transformed axis. None stands for the data's own length."""
+    lengths = {axis: shape[axis] if n is None else n for axis, n in wanted}
+    return Sizes(lengths, tuple(lengths), job.resized(shape, lengths), math.prod(lengths.values()))
 
 
 def _along_dim(given: View, n: object, dim: object) -> Signal:
     number = _optional(dim, "dim", 1)
-    if number is None:
-        longer = (axis + 1 for axis, length in enumerate(given.shape) if length != 1)
-        number = 2 if given.ndim < 2 else next(longer, 1)
-    if number > _core.MAX_DIMS:
+    if number is not None and number > _core.MAX_DIMS:
         raise ValueError(f"dim can be at most {_core.MAX_DIMS}, not {number}")
-    return _signal(given, {number - 1: _optional(n, "n", 0)})
+    if number is not None:
+        data, axis = with_axes(given, number), number - 1
+    elif len(given.shape) == 1:  # a row, which would only lose its first axis again
+        data, axis = given, 0
+    else:
+        data = with_axes(given)
+        longer = (axis for axis, length in enumerate(given.shape) if length != 1)
+        axis = next(longer, 0) if given.shape else 1
+    return Signal(data, _sizes(data.shape, (axis, _optional(n, "n", 0))), given)
 
 
 def _first_two_dims(given: View, m: object, n: object) -> Signal:
-    return _signal(given, {0: _optional(m, "m", 0), 1: _optional(n, "n", 0)})
+    data, wanted = with_axes(given), ((0, _optional(m, "m", 0)), (1, _optional(n, "n", 0)))
+    return Signal(data, _sizes(data.shape, *wanted), given)
 
 
 def every_dim(data: View, shape: Shape, given: View) -> Signal:
     """Leaves out later axes of length 1, since each would double the steps of a symmetry check."""
     kept = [axis for axis, n in enumerate(shape) if axis == 0 or (n, data.shape[axis]) != (1, 1)]
-    return Signal(data, {axis: shape[axis] for axis in kept}, given)
+    return Signal(data, _sizes(data.shape, *[(axis, shape[axis]) for axis in kept]), given)
 
 
 def _to_size(given: View, size: object) -> Signal:
@@ -67,33 +88,41 @@ def _to_size(given: View, size: object) -> Signal:
 
 
 def forward(signal: Signal, device: Device, precision: Precision) -> View:
-    data, lengths, _ = signal
-    shape = job.resized(data.shape, lengths)
+    data, (lengths, axes, shape, _), _ = signal
     if 0 in shape:
         return device.empty(shape, precision.complex)
     if data.dtype.kind == "c":
         return dispatch.transformed(job.COMPLEX, data, lengths, 1.0, device, precision)
     # Symmetric to the last bit, as MATLAB's is, so that the inverse comes back real.
     whole = device.empty(shape, precision.complex)
-    dispatch.run(job.Fft(job.REAL, whole.corner(job.half_shape(shape, lengths)), data, lengths))
-    symmetry.make_hermitian(whole, list(lengths))
+    # Over more axes, one call would not round as the passes of a larger job do.
+    if len(axes) <= 2 and (half := dispatch.if_tiny(job.REAL, data, lengths, device, precision)):
+        device.replay_kernels(_unfold, (whole, half), axes)
+        return whole
+    half = whole.corner(job.half_shape(shape, lengths))
+    dispatch.transform_into(half, job.REAL, data, lengths, 1.0)
+    device.replay_kernels(symmetry.make_hermitian, (whole,), axes)
     return whole
 
 
+def _unfold(whole: View, half: View, axes: tuple[int, ...]) -> None:
+    elementwise.copy(whole.corner(half.shape), half)
+    symmetry.make_hermitian(whole, axes)
+
+
 def inverse(signal: Signal, symmetric: object, device: Device, precision: Precision) -> View:
-    if not isinstance(symmetric, bool | np.bool_):
+    if not isinstance(symmetric, _BOOLS):
         raise TypeError(f"symmetric must be True or False, not {symmetric!r}")
-    data, lengths, _ = signal
-    shape = job.resized(data.shape, lengths)
+    data, (lengths, axes, shape, count), _ = signal
     if 0 in shape:
         return device.empty(shape, precision.real)
-    scale = 1 / math.prod(lengths.values())
     if symmetric:  # MATLAB is column-major, so the halved axis is the first
         lengths = dict(reversed(lengths.items()))
-        return dispatch.transformed(job.REAL_INVERSE, data, lengths, scale, device, precision)
+        return dispatch.transformed(job.REAL_INVERSE, data, lengths, 1 / count, device, precision)
     padded = elementwise.padded(data, shape, precision.complex, device)
-    kind = job.REAL_INVERSE if symmetry.is_hermitian(padded, list(lengths)) else job.COMPLEX_INVERSE
-    return dispatch.transformed(kind, padded.corner(data.shape), lengths, scale, device, precision)
+    kind = job.REAL_INVERSE if symmetry.is_hermitian(padded, axes) else job.COMPLEX_INVERSE
+    data = padded if shape == data.shape else padded.corner(data.shape)
+    return dispatch.transformed(kind, data, lengths, 1 / count, device, precision)
 
 
 def fft(
@@ -395,9 +424,9 @@ def ifftn(
     [[[1.0, 2.0], [3.0, 4.0]], [[5.0, 6.0], [7.0, 8.0]]]
     """
     signal = _to_size(as_view(X, "X"), size)
-    if isinstance(symmetric, bool | np.bool_) and symmetric:  # the first of these axes is halved
-        longer_first = sorted(signal.lengths.items(), key=lambda item: item[1] == 1)
-        signal = signal._replace(lengths=dict(longer_first))
+    if isinstance(symmetric, _BOOLS) and symmetric:  # the first of these axes is halved
+        longer_first = sorted(signal.sizes.lengths.items(), key=lambda item: item[1] == 1)
+        signal = signal._replace(sizes=_sizes(signal.data.shape, *longer_first))
     working = arguments.precision(precision)
     with Call(device, X) as call:
         return call.result(as_given(inverse(signal, symmetric, call.device, working), signal.given))

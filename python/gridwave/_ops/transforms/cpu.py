@@ -19,7 +19,7 @@ from ... import _core
 from ..._runtime.cpu import HOST
 from ..._runtime.fork_guard import FORK_GUARD, call_fork_safe
 from ..._runtime.precision import Precision
-from ..._runtime.view import View, ceil_div
+from ..._runtime.view import Shape, View, ceil_div
 from .. import elementwise
 from ..threads import run_in_threads
 from .job import COMPLEX, COMPLEX_INVERSE, REAL, REAL_INVERSE, Fft, Lengths, input_form
@@ -82,6 +82,13 @@ def in_one_call(kind: int, data: View, lengths: Lengths, precision: Precision) -
         return None
     _require_room(nbytes, lengths)
     result = _threaded_scipy_fft(kind, data.corner(shape), lengths, overwrite=False)
+    return elementwise.contiguous(result, HOST, result.dtype)
+
+
+def in_this_thread(kind: int, shape: Shape, lengths: Lengths, data: View) -> View:
+    """The unscaled transform of a tiny array, cropped to `shape`, by a single call of SciPy."""
+    with FORK_GUARD:
+        result = _scipy_fft(kind, data.corner(shape), lengths, overwrite=False)
     return elementwise.contiguous(result, HOST, result.dtype)
 
 

@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import functools
-from typing import Any, TypeAlias
+from typing import Any
 
-from ... import _core
 from ..._runtime.cpu import HOST
 from ..._runtime.device import Device
 from ..._runtime.gpu import Gpu
@@ -13,9 +12,7 @@ from ..._runtime.precision import DOUBLE, Precision
 from ..._runtime.view import DType, Shape, View
 from .. import elementwise
 from . import gpu, tiny
-from .job import Fft, Lengths, output_form
-
-_Pairs: TypeAlias = tuple[tuple[int, int], ...]  # the items of Lengths, in a hashable form
+from .job import Fft, Lengths, Pairs, output_form
 
 
 @functools.cache
@@ -45,8 +42,10 @@ def transformed(
     precision: Precision = DOUBLE,
 ) -> View:
     """The transform, as a new contiguous array on that device."""
-    is_on_host = device is HOST and data.device is HOST
-    if is_on_host and (out := _in_one_call(kind, data, lengths, precision)):
+    out = if_tiny(kind, data, lengths, device, precision)
+    if out is None and device is HOST and data.device is HOST:
+        out = _cpu().in_one_call(kind, data, lengths, precision)
+    if out is not None:
         if scale != 1:
             elementwise.scale(out, out, scale)
         return out
@@ -56,27 +55,27 @@ def transformed(
     return out
 
 
+def if_tiny(
+    kind: int, data: View, lengths: Lengths, device: Device, precision: Precision
+) -> View | None:
+    """The unscaled transform, if it is one of the CPU's smallest."""
+    if device is not HOST or data.device is not HOST:
+        return None
+    transform = tiny.transform_for(kind, data.shape, data.dtype, tuple(lengths.items()), precision)
+    return transform(data) if transform else None
+
+
 def transform_into(out: View, kind: int, data: View, lengths: Lengths, scale: float) -> None:
     """Runs an `Fft` whose output does not overlap its data."""
     out.device.replay(_run, (out, data), kind, tuple(lengths.items()), scale)
 
 
-def _in_one_call(kind: int, data: View, lengths: Lengths, precision: Precision) -> View | None:
-    """The whole unscaled transform by one call of NumPy or SciPy, where that is quickest."""
-    if len(lengths) == 1 and precision is DOUBLE:  # NumPy 1 has no other
-        ((axis, length),) = lengths.items()
-        if transform := tiny.transform_for(kind, data.shape, data.dtype, axis, length):
-            return HOST.borrow(transform(_core.as_ndarray(data)))
-    result: View | None = _cpu().in_one_call(kind, data, lengths, precision)
-    return result
-
-
 @functools.lru_cache(maxsize=256)
 def _output_form(
-    kind: int, shape: Shape, lengths: _Pairs, precision: Precision
+    kind: int, shape: Shape, lengths: Pairs, precision: Precision
 ) -> tuple[Shape, DType]:
     return output_form(kind, shape, dict(lengths), precision)
 
 
-def _run(out: View, data: View, kind: int, lengths: _Pairs, scale: float) -> None:
+def _run(out: View, data: View, kind: int, lengths: Pairs, scale: float) -> None:
     run(Fft(kind, out, data, dict(lengths), scale))

@@ -13,6 +13,7 @@ REAL, REAL_INVERSE = _core.FFT_REAL, _core.FFT_REAL_INVERSE
 COMPLEX, COMPLEX_INVERSE = _core.FFT_COMPLEX, _core.FFT_COMPLEX_INVERSE
 
 Lengths: TypeAlias = dict[int, int]  # by axis; a real transform halves the last one listed
+Pairs: TypeAlias = tuple[tuple[int, int], ...]  # the items of Lengths, in a hashable form
 
 
 def resized(shape: Shape, lengths: Lengths) -> Shape:
