@@ -58,7 +58,7 @@ def _options() -> argparse.Namespace:
     parser.add_argument(
         "--seconds",
         type=float,
-        help="to time each contender for; default: 1 on the CPU, and 0.2 on a GPU",
+        help="to time each contender for; default: 1 on the CPU, and 0.15 on a GPU",
     )
     parser.add_argument(
         "rows", nargs="*", metavar="ROW", help="such as S1; default: all but U1, K1 and the M rows"

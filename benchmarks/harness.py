@@ -22,7 +22,7 @@ Work: TypeAlias = Callable[[], Any]  # has finished on the device when it return
 ARRAY_TOLERANCE = 1e-13  # of FFTs, convolutions and interpolation, against SciPy
 BLAS_SPIN = 0.12  # seconds for which BLAS's threads busy-wait after a product, slowing others
 EXPERT, PLAIN = "expert", "plain"  # in a target, the quickest baseline of that kind
-_TURNS, _LEAST_CALLS = 5, 3
+_TURNS = 5
 
 
 class SpeedUp(NamedTuple):
@@ -101,7 +101,8 @@ def median_times(works: Sequence[Work], seconds: float) -> list[float]:
     times: list[list[float]] = [[] for _ in works]
     for _ in range(_TURNS):
         for work, taken in zip(works, times, strict=True):
-            if len(taken) >= _LEAST_CALLS and sum(taken) >= seconds:
+            least_calls = 2 if sum(taken) > 5 * seconds else 3
+            if len(taken) >= least_calls and sum(taken) >= seconds:
                 continue
             now = time.perf_counter()
             end = now + seconds / _TURNS

@@ -52,4 +52,4 @@ def _gpu_suite(device: str) -> Suite:
 
     rows = jobs.ROWS | transfers.ROWS | screens.ROWS | fft.ROWS | filters.ROWS | jump.ROWS
     rows |= particles.ROWS
-    return _suite(rows, Gpu(device), 0.2)
+    return _suite(rows, Gpu(device), 0.15)

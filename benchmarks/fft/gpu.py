@@ -137,7 +137,7 @@ def others_resident(gpu: Gpu) -> Iterator[Row]:
         fft = work_for(case)
         row = _resident(gpu, "F6", fft, _LEVEL)
         if case is cases.ODD_BATCH:
-            # cuFFT's own real transform of an odd length mixes neighbouring rows' errors.
+            # In cuFFT's real transforms of odd length, a NaN in one row can spoil the next.
             half = partial(_half_of_complex, cp.asarray(fft.x.astype(complex)))
             also = {"CuPy, complex": finished(half)}
             row = replace(row, also=also, targets=[_LEVEL._replace(over="CuPy, complex")])
