@@ -59,10 +59,10 @@ def gradient_step(device: str, memory_rate: float) -> Row:
         work=f"a hologram's gradient in PyTorch, {SIDE}², {DISTANCE} m",
         ours=partial(step, gw.differentiable(plan)),
         expert={
-            f"PyTorch, {LEAST}²": by_hand(by_fft.whole, least),
-            f"PyTorch, {LEAST}², pruned": by_hand(by_fft.pruned, least),
+            f"PyTorch, padded to {LEAST}²": by_hand(by_fft.whole, least),
+            f"PyTorch, padded to {LEAST}², pruned": by_hand(by_fft.pruned, least),
         },
-        plain={f"PyTorch, {USUAL}²": by_hand(by_fft.whole, usual)},
+        plain={f"PyTorch, padded to {USUAL}²": by_hand(by_fft.whole, usual)},
         error_of=error_against(_gradient_by_hand(*arrays)),
         tolerance=1e-8,  # the reference rounds a phase of 3e6 radians
         targets=[SpeedUp(1, PLAIN)],

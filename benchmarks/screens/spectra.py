@@ -50,7 +50,7 @@ def near_plane(
 
     def padded(length: int) -> dict[str, Work]:
         transfer = transfer_function(length, DISTANCE)
-        return {f"{peer}, {length}²": baseline(field, transfer)}
+        return {f"{peer}, padded to {length}²": baseline(field, transfer)}
 
     return Row(
         name="A1",
