@@ -55,9 +55,11 @@ clean:
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv
 
-# This environment is for this machine, so it has kernels only for the GPUs that are here, if any.
+# This environment has kernels only for the GPUs that are here, since each chip adds a minute.
+# Without any it has the oldest chip's, whose PTX serves all the others.
+.venv/built: ARCHS = $(if $(shell nvidia-smi --list-gpus 2>/dev/null | grep ^GPU),native,75)
 .venv/built: pyproject.toml setup.py $(C_FILES) $(CUDA_FILES) | $(BIN)/pip
-	GRIDWAVE_CUDA_ARCHS=$${GRIDWAVE_CUDA_ARCHS-native} $(BIN)/pip install --quiet --editable '.[test]'
+	GRIDWAVE_CUDA_ARCHS=$${GRIDWAVE_CUDA_ARCHS-$(ARCHS)} $(BIN)/pip install --quiet --editable '.[test]'
 	$(BIN)/python tools/install_cupy.py
 	touch $@
 

@@ -124,17 +124,20 @@ class BuildExtensions(build_ext):
         # On x86, GCC interleaves independent chains only when asked to; Clang always does.
         is_gcc = "Free Software" in ask(*self.compiler.compiler_so, "--version")
         tuning = ["-fschedule-insns", "-fsched-pressure"] * is_gcc
-        return [
-            built
-            for name, flags in INSTRUCTION_SETS.items()
-            for precision, (sources, defined) in by_precision("csrc/cpu/vector/*.c").items()
-            for built in self.compiler.compile(
-                sources,
-                output_dir=str(Path(self.build_temp, name, precision)),
-                include_dirs=["csrc"],
-                extra_postargs=[*C_FLAGS, *tuning, *flags, *defined, f"-DGW_SET={name}"],
-            )
-        ]
+        with ThreadPoolExecutor(os.cpu_count()) as pool:
+            started = [
+                pool.submit(
+                    self.compiler.compile,
+                    [source],
+                    output_dir=str(Path(self.build_temp, name, precision)),
+                    include_dirs=["csrc"],
+                    extra_postargs=[*C_FLAGS, *tuning, *flags, *defined, f"-DGW_SET={name}"],
+                )
+                for name, flags in INSTRUCTION_SETS.items()
+                for precision, (sources, defined) in by_precision("csrc/cpu/vector/*.c").items()
+                for source in sources
+            ]
+        return [built for future in started for built in future.result()]
 
     def compile_cuda(self, nvcc: str) -> list[str]:
         host_flags = ",".join(["-fPIC", "-fvisibility=hidden", "-fno-exceptions", *WARNINGS])
