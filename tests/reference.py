@@ -9,6 +9,8 @@ from numpy.typing import ArrayLike, NDArray
 
 import gridwave as gw
 
+from .remembered import remembered
+
 PI = 4 * np.arctan(np.longdouble(1))
 Points: TypeAlias = gw.Plane | gw.Volume | gw.Surface | NDArray[Any]
 
@@ -28,6 +30,7 @@ def positions(points: Points) -> NDArray[np.longdouble]:
     return np.stack([x, y, z], axis=-1) + np.array(points.origin, np.longdouble)
 
 
+@remembered
 def screen_sum(
     field: NDArray[Any],
     source: Points,
@@ -59,6 +62,7 @@ def cell_widths(nodes: NDArray[np.float64]) -> NDArray[np.float64]:
     return np.asarray(np.gradient(np.sort(nodes))[ranks])
 
 
+@remembered
 def rayleigh_sum(
     field: NDArray[Any],
     source: gw.Plane,

@@ -8,6 +8,7 @@ from scipy.special import j0, roots_legendre
 import gridwave as gw
 
 from ..reference import PI, Points, positions
+from ..remembered import remembered
 
 
 def centred(count, pitch):
@@ -32,6 +33,7 @@ def exact_beam(
     return (-1j * b * np.exp(2j * PI * beyond / wavelength) / ((z - 1j * b) * root)).astype(complex)
 
 
+@remembered
 def narrow_gaussian(points, waist):
     """What exp(-ρ²/waist²) on z = 0 becomes, with a wavelength of 1 and evanescent waves too."""
     x, y, z = np.moveaxis(positions(points).astype(float), -1, 0)[..., None]
@@ -50,6 +52,7 @@ def narrow_gaussian(points, waist):
     return total
 
 
+@remembered
 def over_the_band(field, x, screen, nodes):
     """The defining integral by Gauss's rule, from Plane(x, x) to an untilted plane.
 
@@ -79,6 +82,7 @@ class Trial(NamedTuple):
 SCREENS = ["same", "zoom", "wide", "volume", "cut", "tilted", "twice tilted", "points"]
 
 
+@remembered
 def trial(seed):
     """From -1e4 to 1e6 wavelengths, at pitches of 0.3 to 100, steered, onto each kind of screen."""
     rng, kind = np.random.default_rng(seed), SCREENS[seed % len(SCREENS)]

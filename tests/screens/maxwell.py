@@ -12,6 +12,7 @@ import numpy as np
 import gridwave as gw
 
 from ..reference import PI, cell_widths, normal, positions
+from ..remembered import remembered
 
 NAMES = "Ex", "Ey", "Ez", "Hx", "Hy", "Hz"
 
@@ -65,6 +66,7 @@ def samples_of(source: Any) -> tuple[Any, Any]:
     return positions(source).reshape(-1, 3).T, normal(source)[:, None] * sizes
 
 
+@remembered
 def vector_sum(field: Any, source: Any, screen: Any, wavelength: float, path: Any = 0.0) -> Any:
     """Of one frame, from a Plane, a Surface or a Mirror."""
     (sources, areas), targets, k = samples_of(source), positions(screen), 2 * PI / wavelength
@@ -89,6 +91,7 @@ def vector_sum(field: Any, source: Any, screen: Any, wavelength: float, path: An
     return result
 
 
+@remembered
 def objective_sum(field: Any, lens: gw.Objective, screen: Any, wavelength: float) -> Any:
     """Of one scalar frame, or of (Ex, Ey)."""
     x, y = np.meshgrid(lens.x.astype(np.longdouble), lens.y.astype(np.longdouble))

@@ -13,6 +13,7 @@ from gridwave._screens import plane_dft
 from gridwave._screens.methods import blocked
 
 from ..reference import complex_noise, positions, relative_error
+from ..remembered import remembered
 from .beams import SCREENS, centred, trial
 from .maxwell import NAMES, assert_adjoint, named, objective_sum, stacked, vector_beam, vector_sum
 
@@ -50,6 +51,7 @@ def test_band_limited_beams(device, rng, kind):
         assert_trial(seed, device, rng)
 
 
+@remembered
 def narrow_spot(points, waist):
     """What Ex = exp(-ρ²/waist²) on z = 0 becomes, evanescent waves too, by Hankel transforms."""
     x, y, z = np.moveaxis(positions(points).astype(float), -1, 0)
