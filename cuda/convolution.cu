@@ -9,6 +9,7 @@
 #include "formula/convolution.h"
 
 enum { THREADS = GW_TILE_RUNS, BLOCKS_PER_SM = 5 };
+enum { SWEPT_FOR_A_RUN = 16 }; /* so that one sweep covers a tile, and a small kernel's margin */
 static_assert((int)GW_RUN_LENGTH == (int)GW_CUDA_CONVOLUTION_RUN, "a thread has one run");
 
 /* The elements of a tile that one thread loads or stores. Neighbouring threads take neighbouring
@@ -17,11 +18,16 @@ typedef struct {
     int row, row_step, column, column_step;
 } sweep;
 
-GW_INLINE sweep sweep_for(const gw_tiling *tiling) {
-    int side_by_side = GW_MIN(4 * tiling->columns / GW_RUN_LENGTH, (int)THREADS);
-    sweep own = {(int)threadIdx.x / side_by_side, THREADS / side_by_side,
-                 (int)threadIdx.x % side_by_side, side_by_side};
+/* With this many threads side by side, which is a power of two, as a tile's rows are. */
+GW_INLINE sweep sweep_by(int side_by_side) {
+    int shift = __ffs(side_by_side) - 1;
+    sweep own = {(int)threadIdx.x >> shift, THREADS >> shift, (int)threadIdx.x & (side_by_side - 1),
+                 side_by_side};
     return own;
+}
+
+GW_INLINE int rows_of(sweep own, int rows) {
+    return (rows - own.row + own.row_step - 1) >> (__ffs(own.row_step) - 1);
 }
 
 /* Returns whether this thread's taps are all finite. */
@@ -39,21 +45,22 @@ GW_INLINE bool stage_taps(gw_scalar *taps, const gw_convolution *job, gw_tap_blo
 /* The copies are asynchronous, so a thread has all of its loads in flight at once. */
 GW_INLINE void stage_data(gw_scalar *staged, const gw_convolution *job, const char *plane,
                           gw_reach rows, gw_reach columns, sweep own) {
-    const gw_convolved_axis *y = &job->axis[job->axes - 2], *x = y + 1;
+    const gw_convolved_axis *y = &job->y, *x = &job->x;
     int pitch = job->tiling.pitch;
     if (rows.end - rows.begin < rows.count || columns.end - columns.begin < columns.count) {
         for (int i = threadIdx.x; i < rows.count * pitch; i += THREADS)
             staged[i] = 0;
         __syncthreads();
     }
-    int row = rows.begin + own.row;
+    int row = rows.begin + own.row, count = rows_of(own, rows.end - rows.begin);
+    int64_t step = own.row_step * y->data_stride;
     const char *first_row = plane + (rows.first + row) * y->data_stride;
 #pragma unroll 1
     for (int column = columns.begin + own.column; column < columns.end; column += own.column_step) {
         const char *from = first_row + (columns.first + column) * x->data_stride;
-        gw_scalar *to = &staged[row * pitch + column], *end = &staged[rows.end * pitch];
-#pragma unroll 1
-        for (; to < end; to += own.row_step * pitch, from += own.row_step * y->data_stride)
+        gw_scalar *to = &staged[row * pitch + column];
+#pragma unroll 4
+        for (int n = 0; n < count; n++, to += own.row_step * pitch, from += step)
             __pipeline_memcpy_async(to, from, sizeof(gw_scalar));
     }
     __pipeline_commit();
@@ -63,21 +70,21 @@ GW_INLINE void stage_data(gw_scalar *staged, const gw_convolution *job, const ch
  * in neighbouring threads. */
 GW_INLINE void store_tile(gw_scalar *staged, const gw_convolution *job, gw_tile tile,
                           const gw_scalar *sums, sweep own) {
-    const gw_convolved_axis *y = &job->axis[job->axes - 2], *x = y + 1;
+    const gw_convolved_axis *y = &job->y, *x = &job->x;
     GW_UNROLL
     for (int r = 0; r < GW_RUN_LENGTH; r++)
         staged[threadIdx.x * GW_RUN_LENGTH + r] = sums[r];
     __syncthreads();
 
     char *corner = gw_tile_corner(job, tile) + own.row * y->out_stride;
-    int pitch = job->tiling.columns;
+    int pitch = job->tiling.columns, count = rows_of(own, (int)tile.rows.count);
+    int64_t step = own.row_step * y->out_stride;
 #pragma unroll 1
     for (int column = own.column; column < (int)tile.columns.count; column += own.column_step) {
         char *to = corner + column * x->out_stride;
         const gw_scalar *from = &staged[own.row * pitch + column];
-        const gw_scalar *end = &staged[(int)tile.rows.count * pitch];
-#pragma unroll 1
-        for (; from < end; from += own.row_step * pitch, to += own.row_step * y->out_stride)
+#pragma unroll 4
+        for (int n = 0; n < count; n++, from += own.row_step * pitch, to += step)
             *(gw_scalar *)to = *from;
     }
 }
@@ -116,12 +123,12 @@ __global__ void __launch_bounds__(THREADS, BLOCKS_PER_SM)
     extern __shared__ gw_scalar staged[];
     __shared__ gw_scalar taps[GW_STAGED_TAPS];
     gw_tile tile = gw_tile_at(&job, job.first_tile + blockIdx.x);
-    const gw_convolved_axis *y = &job.axis[job.axes - 2], *x = y + 1;
+    const gw_convolved_axis *y = &job.y, *x = &job.x;
     gw_span whole_runs = {tile.columns.first,
                           GW_CEIL_DIV((int)tile.columns.count, GW_RUN_LENGTH) * GW_RUN_LENGTH};
-    sweep own = sweep_for(&job.tiling);
-    int pitch = job.tiling.pitch, first = threadIdx.x * GW_RUN_LENGTH;
-    int row = first / job.tiling.columns, column = first % job.tiling.columns;
+    int runs = job.tiling.columns / GW_RUN_LENGTH, pitch = job.tiling.pitch;
+    sweep own = sweep_by(GW_MIN(SWEPT_FOR_A_RUN * runs, (int)THREADS)), place = sweep_by(runs);
+    int row = place.row, column = place.column * GW_RUN_LENGTH;
     const gw_scalar *run = &staged[row * pitch + column];
     bool is_wanted = row < tile.rows.count && column < tile.columns.count;
 

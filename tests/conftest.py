@@ -119,9 +119,10 @@ def _restore_threads():
 
 @pytest.fixture(autouse=True)
 def _plan_afresh():
-    """Tests change the constants that recordings were planned with."""
+    """Tests change the constants that recordings and recent sums were planned with."""
     for device in registry.opened.values():
         device.recordings.cache_clear()
+        device.recent.cache_clear()
 
 
 @pytest.fixture

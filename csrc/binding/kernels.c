@@ -113,6 +113,10 @@ static PyObject *convolve(PyObject *self, PyObject *args) {
              &job.first_tile, &job.tiles);
     job.out = out.data;
     job.is_single = gw_is_single(out.dtype);
+    job.y = job.axis[job.axes - 2];
+    job.x = job.axis[job.axes - 1];
+    job.down = GW_CEIL_DIV(job.y.length, tiling->rows);
+    job.across = GW_CEIL_DIV(job.x.length, tiling->columns);
     GW_RUN(device.backend->convolve(device.index, &job));
     Py_RETURN_NONE;
 }

@@ -27,7 +27,7 @@ enum { GW_LARGEST_RADIX = 16, GW_MOST_LEVELS = 10 };
 
 /* Transforms of lines that fit in fast memory; see formula/line_fft.h. With a spectrum, each is
  * multiplied by that and transformed back. A real line then has half of a spectrum. A chirp
- * multiplies both the data and the outputs, as in Bluestein's algorithm. */
+ * multiplies the data, and with a spectrum the outputs too, as in Bluestein's algorithm. */
 typedef struct {
     gw_fft_kind kind;
     bool is_single;
@@ -51,7 +51,7 @@ typedef struct {
     gw_flat_stage stage;
     bool inverse, is_single;
     int64_t batch, m, n;
-    int64_t pairs; /* further columns are zero; an inverse has them all */
+    int64_t pairs; /* further columns are left as they are; an inverse has them all */
     void *rows;    /* [batch][m / 2 + 1][n]; both arrays are complex */
     void *other;
 } gw_flat_step;
@@ -101,6 +101,9 @@ typedef struct {
     bool is_single;
     int axes;
     gw_convolved_axis axis[GW_MAX_DIMS];
+    /* Each of a GPU's threads would take longer to find these than to read its data. */
+    gw_convolved_axis y, x; /* the last two axes */
+    int64_t down, across;   /* their tiles */
 } gw_convolution;
 
 /* ---- Interpolation ---- */

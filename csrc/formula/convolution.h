@@ -43,13 +43,17 @@ GW_INLINE int64_t gw_take_digit(gw_digits *digits, int64_t base) {
     return digit;
 }
 
-/* Cuts the span into pieces of that length, and takes a digit to pick one. */
+/* The span is cut into pieces of that length. */
+GW_INLINE gw_span gw_piece_of(gw_span whole, int piece, int64_t number) {
+    gw_span span = {whole.first + number * piece, GW_MIN(whole.count - number * piece, piece)};
+    return span;
+}
+
+/* Takes a digit to pick a piece. */
 GW_INLINE gw_span gw_take_piece(gw_digits *digits, gw_span whole, int piece) {
     if (whole.count <= piece)
         return whole;
-    int64_t skipped = gw_take_digit(digits, GW_CEIL_DIV(whole.count, piece)) * piece;
-    gw_span span = {whole.first + skipped, GW_MIN(whole.count - skipped, piece)};
-    return span;
+    return gw_piece_of(whole, piece, gw_take_digit(digits, GW_CEIL_DIV(whole.count, piece)));
 }
 
 /* ---- Tiles ---- */
@@ -60,18 +64,19 @@ typedef struct {
 } gw_tile;
 
 GW_INLINE gw_tile gw_tile_at(const gw_convolution *job, int64_t number) {
-    const gw_convolved_axis *y = &job->axis[job->axes - 2], *x = y + 1;
+    const gw_convolved_axis *y = &job->y, *x = &job->x;
     gw_digits digits = gw_digits_of(number);
     gw_tile tile = {0, {0, y->length}, {0, x->length}};
-    tile.columns = gw_take_piece(&digits, tile.columns, job->tiling.columns);
-    tile.rows = gw_take_piece(&digits, tile.rows, job->tiling.rows);
+    tile.columns =
+        gw_piece_of(tile.columns, job->tiling.columns, gw_take_digit(&digits, job->across));
+    tile.rows = gw_piece_of(tile.rows, job->tiling.rows, gw_take_digit(&digits, job->down));
     tile.plane = digits.rest;
     return tile;
 }
 
 /* The address of the tile's first output. */
 GW_INLINE char *gw_tile_corner(const gw_convolution *job, gw_tile tile) {
-    const gw_convolved_axis *y = &job->axis[job->axes - 2], *x = y + 1;
+    const gw_convolved_axis *y = &job->y, *x = &job->x;
     char *out = job->out + tile.rows.first * y->out_stride + tile.columns.first * x->out_stride;
     gw_digits plane = gw_digits_of(tile.plane);
     for (int a = job->axes - 3; a >= 0; a--)
@@ -88,7 +93,7 @@ typedef struct {
 } gw_tap_block;
 
 GW_INLINE gw_tap_block gw_tap_block_at(const gw_convolution *job, gw_tile tile, int64_t number) {
-    const gw_convolved_axis *y = &job->axis[job->axes - 2], *x = y + 1;
+    const gw_convolved_axis *y = &job->y, *x = &job->x;
     gw_digits digits = gw_digits_of(number), plane = gw_digits_of(tile.plane);
     gw_tap_block block;
     block.columns =
@@ -130,7 +135,7 @@ GW_INLINE bool gw_exists(gw_reach reach, int index) {
 
 GW_INLINE gw_scalar gw_reversed_tap(const gw_convolution *job, gw_tap_block block, int row,
                                     int column) {
-    const gw_convolved_axis *y = &job->axis[job->axes - 2], *x = y + 1;
+    const gw_convolved_axis *y = &job->y, *x = &job->x;
     int64_t j = block.rows.first + block.rows.count - 1 - row;
     int64_t i = block.columns.first + block.columns.count - 1 - column;
     return *(const gw_scalar *)(block.kernel + j * y->tap_stride + i * x->tap_stride);

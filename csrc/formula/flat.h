@@ -25,27 +25,22 @@ GW_INLINE gw_value gw_twiddle(const gw_flat_step *step, int64_t k1, int64_t colu
 GW_INLINE void gw_twiddle_pair(const gw_flat_step *step, int64_t signal, int64_t k1, gw_value *row,
                                int64_t pair) {
     int64_t first = 2 * pair, second = first + 1, row_stride = step->batch * step->pairs;
-    gw_value a = {0, 0}, b = {0, 0};
-    if (pair < step->pairs) {
-        gw_value *column = (gw_value *)step->other + signal * step->pairs + pair;
-        gw_value *bin = column + k1 * row_stride;
-        gw_value *mirror = column + (k1 ? step->m - k1 : 0) * row_stride;
-        if (step->inverse) {
-            a = gw_twiddle(step, k1, first, row[first].re, row[first].im);
-            if (second < step->n)
-                b = gw_twiddle(step, k1, second, row[second].re, row[second].im);
-            gw_value sum = {a.re - b.im, a.im + b.re}, mirrored = {a.re + b.im, b.re - a.im};
-            *bin = sum;
-            *mirror = mirrored;
-            return;
-        }
-        gw_value z = {bin->re / 2, bin->im / 2}, w = {mirror->re / 2, mirror->im / 2};
-        a = gw_twiddle(step, k1, first, z.re + w.re, z.im - w.im);
-        b = gw_twiddle(step, k1, second, z.im + w.im, w.re - z.re);
+    gw_value *column = (gw_value *)step->other + signal * step->pairs + pair;
+    gw_value *bin = column + k1 * row_stride;
+    gw_value *mirror = column + (k1 ? step->m - k1 : 0) * row_stride;
+    if (step->inverse) {
+        gw_value a = gw_twiddle(step, k1, first, row[first].re, row[first].im), b = {0, 0};
+        if (second < step->n)
+            b = gw_twiddle(step, k1, second, row[second].re, row[second].im);
+        gw_value sum = {a.re - b.im, a.im + b.re}, mirrored = {a.re + b.im, b.re - a.im};
+        *bin = sum;
+        *mirror = mirrored;
+        return;
     }
-    row[first] = a;
+    gw_value z = {bin->re / 2, bin->im / 2}, w = {mirror->re / 2, mirror->im / 2};
+    row[first] = gw_twiddle(step, k1, first, z.re + w.re, z.im - w.im);
     if (second < step->n)
-        row[second] = b;
+        row[second] = gw_twiddle(step, k1, second, z.im + w.im, w.re - z.re);
 }
 
 /* Entry [k1, k2] is bin k1 + m k2, or past the half spectrum the conjugate of its mirror image. */
@@ -67,7 +62,7 @@ GW_INLINE void gw_move_bin(const gw_flat_step *step, int64_t signal, int64_t k1,
 }
 
 GW_HOST_DEVICE int64_t gw_flat_places(const gw_flat_step *step) {
-    return step->stage == GW_FLAT_TWIDDLE ? GW_CEIL_DIV(step->n, 2) : step->n;
+    return step->stage == GW_FLAT_TWIDDLE ? step->pairs : step->n;
 }
 
 /* The rows of all the signals are counted together. */

@@ -120,7 +120,7 @@ GW_INLINE void gw_write_line(gw_value *values, int radix, const gw_line_fft *job
     GW_UNROLL_RADIX
     for (int r = 0; r < radix; r++)
         values[r] = (gw_value){values[r].re * scale, values[r].im * im_scale};
-    if (job->chirp)
+    if (job->chirp && line.spectrum)
         gw_times_chirp(values, radix, job, first, job->outputs);
     GW_UNROLL_RADIX
     for (int r = 0; r < radix; r++) {

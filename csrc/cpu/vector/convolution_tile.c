@@ -55,7 +55,7 @@ static bool stage_taps(staging *staged, const gw_convolution *job, gw_tap_block 
  * slow denormals. */
 static void stage_data(staging *staged, const gw_convolution *job, gw_tile tile, gw_tap_block block,
                        int run_rows, int run_columns) {
-    const gw_convolved_axis *y = &job->axis[job->axes - 2], *x = y + 1;
+    const gw_convolved_axis *y = &job->y, *x = &job->x;
     tile.rows.count = GW_CEIL_DIV(tile.rows.count, run_rows) * run_rows;
     tile.columns.count = GW_CEIL_DIV(tile.columns.count, run_columns) * run_columns;
     gw_reach rows = staged->row_reach = gw_reach_of(y, tile.rows, block.rows);
@@ -197,7 +197,7 @@ static void sum_blocks(staging *staged, const gw_convolution *job, gw_tile tile)
 
 void GW_NAME_FOR(GW_IN_PRECISION(gw_convolve_tile), GW_SET)(const gw_convolution *job,
                                                             int64_t number) {
-    const gw_convolved_axis *y = &job->axis[job->axes - 2], *x = y + 1;
+    const gw_convolved_axis *y = &job->y, *x = &job->x;
     gw_tile tile = gw_tile_at(job, number);
     staging staged;
     staged.rows = (int)tile.rows.count;

@@ -40,7 +40,7 @@ class Call:
                 homes.add(home)
             elif home := device_of_items(argument):
                 others.add(home)
-        self._resident = bool(homes)
+        self.is_resident = bool(homes)
         if device is not None:
             self.device = registry.named(device)
         elif len(homes) > 1:
@@ -57,7 +57,7 @@ class Call:
         if others:
             modes.check_move(next(iter(others)).name, self.device.name)
             self._held = lock_devices(self.device, *others)
-        elif self._resident and modes.is_asynchronous() and not any(map(is_shared, arguments)):
+        elif self.is_resident and modes.is_asynchronous() and not any(map(is_shared, arguments)):
             self._held = self.device.queueing
 
     @property
@@ -68,11 +68,11 @@ class Call:
 
     def empty_result(self, shape: Shape, dtype: DType) -> View:
         """An array that `result` need not copy, for work that fills it a part at a time."""
-        return (self.device.empty if self._resident else self.device.host_empty)(shape, dtype)
+        return (self.device.empty if self.is_resident else self.device.host_empty)(shape, dtype)
 
     def result(self, view: View) -> Result:
         """A DeviceArray if an argument was one or was on a GPU, else a NumPy array."""
-        if self._resident:
+        if self.is_resident:
             if not isinstance(view.owner, Block):  # SciPy's result, which must count as in use
                 view = view._replace(owner=self.device.memory.adopt(view.owner, view.nbytes))
             return wrap(view)

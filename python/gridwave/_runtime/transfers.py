@@ -52,10 +52,10 @@ def _empty_like(host: View, device: Device) -> View:
 
 
 def _download_pinned(
-    handle: Handle, operands: tuple[View, View], width: int, pitches: tuple[int, int], order: int
+    handle: Handle, operands: tuple[View, View], width: int, pitch: int, order: int
 ) -> None:
     on_gpu, pinned = operands
-    ends = (pinned.ptr, pitches[1]), (on_gpu.ptr, pitches[0])
+    ends = (pinned.ptr, width), (on_gpu.ptr, pitch)
     _core.move_rows(handle, *ends, width, pinned.nbytes // width, order)
 
 
@@ -113,12 +113,10 @@ class Transfers:
     def download_behind(self, pinned: View, source: View) -> None:
         """Overlaps the kernels that follow, so none of them may touch `source` before a wait.
 
-        Both have one layout, which `as_rows` accepts.
+        Both are contiguous, and of one type.
         """
-        rows = as_rows(source)
-        assert rows
-        width, pitch = rows
-        self._device.launch(_download_pinned, (source, pinned), width, (pitch, pitch), _core.BEHIND)
+        size = source.nbytes
+        self._device.launch(_download_pinned, (source, pinned), size, size, _core.BEHIND)
 
     def free_memory(self) -> None:
         self._slots = None
@@ -144,11 +142,8 @@ class Transfers:
         if rows is None:
             return False
 
-        width, pitch = rows
         if not upload and self.is_pinned(host) and host.is_contiguous:
-            on_gpu.device.launch(
-                _download_pinned, (on_gpu, host), width, (pitch, width), _core.IN_ORDER
-            )
+            on_gpu.device.launch(_download_pinned, (on_gpu, host), *rows, _core.IN_ORDER)
             self._device.synchronize()
         else:
             on_gpu.device.launch(self._via_ring, (on_gpu, host), *rows, _core.IN_ORDER, upload)

@@ -15,12 +15,14 @@ from .._frontend.array import Output
 from .._frontend.call import Call
 from .._frontend.printing import warn
 from .._ops import elementwise
+from .._runtime.cpu import HOST
 from .._runtime.progress import Progress
-from .._runtime.view import View
+from .._runtime.view import Shape, View
 from .components import VectorSum
 from .costs import Usage
 from .far_field import is_worth_keeping
 from .fields import SCREEN, SOURCE, Reader, Request, as_matrix, by_rows, read_outputs, request_for
+from .geometry import Plane
 from .operators import Conjugate, Operator
 from .points import first_non_finite
 from .preparation import prepare, require_method
@@ -28,6 +30,7 @@ from .problem import Given, Problem, read_problem
 from .wavelengths import common_batch, frames_at
 
 KEPT_USE = Usage(frames=1, calls=16)  # what a sum that is kept expects
+_MOST_KEPT_SAMPLES = 2**20
 _LONG_SUM = 1.0  # seconds, beyond which a warning is worth a wait before the sum
 
 
@@ -107,6 +110,10 @@ def sum_once(
     if is_worth_keeping(given, method):
         engine = call.device.recent(_kept_engine, cast(Hashable, given))
         request = read(SOURCE, engine.shapes[SOURCE])
+    elif shape := _quick_source(given, method):
+        request = read(SOURCE, shape)
+        usage = Usage(max(request.frames, 1), calls=1)
+        engine = call.device.recent(_kept_engine, cast(Hashable, given), method, usage)
     else:
         problem = read_problem(*given)
         request = read(SOURCE, problem.source.shape)
@@ -116,8 +123,25 @@ def sum_once(
     return delivered(call, request, engine.apply(request, progress), add_to, outputs)
 
 
-def _kept_engine(given: Given) -> Engine:
-    return Engine(read_problem(*given), "auto", KEPT_USE)
+def _quick_source(given: Given, method: object) -> Shape | None:
+    """The source's shape, if a GPU takes less time over the sum than Python does over its set-up.
+
+    That is so between parallel planes of moderate size. The set-up then holds little more than a
+    weight for each sample, and its arguments are immutable, so they can be a key.
+    """
+    kernel, source, screen, _, path, tol, device, band_limited, _ = given
+    if device is HOST or path is not None or band_limited is not False or kernel.wanted:
+        return None
+    if type(source) is not Plane or type(screen) is not Plane or type(tol) is not float:
+        return None
+    if type(method) is not str or source._box.tilts != screen._box.tilts:
+        return None
+    is_small = max(math.prod(plane._shape) for plane in (source, screen)) <= _MOST_KEPT_SAMPLES
+    return source._shape if is_small else None
+
+
+def _kept_engine(given: Given, method: str = "auto", usage: Usage = KEPT_USE) -> Engine:
+    return Engine(read_problem(*given), method, usage)
 
 
 def sum_each(

@@ -75,10 +75,12 @@ class PaddedFft:
             kernel = folded(kernel, tuple(span.data for span in window), self._dtype, device)
         for axis, _, span, first_tap, _ in self._passes:
             kernel = kernel.along(axis, slice(first_tap, first_tap + span.taps))
+        scale = 1 / math.prod(step.length for step in self._passes)
         for step in self._passes:
-            rows = _forward(kernel, step, device, precision)
+            rows = _forward(
+                kernel, step, device, precision, scale if step is self._passes[-1] else 1
+            )
             kernel = rows.swapped(step.axis, -1)
-        elementwise.scale(rows, rows, 1 / math.prod(step.length for step in self._passes))
         self._spectrum = kernel
 
     def __call__(self, out: View, data: View, progress: Progress = UNSHOWN) -> None:
@@ -137,9 +139,13 @@ def _convolved(
     return result
 
 
-def _forward(view: View, step: Pass, device: Device, precision: Precision) -> View:
+def _forward(
+    view: View, step: Pass, device: Device, precision: Precision, scale: float = 1
+) -> View:
     kind, lengths = REAL if step.is_real else COMPLEX, {view.ndim - 1: step.length}
-    return dispatch.transformed(kind, view.swapped(step.axis, -1), lengths, 1.0, device, precision)
+    return dispatch.transformed(
+        kind, view.swapped(step.axis, -1), lengths, scale, device, precision
+    )
 
 
 def _inverse(rows: View, step: Pass, precision: Precision) -> View:

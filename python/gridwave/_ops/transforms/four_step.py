@@ -42,12 +42,14 @@ class FourStep(NamedTuple):
         filled = (min(signal.shape[-len(self.across)], self.across[0]), *self.across[1:])
         shape = self._shape(filled, inverse=False)
         columns, rows = _scratch(shape, spectrum.dtype, device)
-        elementwise.pad(self._as_signal(columns, filled), signal)
+        down = (min(signal.shape[len(self.batch)], self.down[0]), *self.down[1:])
+        top = columns.along(0, slice(math.prod(down)))  # each transform pads its own axis
+        elementwise.pad(self._as_signal(top, down + filled), signal)
         if math.prod(filled) % 2:  # the last column has no neighbour
-            elementwise.fill_zero(columns.select(..., -1).imag)
-        dispatch.run(Fft(COMPLEX, columns, columns, {0: shape.m}))
+            elementwise.fill_zero(top.select(..., -1).imag)
+        dispatch.run(Fft(COMPLEX, columns, top, {0: shape.m}))
         device.launch(_core.flat_step, (rows, columns), _core.FLAT_TWIDDLE, shape)
-        dispatch.run(Fft(COMPLEX, rows, rows, {1: shape.n}))
+        dispatch.run(Fft(COMPLEX, rows, rows.along(1, slice(math.prod(filled))), {1: shape.n}))
         device.launch(_core.flat_step, (rows, spectrum), _core.FLAT_BINS, shape)
 
     def inverse(self, spectrum: View, device: Device, precision: Precision) -> View:
@@ -59,20 +61,21 @@ class FourStep(NamedTuple):
         dispatch.run(Fft(COMPLEX_INVERSE, rows, rows, {1: shape.n}))
         device.launch(_core.flat_step, (rows, columns), _core.FLAT_TWIDDLE, shape)
         dispatch.run(Fft(COMPLEX_INVERSE, columns, columns, {0: shape.m}))
-        return self._as_signal(columns, self.across)
+        return self._as_signal(columns, self.down + self.across)
 
     def _shape(self, filled: Shape, *, inverse: bool) -> FourStepShape:
         batch, m, n = math.prod(self.batch), math.prod(self.down), math.prod(self.across)
         return FourStepShape(inverse, batch, m, n, pairs=(math.prod(filled) + 1) // 2)
 
-    def _as_signal(self, columns: View, filled: Shape) -> View:
+    def _as_signal(self, columns: View, shape: Shape) -> View:
         """`columns`, which packs two real columns into each complex one, on the signal's axes."""
         row_stride, signal_stride, _ = columns.strides
+        down, across = shape[: len(self.down)], shape[len(self.down) :]
         return columns.real.as_strided(
-            self.batch + self.down + filled,
+            self.batch + shape,
             row_major_strides(self.batch, signal_stride)
-            + row_major_strides(self.down, row_stride)
-            + row_major_strides(filled, columns.real.dtype.itemsize),
+            + row_major_strides(down, row_stride)
+            + row_major_strides(across, columns.real.dtype.itemsize),
         )
 
 

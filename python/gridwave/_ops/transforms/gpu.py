@@ -13,13 +13,14 @@ from ..._runtime.structs import FftShape
 from ..._runtime.view import View
 from .. import elementwise
 from .job import COMPLEX, COMPLEX_INVERSE, REAL, REAL_INVERSE, Fft, resized
-from .lines import lines_of, lines_of_at_least
+from .lines import Lines, lines_of, lines_of_at_least
 from .smooth import is_smooth
 from .tuning import TUNING
 
 # Bytes of output in one part of a batch. Launching smaller parts one by one costs more than copying
 # the batch through scratch and back. Larger ones would need several times their size in scratch.
 SMALLEST_PART, LARGEST_PART = 32 << 20, 1 << 30
+_SHORT_ROUGH = 16 << 10  # bytes, up to which cuFFT does Bluestein's algorithm in one pass
 _SHORT_COLUMN = 400  # cuFFT takes columns of up to this length as fast as rows
 
 
@@ -30,17 +31,22 @@ def run(job: Fft, plans: FftPlans) -> None:
     item_bytes = out.nbytes // out.shape[outermost]
     if batch_leads and out.nbytes > max(LARGEST_PART, item_bytes):
         _run_each(job.parts(outermost, max(LARGEST_PART // item_bytes, 1)), plans)
-    elif not (shape and _is_one_call(job, shape)) and _by_lines(job, plans):
-        pass
-    elif shape and shape.mixes_signals() and len(job.lengths) == 1:
+    elif (shape and _is_one_pass(job, shape)) or not _by_lines(job, plans):
+        _by_cufft(job, shape, outermost if batch_leads else None, plans)
+
+
+def _by_cufft(job: Fft, shape: FftShape | None, batch: int | None, plans: FftPlans) -> None:
+    """`batch` is the outermost axis, if that is not transformed."""
+    out = job.out
+    if shape and shape.mixes_signals() and len(job.lengths) == 1:
         _real_by_complex(job, plans)
     elif shape and not shape.mixes_signals() and _suits_cufft(out):
         out.device.launch(plans.run, (_cufft_input(job), out), shape)
         elementwise.scale(out, out, job.scale)
     elif len(job.lengths) > 1:
         _run_each(job.passes(), plans)
-    elif batch_leads and out.nbytes > item_bytes >= SMALLEST_PART:
-        _run_each(job.parts(outermost, 1), plans)
+    elif batch is not None and out.nbytes > out.nbytes // out.shape[batch] >= SMALLEST_PART:
+        _run_each(job.parts(batch, 1), plans)
     else:
         _through_scratch(job, plans)
 
@@ -50,12 +56,13 @@ def _run_each(jobs: Iterable[Fft], plans: FftPlans) -> None:
         run(job, plans)
 
 
-def _is_one_call(job: Fft, shape: FftShape) -> bool:
-    """Whether the plan needs no other pass over the data, and no convolution of its own."""
+def _is_one_pass(job: Fft, shape: FftShape) -> bool:
+    """Whether the plan takes the data as it is, and passes over it once for each axis."""
     data, out = job.data, job.out
     is_ready = (data.shape, data.dtype) == job.input_form() and _suits_cufft(data)
     is_plain = job.kind != REAL_INVERSE and job.scale == 1 and not shape.mixes_signals()
-    return is_ready and is_plain and _suits_cufft(out) and not any(map(_is_rough, shape.lengths))
+    is_slow = any(_is_rough(n) and n * out.dtype.itemsize > _SHORT_ROUGH for n in shape.lengths)
+    return is_ready and is_plain and _suits_cufft(out) and not is_slow
 
 
 def _is_rough(length: int) -> bool:
@@ -66,19 +73,41 @@ def _by_lines(job: Fft, plans: FftPlans) -> bool:
     """Returns False, with nothing done, unless every axis has suitable lines."""
     kind, out, data, lengths, scale = job
     if len(lengths) > 1:
-        if fits := all(lines_of(n, out.device, job.precision) for n in lengths.values()):
-            _run_each(job.passes(), plans)
-        return fits
+        found = [_lines_for(job, axis) for axis in lengths]
+        if not all(found):
+            return False
+        are_whole = [lines and lines.length for lines in found] == list(lengths.values())
+        _run_each(job.passes(keep_apart=not are_whole), plans)
+        return True
     ((axis, length),) = lengths.items()
-    if lines := lines_of(length, out.device, job.precision):
+    lines = _lines_for(job, axis)
+    if lines and lines.length == length:
         lines.transform(kind, out, data, axis, scale)
-    elif _is_rough(length) and kind != REAL_INVERSE:
-        least = data.shape[axis] + out.shape[axis] - 1
-        if lines := lines_of_at_least(least, out.device, job.precision):
-            lines.bluestein(out, data, axis, length if kind == COMPLEX_INVERSE else -length, scale)
-            if kind == REAL:
-                _make_ends_real(out, job)
-    return lines is not None
+    elif lines and job.is_complex and not out.starts_as(data):
+        lines.interleave(kind, out, data, axis, scale)
+    elif _is_rough(length) and kind != REAL_INVERSE and (lines := _bluestein_lines(job, axis)):
+        lines.bluestein(out, data, axis, length if kind == COMPLEX_INVERSE else -length, scale)
+        if kind == REAL:
+            _make_ends_real(out, job)
+    else:
+        return False
+    return True
+
+
+def _lines_for(job: Fft, axis: int) -> Lines | None:
+    """Of the axis's length; or of half that, for long columns that are half padding."""
+    length, is_row = job.lengths[axis], math.prod(job.out.shape[axis + 1 :]) == 1
+    has_room = not is_row and length % 2 == 0 and 2 * job.data.shape[axis] <= length
+    for n in (length, length // 2)[: 1 + has_room]:
+        lines = lines_of(n, job.out.device, job.precision)
+        if lines and (is_row or lines.suits_columns(job.precision.complex)):
+            return lines
+    return None
+
+
+def _bluestein_lines(job: Fft, axis: int) -> Lines | None:
+    least = job.data.shape[axis] + job.out.shape[axis] - 1
+    return lines_of_at_least(least, job.out.device, job.precision)
 
 
 def _plan_shape(job: Fft) -> FftShape | None:

@@ -71,8 +71,11 @@ class Fft(NamedTuple):
     def input_form(self) -> tuple[Shape, DType]:
         return input_form(self.kind, self.data.shape, self.lengths, self.precision)
 
-    def passes(self) -> Iterator[Fft]:
-        """Two jobs: the last axis, and the others. An axis is padded only when its turn comes."""
+    def passes(self, *, keep_apart: bool = False) -> Iterator[Fft]:
+        """Two jobs: the last axis, and the others. An axis is padded only when its turn comes.
+
+        The second works in place, unless it has to `keep_apart` its data and its output.
+        """
         kind, out, data, lengths, scale = self
         *earlier, (axis, length) = lengths.items()
         others, last = dict(earlier), {axis: length}
@@ -81,7 +84,8 @@ class Fft(NamedTuple):
             yield Fft(COMPLEX_INVERSE, spectrum, data, others)
             yield Fft(kind, out, spectrum, last, scale)
         else:
-            filled = out.corner(resized(data.shape, {axis: out.shape[axis]}))
+            shape = resized(data.shape, {axis: out.shape[axis]})
+            filled = out.device.empty(shape, out.dtype) if keep_apart else out.corner(shape)
             yield Fft(kind, filled, data, last, scale)
             yield Fft(COMPLEX if kind == REAL else kind, out, filled, others)
 

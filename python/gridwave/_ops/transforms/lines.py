@@ -10,13 +10,14 @@ import functools
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ... import _core
 from ..._runtime.cpu import HOST
 from ..._runtime.device import Device
 from ..._runtime.precision import Precision, precision_of
 from ..._runtime.structs import LineBlock
-from ..._runtime.view import View, ceil_div, even_part
+from ..._runtime.view import DType, View, ceil_div, even_part
 from .. import elementwise
 from .job import COMPLEX, REAL_INVERSE
 from .tuning import TUNING
@@ -24,6 +25,7 @@ from .tuning import TUNING
 _RADICES = 16, 15, 14, 12, 10, 9, 8, 7, 6, 5, 4, 3, 2  # GW_RADICES
 _MOST_THREADS = 512
 _THREADS_FOR_ROWS, _THREADS_FOR_COLUMNS = 128, 256  # in a block, if its lines are short enough
+_SECTOR = 32  # bytes; columns that fill only half of one take three times as long
 _MOST_TOGETHER = 16
 
 
@@ -33,6 +35,9 @@ class Lines(NamedTuple):
     length: int
     radices: tuple[int, ...]
     most_together: int  # that fit in a block's shared memory
+
+    def suits_columns(self, dtype: DType) -> bool:
+        return self.most_together * dtype.itemsize >= _SECTOR
 
     def transform(
         self, kind: int, out: View, data: View, axis: int, scale: float = 1.0, first: int = 0
@@ -46,17 +51,26 @@ class Lines(NamedTuple):
         """As `transform`, then times the spectrum, and then the opposite transform, unscaled."""
         self._launch(kind, (out, data, spectrum), axis, None, first, 1.0)
 
+    def interleave(self, kind: int, out: View, data: View, axis: int, scale: float) -> None:
+        """A complex transform, padded to a multiple of this length, from data that is no longer.
+
+        Each set of evenly spaced bins is the transform of the data times a ramp of phase.
+        """
+        length, places = out.shape[axis], np.arange(data.shape[axis])
+        parts = length // self.length
+        ramps = _on_device(_roots(-np.arange(parts)[:, None] * places, length), out)
+        for part in range(parts):
+            views = out.along(axis, slice(part, None, parts)), data, None
+            self._launch(kind, views, axis, ramps.select(part) if part else None, 0, scale)
+
     def bluestein(self, out: View, data: View, axis: int, turns: int, scale: float) -> None:
         """out[k] = scale Σ data[n] exp(2πi nk / turns), as a convolution between two chirps."""
-        inputs, outputs, device = data.shape[axis], out.shape[axis], out.device.physical
+        inputs, outputs = data.shape[axis], out.shape[axis]
         places = np.arange(max(inputs, outputs))
-        # The angles are reduced exactly, and the tables rounded only once.
-        halves = (places**2 % (2 * abs(turns))).astype(np.longdouble) / turns
-        chirp = np.exp(4j * np.arctan(np.longdouble(1)) * halves).astype(complex)
+        chirp = _roots(places**2, 2 * turns)
         taps = np.zeros(self.length, complex)
         taps[-places[:inputs]], taps[:outputs] = chirp[:inputs].conj(), chirp[:outputs].conj()
-        tables = np.concatenate([np.fft.fft(taps, norm="forward"), chirp])
-        sent = elementwise.copy_of(HOST.borrow(tables.astype(out.dtype)), device)
+        sent = _on_device(np.concatenate([np.fft.fft(taps, norm="forward"), chirp]), out)
         shape = [self.length if other == axis else 1 for other in range(out.ndim)]
         spectrum = sent.along(0, slice(self.length)).reshaped(tuple(shape))
         chirps = sent.along(0, slice(self.length, None))
@@ -80,18 +94,34 @@ class Lines(NamedTuple):
         order = sorted(range(out.ndim), key=lambda a: (a == axis, -abs(strides[a])))
         spectrum = spectrum and spectrum.select(*[None] * (out.ndim - spectrum.ndim), ...)
         operands = (view and view.transposed(order) for view in (target, data, spectrum))
-        block = self.block(_THREADS_FOR_COLUMNS if columns else _THREADS_FOR_ROWS)
+        block = self._block([view.dtype.itemsize for view in columns])
         # A recording keeps its entries alive, but not its operands.
         entry = functools.partial(_holding, chirp) if chirp else _core.transform_lines
         out.device.launch(entry, (*operands, chirp), kind, first, scale, block)
         elementwise.scale(out, target, 1.0)
 
-    def block(self, threads: int) -> LineBlock:
-        """With about that many threads. In most steps, each then has one butterfly."""
+    def _block(self, column_bytes: list[int]) -> LineBlock:
+        """`column_bytes` are the elements' sizes, in those arrays whose lines are columns."""
         usual = min(radix for radix in self.radices if 3 * radix > 2 * self.radices[0])
-        each = even_part(self.length // usual, _MOST_THREADS)
-        most = min(max(threads // each, 1), self.most_together, _MOST_TOGETHER)
-        return LineBlock(self.radices, 1 << most.bit_length() - 1, each)
+        butterflies = self.length // usual  # in most steps
+        wanted = (_THREADS_FOR_COLUMNS if column_bytes else _THREADS_FOR_ROWS) // butterflies
+        wanted = max(wanted, _SECTOR // max(column_bytes, default=_SECTOR))
+        together = 1 << min(wanted, self.most_together, _MOST_TOGETHER).bit_length() - 1
+        # Two blocks to a multiprocessor let one compute while the other waits for memory.
+        blocks = 2 if 2 * together <= self.most_together else 1
+        threads = even_part(butterflies, _MOST_THREADS // (blocks * together))
+        return LineBlock(self.radices, together, threads)
+
+
+def _roots(powers: NDArray[np.int64], n: int) -> NDArray[np.complex128]:
+    """exp(2πi powers / n), rounded only once."""
+    turn = 8 * np.arctan(np.longdouble(1))
+    return np.exp(1j * (turn * (powers % abs(n)) / n)).astype(complex)
+
+
+def _on_device(table: NDArray[np.complex128], like: View) -> View:
+    """It is sent now, and not at each replay."""
+    return elementwise.copy_of(HOST.borrow(table.astype(like.dtype)), like.device.physical)
 
 
 def _holding(tables: View, *arguments: Any) -> None:

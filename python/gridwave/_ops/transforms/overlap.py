@@ -1,68 +1,58 @@
-"""A large transform from the host to the host, in parts, so that the bus never waits for a GPU.
+"""A large transform from the host to the host, in parts, so that the bus need not wait for a GPU.
 
-Rows go up and are transformed along their own axes, a few at a time. In a batch they come straight
-down again. Otherwise the first axis is transformed next, and comes down in bands of columns.
+Rows go up a few at a time, and are transformed along their own axes while the next ones follow. In
+a batch they come straight down again. Otherwise nothing can come down until the first axis is
+transformed too, and bands of columns would cross more slowly than the whole does.
 """
 
 from __future__ import annotations
 
 import itertools
 
+from ..._runtime.cpu import HOST
+from ..._runtime.device import Device
 from ..._runtime.gpu import Gpu
 from ..._runtime.precision import Precision
 from ..._runtime.view import View
-from . import dispatch
-from .job import COMPLEX, REAL, REAL_INVERSE, Fft, Lengths, output_form
+from .dispatch import transform_into, transformed
+from .job import COMPLEX, REAL, REAL_INVERSE, Lengths, input_form, output_form
 
-SMALLEST_PART = 4 << 20  # bytes, which take longer to cross than a part does to launch
-_MOST_PARTS = 16
-_NARROWEST_BAND = 4096  # bytes; narrower rows do not cross at the full rate
-_LARGEST_PITCH = 1 << 30
-
-
-def _parts(view: View, axis: int, most: int = _MOST_PARTS) -> list[slice]:
-    count = max(min(view.nbytes // SMALLEST_PART, most), 1)
-    length = view.shape[axis]
-    cuts = sorted({length * number // count for number in range(count + 1)})
-    return list(itertools.starmap(slice, itertools.pairwise(cuts)))
+# The fewest bytes that repay a part's launches: of a batch's result, and else of the data.
+BATCH_PART, ROWS_PART = 4 << 20, 32 << 20
+_MOST_PARTS = 12
 
 
-def _suits(kind: int, data: View, lengths: Lengths) -> bool:
-    if not lengths or list(lengths)[-1] == 0 or (kind == REAL_INVERSE and 0 in lengths):
-        return False
-    return data.shape[0] > 1 and data.strides[0] > abs(data.strides[1]) and all(data.strides)
-
-
-def transformed_on_host(
-    kind: int, data: View, lengths: Lengths, scale: float, gpu: Gpu, precision: Precision
+def overlapped(
+    kind: int, data: View, lengths: Lengths, scale: float, gpu: Device, precision: Precision
 ) -> View | None:
-    """None, with nothing done, if the job does not gain by it. The GPU has to be waited for."""
-    if data.nbytes < SMALLEST_PART or not _suits(kind, data, lengths):
+    """The transform, on the host or the GPU. None, with nothing done, if parts would not gain."""
+    if gpu is HOST or data.device is not HOST or data.nbytes < BATCH_PART:
         return None
-    shape, dtype = output_form(kind, data.shape, lengths, precision)
-    out, transfers = gpu.empty(shape, dtype), gpu.transfers
-    if not 2 * SMALLEST_PART <= out.nbytes <= _LARGEST_PITCH * shape[0]:
+    if not lengths or list(lengths)[-1] == 0 or (kind == REAL_INVERSE and 0 in lengths):
         return None
-    result = gpu.host_empty(shape, dtype)
-    if not transfers.is_pinned(result):
+    if not all(data.strides) or data.strides[0] < abs(data.strides[1]):
         return None
-    data = data.corner(Fft(kind, out, data, lengths).input_form()[0])
-    sent, others = gpu.empty(data.shape, data.dtype), {a: n for a, n in lengths.items() if a}
+    assert isinstance(gpu, Gpu)
+    data = data.corner(input_form(kind, data.shape, lengths, precision)[0])
+    others, is_batch = {axis: n for axis, n in lengths.items() if axis}, 0 not in lengths
+    rows = gpu.empty(*output_form(kind, data.shape, others, precision))
+    worth = rows.nbytes // BATCH_PART if is_batch else data.nbytes // ROWS_PART
+    if (count := min(worth, _MOST_PARTS, data.shape[0])) < 2:
+        return None
+    result = gpu.host_empty(rows.shape, rows.dtype) if is_batch else None
+    if result and not gpu.transfers.is_pinned(result):
+        return None
+
+    sent = gpu.empty(data.shape, data.dtype)
     gpu.synchronize()  # earlier work may still be using that memory
-
-    for rows in _parts(sent if 0 in lengths else out, 0):
-        transfers.upload_ahead(sent.along(0, rows), data.along(0, rows))
-        dispatch.transform_into(out.along(0, rows), kind, sent.along(0, rows), others, scale)
-        if 0 not in lengths:
-            transfers.download_behind(result.along(0, rows), out.along(0, rows))
-    if 0 in lengths:
-        for band in _parts(out, 1, min(out.strides[0] // _NARROWEST_BAND, _MOST_PARTS)):
-            gpu.replay(_down_columns, (out.along(1, band),), kind, data.shape[0])
-            transfers.download_behind(result.along(1, band), out.along(1, band))
-    gpu.synchronize()
-    return result
-
-
-def _down_columns(band: View, kind: int, filled: int) -> None:
-    kind = COMPLEX if kind == REAL else kind
-    dispatch.run(Fft(kind, band, band.along(0, slice(filled)), {0: band.shape[0]}))
+    cuts = (data.shape[0] * number // count for number in range(count + 1))
+    for part in itertools.starmap(slice, itertools.pairwise(cuts)):
+        gpu.transfers.upload_ahead(sent.along(0, part), data.along(0, part))
+        transform_into(rows.along(0, part), kind, sent.along(0, part), others, scale)
+        if result:
+            gpu.transfers.download_behind(result.along(0, part), rows.along(0, part))
+    if result:
+        gpu.synchronize()
+        return result
+    del sent
+    return transformed(COMPLEX if kind == REAL else kind, rows, {0: lengths[0]}, 1, gpu, precision)
