@@ -8,6 +8,7 @@ import pytest
 import scipy.signal
 
 import gridwave as gw
+from gridwave import _core
 from gridwave._frontend.array import as_view, wrap
 from gridwave._ops import elementwise
 from gridwave._runtime import registry
@@ -95,6 +96,19 @@ def test_a_job_is_planned_once_until_the_caches_are_emptied(gpu):
     gw.free_memory()
     run([5.0, 7.0], 4.0)
     assert planned == [3, 4, 4]
+
+
+def test_a_recording_keeps_its_tables(gpu):
+    card = registry.named(gpu)
+
+    def work(out):
+        out.device.launch(_core.copy, (out, gw.full(2, 7.0, device=gpu)._view))
+
+    for _ in range(2):
+        out, _would_overwrite_it = gw.zeros(2, device=gpu), gw.zeros(2, device=gpu)
+        with card:
+            card.replay(work, (out._view,))
+        assert_same(out, [7.0, 7.0])
 
 
 def test_scratch_is_held_only_from_its_first_use_to_its_last(gpu):

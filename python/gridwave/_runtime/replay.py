@@ -28,7 +28,7 @@ class RecordedView(NamedTuple):
 
     With both, it is a part of one of the recording's arrays, and the view's `ptr` is an offset into
     that. With only an array, it is the caller's view as it was given. With no array, it is the same
-    at each replay: None, or a view with a real address, such as a table that `work` holds.
+    at each replay: None, or a view with a real address, such as a table, which it keeps alive.
     """
 
     array: int | None
@@ -96,7 +96,7 @@ class Recorder(Device):
         self.steps.append(step)
         for view in operands:
             if view is None or not isinstance(array := view.owner, int):
-                step.operands.append(RecordedView(None, view and view._replace(owner=None)))
+                step.operands.append(RecordedView(None, view))
                 continue
             if array in self._unused:
                 step.allocates.append((array, self._unused.pop(array)))
