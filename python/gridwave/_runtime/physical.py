@@ -68,7 +68,7 @@ class PhysicalDevice(Device, AbstractContextManager[None]):
         return entry(self.handle, operands, *args)
 
     def replay_kernels(self, work: Work, views: tuple[View, ...], *constants: Hashable) -> None:
-        signatures: list[Hashable] = []
+        signatures: list[tuple[object, ...]] = []
         for ptr, dtype, shape, strides, device, _ in views:
             if device is not self and device.kind != "cpu":  # another GPU, to be waited for
                 return super().replay_kernels(work, views, *constants)

@@ -40,7 +40,7 @@ class Sizes(NamedTuple):
     lengths: job.Lengths
     axes: tuple[int, ...]
     shape: Shape  # of the data once it is padded or cropped, and of the result
-    count: int  # of the samples in one transform
+    samples: int  # in one transform
 
 
 class Signal(NamedTuple):
@@ -113,16 +113,16 @@ def _unfold(whole: View, half: View, axes: tuple[int, ...]) -> None:
 def inverse(signal: Signal, symmetric: object, device: Device, precision: Precision) -> View:
     if not isinstance(symmetric, _BOOLS):
         raise TypeError(f"symmetric must be True or False, not {symmetric!r}")
-    data, (lengths, axes, shape, count), _ = signal
+    data, (lengths, axes, shape, samples), _ = signal
     if 0 in shape:
         return device.empty(shape, precision.real)
     if symmetric:  # MATLAB is column-major, so the halved axis is the first
         lengths = dict(reversed(lengths.items()))
-        return dispatch.transformed(job.REAL_INVERSE, data, lengths, 1 / count, device, precision)
+        return dispatch.transformed(job.REAL_INVERSE, data, lengths, 1 / samples, device, precision)
     padded = elementwise.padded(data, shape, precision.complex, device)
     kind = job.REAL_INVERSE if symmetry.is_hermitian(padded, axes) else job.COMPLEX_INVERSE
     data = padded if shape == data.shape else padded.corner(data.shape)
-    return dispatch.transformed(kind, data, lengths, 1 / count, device, precision)
+    return dispatch.transformed(kind, data, lengths, 1 / samples, device, precision)
 
 
 def fft(
