@@ -121,15 +121,24 @@ PyObject *gw_moved_view(PyObject *view, void *address) {
 }
 
 static PyObject *view_of(PyObject *self, PyObject *args) {
-    PyTypeObject *type;
-    PyObject *device;
-    PyArrayObject *array;
-    GW_PARSE("O!OO!", &PyType_Type, &type, &device, &PyArray_Type, &array);
-    int ndim = PyArray_NDIM(array);
-    return new_view(
-        type, Py_BuildValue("NONNOO", PyLong_FromVoidPtr(PyArray_DATA(array)), PyArray_DESCR(array),
-                            PyArray_IntTupleFromIntp(ndim, PyArray_DIMS(array)),
-                            PyArray_IntTupleFromIntp(ndim, PyArray_STRIDES(array)), device, array));
+    PyObject *type, *device, *object;
+    if (!PyArg_UnpackTuple(args, "view_of", 3, 3, &type, &device, &object))
+        return NULL;
+    if (!PyArray_Check(object))
+        return PyErr_Format(PyExc_TypeError, "only an ndarray can be borrowed, not %R",
+                            Py_TYPE(object));
+    PyArrayObject *array = (PyArrayObject *)object;
+    PyObject *ptr = PyLong_FromVoidPtr(PyArray_DATA(array));
+    PyObject *shape = PyArray_IntTupleFromIntp(PyArray_NDIM(array), PyArray_DIMS(array));
+    PyObject *strides = PyArray_IntTupleFromIntp(PyArray_NDIM(array), PyArray_STRIDES(array));
+    PyObject *fields = NULL;
+    if (ptr && shape && strides)
+        fields =
+            PyTuple_Pack(GW_VIEW_FIELDS, ptr, PyArray_DESCR(array), shape, strides, device, array);
+    Py_XDECREF(ptr);
+    Py_XDECREF(shape);
+    Py_XDECREF(strides);
+    return new_view((PyTypeObject *)type, fields);
 }
 
 /* Whether it is an ndarray of single or double precision that kernels can read in place. */

@@ -18,9 +18,10 @@ static PyObject *place(PyObject *recorded, PyObject *arrays) {
 
 static PyObject *placed(PyObject *self, PyObject *args) {
     PyObject *recorded, *arrays;
-    GW_PARSE("O!O!", &PyList_Type, &recorded, &PyList_Type, &arrays);
+    if (!PyArg_UnpackTuple(args, "placed", 2, 2, &recorded, &arrays))
+        return NULL;
     Py_ssize_t count = PyList_Size(recorded);
-    PyObject *operands = PyTuple_New(count);
+    PyObject *operands = count < 0 ? NULL : PyTuple_New(count);
     for (Py_ssize_t i = 0; operands && i < count; i++) {
         PyObject *operand = place(PyList_GetItem(recorded, i), arrays);
         if (!operand || PyTuple_SetItem(operands, i, operand) < 0)

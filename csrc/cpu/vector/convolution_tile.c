@@ -181,14 +181,19 @@ static void sum_blocks(staging *staged, const gw_convolution *job, gw_tile tile)
     const gw_tiling *tiling = &job->tiling;
     bool down = tiling->rows % GW_RUN_LENGTH == 0 &&
                 (tiling->tap_rows * LANES > tiling->tap_columns || staged->columns < WIDE_RUN);
-    memset(staged->sums, 0, sizeof staged->sums);
+    int run_rows = down ? GW_RUN_LENGTH : 1, run_columns = down ? LANES : WIDE_RUN;
+    /* Zeroing all of a tile would take longer than a short signal's sums. */
+    int64_t last_row = GW_CEIL_DIV(tile.rows.count, run_rows) * run_rows - 1;
+    int64_t columns = GW_CEIL_DIV(tile.columns.count, run_columns) * run_columns;
+    size_t reached_bytes = (size_t)(last_row * staged->sum_pitch + columns) * sizeof(gw_scalar);
+    memset(staged->sums, 0, reached_bytes);
     for (int64_t number = 0;; number++) {
         gw_tap_block block = gw_tap_block_at(job, tile, number);
         staged->has_rests = GW_IS_SINGLE && (number > 0 || !block.is_last);
         if (staged->has_rests && number == 0)
-            memset(staged->rests, 0, sizeof staged->rests);
+            memset(staged->rests, 0, GW_MIN(reached_bytes, sizeof staged->rests));
         bool finite = stage_taps(staged, job, block);
-        stage_data(staged, job, tile, block, down ? GW_RUN_LENGTH : 1, down ? LANES : WIDE_RUN);
+        stage_data(staged, job, tile, block, run_rows, run_columns);
         (!finite ? skip_zeros : down ? slide_down : slide_along)(staged);
         if (block.is_last)
             return;

@@ -30,6 +30,8 @@ class Call:
     shares, and the user has asked for it only to be queued.
     """
 
+    __slots__ = ("_held", "_resident", "device")
+
     def __init__(self, device: str | None, *arguments: object) -> None:
         homes: set[PhysicalDevice] = set()  # where the device arrays are
         others: set[PhysicalDevice] = set()  # and those in lists, which do not choose the device
@@ -48,8 +50,9 @@ class Call:
             raise ValueError(f"the inputs are on {names}; choose one with device=")
         else:
             self.device = homes.pop() if homes else registry.default()
-        others |= homes
-        others.discard(self.device)
+        if homes or others:
+            others |= homes
+            others.discard(self.device)
         self._held: AbstractContextManager[object] = self.device
         if BEFORE_LOCKING and (others or self.device is not HOST):
             for wait in BEFORE_LOCKING:
