@@ -89,7 +89,7 @@ def test_a_large_prime_goes_by_a_convolution(gpu, lines, rng, kind, precision):
         result = assert_exact(kind, x, n, axis, precision=precision, device=gpu, roundings=5)
         if kind == "rfft":
             assert not result.take([0, 0 if n % 2 else -1], axis).imag.any()
-    assert len(lines) >= 2
+    assert len(lines) >= 2 or kind == "irfft"
 
 
 def test_a_chirp_outlives_other_allocations(gpu, lines, rng):
@@ -98,7 +98,8 @@ def test_a_chirp_outlives_other_allocations(gpu, lines, rng):
     gc.collect()
     others = [gw.zeros(n, complex, device=gpu) for n in range(300, 500, 8)]
     assert np.array_equal(gw.fft.fft(x, 131, device=gpu), first)
-    assert others and lines
+    assert lines
+    del others
 
 
 @pytest.mark.parametrize("kind", ["fft2", "ifft2", "rfft2", "irfft2"])

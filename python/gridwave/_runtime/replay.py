@@ -129,4 +129,6 @@ def record(
     work(*[recorder.placeholder(*signature) for signature in signatures], *constants)
     for array, step in recorder.last_steps.items():
         step.frees.append(array)
-    return Recording(recorder.steps, (None,) * (len(recorder.arrays) - len(signatures)))
+    scratch = (None,) * (len(recorder.arrays) - len(signatures))
+    recorder.arrays.clear()  # a cycle, which would keep the steps' tables until it is collected
+    return Recording(recorder.steps, scratch)

@@ -42,7 +42,7 @@ class FourStep(NamedTuple):
         filled = (min(signal.shape[-len(self.across)], self.across[0]), *self.across[1:])
         shape = self._shape(filled, inverse=False)
         columns, rows = _scratch(shape, spectrum.dtype, device)
-        down = (min(signal.shape[len(self.batch)], self.down[0]), *self.down[1:])
+        down = (*map(min, signal.shape[len(self.batch) :], self.down[:1]), *self.down[1:])
         top = columns.along(0, slice(math.prod(down)))  # each transform pads its own axis
         elementwise.pad(self._as_signal(top, down + filled), signal)
         if math.prod(filled) % 2:  # the last column has no neighbour

@@ -7,7 +7,7 @@ all of those, and a transform each way, are one.
 from __future__ import annotations
 
 import functools
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -95,9 +95,7 @@ class Lines(NamedTuple):
         spectrum = spectrum and spectrum.select(*[None] * (out.ndim - spectrum.ndim), ...)
         operands = (view and view.transposed(order) for view in (target, data, spectrum))
         block = self._block([view.dtype.itemsize for view in columns])
-        # A recording keeps its entries alive, but not its operands.
-        entry = functools.partial(_holding, chirp) if chirp else _core.transform_lines
-        out.device.launch(entry, (*operands, chirp), kind, first, scale, block)
+        out.device.launch(_core.transform_lines, (*operands, chirp), kind, first, scale, block)
         elementwise.scale(out, target, 1.0)
 
     def _block(self, column_bytes: list[int]) -> LineBlock:
@@ -122,10 +120,6 @@ def _roots(powers: NDArray[np.int64], n: int) -> NDArray[np.complex128]:
 def _on_device(table: NDArray[np.complex128], like: View) -> View:
     """It is sent now, and not at each replay."""
     return elementwise.copy_of(HOST.borrow(table.astype(like.dtype)), like.device.physical)
-
-
-def _holding(tables: View, *arguments: Any) -> None:
-    _core.transform_lines(*arguments)
 
 
 def _is_aligned(view: View) -> bool:
