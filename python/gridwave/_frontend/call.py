@@ -30,7 +30,7 @@ class Call:
     shares, and the user has asked for it only to be queued.
     """
 
-    __slots__ = ("_held", "is_resident", "device")
+    __slots__ = ("_held", "device", "is_resident")
 
     def __init__(self, device: str | None, *arguments: object) -> None:
         homes: set[PhysicalDevice] = set()  # where the device arrays are
