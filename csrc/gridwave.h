@@ -108,7 +108,7 @@ typedef struct {
     gw_status (*sum_gravity)(int device, const gw_gravity_sum *sum);
 
     /* the first elements of the lines of out, data and an optional spectrum. Those of `out` may be
-     * the data's own. Each array is aligned to its whole elements, complex ones too. */
+     * the data's own. */
     gw_status (*transform_lines)(int device, const gw_loop *loop, const gw_line_fft *job);
     gw_status (*flat_step)(int device, const gw_flat_step *step);
     /* The rest are NULL on the CPU, whose transforms are SciPy's and whose arithmetic NumPy's. */

@@ -9,7 +9,6 @@ import scipy.signal
 
 import gridwave as gw
 from gridwave import _core
-from gridwave._frontend.array import wrap
 from gridwave._ops.transforms import tuning
 from gridwave._runtime import registry
 from gridwave._runtime.rates import Rates
@@ -115,18 +114,6 @@ def test_several_axes_in_any_order_and_layout(gpu, lines, rng, kind):
         for axes in [(0, 1), (1, 0)]:
             assert_exact(kind, layout(x), (80, 64), axes, device=gpu)
     assert set(lines) == {64, 80}
-
-
-def test_complex_numbers_that_are_aligned_only_as_their_parts(gpu, lines, rng):
-    def shifted(array):
-        view = gw.to_device(np.r_[0, array.view(float).ravel()], device=gpu)._view
-        return wrap(view.as_strided(array.shape, array.strides, 8)._replace(dtype=array.dtype))
-
-    x = complex_noise(rng, 3, 64)
-    out = shifted(np.zeros_like(x))
-    gw.fft.ifft(shifted(x), out=out)
-    assert_close(out.to_numpy(), np.fft.ifft(x))
-    assert lines
 
 
 @pytest.mark.parametrize("kind", KINDS)

@@ -87,16 +87,20 @@ class Lines(NamedTuple):
     ) -> None:
         out, data, spectrum = views
         axis %= out.ndim
-        data = _readable(data, out, is_complex=data.dtype.kind == "c" or kind == REAL_INVERSE)
-        target = out if _is_aligned(out) else out.device.empty(out.shape, out.dtype)
-        columns = [view for view in (target, data) if view.strides[axis] != view.dtype.itemsize]
-        strides = (columns or [target])[0].strides
+        precision, is_complex = (
+            precision_of(out.dtype),
+            data.dtype.kind == "c" or kind == REAL_INVERSE,
+        )
+        data = elementwise.as_type(
+            data, out.device, precision.complex if is_complex else precision.real
+        )
+        columns = [view for view in (out, data) if view.strides[axis] != view.dtype.itemsize]
+        strides = (columns or [out])[0].strides
         order = sorted(range(out.ndim), key=lambda a: (a == axis, -abs(strides[a])))
         spectrum = spectrum and spectrum.select(*[None] * (out.ndim - spectrum.ndim), ...)
-        operands = (view and view.transposed(order) for view in (target, data, spectrum))
+        operands = (view and view.transposed(order) for view in (out, data, spectrum))
         block = self._block([view.dtype.itemsize for view in columns])
         out.device.launch(_core.transform_lines, (*operands, chirp), kind, first, scale, block)
-        elementwise.scale(out, target, 1.0)
 
     def _block(self, column_bytes: list[int]) -> LineBlock:
         """`column_bytes` are the elements' sizes, in those arrays whose lines are columns."""
@@ -120,19 +124,6 @@ def _roots(powers: NDArray[np.int64], n: int) -> NDArray[np.complex128]:
 def _on_device(table: NDArray[np.complex128], like: View) -> View:
     """It is sent now, and not at each replay."""
     return elementwise.copy_of(HOST.borrow(table.astype(like.dtype)), like.device.physical)
-
-
-def _is_aligned(view: View) -> bool:
-    """NumPy aligns a complex number only as it does its parts."""
-    return all(place % view.dtype.itemsize == 0 for place in (view.ptr, *view.strides))
-
-
-def _readable(data: View, out: View, *, is_complex: bool) -> View:
-    precision = precision_of(out.dtype)
-    dtype = precision.complex if is_complex else precision.real
-    if data.device is out.device and data.dtype == dtype and _is_aligned(data):
-        return data
-    return elementwise.copy_of(data, out.device, dtype)
 
 
 @functools.lru_cache(maxsize=1024)

@@ -17,8 +17,8 @@ from ..._runtime.view import View
 from .dispatch import transform_into, transformed
 from .job import COMPLEX, REAL, REAL_INVERSE, Lengths, input_form, output_form
 
-# The fewest bytes that repay a part's launches: of a batch's result, and else of the data.
-BATCH_PART, ROWS_PART = 4 << 20, 32 << 20
+# The fewest bytes of transformed rows that repay a part: in a batch, and otherwise.
+BATCH_PART, ROWS_PART = 4 << 20, 64 << 20
 _MOST_PARTS = 12
 
 
@@ -36,7 +36,7 @@ def overlapped(
     data = data.corner(input_form(kind, data.shape, lengths, precision)[0])
     others, is_batch = {axis: n for axis, n in lengths.items() if axis}, 0 not in lengths
     rows = gpu.empty(*output_form(kind, data.shape, others, precision))
-    worth = rows.nbytes // BATCH_PART if is_batch else data.nbytes // ROWS_PART
+    worth = rows.nbytes // (BATCH_PART if is_batch else ROWS_PART)
     if (count := min(worth, _MOST_PARTS, data.shape[0])) < 2:
         return None
     result = gpu.host_empty(rows.shape, rows.dtype) if is_batch else None
