@@ -18,7 +18,7 @@ typedef struct {
     int64_t multiprocessors;   /* of a GPU, as the rest are */
     double float32_rate, float64_rate; /* multiply-adds in a second */
     double bandwidth;                  /* bytes in a second */
-    int64_t shared_bytes;              /* the most shared memory that a block may have */
+    int64_t line_bytes;                /* of fast memory, for a block of an FFT's lines */
 } gw_description;
 
 /* A back end's table of functions, called its entries. Work may be queued: it runs in order, and

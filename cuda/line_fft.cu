@@ -5,10 +5,49 @@
 
 enum { MOST_THREADS = 512, DEFAULT_SHARED_BYTES = 48 << 10 };
 
-template <int RADIX> GW_INLINE void run_step(const gw_line_fft *job, gw_line line, int step) {
+/* A convolution has a step for each level on its way there, and on its way back but for the last.
+ */
+GW_INLINE int level_of(const gw_line_fft *job, int step) {
+    return GW_MIN(step, 2 * (job->levels - 1) - step);
+}
+
+/* The first step reads the array, and the last writes it, straight from registers. The line's
+ * values lie `together` apart in `staged`, between those of the block's other lines. */
+template <int RADIX>
+GW_INLINE void run_step(const gw_line_fft *job, const gw_lines *line, gw_phasor *staged, int step) {
+    int level = level_of(job, step), last = job->levels - 1, count = job->length / RADIX;
+    int apart = gw_staged_spacing(job, level) * job->together;
 #pragma unroll 1
-    for (int number = threadIdx.y; number < job->length / RADIX; number += blockDim.y)
-        gw_butterfly(job, line, step, RADIX, number);
+    for (int butterfly = threadIdx.y; butterfly < count; butterfly += blockDim.y) {
+        unsigned place = butterfly, start = gw_take_bin(job, level, &place);
+        gw_phasor *own = staged + (start + place) * job->together, values[RADIX];
+        if (step == 0) {
+            gw_read_data(values, RADIX, butterfly, count, job, line);
+        } else {
+            GW_UNROLL
+            for (int r = 0; r < RADIX; r++)
+                values[r] = GW_ALIGNED(gw_phasor, own + r * apart);
+        }
+
+        if (step <= last)
+            gw_radix_dft(values, RADIX);
+        if (level < last) {
+            gw_twiddles twiddles = gw_twiddles_of(place * (gw_scalar)job->turns[level], RADIX);
+            gw_twiddle_all(values, RADIX, &twiddles);
+        } else if (line->has_spectrum) {
+            gw_times_spectrum(values, RADIX, butterfly, count, job, line);
+        }
+        if (step >= last && line->has_spectrum)
+            gw_radix_dft(values, RADIX);
+
+        if (step == (line->has_spectrum ? 2 * last : last)) {
+            gw_write_out(values, RADIX, butterfly, count, job, line);
+        } else {
+            GW_UNROLL
+            for (int r = 0; r < RADIX; r++)
+                GW_ALIGNED(gw_phasor, own + r * apart) = values[r];
+        }
+    }
 }
 
 __global__ void __launch_bounds__(MOST_THREADS)
@@ -16,15 +55,15 @@ __global__ void __launch_bounds__(MOST_THREADS)
                                      int skew) {
     extern __shared__ gw_packed staged[];
     int64_t index = (int64_t)blockIdx.x * job.together + threadIdx.x - skew;
-    gw_line line = gw_line_at(&loop, index, (gw_value *)staged + threadIdx.x);
+    gw_lines line = gw_lines_from(&loop, index);
 #pragma unroll 1
-    for (int step = 0; step < gw_line_steps(&loop, &job); step++) {
+    for (int step = 0; step < (line.has_spectrum ? 2 * job.levels - 1 : job.levels); step++) {
         if (step > 0)
             __syncthreads();
-        switch (index >= 0 && index < loop.size ? job.radix[gw_level_of(&job, step)] : 0) {
+        switch (index >= 0 && index < loop.size ? job.radix[level_of(&job, step)] : 0) {
 #define CASE(radix)                                                                                \
     case radix:                                                                                    \
-        run_step<radix>(&job, line, step);                                                         \
+        run_step<radix>(&job, &line, (gw_phasor *)staged + threadIdx.x, step);                     \
         break;
             GW_RADICES(CASE)
         }
@@ -34,7 +73,7 @@ __global__ void __launch_bounds__(MOST_THREADS)
 gw_status GW_IN_PRECISION(gw_cuda_transform_lines)(int device, const gw_loop *loop,
                                                    const gw_line_fft *job) {
     auto kernel = GW_IN_PRECISION(line_fft_kernel);
-    size_t bytes = gw_staged_bytes(job);
+    size_t bytes = sizeof(gw_phasor) * job->together * gw_staged_length(job);
     if (bytes > DEFAULT_SHARED_BYTES) {
         cudaStream_t stream;
         GW_TRY(gw_enter(device, &stream));

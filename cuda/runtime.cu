@@ -128,7 +128,7 @@ gw_status gw_cuda_describe(int device, gw_description *description) {
     description->matrix_components = properties.major == 9 ? GW_MATRIX_COMPONENTS : 0;
     description->multiprocessors = properties.multiProcessorCount;
     description->convolution_run = GW_CUDA_CONVOLUTION_RUN;
-    description->shared_bytes = (int64_t)properties.sharedMemPerBlockOptin;
+    description->line_bytes = (int64_t)properties.sharedMemPerBlockOptin;
     return find_rates(device, &properties, description);
 }
 

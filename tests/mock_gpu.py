@@ -83,7 +83,7 @@ class MockGpu(Gpu):
     def __init__(self):
         super().__init__("mock", HOST.handle)
         self.plans, self.processors = NumpyPlans(self), 2
-        self.description = self.description._replace(shared_bytes=64 << 10)
+        self.description = self.description._replace(line_bytes=64 << 10)
 
 
 for table in (

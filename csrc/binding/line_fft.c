@@ -38,7 +38,7 @@ static PyObject *transform_lines(PyObject *self, PyObject *args) {
     take_last_axis(&views[2], &job.spectrum_stride);
     if (!gw_loop_over(&loop, views, 3))
         return NULL;
-    RUN_LOOP(transform_lines(device.index, &loop, &job));
+    RUN_IN_SLABS_OF(CPU_SLAB / job.length, transform_lines(device.index, &loop, &job));
     Py_RETURN_NONE;
 }
 

@@ -12,9 +12,10 @@
 
 /* For entries that treat each element alone. On the CPU, Ctrl-C is answered between slabs. */
 enum { CPU_SLAB = 1 << 22 };
-#define RUN_IN_SLABS(call)                                                                         \
+#define RUN_IN_SLABS(call) RUN_IN_SLABS_OF(CPU_SLAB, call)
+#define RUN_IN_SLABS_OF(size, call)                                                                \
     do {                                                                                           \
-        int64_t most = device.backend == &gw_cpu_backend ? CPU_SLAB : INT64_MAX;                   \
+        int64_t most = device.backend == &gw_cpu_backend ? (size) : INT64_MAX;                     \
         for (gw_slabs slabs = gw_slabs_of(&loop, most); gw_next_slab(&slabs);) {                   \
             GW_RUN(device.backend->call);                                                          \
             if (PyErr_CheckSignals() < 0)                                                          \

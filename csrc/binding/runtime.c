@@ -25,8 +25,7 @@ static PyObject *describe(PyObject *self, PyObject *args) {
     GW_RUN(device.backend->describe(device.index, &found));
     return Py_BuildValue("sLLLLLdddL", found.name, found.memory, found.pair_tile,
                          found.matrix_components, found.convolution_run, found.multiprocessors,
-                         found.float32_rate, found.float64_rate, found.bandwidth,
-                         found.shared_bytes);
+                         found.float32_rate, found.float64_rate, found.bandwidth, found.line_bytes);
 }
 
 static PyObject *count_pair_tasks(PyObject *self, PyObject *args) {

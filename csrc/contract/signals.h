@@ -36,7 +36,7 @@ typedef struct {
     int64_t out_stride, data_stride, spectrum_stride;
     const void *chirp; /* complex, or NULL */
     double scale;
-    int together, threads; /* lines in a block, and threads for each */
+    int together, threads; /* lines in a GPU's block, and threads for each */
     int levels;
     int radix[GW_MOST_LEVELS], rest[GW_MOST_LEVELS]; /* the product of the later radices */
     double turns[GW_MOST_LEVELS];                    /* 1 / (radix rest) */

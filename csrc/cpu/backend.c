@@ -20,6 +20,7 @@ static gw_status describe(int device, gw_description *description) {
     description->matrix_components = 0;
     description->convolution_run = GW_CPU_CONVOLUTION_RUN;
     description->multiprocessors = 0;
+    description->line_bytes = GW_CPU_LINE_BYTES;
     return gw_success();
 }
 

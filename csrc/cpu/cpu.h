@@ -91,6 +91,7 @@ gw_status gw_cpu_drain(int device, const gw_drain *job);
 gw_status gw_cpu_sum_gravity(int device, const gw_gravity_sum *sum);
 
 /* line_fft.c */
+enum { GW_CPU_LINE_BYTES = 129 << 10 }; /* a vector of such lines fits a second-level cache */
 gw_status gw_cpu_transform_lines(int device, const gw_loop *loop, const gw_line_fft *job);
 
 /* flat.c */

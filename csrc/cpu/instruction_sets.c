@@ -7,8 +7,8 @@
 #define KERNELS(set)                                                                               \
     BOTH(gw_sum_pair_tile, set), BOTH(gw_sum_leaf_tile, set), BOTH(gw_recentre_span, set),         \
         gw_fill_table_tile_##set, gw_carry_wave_line_##set, BOTH(gw_convolve_tile, set),           \
-        gw_locate_span_##set, gw_gather_span_##set, gw_deposit_span_##set,                         \
-        gw_sum_gravity_tile_##set
+        BOTH(gw_transform_line_span, set), gw_locate_span_##set, gw_gather_span_##set,             \
+        gw_deposit_span_##set, gw_sum_gravity_tile_##set
 
 static const gw_instruction_set all_sets[] = {
     {"portable", KERNELS(portable)},

@@ -13,6 +13,9 @@ typedef void gw_table_tile_function(const gw_wave_table *table, int64_t row, int
 typedef void gw_wave_line_function(const gw_plane_waves *job, int64_t line, int64_t first_layer,
                                    int64_t end_layer);
 typedef void gw_convolution_tile_function(const gw_convolution *job, int64_t tile);
+/* Returns false if it found no memory. */
+typedef bool gw_line_span_function(const gw_loop *loop, const gw_line_fft *job, int64_t begin,
+                                   int64_t end);
 typedef void gw_deposit_span_function(const gw_deposit *job, int64_t copy, int64_t begin,
                                       int64_t end);
 typedef void gw_gravity_tile_function(const gw_gravity_sum *sum, int64_t first_target,
@@ -27,6 +30,7 @@ typedef struct {
     gw_table_tile_function *fill_table_tile;
     gw_wave_line_function *carry_wave_line;
     gw_convolution_tile_function *convolve_tile[2];
+    gw_line_span_function *transform_line_span[2];
     gw_span_function *locate_span, *gather_span;
     gw_deposit_span_function *deposit_span;
     gw_gravity_tile_function *sum_gravity_tile;
@@ -43,6 +47,7 @@ gw_recentre_span_function GW_IN_EACH_SET_AND_PRECISION(gw_recentre_span);
 gw_table_tile_function GW_IN_EACH_SET(gw_fill_table_tile);
 gw_wave_line_function GW_IN_EACH_SET(gw_carry_wave_line);
 gw_convolution_tile_function GW_IN_EACH_SET_AND_PRECISION(gw_convolve_tile);
+gw_line_span_function GW_IN_EACH_SET_AND_PRECISION(gw_transform_line_span);
 gw_span_function GW_IN_EACH_SET(gw_locate_span), GW_IN_EACH_SET(gw_gather_span);
 gw_deposit_span_function GW_IN_EACH_SET(gw_deposit_span);
 gw_gravity_tile_function GW_IN_EACH_SET(gw_sum_gravity_tile);

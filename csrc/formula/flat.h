@@ -9,7 +9,7 @@
 #ifndef GW_FLAT_H
 #define GW_FLAT_H
 
-#include "radix.h"
+#include "roots.h"
 
 /* Both back ends walk a step in tiles, since consecutive bins lie in different rows. */
 enum { GW_TILE_ROWS = 32, GW_TILE_PLACES = 8 };

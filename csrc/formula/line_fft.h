@@ -1,210 +1,197 @@
 /* The FFT of a line that fits in fast memory, or its whole convolution, in one pass over the array.
- * Padding, cropping, scaling and any strides cost nothing more.
+ * Padding, cropping, scaling and any strides cost nothing more. Each lane has a line of its own.
  *
- * The length is a product of radices, and each step does the butterflies of one, in place. Going
+ * The length is a product of radices, and each level does the butterflies of one, in place. Going
  * forward, a butterfly is a short DFT and then twiddles. That leaves the bins in digit-reversed
- * order, which the last step undoes as it stores them. A convolution instead multiplies them by the
- * spectrum, and takes the same steps back, each transposed. An inverse transform is a forward one
- * between two conjugations. */
+ * order, which is undone as they are written. A convolution instead multiplies them by the
+ * spectrum, and goes back through the levels, each transposed. An inverse transform is a forward
+ * one between two conjugations.
+ *
+ * The functions that read and write take `count` values, from `first` on and `spacing` apart. */
 #ifndef GW_LINE_FFT_H
 #define GW_LINE_FFT_H
 
 #include "element.h"
 #include "radix.h"
 
-typedef struct {
-    char *out;
-    const char *data, *spectrum;
-    bool has_real_data;
-    gw_value *staged; /* its values lie gw_line_fft.together apart, between other lines' */
-} gw_line;
+enum { GW_OUT, GW_DATA, GW_SPECTRUM }; /* the loop's operands */
 
-GW_INLINE gw_line gw_line_at(const gw_loop *loop, int64_t index, gw_value *staged) {
-    gw_element first = gw_element_at(loop, index);
-    gw_line line = {first.at[0], first.at[1], first.at[2], loop->operand[1].dtype.kind == 'f',
-                    staged};
-    return line;
+#ifdef __CUDACC__ /* where one instruction moves both parts */
+enum { GW_LINES = 1 };
+#define GW_ALIGNED(type, address) (*(type *)__builtin_assume_aligned(address, sizeof(type)))
+#define GW_LANE(real, lane) (real)
+#else
+enum { GW_LINES = GW_LANES };
+#define GW_ALIGNED(type, address) (*(type *)(address))
+#define GW_LANE(real, lane) (real)[lane]
+#endif
+
+typedef struct {
+    gw_element first[GW_LINES];
+    bool has_real_data, has_spectrum;
+} gw_lines;
+
+/* Lanes beyond the loop's end repeat its last line. */
+GW_INLINE gw_lines gw_lines_from(const gw_loop *loop, int64_t index) {
+    gw_lines lines;
+    for (int lane = 0; lane < GW_LINES; lane++)
+        lines.first[lane] = gw_element_at(loop, GW_MIN(index + lane, loop->size - 1));
+    lines.has_real_data = loop->operand[GW_DATA].dtype.kind == 'f';
+    lines.has_spectrum = loop->operand[GW_SPECTRUM].data != NULL;
+    return lines;
 }
 
-/* Between the parts into which the first step cuts a line. It is odd, so that they start in
- * different banks. */
+/* ---- Fast memory ---- */
+
+/* Between the parts into which the first level cuts a line. It is odd, so that they start in
+ * different banks, or sets of a cache. */
 GW_HOST_DEVICE int gw_staged_pitch(const gw_line_fft *job) {
     return job->rest[0] | 1;
 }
 
-GW_HOST_DEVICE size_t gw_staged_bytes(const gw_line_fft *job) {
-    return sizeof(gw_value) * job->together * job->radix[0] * gw_staged_pitch(job);
+GW_HOST_DEVICE int gw_staged_length(const gw_line_fft *job) {
+    return job->radix[0] * gw_staged_pitch(job);
 }
 
-GW_INLINE int gw_line_steps(const gw_loop *loop, const gw_line_fft *job) {
-    return loop->operand[2].data ? 2 * job->levels - 1 : job->levels;
+/* Between the values of a butterfly. */
+GW_INLINE int gw_staged_spacing(const gw_line_fft *job, int level) {
+    return level ? job->rest[level] : gw_staged_pitch(job);
 }
 
-GW_INLINE int gw_level_of(const gw_line_fft *job, int step) {
-    return GW_MIN(step, 2 * (job->levels - 1) - step);
+/* Takes from `number` the digits of a bin that the levels before that one find, lowest first.
+ * Returns where the part of the line with those digits starts. */
+GW_INLINE unsigned gw_take_bin(const gw_line_fft *job, int level, unsigned *number) {
+    unsigned start = 0;
+    for (int earlier = 0; earlier < level; earlier++) {
+        unsigned base = (unsigned)job->radix[earlier], higher = *number / base;
+        start += (*number - higher * base) * gw_staged_spacing(job, earlier);
+        *number = higher;
+    }
+    return start;
 }
 
-#ifdef __CUDACC__ /* where one instruction moves both parts */
-#define GW_ALIGNED_VALUE(address) (*(gw_value *)__builtin_assume_aligned(address, sizeof(gw_value)))
-#else
-#define GW_ALIGNED_VALUE(address) (*(gw_value *)(address))
-#endif
+/* ---- The arrays ---- */
 
 GW_INLINE bool gw_is_inverse(const gw_line_fft *job) {
     return job->kind == GW_FFT_REAL_INVERSE || job->kind == GW_FFT_COMPLEX_INVERSE;
 }
 
-/* For a real signal's spectrum. The bins that mirror themselves are real, as NumPy takes them. */
-GW_INLINE gw_value gw_unfolded(gw_value stored, int k, int length) {
-    stored.im = k == 0 || 2 * k == length ? 0 : 2 * k > length ? -stored.im : stored.im;
-    return stored;
+/* Whether that bin of a real signal is its own mirror image, and so is real, as NumPy takes it.
+ * Here and below, `|` and `&` keep branches out of a GPU's code. */
+GW_INLINE bool gw_is_end(const gw_line_fft *job, int k) {
+    return (k == 0) | (2 * k == job->length);
 }
 
-/* Reads every `spacing`th value of a line, from `first` on. Only `count` of them are stored, and
- * only those of its first half if it `is_folded`. */
-GW_INLINE void gw_read_line(gw_value *values, int radix, const char *line, int64_t stride,
-                            int first, int spacing, int count, bool is_folded) {
-    int length = radix * spacing;
-    GW_UNROLL_RADIX
-    for (int r = 0; r < radix; r++) {
-        int k = first + r * spacing, place = is_folded ? GW_MIN(k, length - k) : k;
-        values[r] = (gw_value){0, 0};
-        if (place < count)
-            values[r] = GW_ALIGNED_VALUE(line + place * stride);
+GW_INLINE gw_phasor gw_read_lanes(const gw_lines *lines, int operand, int64_t offset) {
+    gw_phasor values = gw_zero_phasor();
+    GW_UNROLL_LONG
+    for (int lane = 0; lane < GW_LINES; lane++) {
+        gw_value value = GW_ALIGNED(gw_value, lines->first[lane].at[operand] + offset);
+        GW_LANE(values.re, lane) = value.re;
+        GW_LANE(values.im, lane) = value.im;
     }
-    if (is_folded) {
-        GW_UNROLL_RADIX
-        for (int r = 0; r < radix; r++)
-            values[r] = gw_unfolded(values[r], first + r * spacing, length);
-    }
+    return values;
 }
 
-GW_INLINE void gw_read_data(gw_value *values, int radix, const gw_line_fft *job, gw_line line,
-                            int first) {
-    int spacing = job->length / radix;
-    if (line.has_real_data) {
-        GW_UNROLL_RADIX
-        for (int r = 0; r < radix; r++) {
-            int n = first + r * spacing;
-            values[r] = (gw_value){0, 0};
-            if (n < job->inputs)
-                values[r].re = *(const gw_scalar *)(line.data + n * job->data_stride);
-        }
-        return;
-    }
-    gw_read_line(values, radix, line.data, job->data_stride, first, spacing, job->inputs,
-                 job->kind == GW_FFT_REAL_INVERSE);
-    if (gw_is_inverse(job)) {
-        GW_UNROLL_RADIX
-        for (int r = 0; r < radix; r++)
-            values[r] = gw_conjugate(values[r]);
-    }
+/* The chirp is read only where one of the first `stored` values is. */
+GW_INLINE void gw_times_chirp(gw_phasor *values, int count, int first, int spacing,
+                              const gw_line_fft *job, int stored) {
+    const gw_value *chirp = (const gw_value *)job->chirp;
+    GW_UNROLL_LONG
+    for (int r = 0; r < count; r++)
+        if (first + r * spacing < stored)
+            values[r] =
+                gw_lanes_times(values[r], GW_ALIGNED(gw_value, chirp + first + r * spacing));
 }
 
-/* The chirp is read only where one of the `count` values is. */
-GW_INLINE void gw_times_chirp(gw_value *values, int radix, const gw_line_fft *job, int first,
-                              int count) {
-    GW_UNROLL_RADIX
-    for (int r = 0; r < radix; r++) {
-        int n = first + r * (job->length / radix);
-        if (n < count)
-            values[r] = gw_times(values[r], GW_ALIGNED_VALUE((const gw_value *)job->chirp + n));
-    }
-}
-
-GW_INLINE void gw_write_line(gw_value *values, int radix, const gw_line_fft *job, gw_line line,
-                             int first) {
-    bool ends_inverse = gw_is_inverse(job) != (line.spectrum != NULL);
-    bool is_real = job->kind == GW_FFT_REAL || job->kind == GW_FFT_REAL_INVERSE;
-    gw_scalar scale = (gw_scalar)job->scale, im_scale = ends_inverse ? -scale : scale;
-    GW_UNROLL_RADIX
-    for (int r = 0; r < radix; r++)
-        values[r] = (gw_value){values[r].re * scale, values[r].im * im_scale};
-    if (job->chirp && line.spectrum)
-        gw_times_chirp(values, radix, job, first, job->outputs);
-    GW_UNROLL_RADIX
-    for (int r = 0; r < radix; r++) {
-        int k = first + r * (job->length / radix), place = k - job->first_output;
-        gw_value value = values[r];
-        if (is_real && (k == 0 || 2 * k == job->length))
-            value.im = 0;
-        if ((unsigned)place >= (unsigned)job->outputs)
+GW_INLINE void gw_read_reals(gw_phasor *values, int count, int first, int spacing,
+                             const gw_line_fft *job, const gw_lines *lines) {
+    GW_UNROLL_LONG
+    for (int r = 0; r < count; r++) {
+        int n = first + r * spacing;
+        values[r] = gw_zero_phasor();
+        if (n >= job->inputs)
             continue;
-        if (is_real && ends_inverse)
-            *(gw_scalar *)(line.out + place * job->out_stride) = value.re;
-        else
-            GW_ALIGNED_VALUE(line.out + place * job->out_stride) = value;
+        GW_UNROLL_LONG
+        for (int lane = 0; lane < GW_LINES; lane++)
+            GW_LANE(values[r].re, lane) =
+                *(const gw_scalar *)(lines->first[lane].at[GW_DATA] + n * job->data_stride);
     }
+}
+
+/* All the loads come first, so that a GPU has them in flight at once. */
+GW_INLINE void gw_read_complex(gw_phasor *values, int count, int first, int spacing,
+                               const gw_line_fft *job, const gw_lines *lines) {
+    bool is_half = job->kind == GW_FFT_REAL_INVERSE;
+    GW_UNROLL_LONG
+    for (int r = 0; r < count; r++) {
+        int k = first + r * spacing, place = is_half ? GW_MIN(k, job->length - k) : k;
+        values[r] = gw_zero_phasor();
+        if (place < job->inputs)
+            values[r] = gw_read_lanes(lines, GW_DATA, place * job->data_stride);
+    }
+    if (!gw_is_inverse(job))
+        return;
+    GW_UNROLL_LONG
+    for (int r = 0; r < count; r++) {
+        int k = first + r * spacing;
+        bool is_mirrored = is_half & (2 * k > job->length); /* and so a conjugate already */
+        values[r].im = is_mirrored ? values[r].im : -values[r].im;
+        values[r].im = is_half & gw_is_end(job, k) ? gw_zero_phasor().im : values[r].im;
+    }
+}
+
+GW_INLINE void gw_read_data(gw_phasor *values, int count, int first, int spacing,
+                            const gw_line_fft *job, const gw_lines *lines) {
+    if (lines->has_real_data)
+        gw_read_reals(values, count, first, spacing, job, lines);
+    else
+        gw_read_complex(values, count, first, spacing, job, lines);
+    if (job->chirp)
+        gw_times_chirp(values, count, first, spacing, job, job->inputs);
 }
 
 /* The next transform goes the other way, so this also ends one conjugation or starts one. */
-GW_INLINE void gw_times_spectrum(gw_value *values, int radix, const gw_line_fft *job, gw_line line,
-                                 int first) {
-    int spacing = job->length / radix;
+GW_INLINE void gw_times_spectrum(gw_phasor *values, int count, int first, int spacing,
+                                 const gw_line_fft *job, const gw_lines *lines) {
     gw_scalar sign = gw_is_inverse(job) ? 1 : -1;
-    GW_UNROLL_RADIX
-    for (int r = 0; r < radix; r++) {
+    GW_UNROLL_LONG
+    for (int r = 0; r < count; r++) {
         int k = first + r * spacing;
         bool is_mirrored = job->kind == GW_FFT_REAL && 2 * k > job->length;
-        gw_value factor = GW_ALIGNED_VALUE(line.spectrum + (is_mirrored ? job->length - k : k) *
-                                                               job->spectrum_stride);
+        int64_t offset = (is_mirrored ? job->length - k : k) * job->spectrum_stride;
+        gw_phasor factor = gw_read_lanes(lines, GW_SPECTRUM, offset);
+        gw_phasor conjugate = {values[r].re, -values[r].im};
         factor.im *= is_mirrored ? -sign : sign;
-        values[r] = gw_times(gw_conjugate(values[r]), factor);
+        values[r] = (gw_phasor)GW_PRODUCT(conjugate, factor);
     }
 }
 
-/* values[r] *= exp(-2πi r turns). Powers of a single root would multiply its error by r. */
-GW_INLINE void gw_twiddle_all(gw_value *values, int radix, gw_scalar turns) {
-    gw_value low[4], high[4];
-    low[1] = gw_turned(-turns);
-    high[1] = radix > 5 ? gw_turned(-4 * turns) : low[1];
-    low[2] = gw_times(low[1], low[1]), low[3] = gw_times(low[2], low[1]);
-    if (radix <= 5)
-        high[1] = gw_times(low[2], low[2]);
-    high[2] = gw_times(high[1], high[1]), high[3] = gw_times(high[2], high[1]);
-    GW_UNROLL_RADIX
-    for (int r = 1; r < radix; r++) {
-        gw_value root = r < 4 ? low[r] : high[r / 4];
-        values[r] = gw_times(values[r], r > 4 && r % 4 ? gw_times(root, low[r % 4]) : root);
-    }
-}
-
-/* Butterfly `number` of a step, which has length / radix of them. They touch different values. */
-GW_INLINE void gw_butterfly(const gw_line_fft *job, gw_line line, int step, int radix, int number) {
-    int level = gw_level_of(job, step), last = job->levels - 1, rest = job->rest[level];
-    /* The bins' digits that earlier levels have found come first in `number`. */
-    unsigned place = (unsigned)number, start = 0;
-    for (int earlier = 0; earlier < level; earlier++) {
-        unsigned base = (unsigned)job->radix[earlier], higher = place / base;
-        start += (place - higher * base) * (earlier ? job->rest[earlier] : gw_staged_pitch(job));
-        place = higher;
-    }
-    gw_value *staged = line.staged + (start + place) * job->together, values[GW_LARGEST_RADIX];
-    int apart = (level ? rest : gw_staged_pitch(job)) * job->together;
-
-    if (step == 0) {
-        gw_read_data(values, radix, job, line, number);
-        if (job->chirp)
-            gw_times_chirp(values, radix, job, number, job->inputs);
-    } else {
-        GW_UNROLL_RADIX
-        for (int r = 0; r < radix; r++)
-            values[r] = GW_ALIGNED_VALUE(staged + r * apart);
-    }
-    if (step <= last)
-        gw_radix_dft(values, radix);
-    if (level < last)
-        gw_twiddle_all(values, radix, (gw_scalar)place * (gw_scalar)job->turns[level]);
-    else if (line.spectrum)
-        gw_times_spectrum(values, radix, job, line, number);
-    if (step >= last && line.spectrum)
-        gw_radix_dft(values, radix);
-    if (step == (line.spectrum ? 2 * last : last)) {
-        gw_write_line(values, radix, job, line, number);
-    } else {
-        GW_UNROLL_RADIX
-        for (int r = 0; r < radix; r++)
-            GW_ALIGNED_VALUE(staged + r * apart) = values[r];
+GW_INLINE void gw_write_out(gw_phasor *values, int count, int first, int spacing,
+                            const gw_line_fft *job, const gw_lines *lines) {
+    bool ends_inverse = gw_is_inverse(job) != lines->has_spectrum;
+    bool is_real = job->kind == GW_FFT_REAL || job->kind == GW_FFT_REAL_INVERSE;
+    gw_scalar scale = (gw_scalar)job->scale, im_scale = ends_inverse ? -scale : scale;
+    GW_UNROLL_LONG
+    for (int r = 0; r < count; r++)
+        values[r] = (gw_phasor){values[r].re * scale, values[r].im * im_scale};
+    if (job->chirp && lines->has_spectrum)
+        gw_times_chirp(values, count, first, spacing, job, job->outputs);
+    GW_UNROLL_LONG
+    for (int r = 0; r < count; r++) {
+        int k = first + r * spacing, place = k - job->first_output;
+        values[r].im = is_real & gw_is_end(job, k) ? gw_zero_phasor().im : values[r].im;
+        if ((unsigned)place >= (unsigned)job->outputs)
+            continue;
+        GW_UNROLL_LONG
+        for (int lane = 0; lane < GW_LINES; lane++) {
+            char *at = lines->first[lane].at[GW_OUT] + place * job->out_stride;
+            gw_value value = {GW_LANE(values[r].re, lane), GW_LANE(values[r].im, lane)};
+            if (is_real && ends_inverse)
+                *(gw_scalar *)at = value.re;
+            else
+                GW_ALIGNED(gw_value, at) = value;
+        }
     }
 }
 

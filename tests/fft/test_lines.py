@@ -34,7 +34,7 @@ def lines(gpu, monkeypatch):
 
     monkeypatch.setattr(_core, "transform_lines", noted)
     monkeypatch.setattr(card, "rates", Rates())
-    monkeypatch.setattr(card, "description", card.description._replace(shared_bytes=64 << 10))
+    monkeypatch.setattr(card, "description", card.description._replace(line_bytes=64 << 10))
     monkeypatch.setattr(card, "samples_per_slab", 2**20)
     yield lengths
     card.recordings.cache_clear()

@@ -23,7 +23,7 @@ class Description(NamedTuple):
     float32_rate: float
     float64_rate: float
     bandwidth: float
-    shared_bytes: int = 0
+    line_bytes: int = 0
 
 
 class Placement(NamedTuple):

@@ -12,8 +12,8 @@ from ..._runtime.progress import UNSHOWN, Progress
 from ..._runtime.view import Shape, View, ceil_div, slices
 from .. import elementwise
 from ..transforms import dispatch
-from ..transforms.job import COMPLEX, COMPLEX_INVERSE, REAL, REAL_INVERSE, Fft
-from ..transforms.lines import lines_of
+from ..transforms.job import COMPLEX, COMPLEX_INVERSE, REAL, REAL_INVERSE, Fft, output_form
+from ..transforms.lines import Lines, lines_of
 from ..transforms.smooth import fast_length
 from .periodic import folded, wrapped
 from .window import Span, Window
@@ -115,7 +115,7 @@ def _convolved(
         return out
 
     step, axis = steps[0], steps[0].axis
-    lines, start = lines_of(step.length, device, precision), step.span.start
+    lines, start = _lines_for(data, step, device, precision), step.span.start
     if lines and len(steps) == 1:
         out = out or device.empty(shape, precision.complex)
         lines.convolve(REAL if step.is_real else COMPLEX, out, data, spectrum, axis, start)
@@ -143,9 +143,22 @@ def _forward(
     view: View, step: Pass, device: Device, precision: Precision, scale: float = 1
 ) -> View:
     kind, lengths = REAL if step.is_real else COMPLEX, {view.ndim - 1: step.length}
-    return dispatch.transformed(
-        kind, view.swapped(step.axis, -1), lengths, scale, device, precision
+    lines, view = _lines_for(view, step, device, precision), view.swapped(step.axis, -1)
+    if not lines:
+        return dispatch.transformed(kind, view, lengths, scale, device, precision)
+    rows = device.empty(*output_form(kind, view.shape, lengths, precision))
+    device.replay(
+        _transform, (rows, view.corner((*view.shape[:-1], step.length))), lines, kind, scale
     )
+    return rows
+
+
+def _transform(rows: View, view: View, lines: Lines, kind: int, scale: float) -> None:
+    lines.transform(kind, rows, view, -1, scale)
+
+
+def _lines_for(view: View, step: Pass, device: Device, precision: Precision) -> Lines | None:
+    return lines_of(step.length, device, precision, view.size // view.shape[step.axis])
 
 
 def _inverse(rows: View, step: Pass, precision: Precision) -> View:

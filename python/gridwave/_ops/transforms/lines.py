@@ -1,12 +1,13 @@
-"""A GPU's transforms of lines that fit in shared memory; csrc/formula/line_fft.h has the scheme.
+"""Transforms of lines that fit in fast memory; csrc/formula/line_fft.h has the scheme.
 
-cuFFT needs a pass over the array to pad it, to transpose it, to multiply it and to scale it. Here
+A library needs a pass over the array to pad it, to transpose it, to multiply it and to scale it. Here
 all of those, and a transform each way, are one.
 """
 
 from __future__ import annotations
 
 import functools
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -137,12 +138,15 @@ def _radices(length: int) -> tuple[int, ...] | None:
     return None if best is None else tuple(best)
 
 
-def lines_of(length: int, device: Device, precision: Precision) -> Lines | None:
-    """None where cuFFT is quicker, or the length has a prime factor above 7."""
-    room = device.description.shared_bytes // precision.complex.itemsize
+def lines_of(
+    length: int, device: Device, precision: Precision, count: float = math.inf
+) -> Lines | None:
+    """None where the library is quicker at `count` of them, or for a prime factor above 7."""
+    tuning = TUNING[device.kind]
+    room = device.description.line_bytes // precision.complex.itemsize
     # Twiddles are computed, where cuFFT reads them, which does not suit a card that is slow at it.
     is_slow = 2 * device.rates.arithmetic(precision) < device.rates.bandwidth
-    if not TUNING[device.kind].shortest_line <= length <= room or is_slow:
+    if not tuning.shortest_line <= length <= room or count < tuning.fewest_lines or is_slow:
         return None
     radices = _radices(length)
     if not radices or not (together := room // (length + radices[0])):
@@ -152,7 +156,7 @@ def lines_of(length: int, device: Device, precision: Precision) -> Lines | None:
 
 def lines_of_at_least(length: int, device: Device, precision: Precision) -> Lines | None:
     """The shortest of those with the fewest radices, up to the next power of two."""
-    longest = min(1 << (length - 1).bit_length(), device.description.shared_bytes)
+    longest = min(1 << (length - 1).bit_length(), device.description.line_bytes)
     lengths = range(ceil_div(length, 16) * 16, longest + 1, 16)
     found = filter(None, (lines_of(n, device, precision) for n in lengths))
     return min(found, key=lambda lines: len(lines.radices), default=None)

@@ -11,16 +11,19 @@ class Tuning(NamedTuple):
     rough_four_step: float  # from this length on, a rough flat FFT is quicker in four steps
     smooth_four_step: float  # the same for a smooth length
     longest_awaited: float  # after Ctrl-C, a longer transform is left to finish in the background
-    shortest_line: float = math.inf  # that lines.py transforms
+    fewest_lines: int  # that repay lines.py, where each takes a lane of a vector
+    shortest_line: int = 64  # that it transforms
 
 
 TUNING = {
-    "cpu": Tuning(31, rough_four_step=2**15, smooth_four_step=2**21, longest_awaited=2**20),
+    "cpu": Tuning(
+        31, rough_four_step=2**15, smooth_four_step=2**21, longest_awaited=2**20, fewest_lines=16
+    ),
     "cuda": Tuning(
         127,
         rough_four_step=2**19,
         smooth_four_step=math.inf,
         longest_awaited=math.inf,
-        shortest_line=64,
+        fewest_lines=1,
     ),
 }

@@ -1,4 +1,4 @@
-"""The angular spectrum onto one plane at the source's pitch, in three passes of a GPU's lines."""
+"""The angular spectrum onto one plane at the source's pitch, in three passes over lines."""
 
 from __future__ import annotations
 
