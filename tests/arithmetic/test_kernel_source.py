@@ -47,7 +47,8 @@ def test_all_the_formulas_compile_together(dtype):
         options = core.assemble_cupy_compiler_options(("-arch=sm_80", "-default-device"))
         if hasattr(core, "add_cupy_include_dirs"):  # from CuPy 14.3 on
             options = core.add_cupy_include_dirs(core.add_runtime_include_dirs(options))
-        nvrtc.getVersion()
+        if nvrtc.getVersion() >= (13, 0):  # the code is never run, so it need not be quick
+            options += ("--Ofast-compile=max",)
     except (ImportError, RuntimeError) as error:
         pytest.skip(f"NVRTC cannot be used: {error}")
     unit = nvrtc.createProgram(elementwise_kernel.source(program, operands, 2, False), "k", [], [])
