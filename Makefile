@@ -7,13 +7,17 @@ C_FILES := $(shell find csrc -name '*.[ch]')
 CUDA_FILES := $(wildcard cuda/*.cu cuda/*.cuh)
 BENCHMARK_FILES := $(shell find benchmarks -name '*.c' -o -name '*.cu')
 
+# The tests start hundreds of Pythons, each of which would compile all that it imports.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: demo test notebooks benchmark check-installs check-abi sanitize-cpu sanitize-gpu lint format exports clean
 
 demo: .venv/built
 	$(BIN)/gridwave demo --out demo
 
 test: .venv/built
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses auto --dist worksteal -m 'not alone'
+	$(BIN)/pytest --quiet -m alone
 
 notebooks: .venv/built
 	$(BIN)/python tools/run_notebooks.py

@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 import subprocess
@@ -16,6 +17,7 @@ from gridwave._screens.methods.butterfly import blocks, regions
 from .mock_gpu import MockGpu
 
 registry.opened["mock"] = MockGpu()
+CORES = len(os.sched_getaffinity(0))
 
 
 def pytest_addoption(parser):
@@ -32,6 +34,30 @@ def pytest_configure(config):
         Gpu.largest_cache = 0
         for device in registry.opened.values():
             device.memory.cache_cap = 0
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    """One for each core, as long as each has 4 GiB on every device."""
+    if "PYTEST_XDIST_AUTO_NUM_WORKERS" in os.environ:
+        return None
+    devices = [registry.named("cpu").description, *registry.describe_gpus().values()]
+    memory = min(found.memory for found in devices if not isinstance(found, gw.DeviceError))
+    return max(min(CORES, round(memory / 2**32), 16), 1)
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_setupnodes(specs):
+    """Shares out the cores. Each worker keeps two of gridwave's threads, to test them."""
+    share = max(CORES // len(specs), 1)
+    os.environ.setdefault("GRIDWAVE_NUM_THREADS", str(max(share, 2)))
+    os.environ.setdefault("OMP_NUM_THREADS", str(share))
+
+
+def pytest_collection_finish():
+    """Or each garbage collection would spend half a second on pytest's own objects."""
+    gc.collect()
+    gc.freeze()
 
 
 def pytest_terminal_summary(terminalreporter):

@@ -18,7 +18,7 @@ from ..conftest import usable
 from ..processes import driver, free_gpu_memory, run_alone, run_python
 from ..reference import assert_close
 
-pytestmark = pytest.mark.large
+pytestmark = [pytest.mark.large, pytest.mark.alone]
 MIB, GIB = 2**20, 2**30
 
 

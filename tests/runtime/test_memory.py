@@ -14,11 +14,23 @@ from gridwave._cli.demo import jobs
 from gridwave._runtime import registry
 
 from ..arrays import assert_same
+from ..conftest import usable
 from ..processes import free_gpu_memory, host_memory, run_alone
 from ..reference import assert_close
 
 pytestmark = pytest.mark.large
 MIB, GIB = 2**20, 2**30
+CUDA = pytest.param("cuda", marks=pytest.mark.alone)  # the driver counts every process's memory
+
+
+@pytest.fixture(params=["cpu", "mock", CUDA])
+def device(request):
+    return usable(request.param)
+
+
+@pytest.fixture(params=["cpu", CUDA])
+def real_device(request):
+    return usable(request.param)
 
 
 def mixed_calls(device):
@@ -135,6 +147,7 @@ def require_memory(device, nbytes):
         pytest.skip(f"needs {nbytes // GIB} GiB on {device}")
 
 
+@pytest.mark.alone
 @pytest.mark.parametrize("shape", [(2**31 + 1001,), (2**16 + 1, 2**15 + 3)])
 def test_more_than_2_to_the_31_elements(real_device, rng, shape):
     require_memory("cpu", 16 * GIB)
@@ -157,6 +170,7 @@ def test_more_than_65535_rows(device, rng, columns):
     assert_close(gw.fft.irfft2(gw.fft.rfft2(resident), a.shape), a)
 
 
+@pytest.mark.alone
 def test_an_fft_of_more_than_2_to_the_31_elements(real_device, rng):
     require_memory(real_device, 48 * GIB)
     rows, n, ends = 2**19 + 1, 2**12, slice(None, None, 2**17)
