@@ -5,7 +5,7 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
-export GRIDWAVE_CUDA_ARCHS=${GRIDWAVE_CUDA_ARCHS:-90} PIP_DISABLE_PIP_VERSION_CHECK=1
+export GRIDWAVE_CUDA_ARCHS=${GRIDWAVE_CUDA_ARCHS:-90} PIP_COMPILE=0 PIP_DISABLE_PIP_VERSION_CHECK=1
 unset PYTHONPATH
 
 # From a copy, so that nothing that another Python built is reused.

@@ -17,6 +17,7 @@ git -C source -c user.name=check -c user.email=check@localhost commit --quiet --
 
 export GRIDWAVE_CUDA_ARCHS=${GRIDWAVE_CUDA_ARCHS:-90}
 export PIP_NO_CACHE_DIR=1 # or pip would reuse a wheel from the other build
+export PIP_COMPILE=0 # most of what is installed is never imported
 export PIP_DISABLE_PIP_VERSION_CHECK=1
 unset PYTHONPATH GRIDWAVE_CUDA GRIDWAVE_DEVICE
 

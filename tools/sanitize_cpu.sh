@@ -11,7 +11,7 @@ check() {
     site=$scratch/$2
     # -fwrapv, which Python's own flags add, would hide signed overflow.
     CC=gcc GRIDWAVE_CUDA=0 LDFLAGS="-fsanitize=$1" \
-        CFLAGS="-g -fno-wrapv -fsanitize=$1 -fno-sanitize-recover=all" \
+        CFLAGS="-g1 -fno-wrapv -fsanitize=$1 -fno-sanitize-recover=all" \
         "$python" -m pip install --quiet --no-deps --target "$site" .
     # Python was not built with the run-time library, which must see SciPy's C++ exceptions too.
     preload="$(gcc -print-file-name="$2.so") $(gcc -print-file-name=libstdc++.so)"
@@ -26,9 +26,10 @@ export ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1
 # glibc frees an ended thread's local storage under a lock that the sanitizer cannot see.
 echo race:_dl_deallocate_tls >"$scratch/known"
 export TSAN_OPTIONS="halt_on_error=1:suppressions=$scratch/known"
-# Diagnosis and the readers of files are all Python, so their tests would only add time.
+# Diagnosis, plots and the readers of files are all Python, so their tests would only add time.
 check address,undefined,float-cast-overflow libasan --exact-memory -k "not cuda" \
-    --ignore tests/compare --ignore-glob 'tests/matlab/test_*_files.py' \
+    --numprocesses auto --dist worksteal \
+    --ignore tests/compare --ignore tests/plot --ignore-glob 'tests/matlab/test_*_files.py' \
     --ignore tests/matlab/test_listings.py --ignore tests/matlab/test_objects.py \
     --ignore tests/matlab/test_octave_text.py
 # Nor can it see how OpenBLAS hands work to its own threads.
