@@ -132,6 +132,13 @@ def small_butterflies(monkeypatch):
 
 
 @pytest.fixture
+def roomy_mock(monkeypatch):
+    """For sums that its own slabs would cut into thousands of launches."""
+    for size, value in ("pairs", 2**24), ("products", 2**26), ("samples", 2**16):
+        monkeypatch.setattr(registry.named("mock"), f"{size}_per_slab", value)
+
+
+@pytest.fixture
 def rng():
     return np.random.default_rng(1831)
 

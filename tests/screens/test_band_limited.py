@@ -15,6 +15,7 @@ from gridwave._screens.methods import blocked
 from ..reference import complex_noise, positions, relative_error
 from .beams import SCREENS, centred, exact_beam, narrow_gaussian, over_the_band, trial
 
+pytestmark = pytest.mark.usefixtures("roomy_mock")
 X = centred(64, 8.0)
 SOURCE = gw.Plane(X, X)
 BEAM = exact_beam(SOURCE, 40, 1)
@@ -42,13 +43,6 @@ def assert_adjoint(plan, shape, rng):
     v = complex_noise(rng, *there.shape)
     error = abs(np.vdot(there, v) - np.vdot(u, plan.adjoint(v)))
     assert error <= 1e-13 * np.linalg.norm(there) * np.linalg.norm(v)
-
-
-@pytest.fixture(autouse=True)
-def _roomy_mock(monkeypatch):
-    """Its own slabs would take thousands of launches here."""
-    for size, value in ("pairs", 2**24), ("products", 2**26), ("samples", 2**16):
-        monkeypatch.setattr(registry.named("mock"), f"{size}_per_slab", value)
 
 
 @pytest.mark.parametrize("z", [-3000, -1, 0, 1e-3, 100, 3000, 1e4, 3e4, 1e5, 1e6])

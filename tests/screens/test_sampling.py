@@ -74,6 +74,7 @@ def test_a_false_twin_and_the_pitch_that_removes_it(run, axis):
         assert not text
 
 
+@pytest.mark.usefixtures("roomy_mock")
 def test_the_warning_agrees_with_a_finer_sampling(run, rng):
     """Beams that the samples resolve, onto windows anywhere."""
     seen = set()

@@ -179,6 +179,7 @@ def test_band_limited_at_any_distance(kernels, summed_in, pitch):
     assert summed_in == {"f"}
 
 
+@pytest.mark.usefixtures("roomy_mock")
 def test_damped_waves_do_not_magnify_the_rounding(device):
     """They grow from a beam in one corner of a fine source toward the screen's opposite corner."""
     x, corner = centred(160, 0.6), (-34, -34, 0)

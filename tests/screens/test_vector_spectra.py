@@ -17,6 +17,7 @@ from ..remembered import remembered
 from .beams import SCREENS, centred, trial
 from .maxwell import NAMES, assert_adjoint, named, objective_sum, stacked, vector_beam, vector_sum
 
+pytestmark = pytest.mark.usefixtures("roomy_mock")
 K = 2 * np.pi
 unchecked = pytest.mark.filterwarnings("ignore::gridwave.SamplingWarning")
 
@@ -24,12 +25,6 @@ unchecked = pytest.mark.filterwarnings("ignore::gridwave.SamplingWarning")
 def plan_for(source, screen, device, wavelength=1, components=NAMES, **options):
     options |= {"kernel": "vector", "components": components, "device": device}
     return gw.ScreenPlan(source, screen, wavelength, **options)
-
-
-@pytest.fixture(autouse=True)
-def _roomy_mock(monkeypatch):
-    for size, value in ("pairs", 2**24), ("products", 2**26), ("samples", 2**16):
-        monkeypatch.setattr(registry.named("mock"), f"{size}_per_slab", value)
 
 
 def assert_trial(seed, device, rng):
