@@ -9,6 +9,8 @@ BENCHMARK_FILES := $(shell find benchmarks -name '*.c' -o -name '*.cu')
 
 # The tests start hundreds of Pythons, each of which would compile all that it imports.
 unexport PYTHONDONTWRITEBYTECODE
+# They import a small part of what pip would compile.
+export PIP_COMPILE ?= 0
 
 .PHONY: demo test notebooks benchmark check-installs check-abi sanitize-cpu sanitize-gpu lint format exports clean
 
