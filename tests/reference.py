@@ -30,6 +30,11 @@ def positions(points: Points) -> NDArray[np.longdouble]:
     return np.stack([x, y, z], axis=-1) + np.array(points.origin, np.longdouble)
 
 
+def wave(turns: NDArray[np.longdouble]) -> NDArray[np.complex128]:
+    """A double holds the fraction of a turn to 3e-17, and its sine is far quicker."""
+    return np.asarray(np.exp(2j * np.pi * (turns - np.rint(turns)).astype(float)))
+
+
 @remembered
 def screen_sum(
     field: NDArray[Any],
@@ -45,8 +50,7 @@ def screen_sum(
     result = np.empty((*batch, *targets.shape[:-1]), np.complex128)
     for index in np.ndindex(targets.shape[:-1]):
         d = np.sqrt(((targets[index] - sources.reshape(-1, 3)) ** 2).sum(axis=1)) + delays
-        turns = d / wavelength
-        result[..., *index] = (fields * (np.exp(2j * PI * (turns - np.rint(turns))) / d)).sum(-1)
+        result[..., *index] = (fields * (wave(d / wavelength) * (1 / d))).sum(-1)
     return result
 
 
@@ -78,7 +82,7 @@ def rayleigh_sum(
         r = np.sqrt((apart**2).sum(axis=-1))
         turns = (r + path) / wavelength
         kernel = apart @ normal(source) / (2 * PI * r**2) * (1 / r - 2j * PI / wavelength)
-        waves = areas * kernel * np.exp(2j * PI * (turns - np.rint(turns)))
+        waves = areas * kernel * wave(turns)
         result[..., *index] = (field * waves).sum(axis=(-2, -1))
     return result
 

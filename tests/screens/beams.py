@@ -1,5 +1,6 @@
 """Fields whose propagation is known exactly, and seeded settings for band-limited sums."""
 
+import functools
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,6 +10,8 @@ import gridwave as gw
 
 from ..reference import PI, Points, positions
 from ..remembered import remembered
+
+gauss_rule = functools.cache(roots_legendre)
 
 
 def centred(count, pitch):
@@ -37,7 +40,7 @@ def exact_beam(
 def narrow_gaussian(points, waist):
     """What exp(-ρ²/waist²) on z = 0 becomes, with a wavelength of 1 and evanescent waves too."""
     x, y, z = np.moveaxis(positions(points).astype(float), -1, 0)[..., None]
-    nodes, weights = roots_legendre(1500)
+    nodes, weights = gauss_rule(1500)
     k, total = 2 * np.pi, 0
     # κ = k sin(t), and then k cosh(t), which makes each part smooth.
     for end, radial, axial in [
@@ -58,7 +61,7 @@ def over_the_band(field, x, screen, nodes):
 
     The wavelength is 1, and the band must hold no evanescent wave.
     """
-    places, weights = roots_legendre(nodes)
+    places, weights = gauss_rule(nodes)
     kappa = places * np.pi / (x[1] - x[0])
     analysis = np.exp(-1j * np.outer(kappa, x)) * weights[:, None] / 2
     kz = np.sqrt(4 * np.pi**2 - kappa**2 - kappa[:, None] ** 2)

@@ -11,7 +11,7 @@ import numpy as np
 
 import gridwave as gw
 
-from ..reference import PI, cell_widths, normal, positions
+from ..reference import PI, cell_widths, normal, positions, wave
 from ..remembered import remembered
 
 NAMES = "Ex", "Ey", "Ez", "Hx", "Hy", "Hz"
@@ -78,7 +78,7 @@ def vector_sum(field: Any, source: Any, screen: Any, wavelength: float, path: An
         apart = targets[index][:, None] - sources
         r = np.sqrt((apart**2).sum(axis=0))
         unit, turns, u = apart / r, r / wavelength, 1 / (k * r)
-        green = np.exp(2j * PI * (turns - np.rint(turns))) / (4 * PI * r)
+        green = wave(turns) / (4 * PI * r)
         curl_j, curl_m = ((1j * k - 1 / r) * green * cross(unit, c) for c in (j, m))
         twice_j, twice_m = (
             k**2
