@@ -19,7 +19,8 @@ GW_INLINE void run_step(const gw_line_fft *job, const gw_lines *line, gw_phasor 
     int apart = gw_staged_spacing(job, level) * job->together;
 #pragma unroll 1
     for (int butterfly = threadIdx.y; butterfly < count; butterfly += blockDim.y) {
-        unsigned place = butterfly, start = gw_take_bin(job, level, &place);
+        unsigned place = butterfly; /* within its part of the line, once the part is taken */
+        unsigned start = gw_take_bin(job, level, &place);
         gw_phasor *own = staged + (start + place) * job->together, values[RADIX];
         if (step == 0) {
             gw_read_data(values, RADIX, butterfly, count, job, line);

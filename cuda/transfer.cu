@@ -29,10 +29,12 @@ gw_status gw_cuda_move_rows(int device, const gw_row_move *move, int slot) {
     auto *own = &transfers[device];
     cudaStream_t kernels;
     GW_TRY(gw_enter(device, &kernels));
-    cudaStream_t stream = move->order == GW_AHEAD ? own->ahead : kernels;
+    cudaStream_t stream = move->order == GW_AHEAD    ? own->ahead
+                          : move->order == GW_BEHIND ? own->behind
+                                                     : kernels;
     if (move->order == GW_BEHIND) {
         CUDA_TRY(cudaEventRecord(own->computed, kernels));
-        CUDA_TRY(cudaStreamWaitEvent(stream = own->behind, own->computed));
+        CUDA_TRY(cudaStreamWaitEvent(stream, own->computed));
         own->is_behind = true;
     }
     if (move->count == 1) /* a single row may be wider than the largest pitch */

@@ -30,13 +30,15 @@ GW_INLINE gw_value gw_odd_root(int k, int n) {
         {-0.5, 0.86602540378443865},
         {-0.93969262078590838, 0.34202014332566873},
     };
+    /* The table has n / 2 roots for each n in turn. */
     int first = n / 2 * (n / 2 - 1) / 2, rest = k % n;
     gw_complex root = rest ? roots[first + GW_MIN(rest, n - rest) - 1] : (gw_complex){1, 0};
     gw_value value = {(gw_scalar)root.re, (gw_scalar)(2 * rest < n ? -root.im : root.im)};
     return value;
 }
 
-/* Values k and n - k meet conjugate roots, so their sum and difference halve the products. */
+/* Values k and n - k meet conjugate roots, so their sum and difference halve the products.
+ * A length of 1 is left as it is. */
 GW_INLINE void gw_odd_dft(gw_phasor *values, int step, int n) {
     gw_phasor first = values[0], sums[4], differences[4];
     GW_UNROLL_LONG
@@ -97,7 +99,7 @@ GW_INLINE void gw_binary_dft(gw_phasor *values, int step, int n) {
 }
 
 /* For a radix of GW_RADICES. Its two factors are coprime, so Good and Thomas's order of the values
- * needs no twiddles between them. */
+ * needs no twiddles between them. They are a power of two and an odd number, or else 3 and 5. */
 GW_INLINE void gw_radix_dft(gw_phasor *values, int radix) {
     int rows = radix == 15 ? 3 : radix & -radix, columns = radix / rows;
     gw_phasor table[GW_LARGEST_RADIX];

@@ -1,4 +1,4 @@
-"""A GPU's own transforms, of lines that fit its shared memory."""
+"""gridwave's own transforms, of lines that fit in fast memory. The mock runs the CPU's kernel."""
 
 import gc
 
@@ -91,13 +91,16 @@ def test_a_large_prime_goes_by_a_convolution(gpu, lines, rng, kind, precision):
     assert len(lines) >= 2 or kind == "irfft"
 
 
-def test_a_chirp_outlives_other_allocations(gpu, lines, rng):
+def test_a_chirp_is_kept_until_memory_is_short(gpu, lines, rng):
     x = complex_noise(rng, 3, 100)
     first = gw.fft.fft(x, 131, device=gpu)
     gc.collect()
     others = [gw.zeros(n, complex, device=gpu) for n in range(300, 500, 8)]
     assert np.array_equal(gw.fft.fft(x, 131, device=gpu), first)
     assert lines
+    held = gw.memory_info()["device_in_use"]
+    registry.named(gpu).clear_caches()
+    assert gw.memory_info()["device_in_use"] < held
     del others
 
 
@@ -144,6 +147,19 @@ def test_convolutions(gpu, lines, rng, mode, kinds, shapes):
     expected = scipy.signal.fftconvolve(in_long_double(a), in_long_double(kernel), mode)
     assert relative_error(gw.convolve(a, kernel, mode, method="fft", device=gpu), expected) < 1e-15
     assert lines
+
+
+@pytest.mark.parametrize("precision", EPSILONS)
+@pytest.mark.parametrize("kind", ["r", "c"])
+def test_every_instruction_set_convolves_with_every_radix(kernels, rng, kind, precision):
+    for rows, columns in zip(SMOOTH[:9], SMOOTH[8::-1], strict=True):
+        a, kernel = signal(kind, rng, 2, rows, columns), signal(kind, rng, rows, columns)
+        spectra = (scipy.fft.fft2(in_long_double(x)) for x in (a, kernel))
+        result = gw.convolve(
+            a, kernel, "circular", method="fft", precision=precision, device=kernels
+        )
+        expected = scipy.fft.ifft2(next(spectra) * next(spectra))
+        assert relative_error(result, expected) < 4 * EPSILONS[precision]
 
 
 def test_a_kept_convolution_takes_three_passes(gpu, lines, rng):

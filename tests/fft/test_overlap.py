@@ -1,5 +1,7 @@
 """Large transforms from the host cross the bus in parts, while other parts are transformed."""
 
+import gc
+
 import numpy as np
 import pytest
 
@@ -44,6 +46,22 @@ def test_parts_make_up_the_whole(gpu, parts, rng, name, shape, options):
         result = getattr(gw.fft, name)(layout(x), **options, device=gpu)
         assert result.flags.c_contiguous
         assert_close(result, expected)
+
+
+def test_the_bits_do_not_depend_on_room_for_a_page_locked_result(gpu, parts, rng, monkeypatch):
+    x = complex_noise(rng, 300, 150)
+    first = gw.fft.fft(x, 128, device=gpu)
+    monkeypatch.setattr(registry.named(gpu).transfers.results, "capacity", 0)
+    assert np.array_equal(gw.fft.fft(x, 128, device=gpu), first)
+
+
+@pytest.mark.parametrize("name", ["fft", "ifft2"])
+def test_a_complex_transform_that_fills_the_card_works_in_place(gpu, parts, rng, monkeypatch, name):
+    x, pool = complex_noise(rng, 256, 256), registry.named(gpu).memory
+    gc.collect()
+    gw.free_memory()
+    monkeypatch.setattr(pool, "capacity", pool.usage()[0] + 3 * x.nbytes // 2)
+    assert_close(getattr(gw.fft, name)(x, device=gpu), getattr(np.fft, name)(x))
 
 
 def test_an_array_on_another_device_gives_one_on_the_gpu(gpu, parts, rng):

@@ -5,13 +5,13 @@
 #include "cpu/instruction_sets.h"
 #include "formula/line_fft.h"
 
-enum { AHEAD = 8 }; /* elements of a column, which the hardware does not fetch ahead */
+enum { AHEAD = 16 }; /* elements of a column, which the hardware does not fetch ahead */
 
 typedef struct {
     const gw_line_fft *job;
     gw_phasor *staged;
     gw_twiddles *twiddles[GW_MOST_LEVELS]; /* for each place in a part of the line */
-    unsigned *bins;                        /* where each is staged, once the last level is done */
+    int *bins;                             /* where each is staged, once the last level is done */
 } work_space;
 
 GW_INLINE void run_butterflies(gw_phasor *part, int spacing, const gw_twiddles *twiddles, int count,
@@ -73,10 +73,8 @@ static void transform_lines(const work_space *space, const gw_lines lines) {
         transform(space, space->staged, 0, true);
     }
     for (int place = 0; place < job.outputs; place++) {
-        int k = job.first_output + place;
-        gw_phasor value =
-            space->staged[lines.has_spectrum ? (unsigned)(k + k / rest * (pitch - rest))
-                                             : space->bins[k]];
+        int k = job.first_output + place, in_order = k / rest * pitch + k % rest;
+        gw_phasor value = space->staged[lines.has_spectrum ? in_order : space->bins[k]];
         fetch_ahead(&lines, GW_OUT, job.out_stride, place);
         gw_write_out(&value, 1, k, 0, &job, &lines);
     }
@@ -87,7 +85,7 @@ static work_space make_work_space(const gw_line_fft *job) {
     size_t places = 0, staged = gw_staged_length(job);
     for (int level = 0; level < job->levels; level++)
         places += job->rest[level];
-    size_t tables = places * sizeof(gw_twiddles) + job->length * sizeof(unsigned);
+    size_t tables = places * sizeof(gw_twiddles) + job->length * sizeof(int);
     size_t bytes = sizeof(gw_phasor) * (staged + GW_CEIL_DIV(tables, sizeof(gw_phasor)));
     work_space space = {.job = job, .staged = aligned_alloc(sizeof(gw_real), bytes)};
     if (!space.staged)
@@ -99,10 +97,10 @@ static work_space make_work_space(const gw_line_fft *job) {
         for (int place = 0; place < job->rest[level]; place++)
             *next++ = gw_twiddles_of((gw_scalar)(place * job->turns[level]), job->radix[level]);
     }
-    space.bins = (unsigned *)next;
+    space.bins = (int *)next;
     for (int k = 0; k < job->length; k++) {
         unsigned digits = k;
-        space.bins[k] = gw_take_bin(job, job->levels, &digits);
+        space.bins[k] = (int)gw_take_bin(job, job->levels, &digits);
     }
     return space;
 }

@@ -59,7 +59,7 @@ class _WithinStream(AbstractContextManager[None]):
 
 
 class Gpu(_core.StreamLock, PhysicalDevice):
-    """A GPU with one CUDA stream. One lock guards it, cuFFT's plans and the staging buffers.
+    """A GPU with one stream of kernels. One lock guards it, cuFFT's plans and the ring of buffers.
 
     The stream runs its work in order, so a freed block may be reused while work on it is queued.
     """
@@ -79,7 +79,7 @@ class Gpu(_core.StreamLock, PhysicalDevice):
         self._fit_slabs()
         self.transfers = Transfers(self)
         self.plans = FftPlans(self)
-        self.memory.on_shortage.append(self.plans.clear)
+        self.memory.on_shortage += self.plans.clear, self.recordings.cache_clear
         HOST.memory.on_shortage.append(self.transfers.results.clear)
         self.queueing = _Queueing(self)
         self._queued = 0.0  # slabs of work since the last wait

@@ -78,15 +78,17 @@ class Transfers:
 
     def host_empty(self, shape: Shape, dtype: DType) -> View:
         """A host array for a result: pinned if it is large, and pinned memory can be had."""
-        nbytes = math.prod(shape) * dtype.itemsize
-        if nbytes < _SMALLEST_PINNED_RESULT:
+        if math.prod(shape) * dtype.itemsize < _SMALLEST_PINNED_RESULT:
             return HOST.borrow(np.empty(shape, dtype))
+        return self.pinned_empty(shape, dtype) or HOST.empty(shape, dtype)
+
+    def pinned_empty(self, shape: Shape, dtype: DType) -> View | None:
         if not self._pageable_ring:
             with suppress(MemoryError, _core.DeviceError):  # past the cap, or the system refuses
-                block = self.results.take(nbytes)
+                block = self.results.take(math.prod(shape) * dtype.itemsize)
                 strides = row_major_strides(shape, dtype.itemsize)
                 return View(block.ptr, dtype, shape, strides, HOST, block)
-        return HOST.empty(shape, dtype)
+        return None
 
     def upload(self, to: View, host: View) -> None:
         if to.size == 0:
@@ -142,7 +144,7 @@ class Transfers:
         if rows is None:
             return False
 
-        if not upload and self.is_pinned(host) and host.is_contiguous:
+        if not upload and self._is_pinned(host) and host.is_contiguous:
             on_gpu.device.launch(_download_pinned, (on_gpu, host), *rows, _core.IN_ORDER)
             self._device.synchronize()
         else:
@@ -166,7 +168,7 @@ class Transfers:
         ring = self._slots.ptr, self._ring_uses % _core.RING_SLOTS, order
         _core.ring_transfer(handle, ring, (on_gpu.ptr, width, pitch), (host,), upload)
 
-    def is_pinned(self, host: View) -> bool:
+    def _is_pinned(self, host: View) -> bool:
         return isinstance(host.owner, Block) and host.owner.pool is self.results
 
     def _allocate_ring(self, size: int) -> int:

@@ -30,7 +30,8 @@ from .problem import Given, Problem, read_problem
 from .wavelengths import common_batch, frames_at
 
 KEPT_USE = Usage(frames=1, calls=16)  # what a sum that is kept expects
-_MOST_KEPT_SAMPLES = 2**20
+# The most samples on each side of a set-up that is kept. A direct sum has tables of their points.
+_KEPT_WEIGHTS, _KEPT_POINTS = 2**20, 2**17
 _LONG_SUM = 1.0  # seconds, beyond which a warning is worth a wait before the sum
 
 
@@ -126,8 +127,8 @@ def sum_once(
 def _quick_source(given: Given, method: object) -> Shape | None:
     """The source's shape, if a GPU takes less time over the sum than Python does over its set-up.
 
-    That is so between parallel planes of moderate size. The set-up then holds little more than a
-    weight for each sample, and its arguments are immutable, so they can be a key.
+    That is so between parallel planes of moderate size. Their arguments are immutable, and so
+    can be a key.
     """
     kernel, source, screen, _, path, tol, device, band_limited, _ = given
     if device is HOST or path is not None or band_limited is not False or kernel.wanted:
@@ -136,8 +137,9 @@ def _quick_source(given: Given, method: object) -> Shape | None:
         return None
     if type(method) is not str or source._box.tilts != screen._box.tilts:
         return None
-    is_small = max(math.prod(plane._shape) for plane in (source, screen)) <= _MOST_KEPT_SAMPLES
-    return source._shape if is_small else None
+    holds_weights = method in ("auto", "fft") and source._shape == screen._shape
+    samples = max(math.prod(plane._shape) for plane in (source, screen))
+    return source._shape if samples <= (_KEPT_WEIGHTS if holds_weights else _KEPT_POINTS) else None
 
 
 def _kept_engine(given: Given, method: str = "auto", usage: Usage = KEPT_USE) -> Engine:

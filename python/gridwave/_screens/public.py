@@ -66,6 +66,7 @@ def accumulate_screen(
         The relative L2 error allowed for a random field, between 0 and 1, and tested from 1e-3 to
         1e-11. A looser one makes the fast methods faster. Rounding sets a floor under every
         method, of about 5e-15 for each wavelength by which distances differ from that along z.
+        Where the waves cancel, a dark screen keeps fewer digits.
     precision : {"double", "single"}, default "double"
         "single" computes and returns complex64, whatever the field, and is for GPUs that are slow
         at doubles. The geometry and `path` stay double, so a long phase loses nothing. A `tol`

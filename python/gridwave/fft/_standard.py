@@ -12,7 +12,7 @@ from .._frontend.array import Operand, Output, Target, as_view
 from .._frontend.call import Call
 from .._ops.transforms.dispatch import transform_into, transformed
 from .._ops.transforms.job import COMPLEX, COMPLEX_INVERSE, REAL, REAL_INVERSE, Lengths, output_form
-from .._ops.transforms.overlap import overlapped
+from .._ops.transforms.overlap import transformed_for_host
 from .._ops.transforms.tuning import TUNING
 from .._runtime.view import Shape
 from . import _sizes
@@ -45,8 +45,8 @@ def _transform(
     lengths, scale = _plan(kind, data.shape, request, norm)
     if out is None:
         with Call(device, a) as call:
-            job = kind, data, lengths, scale, call.device, precision
-            return call.result((not call.is_resident and overlapped(*job)) or transformed(*job))
+            transform = transformed if call.is_resident else transformed_for_host
+            return call.result(transform(kind, data, lengths, scale, call.device, precision))
 
     shape, dtype = output_form(kind, data.shape, lengths, precision)
     output = Output(out, "out", dtype, shape)

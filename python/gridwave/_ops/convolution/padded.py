@@ -21,6 +21,7 @@ from .window import Span, Window
 # An output's error is at most this many roundings for each doubling of the transform's size, times
 # the inputs' L2 norms. The worst case of three radix-2 transforms comes to about 13.
 _ROUNDINGS_PER_LEVEL = 32
+_LEAST_PASS = 2**22  # samples in a slab
 
 
 class Pass(NamedTuple):
@@ -63,6 +64,7 @@ class PaddedFft:
     Once an axis is transformed, its frequencies are a batch for the other axes. So an axis is
     padded only when its turn comes and cropped straight after, and at every depth a large batch
     goes in slabs. Each pass lays its axis along the rows in memory, as both FFT libraries prefer.
+    Lines that fit in fast memory do without them, and the innermost go there and back at once.
     """
 
     def __init__(
@@ -104,7 +106,11 @@ def _convolved(
     """
     device, precision = (out or data).device, precision_of(spectrum.dtype)
     shape = _resized(data.shape, {step.axis: step.span.length for step in steps})
-    if slab := _slab(data.shape, steps, device.samples_per_slab):
+    step, axis, start = steps[0], steps[0].axis, steps[0].span.start
+    lines = _lines_for(data, step, device, precision)
+    is_one_pass = lines and len(steps) == 1  # which has no scratch to keep within the caches
+    samples = max(device.samples_per_slab, _LEAST_PASS if is_one_pass else 0)
+    if slab := _slab(data.shape, steps, samples):
         axis, count = slab
         out = out or device.empty(shape, precision.complex)
         varies = spectrum.ndim >= -axis and spectrum.shape[axis] > 1
@@ -114,9 +120,7 @@ def _convolved(
             _convolved(out.along(axis, part), data.along(axis, part), bins, steps, its_progress)
         return out
 
-    step, axis = steps[0], steps[0].axis
-    lines, start = _lines_for(data, step, device, precision), step.span.start
-    if lines and len(steps) == 1:
+    if lines and is_one_pass:
         out = out or device.empty(shape, precision.complex)
         lines.convolve(REAL if step.is_real else COMPLEX, out, data, spectrum, axis, start)
         return out

@@ -73,11 +73,11 @@ def _by_lines(job: Fft, plans: FftPlans) -> bool:
     """Returns False, with nothing done, unless every axis has suitable lines."""
     kind, out, data, lengths, scale = job
     if len(lengths) > 1:
-        found = [_lines_for(job, axis) for axis in lengths]
-        if not all(found):
+        found = {axis: _lines_for(job, axis) for axis in lengths}
+        if not all(found.values()):
             return False
-        are_whole = [lines and lines.length for lines in found] == list(lengths.values())
-        _run_each(job.passes(keep_apart=not are_whole), plans)
+        interleaves = any(lines and lines.length < lengths[axis] for axis, lines in found.items())
+        _run_each(job.passes(keep_apart=interleaves), plans)
         return True
     ((axis, length),) = lengths.items()
     lines = _lines_for(job, axis)
@@ -97,8 +97,8 @@ def _by_lines(job: Fft, plans: FftPlans) -> bool:
 def _lines_for(job: Fft, axis: int) -> Lines | None:
     """Of the axis's length; or of half that, for long columns that are half padding."""
     length, is_row = job.lengths[axis], math.prod(job.out.shape[axis + 1 :]) == 1
-    has_room = not is_row and length % 2 == 0 and 2 * job.data.shape[axis] <= length
-    for n in (length, length // 2)[: 1 + has_room]:
+    may_halve = not is_row and length % 2 == 0 and 2 * job.data.shape[axis] <= length
+    for n in [length, length // 2] if may_halve else [length]:
         lines = lines_of(n, job.out.device, job.precision)
         if lines and (is_row or lines.suits_columns(job.precision.complex)):
             return lines

@@ -1,7 +1,7 @@
 """Transforms of lines that fit in fast memory; csrc/formula/line_fft.h has the scheme.
 
-A library needs a pass over the array to pad it, to transpose it, to multiply it and to scale it. Here
-all of those, and a transform each way, are one.
+A library needs a pass over the array to pad it, to transpose it, to multiply it and to scale it.
+Here all of those, and a transform each way, are one.
 """
 
 from __future__ import annotations
@@ -43,7 +43,7 @@ class Lines(NamedTuple):
     def transform(
         self, kind: int, out: View, data: View, axis: int, scale: float = 1.0, first: int = 0
     ) -> None:
-        """Pads the data, and keeps the outputs from `first` on. `out` may start where it does."""
+        """Pads, and keeps the outputs from `first` on. The data may be the start of `out`."""
         self._launch(kind, (out, data, None), axis, None, first, scale)
 
     def convolve(
@@ -55,10 +55,11 @@ class Lines(NamedTuple):
     def interleave(self, kind: int, out: View, data: View, axis: int, scale: float) -> None:
         """A complex transform, padded to a multiple of this length, from data that is no longer.
 
-        Each set of evenly spaced bins is the transform of the data times a ramp of phase.
+        Each set of evenly spaced bins is the transform of the data times a ramp of phase. They
+        all read the data, so this cannot work in place.
         """
         length, places = out.shape[axis], np.arange(data.shape[axis])
-        parts = length // self.length
+        parts, data = length // self.length, _readable(kind, data, out, may_use_out=False)
         ramps = _on_device(_roots(-np.arange(parts)[:, None] * places, length), out)
         for part in range(parts):
             views = out.along(axis, slice(part, None, parts)), data, None
@@ -88,13 +89,7 @@ class Lines(NamedTuple):
     ) -> None:
         out, data, spectrum = views
         axis %= out.ndim
-        precision, is_complex = (
-            precision_of(out.dtype),
-            data.dtype.kind == "c" or kind == REAL_INVERSE,
-        )
-        data = elementwise.as_type(
-            data, out.device, precision.complex if is_complex else precision.real
-        )
+        data = _readable(kind, data, out)
         columns = [view for view in (out, data) if view.strides[axis] != view.dtype.itemsize]
         strides = (columns or [out])[0].strides
         order = sorted(range(out.ndim), key=lambda a: (a == axis, -abs(strides[a])))
@@ -105,21 +100,35 @@ class Lines(NamedTuple):
 
     def _block(self, column_bytes: list[int]) -> LineBlock:
         """`column_bytes` are the elements' sizes, in those arrays whose lines are columns."""
+        # A thread has one butterfly of each of the larger radices, and several of a small one.
         usual = min(radix for radix in self.radices if 3 * radix > 2 * self.radices[0])
-        butterflies = self.length // usual  # in most steps
+        butterflies = self.length // usual
         wanted = (_THREADS_FOR_COLUMNS if column_bytes else _THREADS_FOR_ROWS) // butterflies
         wanted = max(wanted, _SECTOR // max(column_bytes, default=_SECTOR))
-        together = 1 << min(wanted, self.most_together, _MOST_TOGETHER).bit_length() - 1
+        together = 2 ** int(math.log2(min(wanted, self.most_together, _MOST_TOGETHER)))
         # Two blocks to a multiprocessor let one compute while the other waits for memory.
         blocks = 2 if 2 * together <= self.most_together else 1
         threads = even_part(butterflies, _MOST_THREADS // (blocks * together))
         return LineBlock(self.radices, together, threads)
 
 
+def _readable(kind: int, data: View, out: View, *, may_use_out: bool = True) -> View:
+    """On the device, and in its precision. A copy goes at the start of `out`, if it fits there."""
+    precision, is_complex = precision_of(out.dtype), data.dtype.kind == "c" or kind == REAL_INVERSE
+    dtype = precision.complex if is_complex else precision.real
+    if data.device is out.device and data.dtype == dtype:
+        return data
+    copy = out.corner(data.shape)
+    if not may_use_out or (copy.shape, copy.dtype) != (data.shape, dtype):
+        copy = out.device.empty(data.shape, dtype)
+    elementwise.copy(copy, data)
+    return copy
+
+
 def _roots(powers: NDArray[np.int64], n: int) -> NDArray[np.complex128]:
     """exp(2πi powers / n), rounded only once."""
     turn = 8 * np.arctan(np.longdouble(1))
-    return np.exp(1j * (turn * (powers % abs(n)) / n)).astype(complex)
+    return np.asarray(np.exp(1j * (turn * (powers % abs(n)) / n)), complex)
 
 
 def _on_device(table: NDArray[np.complex128], like: View) -> View:

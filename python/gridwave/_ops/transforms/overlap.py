@@ -8,6 +8,7 @@ transformed too, and bands of columns would cross more slowly than the whole doe
 from __future__ import annotations
 
 import itertools
+import math
 
 from ..._runtime.cpu import HOST
 from ..._runtime.device import Device
@@ -20,39 +21,47 @@ from .job import COMPLEX, REAL, REAL_INVERSE, Lengths, input_form, output_form
 # The fewest bytes of transformed rows that repay a part: in a batch, and otherwise.
 BATCH_PART, ROWS_PART = 4 << 20, 64 << 20
 _MOST_PARTS = 12
+_MOST_OF_THE_CARD = 1 / 8  # parts need an array more than a transform in place does
 
 
-def overlapped(
-    kind: int, data: View, lengths: Lengths, scale: float, gpu: Device, precision: Precision
-) -> View | None:
-    """The transform, on the host or the GPU. None, with nothing done, if parts would not gain."""
-    if gpu is HOST or data.device is not HOST or data.nbytes < BATCH_PART:
-        return None
-    if not lengths or list(lengths)[-1] == 0 or (kind == REAL_INVERSE and 0 in lengths):
-        return None
-    if not all(data.strides) or data.strides[0] < abs(data.strides[1]):
-        return None
-    assert isinstance(gpu, Gpu)
+def transformed_for_host(
+    kind: int, data: View, lengths: Lengths, scale: float, device: Device, precision: Precision
+) -> View:
+    """As `transformed`, but the result may be on the host already."""
+    if device is HOST or data.device is not HOST or not _comes_by_rows(kind, data, lengths):
+        return transformed(kind, data, lengths, scale, device, precision)
+    assert isinstance(device, Gpu)
     data = data.corner(input_form(kind, data.shape, lengths, precision)[0])
     others, is_batch = {axis: n for axis, n in lengths.items() if axis}, 0 not in lengths
-    rows = gpu.empty(*output_form(kind, data.shape, others, precision))
-    worth = rows.nbytes // (BATCH_PART if is_batch else ROWS_PART)
-    if (count := min(worth, _MOST_PARTS, data.shape[0])) < 2:
-        return None
-    result = gpu.host_empty(rows.shape, rows.dtype) if is_batch else None
-    if result and not gpu.transfers.is_pinned(result):
-        return None
+    shape, dtype = output_form(kind, data.shape, others, precision)
+    nbytes = math.prod(shape) * dtype.itemsize
+    count = min(nbytes // (BATCH_PART if is_batch else ROWS_PART), _MOST_PARTS, data.shape[0])
+    if count < 2 or data.nbytes + nbytes > _MOST_OF_THE_CARD * device.memory.capacity:
+        return transformed(kind, data, lengths, scale, device, precision)
 
-    sent = gpu.empty(data.shape, data.dtype)
-    gpu.synchronize()  # earlier work may still be using that memory
+    rows, sent = device.empty(shape, dtype), device.empty(data.shape, data.dtype)
+    # The parts are the same without page-locked memory for the result, and so are its last bits.
+    result = device.transfers.pinned_empty(shape, dtype) if is_batch else None
+    device.synchronize()  # earlier work may still be using that memory
     cuts = (data.shape[0] * number // count for number in range(count + 1))
     for part in itertools.starmap(slice, itertools.pairwise(cuts)):
-        gpu.transfers.upload_ahead(sent.along(0, part), data.along(0, part))
+        device.transfers.upload_ahead(sent.along(0, part), data.along(0, part))
         transform_into(rows.along(0, part), kind, sent.along(0, part), others, scale)
         if result:
-            gpu.transfers.download_behind(result.along(0, part), rows.along(0, part))
-    if result:
-        gpu.synchronize()
-        return result
+            device.transfers.download_behind(result.along(0, part), rows.along(0, part))
+    if is_batch:
+        device.synchronize()
+        return result or rows
     del sent
-    return transformed(COMPLEX if kind == REAL else kind, rows, {0: lengths[0]}, 1, gpu, precision)
+    kind = COMPLEX if kind == REAL else kind
+    return transformed(kind, rows, {0: lengths[0]}, 1, device, precision)
+
+
+def _comes_by_rows(kind: int, data: View, lengths: Lengths) -> bool:
+    """Whether it is large, lies row after row in memory, and may leave its first axis till last."""
+    if data.nbytes < BATCH_PART or not lengths:
+        return False
+    *_, real_axis = lengths
+    if real_axis == 0 or (kind == REAL_INVERSE and 0 in lengths):
+        return False
+    return all(data.strides) and data.strides[0] >= abs(data.strides[1])
