@@ -110,6 +110,7 @@ gw_status gw_launch_loop(int device, void (*kernel)(Parameters...), const gw_loo
 /* runtime.cu */
 gw_status gw_cuda_count(int *devices);
 gw_status gw_cuda_describe(int device, gw_description *description);
+gw_status gw_open_stream(cudaStream_t *stream); /* unless it is open already */
 gw_status gw_cuda_open(int device, void **stream);
 gw_status gw_cuda_synchronize(int device);
 gw_status gw_cuda_wait_for_others(int device);
@@ -126,7 +127,6 @@ gw_status gw_cuda_pin(int device, void *host_block, int64_t bytes);
 gw_status gw_cuda_unpin(int device, void *host_block, int64_t bytes);
 
 /* transfer.cu */
-gw_status gw_open_stream(cudaStream_t *stream); /* unless it is open already */
 gw_status gw_cuda_open_transfers(int device);
 gw_status gw_cuda_finish_transfers(int device);
 gw_status gw_cuda_move_rows(int device, const gw_row_move *move, int slot);

@@ -132,6 +132,11 @@ gw_status gw_cuda_describe(int device, gw_description *description) {
     return find_rates(device, &properties, description);
 }
 
+gw_status gw_open_stream(cudaStream_t *stream) {
+    return gw_cuda_status(*stream ? cudaSuccess
+                                  : cudaStreamCreateWithFlags(stream, cudaStreamNonBlocking));
+}
+
 /* On a full GPU it can fail half way, and be called again. */
 gw_status gw_cuda_open(int device, void **stream) {
     CUDA_TRY(cudaSetDevice(device));

@@ -12,11 +12,6 @@ static gw_status open_event(cudaEvent_t *event) {
                                  : cudaEventCreateWithFlags(event, cudaEventDisableTiming));
 }
 
-gw_status gw_open_stream(cudaStream_t *stream) {
-    return gw_cuda_status(*stream ? cudaSuccess
-                                  : cudaStreamCreateWithFlags(stream, cudaStreamNonBlocking));
-}
-
 gw_status gw_cuda_open_transfers(int device) {
     for (int slot = 0; slot < GW_RING_SLOTS; slot++)
         GW_TRY(open_event(&transfers[device].slot_moved[slot]));

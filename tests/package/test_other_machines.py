@@ -107,7 +107,8 @@ RUNTIME_RULES = r"""
 #include "runtime.cu"
 #include <stdlib.h>
 gw_status gw_cuda_open_extrema(int) { abort(); }
-gw_status gw_cuda_open_slots(int) { abort(); }
+gw_status gw_cuda_open_transfers(int) { abort(); }
+gw_status gw_cuda_finish_transfers(int) { abort(); }
 gw_status gw_room_for_use(int, uint64_t) { abort(); }
 
 int main(int count, char **numbers) {

@@ -59,7 +59,8 @@ def _run_each(jobs: Iterable[Fft], plans: FftPlans) -> None:
 def _is_one_pass(job: Fft, shape: FftShape) -> bool:
     """Whether the plan takes the data as it is, and passes over it once for each axis."""
     data, out = job.data, job.out
-    is_ready = (data.shape, data.dtype) == job.input_form() and _suits_cufft(data)
+    is_packed = data.device is not out.device or _suits_cufft(data)  # as an upload is
+    is_ready = (data.shape, data.dtype) == job.input_form() and is_packed
     is_plain = job.kind != REAL_INVERSE and job.scale == 1 and not shape.mixes_signals()
     is_slow = any(_is_rough(n) and n * out.dtype.itemsize > _SHORT_ROUGH for n in shape.lengths)
     return is_ready and is_plain and _suits_cufft(out) and not is_slow
