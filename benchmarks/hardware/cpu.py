@@ -5,6 +5,7 @@ from __future__ import annotations
 import ctypes
 import subprocess
 import tempfile
+import timeit
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -16,7 +17,7 @@ import scipy.fft
 
 import gridwave as gw
 
-from ..harness import Work, bands, median_time, product_rate
+from ..harness import Work, bands, product_rate
 
 
 def compile_multiply_adds() -> Callable[[float], float]:
@@ -30,6 +31,11 @@ def compile_multiply_adds() -> Callable[[float], float]:
     return lambda factor: float(function(ctypes.c_double(factor), (ctypes.c_double * 1)()))
 
 
+def _least_time(work: Work) -> float:
+    """A ceiling is the best that the cores do: new threads may share one for a while."""
+    return min(timeit.repeat(work, number=1, repeat=30))
+
+
 class Cpu:
     device = "cpu"
 
@@ -39,9 +45,9 @@ class Cpu:
         multiply_adds = compile_multiply_adds()
         source, target = np.ones((2, self.threads, 2**26 // self.threads))
         self.pool = pool = ThreadPoolExecutor(self.threads)
-        seconds = median_time(lambda: list(pool.map(multiply_adds, [0.99] * self.threads)))
+        seconds = _least_time(lambda: list(pool.map(multiply_adds, [0.99] * self.threads)))
         self.fma_rate = self.threads * multiply_adds(0.99) / seconds
-        seconds = median_time(lambda: list(pool.map(np.copyto, target, source)))
+        seconds = _least_time(lambda: list(pool.map(np.copyto, target, source)))
         self.memory_rate = 2 * source.nbytes / seconds
         self.product_rate = product_rate(np.full((1024, 1024), 0.3 + 0.7j), lambda: None)
 

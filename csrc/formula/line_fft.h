@@ -98,10 +98,11 @@ GW_INLINE void gw_times_chirp(gw_phasor *values, int count, int first, int spaci
                               const gw_line_fft *job, int stored) {
     const gw_value *chirp = (const gw_value *)job->chirp;
     GW_UNROLL_LONG
-    for (int r = 0; r < count; r++)
-        if (first + r * spacing < stored)
-            values[r] =
-                gw_lanes_times(values[r], GW_ALIGNED(gw_value, chirp + first + r * spacing));
+    for (int r = 0; r < count; r++) {
+        int n = first + r * spacing;
+        if (n < stored)
+            values[r] = gw_lanes_times(values[r], GW_ALIGNED(gw_value, chirp + n));
+    }
 }
 
 GW_INLINE void gw_read_reals(gw_phasor *values, int count, int first, int spacing,
@@ -137,7 +138,7 @@ GW_INLINE void gw_read_complex(gw_phasor *values, int count, int first, int spac
         int k = first + r * spacing;
         bool is_mirrored = is_half & (2 * k > job->length); /* and so a conjugate already */
         values[r].im = is_mirrored ? values[r].im : -values[r].im;
-        values[r].im = is_half & gw_is_end(job, k) ? gw_zero_phasor().im : values[r].im;
+        values[r].im = (is_half & gw_is_end(job, k)) ? gw_zero_phasor().im : values[r].im;
     }
 }
 
@@ -180,7 +181,7 @@ GW_INLINE void gw_write_out(gw_phasor *values, int count, int first, int spacing
     GW_UNROLL_LONG
     for (int r = 0; r < count; r++) {
         int k = first + r * spacing, place = k - job->first_output;
-        values[r].im = is_real & gw_is_end(job, k) ? gw_zero_phasor().im : values[r].im;
+        values[r].im = (is_real & gw_is_end(job, k)) ? gw_zero_phasor().im : values[r].im;
         if ((unsigned)place >= (unsigned)job->outputs)
             continue;
         GW_UNROLL_LONG

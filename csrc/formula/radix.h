@@ -39,7 +39,7 @@ GW_INLINE gw_value gw_odd_root(int k, int n) {
 
 /* Values k and n - k meet conjugate roots, so their sum and difference halve the products.
  * A length of 1 is left as it is. */
-GW_INLINE void gw_odd_dft(gw_phasor *values, int step, int n) {
+GW_INLINE void gw_odd_dft(gw_phasor *values, ptrdiff_t step, int n) {
     gw_phasor first = values[0], sums[4], differences[4];
     GW_UNROLL_LONG
     for (int k = 1; k <= n / 2; k++) {
@@ -77,7 +77,7 @@ GW_INLINE gw_phasor gw_times_sixteenths(gw_phasor value, int k) {
 }
 
 /* For a power of two. Each round joins pairs of transforms, in Stockham's self-sorting order. */
-GW_INLINE void gw_binary_dft(gw_phasor *values, int step, int n) {
+GW_INLINE void gw_binary_dft(gw_phasor *values, ptrdiff_t step, int n) {
     GW_UNROLL_LONG
     for (int round = 0; round < 4; round++) {
         int half = 1 << round;
@@ -115,7 +115,7 @@ GW_INLINE void gw_radix_dft(gw_phasor *values, int radix) {
     }
     GW_UNROLL_LONG
     for (int row = 0; row < rows; row++)
-        gw_odd_dft(table + row * columns, 1, columns);
+        gw_odd_dft(table + (ptrdiff_t)row * columns, 1, columns);
     GW_UNROLL_LONG
     for (int k = 0; k < radix; k++)
         values[k] = table[k % rows * columns + k % columns];

@@ -14,8 +14,8 @@ typedef struct {
     int *bins;                             /* where each is staged, once the last level is done */
 } work_space;
 
-GW_INLINE void run_butterflies(gw_phasor *part, int spacing, const gw_twiddles *twiddles, int count,
-                               int radix, bool is_back) {
+GW_INLINE void run_butterflies(gw_phasor *part, ptrdiff_t spacing, const gw_twiddles *twiddles,
+                               int count, int radix, bool is_back) {
     for (int place = 0; place < count; place++) {
         gw_phasor values[GW_LARGEST_RADIX];
         GW_UNROLL_LONG
@@ -33,10 +33,11 @@ GW_INLINE void run_butterflies(gw_phasor *part, int spacing, const gw_twiddles *
 }
 
 /* Depth first, so that the later levels work within the nearest cache. */
+// NOLINTNEXTLINE(misc-no-recursion)
 static void transform(const work_space *space, gw_phasor *part, int level, bool is_back) {
     const gw_line_fft *job = space->job;
-    int radix = job->radix[level], spacing = gw_staged_spacing(job, level);
-    int parts = level + 1 < job->levels ? radix : 0;
+    int radix = job->radix[level], parts = level + 1 < job->levels ? radix : 0;
+    ptrdiff_t spacing = gw_staged_spacing(job, level);
     for (int r = 0; r < parts && is_back; r++)
         transform(space, part + r * spacing, level + 1, true);
     switch (radix) {

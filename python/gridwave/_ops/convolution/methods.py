@@ -35,12 +35,12 @@ class Costs(NamedTuple):
 
 COSTS = {
     "cpu": Costs(  # with AVX-512
-        direct_call=1.8e-5, product=2.2e-11, staged_element=4.6e-10,
-        fft_call=4.2e-5, fft_level=6e-10, least_transforms=1.1,
+        direct_call=1.1e-5, product=2.2e-11, staged_element=4.6e-10,
+        fft_call=2.3e-5, fft_level=4.1e-10, least_transforms=1.1,
     ),
     "cuda": Costs(  # an H100
-        direct_call=4.4e-5, product=1.2e-11, staged_element=1.4e-10,
-        fft_call=4e-5, fft_level=1.6e-10, least_transforms=0.023,
+        direct_call=2.3e-5, product=1.2e-11, staged_element=1.4e-10,
+        fft_call=2.4e-5, fft_level=1.1e-10, least_transforms=0.023,
     ),
 }  # fmt: skip
 
