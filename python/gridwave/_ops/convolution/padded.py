@@ -64,7 +64,7 @@ class PaddedFft:
     Once an axis is transformed, its frequencies are a batch for the other axes. So an axis is
     padded only when its turn comes and cropped straight after, and at every depth a large batch
     goes in slabs. Each pass lays its axis along the rows in memory, as both FFT libraries prefer.
-    Lines that fit in fast memory do without them, and the innermost go there and back at once.
+    Lines that fit in fast memory need neither library, and the innermost go there and back at once.
     """
 
     def __init__(
